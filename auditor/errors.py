@@ -1,0 +1,24 @@
+"""Errors that end a command with one clear line."""
+
+
+class AuditError(Exception):
+    """The audit could not be made. The message names the cause and, where there is one, the cure."""
+
+    exit_code = 2
+
+
+class InputError(AuditError):
+    """A file that a user wrote is invalid."""
+
+    def __init__(self, file: str, line: int | None, problem: str) -> None:
+        super().__init__(f"{file}:{line}: {problem}" if line else f"{file}: {problem}")
+
+
+class EvidenceError(AuditError):
+    """A bundle does not verify. Each problem names the file or step at fault."""
+
+    exit_code = 4
+
+    def __init__(self, *problems: str) -> None:
+        super().__init__("; ".join(problems))
+        self.problems = list(problems)

@@ -1,0 +1,111 @@
+"""File handling for trees that untrusted code wrote: no link is followed and no read is unbounded."""
+
+import codecs
+import hashlib
+import os
+import shutil
+import stat
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
+from typing import BinaryIO
+
+TEXT_LIMIT = 64 * 2**20
+
+
+def open_inside(root: Path, relative: str) -> BinaryIO:
+    """Open a regular file under `root`. Raises OSError for links, devices and paths that leave it."""
+    parts = PurePosixPath(relative).parts
+    if not parts or parts[0] == "/" or ".." in parts or "\0" in relative:
+        raise FileNotFoundError(relative)
+    folder = os.open(root, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        for part in parts[:-1]:
+            parent, folder = folder, os.open(part, os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=folder)
+            os.close(parent)
+        # O_NONBLOCK: opening a FIFO must not wait for a writer.
+        descriptor = os.open(parts[-1], os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder)
+    finally:
+        os.close(folder)
+    if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+        os.close(descriptor)
+        raise FileNotFoundError(relative)
+    return os.fdopen(descriptor, "rb")
+
+
+def read_bytes(root: Path, relative: str, limit: int = TEXT_LIMIT) -> bytes | None:
+    """The file's content, or None when it is absent, not a regular file or larger than `limit`."""
+    try:
+        with open_inside(root, relative) as file:
+            return file.read() if os.fstat(file.fileno()).st_size <= limit else None
+    except OSError:
+        return None
+
+
+def read_text(root: Path, relative: str, limit: int = TEXT_LIMIT) -> str | None:
+    data = read_bytes(root, relative, limit)
+    return None if data is None else decode(data)
+
+
+def decode(data: bytes) -> str:
+    """Text as editors save it (UTF-8, UTF-16 with a BOM, Windows-1252), with every line end as LF."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        text = data.decode("utf-16", "replace")
+    else:
+        try:
+            text = data.decode("utf-8-sig")
+        except UnicodeDecodeError:
+            text = data.decode("cp1252", "replace")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def sha256_bytes(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def sha256_file(root: Path, relative: str) -> str:
+    with open_inside(root, relative) as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+
+
+def walk(root: Path) -> Iterator[tuple[str, os.stat_result]]:
+    """Everything under `root` but folders, as POSIX paths relative to it, in a stable order."""
+    pending = [""]
+    while pending:
+        prefix = pending.pop()
+        try:
+            entries = sorted(os.scandir(root / prefix), key=lambda entry: entry.name)
+        except OSError:
+            continue
+        for entry in entries:
+            try:
+                status = entry.stat(follow_symlinks=False)
+            except OSError:
+                continue
+            if stat.S_ISDIR(status.st_mode):
+                pending.append(f"{prefix}{entry.name}/")
+            else:
+                yield prefix + entry.name, status
+
+
+def remove_tree(root: Path) -> None:
+    """Remove a tree even where audited code took the permissions off its folders."""
+    shutil.rmtree(root, ignore_errors=True)
+    if root.is_dir() and not root.is_symlink():
+        make_accessible(root)
+        shutil.rmtree(root, ignore_errors=True)
+
+
+def make_accessible(root: Path) -> None:
+    """Give the owner back the right to read everything under `root`."""
+    pending = [root]
+    while pending:
+        path = pending.pop()
+        try:
+            mode = path.lstat().st_mode
+            needed = stat.S_IRWXU if stat.S_ISDIR(mode) else stat.S_IRUSR
+            if mode & needed != needed and not stat.S_ISLNK(mode):
+                path.chmod(mode | needed)
+            if stat.S_ISDIR(mode):
+                pending.extend(path.iterdir())
+        except OSError:
+            continue

@@ -1,0 +1,74 @@
+"""The sandbox and the environment that an audit ran in."""
+
+from typing import Literal
+
+from auditor.records.base import Record, Site
+
+
+class Isolation(Record):
+    backend: str
+    version: str = ""
+    isolated: bool
+    hermetic: bool  # Nothing of the host's system libraries is used.
+    reference: str | None = None  # The image id or Nix closure hash of a hermetic environment.
+    confirmed: list[str] = []  # Guarantees and limits that a self-test saw hold, such as "no-network".
+    details: dict[str, str] = {}  # Such as the base image's id, or the hash of flake.lock.
+    gpus: list[str] = []
+
+
+class SystemPackage(Record):
+    """A part of a hermetic environment that is not a Python package, such as a Nix store path."""
+
+    name: str
+    version: str = ""
+    reference: str
+    sha256: str | None = None
+
+
+class DeclaredRequirement(Record):
+    name: str  # Normalised.
+    requirement: str  # As PEP 508.
+    pinned: bool  # By `==` or by a lock file.
+    site: Site
+
+
+class InstalledPackage(Record):
+    name: str  # Normalised.
+    version: str
+    sha256: str | None = None  # Of the wheel or source archive that it was installed from.
+
+
+class InstallProblem(Record):
+    """A defect of the declared environment. Trouble on our side is an AuditError instead."""
+
+    kind: Literal[
+        "conflict",
+        "unknown-package",
+        "unknown-version",
+        "invalid-requirement",
+        "build-failed",
+        "other-platform",
+        "needs-consent",  # A build that wants the network, or an index that the repository names.
+    ]
+    message: str
+    package: str | None = None
+    site: Site | None = None
+
+
+class EnvironmentReport(Record):
+    status: Literal["installed", "repaired", "failed"]
+    isolation: Isolation
+    python_version: str = ""
+    python_requested: str | None = None
+    declared_files: list[str] = []  # Empty when the repository declares nothing.
+    declared: list[DeclaredRequirement] = []
+    packages: list[InstalledPackage] = []
+    lock_sha256: str | None = None
+    problems: list[InstallProblem] = []
+    repairs: list[str] = []  # How a repaired environment departs from the declared one.
+
+    @property
+    def guessed(self) -> bool:
+        """Whether the author may have had other versions than the audit."""
+        pinned = all(requirement.pinned for requirement in self.declared)
+        return self.status != "installed" or not self.declared_files or not pinned

@@ -1,0 +1,78 @@
+"""What was audited, and what it says to run."""
+
+from typing import Literal
+
+from auditor.records.base import Record, Site
+
+WorkflowKind = Literal["etl", "train", "eval", "infer", "other"]
+
+
+class TreeEntry(Record):
+    path: str
+    kind: Literal["file", "symlink", "submodule"] = "file"
+    sha256: str  # Of the content, of a link's target text, or of a submodule's commit id.
+    size: int = 0
+    executable: bool = False
+
+
+class Workflow(Record):
+    name: str  # Unique within a plan; safe as a file name.
+    command: str  # Run by the shell.
+    cwd: str = "."
+    kind: WorkflowKind = "other"
+    origin: Literal["operator", "config", "readme", "pipeline-file", "convention"]
+    site: Site | None = None
+    notebook: str | None = None  # Set when the workflow is a notebook, which runs top to bottom.
+
+    @property
+    def documented(self) -> bool:
+        """False for a command that we guessed, whose failure may be our mistake."""
+        return self.origin != "convention"
+
+
+class LeftOutCommand(Record):
+    command: str
+    reason: str
+    site: Site | None = None
+
+
+class TestPlan(Record):
+    __test__ = False
+
+    files: list[str] = []  # Files that define tests; empty when the repository has none.
+    arguments: list[str] = []  # For pytest, where the repository documents any.
+    cwd: str = "."
+    site: Site | None = None
+
+
+class Plan(Record):
+    workflows: list[Workflow] = []
+    left_out: list[LeftOutCommand] = []
+    tests: TestPlan = TestPlan()
+
+
+class Tolerance(Record):
+    """Relative tolerances, as fractions."""
+
+    claims: float = 0.0
+    rerun: float = 1e-6
+
+
+class Revision(Record):
+    name: str
+    origin: Literal["commit", "worktree", "folder"]
+    url: str | None = None  # Without credentials; never a path of the auditing machine.
+    commit: str | None = None
+    commit_date: str | None = None  # ISO 8601.
+    subfolder: str = ""
+    tree_sha256: str  # Over the whole inventory.
+    file_count: int
+    dirty_paths: list[str] = []  # Where the work tree differs from the audited commit.
+    uncommitted_paths: list[str] = []  # Ignored or untracked in the user's tree and not audited.
+
+
+class RepoManifest(Record):
+    revision: Revision
+    inputs: list[TreeEntry] = []  # Files brought in by --input, at their path in the tree.
+    plan: Plan = Plan()
+    tolerance: Tolerance = Tolerance()

@@ -1,0 +1,93 @@
+"""Checks, findings and the gate that follows from them."""
+
+from enum import StrEnum
+from typing import Literal
+
+from auditor.records.base import Level, Record
+
+Category = Literal[
+    "integrity",
+    "environment",
+    "dependencies",
+    "code",
+    "data",
+    "training",
+    "metrics",
+    "outputs",
+    "security",
+    "auditability",
+]
+
+
+class Severity(StrEnum):
+    CRITICAL = "critical"
+    MAJOR = "major"
+    MINOR = "minor"
+
+
+class Finding(Record):
+    rule: str
+    severity: Severity
+    category: Category
+    message: str
+    file: str | None = None
+    line: int | None = None
+    cell: int | None = None
+    source_line: str = ""
+    notes: list[str] = []
+    evidence_refs: list[str] = []
+    evaluations: list[str] = []  # Evaluations whose results it undermines.
+    claims: list[str] = []  # Claims that it concerns.
+    fix: str = ""
+
+
+class Findings(Record):
+    findings: list[Finding] = []
+
+
+class Check(Record):
+    name: str  # A rule's name, or the name of a piece of evidence such as "frozen-predictions".
+    title: str
+    category: Category
+    status: Literal["passed", "failed", "skipped", "not_applicable"]
+    reason: str = ""
+    escalates: bool = False  # A person must look, whatever the score.
+
+
+class Checks(Record):
+    level: Level
+    checks: list[Check] = []
+    not_assessed: list[str] = []  # What the release that made the audit could not check at all.
+    tolerance: float = 0.0  # The widest relative tolerance that the audit used.
+
+
+class Gate(StrEnum):
+    """From the most lenient to the strictest."""
+
+    PASS = "PASS"
+    CONDITIONAL_PASS = "CONDITIONAL_PASS"
+    ESCALATE = "ESCALATE"
+    FAIL = "FAIL"
+
+    @property
+    def exit_code(self) -> int:
+        return {Gate.FAIL: 1, Gate.ESCALATE: 3}.get(self, 0)
+
+
+class CategoryScore(Record):
+    category: Category
+    weight: float
+    earned: float
+    losses: list[str] = []  # Where each lost point went.
+
+
+class AuditVerdict(Record):
+    gate: Gate
+    score: int
+    level: Level
+    band: str
+    policy: str
+    reasons: list[str] = []  # Why this gate; empty for PASS.
+    categories: list[CategoryScore] = []  # Those that the level assesses and that apply.
+    minimal_standard_unmet: list[str] = []
+    gold_standard_unmet: list[str] = []

@@ -1,0 +1,95 @@
+"""What every sandbox back end provides."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from auditor.records.environment import Isolation, SystemPackage
+
+# Paths as audited code sees them.
+WORK = "/work"
+HOME = "/home/audit"
+VENV = "/mlaudit/venv"
+
+StopReason = Literal["timeout", "memory", "output", "processes", "disk"]
+
+
+@dataclass(frozen=True)
+class Mount:
+    source: Path
+    target: str
+    writable: bool = False
+
+
+@dataclass(frozen=True)
+class Limits:
+    seconds: float = 1800
+    memory_bytes: int = 8 * 2**30  # Of all the job's processes together.
+    processes: int = 512
+    output_bytes: int = 16 * 2**20  # Of stdout and stderr together.
+    disk_bytes: int = 20 * 2**30  # Growth of the writable mounts.
+
+
+@dataclass(frozen=True)
+class Interpreter:
+    """A base Python that jobs can use."""
+
+    executable: str  # Inside the sandbox.
+    version: str  # Such as "3.11.7".
+    platform: str  # As uv's --python-platform, such as "x86_64-manylinux_2_36".
+    identity: str  # Differs whenever an environment built on one would not run on the other.
+    mounts: Sequence[Mount] = ()  # What a job must mount to use it.
+
+
+@dataclass(frozen=True)
+class Job:
+    """One program. It reads an empty stdin and sees only `env`, with HOME, PATH and LANG as defaults."""
+
+    argv: Sequence[str]
+    stdout: Path
+    stderr: Path
+    cwd: str = WORK
+    env: Mapping[str, str] = field(default_factory=dict)
+    path: Sequence[str] = ()  # Put before the back end's own PATH.
+    mounts: Sequence[Mount] = ()  # A later one may lie inside an earlier one.
+    limits: Limits = Limits()
+    network: bool = False
+
+
+@dataclass(frozen=True)
+class Outcome:
+    exit_code: int
+    seconds: float
+    stopped_by: StopReason | None = None
+
+
+class Sandbox(ABC):
+    @abstractmethod
+    def isolation(self) -> Isolation:
+        """What holds for jobs, as far as it was confirmed on this machine."""
+
+    @abstractmethod
+    def interpreters(self) -> list[Interpreter]:
+        """The Pythons on offer, the preferred one first."""
+
+    @abstractmethod
+    def run(self, job: Job) -> Outcome:
+        """Run to the end or to a limit. No process outlives the call, even when it is interrupted.
+
+        Raises AuditError when the sandbox itself fails, so that this is never taken for the job's failure.
+        """
+
+    def with_environment(self, venv: Path, key: str) -> tuple["Sandbox", Sequence[Mount]]:
+        """A sandbox, and the mounts its jobs need, to see `venv` read-only at VENV.
+
+        `key` names the content. A container back end builds it into an image, whose id is then attested.
+        """
+        return self, [Mount(venv, VENV)]
+
+    def system_packages(self) -> list[SystemPackage]:
+        return []
+
+    def close(self) -> None:  # noqa: B027
+        """Release whatever the back end holds."""
