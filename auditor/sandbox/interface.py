@@ -9,7 +9,7 @@ from typing import Literal
 from auditor.records.environment import Isolation, SystemPackage
 
 # Paths as audited code sees them.
-WORK = "/work"
+WORK = "/repo"
 HOME = "/home/audit"
 VENV = "/mlaudit/venv"
 
