@@ -5,6 +5,22 @@ from typing import Literal
 from auditor.records.base import Record, Site
 
 WorkflowKind = Literal["etl", "train", "eval", "infer", "other"]
+LeftOutKind = Literal[
+    "missing-script",  # The docs name a script or notebook that the repository does not have.
+    "setup",  # Clones, or makes or enters a virtual environment.
+    "install",
+    "server",
+    "gui",
+    "interactive",
+    "placeholder",
+    "container",
+    "network",  # Only downloads.
+    "unsafe",  # Pushes, uploads, deploys or deletes.
+    "other-os",
+    "duplicate",
+    "not-selected",
+    "other",
+]
 
 
 class TreeEntry(Record):
@@ -34,6 +50,8 @@ class LeftOutCommand(Record):
     command: str
     reason: str
     site: Site | None = None
+    kind: LeftOutKind = "other"
+    path: str | None = None  # For "missing-script": the file, relative to the repository.
 
 
 class TestPlan(Record):

@@ -1,0 +1,46 @@
+"""Finds the READMEs that speak for a repository."""
+
+import posixpath
+import re
+from pathlib import Path
+
+from auditor.repo.layout import project_files
+
+_README = re.compile(r"read[ _-]?me((?:\.(?:md|markdown|rst|txt))*)", re.I)
+_TRANSLATED = re.compile(r"read[ _-]?me[ ._(-].{0,20}\.(?:md|markdown|rst|txt)", re.I)
+_FALLBACK_FOLDERS = (".github", "docs", "doc")
+_PROJECT_FILE = re.compile(
+    r".*\.(?:py|ipynb)|requirements?.*\.txt|pyproject\.toml|environment\.ya?ml|pipfile|dvc\.yaml|mlproject",
+    re.I,
+)
+
+
+def find_readmes(tree: Path) -> list[str]:
+    """The root's README first; then, when the root is no project itself, those of the projects below it."""
+    files = project_files(tree)
+    by_folder: dict[str, list[str]] = {}
+    for path in files:
+        by_folder.setdefault(posixpath.dirname(path), []).append(posixpath.basename(path))
+
+    fallbacks = [folder for name in _FALLBACK_FOLDERS for folder in by_folder if folder.lower() == name]
+    main = next(filter(None, (_readmes_in(folder, by_folder) for folder in ["", *fallbacks])), [])
+    if main and any(map(_PROJECT_FILE.fullmatch, by_folder.get("", []))):
+        return main
+
+    with_code = {posixpath.dirname(path) for path in files if path.endswith((".py", ".ipynb"))}
+    projects: list[str] = []
+    for folder in by_folder:
+        if not folder or folder in fallbacks or not _readmes_in(folder, by_folder):
+            continue
+        inside_another = any(folder.startswith(f"{project}/") for project in projects)
+        if not inside_another and any(f"{code}/".startswith(f"{folder}/") for code in with_code):
+            projects.append(folder)
+    return main + [path for folder in projects for path in _readmes_in(folder, by_folder)]
+
+
+def _readmes_in(folder: str, by_folder: dict[str, list[str]]) -> list[str]:
+    names = by_folder.get(folder, [])
+    # A translation repeats the README, so it counts only where there is nothing else.
+    found = list(filter(_README.fullmatch, names)) or list(filter(_TRANSLATED.fullmatch, names))[:1]
+    found.sort(key=lambda name: (not name.lower().endswith(".md"), name))
+    return [posixpath.join(folder, name) for name in found]
