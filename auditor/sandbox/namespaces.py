@@ -1,0 +1,46 @@
+"""What the back ends that isolate with Linux namespaces have in common."""
+
+from abc import abstractmethod
+from functools import cached_property
+from pathlib import Path
+
+from auditor.records.environment import Isolation
+from auditor.sandbox.interface import Interpreter, Job, Outcome, Sandbox
+from auditor.sandbox.plan import Plan, System, planned
+from auditor.sandbox.pythons import host_interpreters
+from auditor.sandbox.selftest import confirmed_guarantees
+from auditor.sandbox.supervise import Running, supervise
+
+
+class NamespaceSandbox(Sandbox):
+    name: str
+
+    def __init__(self, scratch: Path, system: System) -> None:
+        self._scratch = scratch
+        self._system = system
+
+    @abstractmethod
+    def _version(self) -> str: ...
+
+    @abstractmethod
+    def _start(self, job: Job, plan: Plan) -> Running: ...
+
+    def isolation(self) -> Isolation:
+        return self._isolation
+
+    @cached_property
+    def _isolation(self) -> Isolation:
+        return Isolation(
+            backend=self.name,
+            version=self._version(),
+            isolated=True,
+            hermetic=False,
+            confirmed=confirmed_guarantees(self, self._scratch),
+        )
+
+    def interpreters(self) -> list[Interpreter]:
+        return host_interpreters()
+
+    def run(self, job: Job) -> Outcome:
+        with planned(job, self._system, self._scratch) as plan:
+            return supervise(job, plan.writable, lambda: self._start(job, plan))

@@ -1,0 +1,126 @@
+"""Finds the host's base Pythons, mostly without starting them."""
+
+import functools
+import os
+import platform
+import re
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from auditor.files import read_text, sha256_bytes
+from auditor.sandbox.interface import Interpreter, Mount
+
+OLDEST = (3, 8)
+
+# Prints what `described` reads; it runs on every Python from OLDEST on.
+DESCRIBE = (
+    "import os, platform, sys;"
+    "print('%d.%d.%d' % sys.version_info[:3], os.uname()[4], '-'.join(platform.libc_ver()), sys.executable)"
+)
+
+_NAME = re.compile(r"python3(\.\d+)?")
+_SCRIPT_START = b"#!"
+
+
+def host_interpreters() -> list[Interpreter]:
+    """The auditor's own base Python, then those of PATH, the system, pyenv and uv."""
+    found = (_interpreter(executable) for executable in dict.fromkeys(_executables()))
+    return [interpreter for interpreter in found if interpreter]
+
+
+def described(line: str, origin: str, mounts: tuple[Mount, ...] = ()) -> Interpreter | None:
+    """The interpreter that printed `line` for DESCRIBE, unless it is too old or the line is something else."""
+    match = re.fullmatch(r"(\d+\.\d+\.\d+) (\w+) (\w*)-([\d.]*) (/.+)", line.strip())
+    if not match or not _supported(match[1]):
+        return None
+    version, machine, libc, libc_version, executable = match.groups()
+    target = _uv_platform(machine, libc, libc_version)
+    return Interpreter(executable, version, target, _identity(origin, executable, version, target), mounts)
+
+
+def _executables() -> Iterator[Path]:
+    yield Path(getattr(sys, "_base_executable", sys.executable)).resolve()
+    home = Path.home()
+    pyenv = Path(os.environ.get("PYENV_ROOT") or home / ".pyenv") / "versions"
+    data = Path(os.environ.get("XDG_DATA_HOME") or home / ".local/share")
+    uv = Path(os.environ.get("UV_PYTHON_INSTALL_DIR") or data / "uv/python")
+    folders = [Path(folder) for folder in [*os.get_exec_path(), "/usr/local/bin", "/usr/bin"]]
+    folders += [store / name / "bin" for store in (pyenv, uv) for name in reversed(_names(store))]
+    for folder in dict.fromkeys(folders):
+        # A virtual environment may be the audited repository's, and its `python` anything at all.
+        if folder.is_absolute() and not os.path.exists(folder.parent / "pyvenv.cfg"):
+            yield from (
+                Path(os.path.realpath(folder / name)) for name in _names(folder) if _NAME.fullmatch(name)
+            )
+
+
+def _names(folder: Path) -> list[str]:
+    try:
+        return sorted(os.listdir(folder))
+    except OSError:
+        return []
+
+
+@functools.cache
+def _interpreter(executable: Path) -> Interpreter | None:
+    try:
+        with executable.open("rb") as file:
+            if file.read(2) == _SCRIPT_START:  # A version manager's shim.
+                return None
+        version = _version(executable)
+    except (OSError, subprocess.SubprocessError):
+        return None
+    if not version or not _supported(version):
+        return None
+    target = _host_platform()
+    identity = _identity("host", str(executable), version, target)
+    return Interpreter(str(executable), version, target, identity, _mounts(executable, version))
+
+
+def _version(executable: Path) -> str | None:
+    header = read_text(executable.parent.parent, f"include/{executable.name}/patchlevel.h")
+    if header and (match := re.search(r'define PY_VERSION\s+"(\d+\.\d+\.\d+)', header)):
+        return match[1]
+    answer = subprocess.run([executable, "-V"], capture_output=True, text=True, timeout=10, check=False)
+    match = re.match(r"Python (\d+\.\d+\.\d+)", answer.stdout)
+    return match[1] if match else None
+
+
+def _supported(version: str) -> bool:
+    return tuple(map(int, version.split("."))) >= OLDEST
+
+
+def _mounts(executable: Path, version: str) -> tuple[Mount, ...]:
+    prefix = executable.parent.parent
+    if prefix.is_relative_to("/usr"):
+        return ()
+    home = Path.home().resolve()
+    if not home.is_relative_to(prefix) and prefix != home / ".local":
+        return (Mount(prefix, str(prefix)),)
+    # The prefix holds the user's own files too, so only Python's parts of it are shown.
+    name = "python" + version.rpartition(".")[0]
+    parts = [executable, prefix / "lib" / name, prefix / "include" / name, *prefix.glob(f"lib/lib{name}*")]
+    return tuple(Mount(part, str(part)) for part in parts if part.exists())
+
+
+@functools.cache
+def _host_platform() -> str:
+    if sys.platform == "darwin":
+        return f"{platform.machine().replace('arm64', 'aarch64')}-apple-darwin"
+    return _uv_platform(platform.machine(), *platform.libc_ver())
+
+
+def _uv_platform(machine: str, libc: str, libc_version: str) -> str:
+    if libc != "glibc":
+        return f"{machine}-unknown-linux-musl"
+    minor = int(libc_version.split(".")[1])
+    known = max(
+        (tag for tag in (28, *range(31, 41)) if tag <= minor), default=17
+    )  # The tags that uv accepts.
+    return f"{machine}-manylinux_2_{known}"
+
+
+def _identity(*parts: str) -> str:
+    return sha256_bytes("\0".join(parts).encode())
