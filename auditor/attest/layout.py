@@ -1,0 +1,94 @@
+"""The in-toto layout, made from `attestations/layout.yaml`."""
+
+import json
+from collections.abc import Collection, Sequence
+from fnmatch import fnmatchcase
+from functools import cache
+from typing import Any
+
+from auditor.attest.keys import PublicKey
+from auditor.bundle import codec
+from auditor.bundle.reader import printable
+from auditor.locations import shipped
+from auditor.records.attestation import FORMAT_VERSION
+from auditor.records.base import Level
+
+_DEFINITION = "attestations/layout.yaml"
+_NOTHING_ELSE = ["DISALLOW", "*"]
+
+
+class LayoutDefinition:
+    """The steps of one level in one format version, and the files that each may produce."""
+
+    def __init__(self, level: Level, format_version: int = FORMAT_VERSION) -> None:
+        definition = _formats()[format_version]
+        self.steps: list[str] = list(definition["levels"][level])
+        self._title = f"mlaudit bundle, format {format_version}, level {level}"
+        self._expires: str = definition["expires"]
+        self._product_rules: dict[str, list[list[str]]] = {
+            step: [rule.split() for rule in definition["products"][step]] for step in self.steps
+        }
+
+    def owner(self, path: str) -> str | None:
+        """The step that may produce `path`."""
+        return next((step for step in self.steps if self._may_create(step, path)), None)
+
+    def product_problems(self, step: str, products: Collection[str]) -> list[str]:
+        """What in-toto's rules would refuse, in plain words."""
+        absent = [path for path in self._required(step) if path not in products]
+        foreign = [path for path in products if self.owner(path) != step]
+        return [
+            *(f"step {step} must produce {path} and did not" for path in absent),
+            *(f"step {step} may not produce {printable(path)}" for path in foreign),
+        ]
+
+    def payload(self, functionaries: Sequence[PublicKey]) -> bytes:
+        """Spelt out here rather than by in-toto's classes, so that no release of those can change a byte."""
+        keys = {key.keyid: {**key.to_dict(), "keyid": key.keyid} for key in functionaries}
+        steps = [
+            {
+                "_type": "step",
+                "name": step,
+                "pubkeys": sorted(keys),
+                "threshold": 1,
+                "expected_command": [],
+                "expected_materials": self._material_rules(self.steps[:position]),
+                "expected_products": [*self._product_rules[step], _NOTHING_ELSE],
+            }
+            for position, step in enumerate(self.steps)
+        ]
+        layout = {
+            "_type": "layout",
+            "readme": self._title,
+            "expires": self._expires,
+            "keys": keys,
+            "steps": steps,
+            "inspect": [],
+        }
+        return json.dumps(layout, sort_keys=True).encode()
+
+    def _material_rules(self, earlier: list[str]) -> list[list[str]]:
+        # MATCH alone passes over a material that is left out, and without DISALLOW over a changed one.
+        return [
+            *(["REQUIRE", path] for step in earlier for path in self._required(step)),
+            *(["MATCH", "*", "WITH", "PRODUCTS", "FROM", step] for step in earlier),
+            _NOTHING_ELSE,
+        ]
+
+    def _required(self, step: str) -> list[str]:
+        return [path for verb, path in self._product_rules[step] if verb == "REQUIRE"]
+
+    def _may_create(self, step: str, path: str) -> bool:
+        for verb, pattern in self._product_rules[step]:
+            if verb != "REQUIRE" and fnmatchcase(path, pattern):
+                return verb == "CREATE"
+        return False
+
+
+def steps_for(level: Level) -> list[str]:
+    return LayoutDefinition(level).steps
+
+
+@cache
+def _formats() -> dict[int, Any]:
+    return dict(codec.decode(_DEFINITION, shipped(_DEFINITION).read_bytes()))

@@ -1,0 +1,129 @@
+"""Reads a bundle as untrusted input: no link is followed and no read is unbounded."""
+
+import os
+from pathlib import Path
+from typing import BinaryIO, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from auditor.bundle import codec, paths
+from auditor.errors import AuditError, EvidenceError
+from auditor.files import open_inside, sha256_file
+
+FILE_LIMIT = 2 * 2**30
+RECORD_LIMIT = 256 * 2**20
+
+# One of these makes a folder a bundle, however much else has been removed from it.
+_LANDMARKS = (
+    paths.MANIFEST,
+    paths.LAYOUT,
+    paths.VERDICT,
+    paths.CLAIM_INVENTORY,
+    paths.CLAIM_VERDICTS,
+    paths.REPO_MANIFEST,
+    paths.FILE_INVENTORY,
+    paths.ENVIRONMENT_REPORT,
+    paths.COMMANDS,
+    paths.REPORT,
+)
+
+R = TypeVar("R", bound=BaseModel)
+
+
+def printable(text: str) -> str:
+    """Text from a bundle, made safe for one line of a terminal."""
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+
+
+class Bundle:
+    def __init__(self, root: Path, *, staged: bool = False) -> None:
+        """A `staged` bundle is still being written, and may be empty."""
+        self.root = root
+        if not os.path.exists(root):
+            raise AuditError(f"{root}: no such bundle")
+        if not os.path.isdir(root):
+            raise AuditError(f"{root} is not a bundle: name the folder that holds {paths.MANIFEST}")
+        if not staged and not self._has_landmark():
+            raise AuditError(f"{root} is not a bundle: it has no {paths.MANIFEST} and no other evidence")
+
+    def files(self) -> list[str]:
+        """Everything but folders, symbolic links and devices included, so that nothing can hide."""
+        found: list[str] = []
+        pending = [""]
+        while pending:
+            prefix = pending.pop()
+            try:
+                with os.scandir(self.root / prefix) as entries:
+                    for entry in entries:
+                        if entry.is_dir(follow_symlinks=False):
+                            pending.append(f"{prefix}{entry.name}/")
+                        else:
+                            found.append(prefix + entry.name)
+            except OSError as error:
+                raise self._unreadable(prefix or "./", error) from error
+        return sorted(found)
+
+    def has(self, path: str) -> bool:
+        """Whether `path` is a regular file."""
+        try:
+            open_inside(self.root, path).close()
+        except OSError:
+            return False
+        return True
+
+    def open(self, path: str) -> BinaryIO:
+        try:
+            return open_inside(self.root, path)
+        except OSError as error:
+            raise self._unreadable(path, error) from error
+
+    def size(self, path: str) -> int:
+        with self.open(path) as file:
+            return os.fstat(file.fileno()).st_size
+
+    def read_bytes(self, path: str, limit: int = FILE_LIMIT) -> bytes:
+        with self.open(path) as file:
+            size = os.fstat(file.fileno()).st_size
+            if size > limit:
+                raise EvidenceError(f"{printable(path)} is larger than the limit of {limit:,} bytes")
+            return file.read(size)
+
+    def digest(self, path: str) -> str:
+        """The file's SHA-256, in hex."""
+        try:
+            return sha256_file(self.root, path)
+        except OSError as error:
+            raise self._unreadable(path, error) from error
+
+    def record(self, path: str, record_type: type[R]) -> R:
+        """A JSON or YAML file, by its suffix."""
+        return _parse(path, self.read_bytes(path, RECORD_LIMIT), record_type)
+
+    def records(self, path: str, record_type: type[R]) -> list[R]:
+        """A file of JSON lines."""
+        lines = enumerate(self.read_bytes(path, RECORD_LIMIT).split(b"\n"), 1)
+        return [_parse(f"{path}:{number}", line, record_type) for number, line in lines if line.strip()]
+
+    def _has_landmark(self) -> bool:
+        if any(os.path.lexists(self.root / path) for path in _LANDMARKS):
+            return True
+        return any(self.root.glob(f"{paths.ATTESTATIONS}/*.link"))
+
+    def _unreadable(self, path: str, error: OSError) -> EvidenceError:
+        if not isinstance(error, FileNotFoundError | NotADirectoryError) and not os.path.islink(
+            self.root / path
+        ):
+            return EvidenceError(f"{printable(path)} cannot be read: {error.strerror}")
+        problem = "is not a regular file" if os.path.lexists(self.root / path) else "is missing"
+        return EvidenceError(f"{printable(path)} {problem}")
+
+
+def _parse(where: str, data: bytes, record_type: type[R]) -> R:
+    try:
+        return record_type.model_validate(codec.decode(where, data))
+    except ValidationError as error:
+        first = error.errors()[0]
+        cause = f"{'.'.join(map(str, first['loc'])) or 'top level'}: {first['msg']}"
+    except ValueError as error:
+        cause = str(error)
+    raise EvidenceError(printable(f"{where} is malformed ({cause})"))
