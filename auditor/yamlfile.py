@@ -87,7 +87,7 @@ class _Loader(yaml.SafeLoader):
         self._depth = 0
         self._expanded: dict[int, tuple[int, int]] = {}  # Values and depth below each finished node.
 
-    def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node | None:
+    def compose_node(self, parent: yaml.Node | None, index: Any) -> yaml.Node:
         event = self.peek_event()  # type: ignore[no-untyped-call]
         self._depth += 1
         if self._depth > _DEEPEST:
@@ -97,7 +97,7 @@ class _Loader(yaml.SafeLoader):
         if isinstance(event, yaml.AliasEvent):
             if id(node) not in self._expanded:
                 raise _problem("an alias refers to itself", event.start_mark)
-        elif node is not None:
+        else:
             self._check(node)
         return node
 
@@ -123,7 +123,7 @@ class _Loader(yaml.SafeLoader):
 
 
 # YAML 1.1 reads 1e-6 as text; people mean the number.
-_Loader.add_implicit_resolver(  # type: ignore[no-untyped-call]
+_Loader.add_implicit_resolver(
     "tag:yaml.org,2002:float", re.compile(r"[-+]?\d+(?:\.\d*)?[eE][-+]?\d+$"), list("-+0123456789")
 )
 

@@ -4,6 +4,7 @@ from typing import Literal
 
 from auditor.records.base import Record, Site
 
+EntryKind = Literal["file", "symlink", "submodule"]
 WorkflowKind = Literal["etl", "train", "eval", "infer", "other"]
 LeftOutKind = Literal[
     "missing-script",  # The docs name a script or notebook that the repository does not have.
@@ -25,7 +26,7 @@ LeftOutKind = Literal[
 
 class TreeEntry(Record):
     path: str
-    kind: Literal["file", "symlink", "submodule"] = "file"
+    kind: EntryKind = "file"
     sha256: str  # Of the content, of a link's target text, or of a submodule's commit id.
     size: int = 0
     executable: bool = False
@@ -87,6 +88,7 @@ class Revision(Record):
     file_count: int
     dirty_paths: list[str] = []  # Where the work tree differs from the audited commit.
     uncommitted_paths: list[str] = []  # Ignored or untracked in the user's tree and not audited.
+    lfs_pointers: list[str] = []  # Git LFS files whose content was not to be had.
 
 
 class RepoManifest(Record):

@@ -1,0 +1,143 @@
+"""What a repository's config may say. The descriptions go into the JSON Schema."""
+
+import posixpath
+import re
+import shlex
+from decimal import Decimal
+from typing import Annotated, Any, Literal, Self
+
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from auditor.records.repo import Tolerance, WorkflowKind
+
+_NAME = r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}"
+
+
+def _inside_repository(text: str) -> str:
+    path = posixpath.normpath(text.replace("\\", "/"))
+    if path.split("/")[0] in ("", "..", "~") or re.match(r"[A-Za-z]:", path) or "\0" in path:
+        raise ValueError(f"{text!r} is not a relative path inside the repository")
+    return path
+
+
+def _fraction(value: Any) -> float:
+    written = re.fullmatch(r"(\d*[.,]?\d+(?:e-?\d{1,2})?)\s*(%?)", str(value).strip(), re.I)
+    if written is None:
+        raise ValueError(f"should be a fraction such as 0.005 or a percentage such as 0.5%, not {value!r}")
+    return float(Decimal(written[1].replace(",", ".")) / (100 if written[2] else 1))
+
+
+def _python(text: str) -> str:
+    if re.fullmatch(r"3(?:\.\d+){0,2}", text := text.strip()):
+        return text
+    try:
+        if SpecifierSet(text):
+            return text
+    except InvalidSpecifier:
+        pass
+    raise ValueError(f'should be a version such as "3.11" or a range such as ">=3.10", not {text!r}')
+
+
+def _name(text: str) -> str:
+    if not re.fullmatch(_NAME, text):
+        raise ValueError(f"{text!r} should be at most 64 letters, digits, dots, dashes and underscores")
+    return text
+
+
+def _command(text: str) -> str:
+    if not text.strip() or "\0" in text:
+        raise ValueError("should be a shell command")
+    return text.strip()
+
+
+def _as_workflow(value: Any) -> Any:
+    return {"command": value} if isinstance(value, str) else value
+
+
+def _as_list(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+def _as_arguments(value: Any) -> Any:
+    if isinstance(value, list):
+        return [str(item) if type(item) is int else item for item in value]
+    return shlex.split(value) if isinstance(value, str) else value
+
+
+RelativePath = Annotated[str, AfterValidator(_inside_repository)]
+Fraction = Annotated[float, BeforeValidator(_fraction, json_schema_input_type=float | str)]
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_empty_values(cls, data: Any) -> Any:
+        """A key whose lines are all commented out is as good as absent."""
+        if not isinstance(data, dict):
+            return data
+        return {key: value for key, value in data.items() if value is not None or key not in cls.model_fields}
+
+
+class WorkflowSetting(_Section):
+    """One step: a command or a notebook."""
+
+    name: Annotated[str, AfterValidator(_name)] | None = Field(
+        None, description="For --workflow and reports."
+    )
+    command: Annotated[str, AfterValidator(_command)] | None = Field(None, description="Run by the shell.")
+    notebook: RelativePath | None = Field(None, description="Run from top to bottom, in its own folder.")
+    kind: WorkflowKind | None = Field(None, description="Guessed from the command when absent.")
+    cwd: RelativePath = Field(".", description="The folder that the command runs in.")
+
+    @model_validator(mode="after")
+    def _one_thing_to_run(self) -> Self:
+        if (self.command is None) == (self.notebook is None):
+            raise ValueError("give either 'command' or 'notebook'")
+        if self.notebook and self.cwd != ".":
+            raise ValueError("a notebook runs in its own folder; give its whole path and no 'cwd'")
+        return self
+
+
+class TestsSetting(_Section):
+    """How to run pytest."""
+
+    __test__ = False
+
+    arguments: Annotated[
+        list[str], BeforeValidator(_as_arguments, json_schema_input_type=list[str] | str)
+    ] = Field([], description="Arguments for pytest.")
+    cwd: RelativePath = Field(".", description="The folder that pytest runs in.")
+
+
+class ToleranceSetting(_Section):
+    """Relative tolerances, up to the policy's ceiling: a fraction, or a percentage such as "0.5%"."""
+
+    claims: Fraction = Field(Tolerance().claims, description="Between a claim and the recomputed value.")
+    rerun: Fraction = Field(Tolerance().rerun, description="Between the run and its rerun.")
+
+
+class Settings(_Section):
+    """What a repository tells mlaudit. Every key is optional."""
+
+    model_config = ConfigDict(title="mlaudit.yaml")
+
+    version: Literal[1] = Field(1, description="The version of this format.")
+    python: Annotated[str, AfterValidator(_python)] | None = Field(
+        None, description='A version such as "3.11", or a range such as ">=3.10".'
+    )
+    requirements: Annotated[
+        list[RelativePath], BeforeValidator(_as_list, json_schema_input_type=list[str] | str)
+    ] = Field([], description="The files that declare the dependencies.")
+    workflows: (
+        list[
+            Annotated[
+                WorkflowSetting, BeforeValidator(_as_workflow, json_schema_input_type=WorkflowSetting | str)
+            ]
+        ]
+        | None
+    ) = Field(None, description="What to run, in order. Discovered when absent.")
+    tests: TestsSetting | None = None
+    tolerance: ToleranceSetting = Field(default_factory=ToleranceSetting)
