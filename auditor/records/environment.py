@@ -36,6 +36,16 @@ class InstalledPackage(Record):
     name: str  # Normalised.
     version: str
     sha256: str | None = None  # Of the wheel or source archive that it was installed from.
+    yanked: str | None = None  # The index's reason, possibly empty, when the release was withdrawn.
+
+
+class Archive(Record):
+    """A wheel or source archive that went into the environment, its tools or a build."""
+
+    name: str  # Normalised.
+    version: str
+    filename: str
+    sha256: str
 
 
 class InstallProblem(Record):
@@ -66,6 +76,10 @@ class EnvironmentReport(Record):
     lock_sha256: str | None = None
     problems: list[InstallProblem] = []
     repairs: list[str] = []  # How a repaired environment departs from the declared one.
+    inferred: list[str] = []  # Well-known packages installed for their imports when nothing is declared.
+    resolved_as_of: str | None = None  # The last day whose releases were considered; None for the latest.
+    projects: list[str] = []  # Folders of the repository that were installed, editable.
+    archives: list[Archive] = []
 
     @property
     def guessed(self) -> bool:
