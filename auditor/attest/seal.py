@@ -3,9 +3,9 @@
 import secrets
 from collections.abc import Mapping
 from datetime import UTC, datetime
+from importlib import metadata
 from typing import Any
 
-from auditor import __version__
 from auditor.attest import envelope
 from auditor.attest.keys import SigningKey
 from auditor.attest.layout import LayoutDefinition, steps_for
@@ -75,7 +75,7 @@ class Sealer:
             format_version=FORMAT_VERSION,
             audit_id=self.audit_id,
             level=self._level,
-            mlaudit_version=__version__,
+            mlaudit_version=metadata.version("mlaudit"),
             created=self.created,
             files=sorted([*self._sealed, *last_products], key=lambda entry: entry.path),
         )

@@ -39,7 +39,7 @@ class SealedStep(Record):
     name: str
     status: Literal["completed", "skipped"]
     skipped: str | None = None  # The reason.
-    products: dict[str, str] = {}  # Path to SHA-256.
+    products: dict[str, str]  # Path to SHA-256.
 
 
 class Chain(Record):
