@@ -75,7 +75,7 @@ class Sealer:
             format_version=FORMAT_VERSION,
             audit_id=self.audit_id,
             level=self._level,
-            mlaudit_version=metadata.version("mlaudit"),
+            mlaudit_version=_release(),
             created=self.created,
             files=sorted([*self._sealed, *last_products], key=lambda entry: entry.path),
         )
@@ -94,3 +94,10 @@ class Sealer:
 
 def _digests(entries: list[ManifestEntry]) -> dict[str, str]:
     return {entry.path: entry.sha256 for entry in entries}
+
+
+def _release() -> str:
+    try:
+        return metadata.version("mlaudit")
+    except metadata.PackageNotFoundError:  # Run from a checkout that was never installed.
+        return "unreleased"

@@ -27,7 +27,8 @@ def decode(path: str, data: bytes) -> Any:
     """Raises ValueError for anything malformed."""
     try:
         return _load_yaml(data) if _is_yaml(path) else json.loads(data)
-    except yaml.YAMLError as error:
+    # PyYAML lets the last three out when a value does not fit its tag.
+    except (yaml.YAMLError, LookupError, AttributeError, OverflowError) as error:
         raise ValueError("not valid YAML") from error
     except RecursionError as error:
         raise ValueError("nested too deeply") from error
