@@ -30,8 +30,8 @@ class Link:
             name=self.step,
             materials={path: {"sha256": digest} for path, digest in self.materials.items()},
             products={path: {"sha256": digest} for path, digest in self.products.items()},
-            byproducts=_without_floats(dict(byproducts)),
-            environment={_CONTEXT: self.context.model_dump()},
+            byproducts=_loadable(dict(byproducts)),
+            environment={_CONTEXT: _loadable(self.context.model_dump())},
         )
         return bytes(Envelope.from_signable(link).payload)
 
@@ -73,10 +73,12 @@ def step_of(path: str) -> str | None:
     return match["step"] if match else None
 
 
-def _without_floats(value: Any) -> Any:
-    """in-toto cannot load a link that holds a float, so it is kept as text."""
+def _loadable(value: Any) -> Any:
+    """in-toto cannot load a link that holds a float or text that is not UTF-8, so both are spelt out."""
     if isinstance(value, dict):
-        return {key: _without_floats(item) for key, item in value.items()}
+        return {_loadable(key): _loadable(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_without_floats(item) for item in value]
-    return str(value) if isinstance(value, float) else value
+        return [_loadable(item) for item in value]
+    if isinstance(value, float | str):
+        return str(value).encode(errors="backslashreplace").decode()
+    return value

@@ -1,6 +1,7 @@
 """Reads a bundle as untrusted input: no link is followed and no read is unbounded."""
 
 import os
+import re
 from pathlib import Path
 from typing import BinaryIO, TypeVar
 
@@ -35,6 +36,11 @@ def printable(text: str) -> str:
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 
+def stored_name(path: str) -> str:
+    """in-toto can only name files in UTF-8, so any other byte is stored percent-encoded."""
+    return re.sub(r"[\udc80-\udcff]", lambda byte: f"%{ord(byte[0]) & 0xFF:02X}", path)
+
+
 class Bundle:
     def __init__(self, root: Path, *, staged: bool = False) -> None:
         """A `staged` bundle is still being written, and may be empty."""
@@ -66,14 +72,14 @@ class Bundle:
     def has(self, path: str) -> bool:
         """Whether `path` is a regular file."""
         try:
-            open_inside(self.root, path).close()
+            open_inside(self.root, stored_name(path)).close()
         except OSError:
             return False
         return True
 
     def open(self, path: str) -> BinaryIO:
         try:
-            return open_inside(self.root, path)
+            return open_inside(self.root, stored_name(path))
         except OSError as error:
             raise self._unreadable(path, error) from error
 
@@ -91,7 +97,7 @@ class Bundle:
     def digest(self, path: str) -> str:
         """The file's SHA-256, in hex."""
         try:
-            return sha256_file(self.root, path)
+            return sha256_file(self.root, stored_name(path))
         except OSError as error:
             raise self._unreadable(path, error) from error
 
@@ -110,9 +116,8 @@ class Bundle:
         return any(self.root.glob(f"{paths.ATTESTATIONS}/*.link"))
 
     def _unreadable(self, path: str, error: OSError) -> EvidenceError:
-        if not isinstance(error, FileNotFoundError | NotADirectoryError) and not os.path.islink(
-            self.root / path
-        ):
+        is_absent = isinstance(error, FileNotFoundError | NotADirectoryError)
+        if not is_absent and not os.path.islink(self.root / path):
             return EvidenceError(f"{printable(path)} cannot be read: {error.strerror}")
         problem = "is not a regular file" if os.path.lexists(self.root / path) else "is missing"
         return EvidenceError(f"{printable(path)} {problem}")

@@ -12,7 +12,7 @@ from typing import BinaryIO, Self
 from pydantic import BaseModel
 
 from auditor.bundle import codec, paths
-from auditor.bundle.reader import Bundle, printable
+from auditor.bundle.reader import Bundle, printable, stored_name
 from auditor.bundle.staging import Staging, sweep
 from auditor.errors import AuditError
 from auditor.files import open_inside
@@ -101,6 +101,7 @@ class BundleWriter:
 
     @contextlib.contextmanager
     def _create(self, path: str) -> Iterator[BinaryIO]:
+        path = stored_name(path)
         if "\0" in path or {"", ".", ".."} & set(path.split("/")):
             raise AuditError(f"'{printable(path)}' is not a path inside a bundle")
         if path in self._sealed or self.bundle.root == self.out:
