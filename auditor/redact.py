@@ -3,10 +3,16 @@
 import os
 import re
 from collections.abc import Mapping
+from typing import Any, TypeVar
+
+from auditor.records.base import Record
+
+R = TypeVar("R", bound=Record)
 
 MASK = "[redacted]"
 
 _SECRET_NAME = re.compile(r"secret|token|passw|credential|api_?key|access_?key|private_?key", re.I)
+_SECRET_KEY = re.compile(r"(?:secret|token|password|api_?key)$", re.I)  # Such as an estimator's parameter.
 _SHORTEST_SECRET = 8
 _URL_USERINFO = re.compile(r"(?<=://)[^/\s@\"'\\]{1,512}@")
 _URL_QUERY = re.compile(
@@ -52,3 +58,15 @@ class Redactor:
         for hidden in sorted(self._replacements, key=len, reverse=True):
             text = text.replace(hidden, self._replacements[hidden])
         return without_credentials(text)
+
+    def record(self, record: R) -> R:
+        return type(record).model_validate(self._value(record.model_dump()))
+
+    def _value(self, value: Any, name: str = "") -> Any:
+        if isinstance(value, dict):
+            return {key: self._value(item, str(key)) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self._value(item, name) for item in value]
+        if type(value) is not str or len(value) < _SHORTEST_SECRET:
+            return value
+        return MASK if _SECRET_KEY.search(name) else self(value)

@@ -1,0 +1,1 @@
+"""Turns the probe's raw events into facts: which rows went where, which fit made which prediction."""

@@ -1,6 +1,9 @@
 """The metrics that the auditor can recompute, and the records of recomputing them."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
+
+from auditor.records.base import Record, Site
+from auditor.records.claims import Average, MetricStatement, SplitName
 
 
 class MetricKind(NamedTuple):
@@ -34,3 +37,101 @@ METRICS = {
     "msle": MetricKind("MSLE", False, False),
     "rmsle": MetricKind("RMSLE", False, False),
 }
+
+
+class MetricValue(Record):
+    metric: str
+    average: Average | None = None
+    class_label: str | None = None
+    value: float
+    spread: float | None = None  # Over folds, as a population standard deviation.
+    folds: list[float] = []
+
+
+class ScorerSpec(Record):
+    """All that recomputing one evaluation needs, besides its rows in predictions.parquet."""
+
+    evaluation: str
+    task: Literal["classification", "regression", "other"]
+    classes: list[str] = []  # What the class numbers and the score columns stand for.
+    probabilities: bool = False  # Whether the scores are probabilities.
+    outputs: int = 1
+
+
+class ScorerSpecs(Record):
+    scorers: list[ScorerSpec] = []
+
+
+class MetricCall(Record):
+    """A call of a library's metric by the repository."""
+
+    function: str
+    metric: str | None = None
+    average: str | None = None
+    value: float | None = None
+    evaluation: str | None = None  # None when what it scored was no observed prediction.
+    swapped: bool = False  # The predictions were passed as the labels.
+    hard_labels: bool = False  # Classes were passed where the metric takes scores.
+    site: Site | None = None
+
+
+class Evaluation(Record):
+    """One model's predictions for one set of rows."""
+
+    id: str
+    estimator: str
+    fit: str | None = None  # None for a model that this run did not fit.
+    split: SplitName | Literal["mixed", "fold", "unknown"]
+    rows: int
+    rows_digest: str = ""  # Equal for evaluations on the same rows.
+    fitted_rows: int = 0  # How many of them the model was fitted on.
+    whole: bool = True  # False for a part of a split.
+    folds: int = 0
+    # Where its labels are from: the data, only the repository's own metric call, or nowhere.
+    labels: Literal["data", "script", "none"]
+    derivation: str | None = None  # How the repository turned the model's output into these predictions.
+    predictions_sha256: str
+    values: list[MetricValue] = []
+    baselines: list[MetricValue] = []  # Of always predicting the commonest class, or the mean.
+    workflow: str
+    site: Site | None = None
+
+
+class ValueOrigin(Record):
+    """What the source code says of a reported number."""
+
+    kind: Literal["literal", "random", "padded", "labels"]
+    site: Site
+    amount: float | None = None  # Of a constant padding.
+
+
+class ReportedValue(Record):
+    """A labelled number that a workflow printed or saved. It is a claim, never evidence."""
+
+    statement: MetricStatement
+    workflow: str
+    place: str  # "stdout", "stderr" or the file.
+    text: str
+    site: Site | None = None
+    explained_by: Literal[
+        "recomputation",
+        "another-metric",  # A recomputed metric, but not the one on its label.
+        "metric-call",  # A library's metric on observed predictions, with options that we do not recompute.
+        "estimator",  # A score that the estimator holds, such as out-of-bag accuracy.
+        "baseline",
+        "nothing",
+    ]
+    evaluations: list[str] = []  # Those whose recomputation it equals.
+    equals_metric: str | None = None
+    origin: ValueOrigin | None = None
+    # What it did in the run with perturbed predictions.
+    response: Literal["unchanged", "kept-offset", "followed", "moved", "unknown"] | None = None
+    perturbed_value: float | None = None
+    recomputed: float | None = None  # The nearest recomputation of the metric on its label.
+
+
+class MetricsReport(Record):
+    evaluations: list[Evaluation] = []
+    calls: list[MetricCall] = []
+    reported: list[ReportedValue] = []
+    notes: list[str] = []

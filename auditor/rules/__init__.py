@@ -1,0 +1,1 @@
+"""Evidence in, findings out. Rules are pure, and never touch the repository or the sandbox."""

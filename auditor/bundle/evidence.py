@@ -1,0 +1,43 @@
+"""Loads the sealed steps of a bundle as one record."""
+
+from typing import Any
+
+from auditor.bundle import paths
+from auditor.bundle.inventory import read_inventory
+from auditor.bundle.reader import Bundle
+from auditor.records.base import Level, Record
+from auditor.records.claims import ClaimInventory
+from auditor.records.data import DatasetManifest, Schemas
+from auditor.records.environment import EnvironmentReport
+from auditor.records.evidence import Evidence
+from auditor.records.execution import Receipt, TestReport
+from auditor.records.metrics import MetricsReport
+from auditor.records.outputs import OutputManifest, RerunDelta
+from auditor.records.repo import RepoManifest
+from auditor.records.training import RunManifest
+
+_OPTIONAL: dict[str, tuple[str, type[Record]]] = {
+    "tests": (paths.TEST_REPORT, TestReport),
+    "data": (paths.DATASET_MANIFEST, DatasetManifest),
+    "schemas": (paths.SCHEMAS, Schemas),
+    "training": (paths.RUN_MANIFEST, RunManifest),
+    "metrics": (paths.METRICS_REPORT, MetricsReport),
+    "outputs": (paths.OUTPUT_MANIFEST, OutputManifest),
+    "rerun": (paths.RERUN_DELTA, RerunDelta),
+}
+
+
+def read_evidence(bundle: Bundle, level: Level) -> Evidence:
+    present: dict[str, Any] = {
+        name: bundle.record(path, kind) for name, (path, kind) in _OPTIONAL.items() if bundle.has(path)
+    }
+    return Evidence(
+        level=level,
+        repo=bundle.record(paths.REPO_MANIFEST, RepoManifest),
+        inventory=read_inventory(bundle),
+        claims=bundle.record(paths.CLAIM_INVENTORY, ClaimInventory).claims,
+        environment=bundle.record(paths.ENVIRONMENT_REPORT, EnvironmentReport),
+        has_sbom=bundle.has(paths.SBOM),
+        receipts=bundle.records(paths.COMMANDS, Receipt) if bundle.has(paths.COMMANDS) else [],
+        **present,
+    )

@@ -1,0 +1,207 @@
+"""Says of each set of predictions which rows it is on, and what those rows' labels are."""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from auditor.files import sha256_bytes
+from auditor.observe import events, scoring
+from auditor.observe.fits import Fits
+from auditor.observe.freezing import Task, freeze, task_of
+from auditor.observe.labels import LabelFinder
+from auditor.observe.predictions import Predictions, gather, join_folds
+from auditor.observe.relations import follows
+from auditor.observe.rows import Rows, RowTracker
+from auditor.observe.scoring import Tie
+from auditor.observe.trace import Trace
+from auditor.recompute.frozen import Frozen
+from auditor.records.metrics import Evaluation, MetricCall
+
+MOST_EVALUATIONS = 500
+
+LabelSource = Literal["data", "script", "none"]
+Role = Literal["train", "test", "cv", "mixed", "fold", "unknown"]
+
+
+@dataclass
+class _Draft:
+    predictions: Predictions
+    task: Task
+    labels: LabelSource
+    ties: list[Tie]
+    role: Role = "unknown"
+    whole: bool = True
+    derivation: str | None = None
+
+
+@dataclass(frozen=True)
+class Evaluations:
+    """The evaluations have no values yet: those are recomputed from the frozen file."""
+
+    evaluations: list[Evaluation]
+    frozen: list[Frozen]
+    calls: list[MetricCall]
+    dropped: int
+
+
+def evaluate(trace: Trace, tracker: RowTracker, fits: Fits) -> Evaluations:
+    gathered = gather(trace, tracker, fits)
+    ties = scoring.tie_calls(trace, fits, gathered)
+    finder = LabelFinder(trace, tracker)
+    drafts: list[_Draft] = []
+    for predictions in gathered:
+        own_ties = [tie for tie in ties if tie.predictions is predictions]
+        draft = _labelled(predictions, [tie for tie in own_ties if not tie.derivation], finder)
+        _place(draft, tracker)
+        drafts += [draft, *_derived(draft, [tie for tie in own_ties if tie.derivation], finder)]
+    drafts += _hand_written_cross_validations(drafts)
+
+    # Where there are too many, those that the repository scored, and the last, are the likeliest results.
+    ranked = sorted(enumerate(drafts), key=lambda pair: (bool(pair[1].ties), pair[1].labels != "none", pair[0]))
+    kept = [draft for _, draft in sorted(ranked[-MOST_EVALUATIONS:], key=lambda pair: pair[0])]
+    frozen = [freeze(draft.predictions, draft.task, trace.texts).named(f"E{n}") for n, draft in enumerate(kept, 1)]
+    owners = {id(tie): f"E{number}" for number, draft in enumerate(kept, 1) for tie in draft.ties}
+    return Evaluations(
+        [_record(draft, stored, fits) for draft, stored in zip(kept, frozen, strict=True)],
+        frozen,
+        [_call(tie, owners.get(id(tie))) for tie in ties],
+        len(drafts) - len(kept),
+    )
+
+
+def _labelled(predictions: Predictions, ties: list[Tie], finder: LabelFinder) -> _Draft:
+    draft = _Draft(predictions, task_of(predictions), "data", ties)
+    if predictions.labels is not None:
+        return draft
+    given = [tie.truth for tie in ties if tie.truth and tie.method == "predict"]
+    given += [tie.truth for tie in ties if tie.truth and tie.truth.width == 1 and _fits_classes(tie, predictions)]
+    predictions.labels = finder.own_labels(predictions.fit, predictions.rows)
+    if predictions.labels is None:
+        anchored = next((truth for truth in given if finder.from_data(truth, predictions.rows)), None)
+        chosen = anchored or next(iter(given), None)
+        predictions.labels = chosen.cells if chosen else None
+        draft.labels = "data" if anchored else "script" if chosen else "none"
+    if draft.task == "other" and any(tie.call.name in scoring.CLASSIFICATION for tie in ties):
+        draft.task = "classification"
+    return draft
+
+
+def _fits_classes(tie: Tie, predictions: Predictions) -> bool:
+    """A curve for one class is given that class's indicator, which is not the labels."""
+    labels = tie.truth.vector if tie.truth else None
+    classes = predictions.classes
+    return labels is not None and classes is not None and np.array_equal(np.unique(labels), np.sort(classes))
+
+
+def _derived(base: _Draft, ties: list[Tie], finder: LabelFinder) -> list[_Draft]:
+    """An evaluation of its own for each way in which the repository reworked the output before scoring it."""
+    drafts: dict[Any, _Draft] = {}
+    for tie in ties:
+        if tie.truth is None or tie.truth.vector is None or tie.estimate is None or tie.call.name in scoring.FROM_SCORES:
+            base.ties.append(tie)
+            continue
+        task: Task = "regression" if tie.call.name in scoring.REGRESSION else "classification"
+        key = (tie.call.truth, tie.call.estimate, task)
+        if key not in drafts:
+            own = base.predictions.labels if base.labels == "data" else None
+            if own is not None and own.shape[1] == 1:
+                anchored = follows(own[:, 0], tie.truth.vector)
+            else:
+                anchored = finder.from_data(tie.truth, base.predictions.rows)
+            predictions = replace(
+                base.predictions, outputs={"predict": tie.estimate}, classes=None, labels=tie.truth.cells
+            )
+            labels: LabelSource = "data" if anchored else "script"
+            drafts[key] = _Draft(predictions, task, labels, [], base.role, base.whole, tie.derivation)
+        drafts[key].ties.append(tie)
+    return list(drafts.values())
+
+
+def _place(draft: _Draft, tracker: RowTracker) -> None:
+    """Which split the rows are, and whether they are all of it."""
+    predictions, rows = draft.predictions, draft.predictions.rows
+    if not isinstance(predictions.event, events.Predicted):
+        draft.role = "cv"
+        return
+    ours = np.unique(rows.ids)
+    sides = [(np.unique(split.rows.ids[side]), side is split.test) for split in tracker.splits for side in (split.train, split.test)]
+    exact = [is_test for ids, is_test in sides if np.array_equal(ids, ours)]
+    fitted = tracker.of(predictions.fit.features) if predictions.fit else None
+    if fitted is None:
+        draft.role = "test" if any(exact) else "unknown"
+        return
+    seen = np.isin(rows.ids, fitted.ids)
+    predictions.fitted_rows = int((seen & rows.sure & np.isin(rows.ids, fitted.ids[fitted.sure])).sum())
+    if np.array_equal(ours, np.unique(fitted.ids)):
+        draft.role, predictions.fitted_rows = "train", len(rows)
+    elif exact:
+        draft.role = "test" if not predictions.fitted_rows or all(exact) else "train"
+    elif predictions.fitted_rows:
+        draft.role, draft.whole = ("train", False) if seen.all() else ("mixed", True)
+    else:
+        draft.role = "test"
+        draft.whole = not any(is_test and _within(rows, ids) for ids, is_test in sides)
+
+
+def _within(rows: Rows, ids: Any) -> bool:
+    return bool(np.isin(rows.ids[rows.sure], ids).all() and rows.sure.any())
+
+
+def _hand_written_cross_validations(drafts: list[_Draft]) -> list[_Draft]:
+    """One line that evaluates three or more fits of one model, each on other rows, is a loop over folds."""
+    loops: dict[Any, list[_Draft]] = defaultdict(list)
+    for draft in drafts:
+        fit, event = draft.predictions.fit, draft.predictions.event
+        if fit and draft.role == "test" and draft.labels != "none":
+            settings = {name: value for name, value in fit.parameters.items() if name != "random_state"}
+            settings = {} if fit.group else settings  # A nested search picks other settings in each fold.
+            loops[event.workflow, str(event.site), fit.estimator, repr(settings), draft.derivation].append(draft)
+    found = []
+    for folds in loops.values():
+        parts = [fold.predictions for fold in folds]
+        ids = np.concatenate([part.rows.ids[part.rows.sure] for part in parts])
+        if len({id(part.fit) for part in parts}) < max(3, len(parts)) or len(np.unique(ids)) < len(ids):
+            continue
+        if joined := join_folds(parts[0], parts):
+            labels: LabelSource = "data" if all(fold.labels == "data" for fold in folds) else "script"
+            found.append(_Draft(joined, folds[0].task, labels, [], "cv", derivation=folds[0].derivation))
+            for fold in folds:
+                fold.role = "fold"
+    return found
+
+
+def _record(draft: _Draft, frozen: Frozen, fits: Fits) -> Evaluation:
+    predictions = draft.predictions
+    return Evaluation(
+        id=frozen.spec.evaluation,
+        estimator=predictions.estimator,
+        fit=fits.id_of(predictions.fit) if predictions.fit else None,
+        split=draft.role,
+        rows=len(predictions.rows),
+        rows_digest=sha256_bytes(np.sort(predictions.rows.ids).tobytes())[:16],
+        fitted_rows=predictions.fitted_rows,
+        whole=draft.whole,
+        folds=0 if predictions.fold is None else len(np.unique(predictions.fold)),
+        labels=draft.labels,
+        derivation=draft.derivation,
+        predictions_sha256=frozen.digest(),
+        workflow=predictions.event.workflow,
+        site=predictions.event.site,
+    )
+
+
+def _call(tie: Tie, evaluation: str | None) -> MetricCall:
+    call, average = tie.call, tie.call.options.get("average")
+    classes_given = tie.predictions is not None and tie.predictions.task == "classifier" and tie.method == "predict"
+    return MetricCall(
+        function=call.name,
+        metric=scoring.metric_of(call),
+        average=average if isinstance(average, str) else None,
+        value=call.value if call.value is not None and np.isfinite(call.value) else None,
+        evaluation=evaluation,
+        swapped=tie.swapped,
+        hard_labels=call.name in scoring.FROM_SCORES and (classes_given or tie.derivation == "thresholded"),
+        site=call.site,
+    )

@@ -1,0 +1,191 @@
+"""The probe's events. Audited code could have written them, so each is validated before use."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, JsonValue
+
+from auditor.records.base import Record, Site
+from auditor.records.training import Part, Weights
+
+Count = Annotated[int, Field(ge=0, le=2**40)]
+
+
+class Stored(Record):
+    file: str = Field(pattern=r"^\w{1,64}$")
+    offset: Count
+    dtype: Literal["float64", "int64", "uint64"]
+    shape: list[Count] = Field(min_length=1, max_length=2)
+
+
+class Event(Record):
+    time: int
+    site: Site | None = None
+    workflow: str = ""  # Set by the reader.
+
+
+class Start(Event):
+    kind: Literal["start"]
+
+
+class Trouble(Event):
+    kind: Literal["trouble"]
+    message: str
+
+
+class Open(Event):
+    kind: Literal["open"]
+    path: str
+    write: bool
+    missing: bool = False
+
+
+class Network(Event):
+    kind: Literal["network"]
+    host: str
+
+
+class Crash(Event):
+    kind: Literal["exception"]
+    type: str
+    message: str
+    path: str | None = None
+
+
+class Print(Event):
+    kind: Literal["print"]
+    lines: list[str]
+
+
+class TableSeen(Event):
+    kind: Literal["table"]
+    id: str
+    rows: Count
+    width: Count
+    names: list[str] | None = None
+    dtypes: list[str] = []
+    hashes: Stored
+    sketches: list[str | None] = []
+    cells: Stored | None = None
+    index: Stored | None = None
+    labels: dict[str, float] | None = None
+
+
+class Load(Event):
+    kind: Literal["load"]
+    loader: str
+    path: str | None = None
+    tables: list[str] = Field(min_length=1)
+    names: list[str] | None = None
+
+
+class SplitMade(Event):
+    kind: Literal["split"]
+    inputs: list[str | None]
+    train_tables: list[str | None]
+    test_tables: list[str | None]
+    train: Stored
+    test: Stored
+    seed: JsonValue = None
+    shuffled: bool = True
+    stratified: bool = False
+
+
+class EstimatorEvent(Event):
+    estimator: str
+    module: str = ""
+    task: str
+    parameters: dict[str, JsonValue] = {}
+    parts: list[Part] = []
+    features: str | None = None
+    labels: str | None = None
+    output: str | None = None
+
+
+class Fitted(EstimatorEvent):
+    kind: Literal["fit"]
+    method: str = "fit"
+    output_labels: str | None = None
+    kept_rows: Stored | None = None
+    watched: list[str | None] = []  # Rows given for early stopping.
+    weights: Weights | None = None
+    scores: list[float] = []
+    fold: str | None = None
+    group: str | None = None
+    best_candidate: JsonValue = None
+
+
+class CrossValidated(EstimatorEvent):
+    kind: Literal["cross_validation"]
+    group: str
+    method: str = "predict"
+
+
+class Fold(Event):
+    kind: Literal["fold"]
+    id: str
+    group: str
+    candidate: JsonValue = None
+    train: Stored
+    test: Stored
+
+
+class Transformed(Event):
+    kind: Literal["transform"]
+    method: str
+    state: str
+    features: str | None = None
+    output: str | None = None
+
+
+class Predicted(Event):
+    kind: Literal["predict"]
+    method: str
+    estimator: str
+    state: str | None = None
+    fold: str | None = None
+    features: str | None = None
+    output: str | None = None
+    classes: str | None = None
+
+
+class Scored(Event):
+    kind: Literal["metric"]
+    name: str
+    truth: str | None = None
+    estimate: str | None = None
+    options: dict[str, JsonValue] = {}
+    value: float | None = None
+
+
+class ModelState(Record):
+    estimator: str
+    fitted_state: str
+    state: str
+
+
+class Saved(Event):
+    kind: Literal["save"]
+    path: str | None = None
+    sha256: str | None = None
+    models: list[ModelState]
+
+
+AnyEvent = Annotated[
+    Start
+    | Trouble
+    | Open
+    | Network
+    | Crash
+    | Print
+    | TableSeen
+    | Load
+    | SplitMade
+    | Fitted
+    | CrossValidated
+    | Fold
+    | Transformed
+    | Predicted
+    | Scored
+    | Saved,
+    Field(discriminator="kind"),
+]

@@ -1,0 +1,34 @@
+"""Numbers the fits of a run, and finds the fit behind a model's state."""
+
+from pydantic import JsonValue
+
+from auditor.observe import events
+from auditor.observe.trace import Trace
+
+_SEED_PARAMETERS = ("random_state", "seed", "random_seed")
+
+
+class Fits:
+    def __init__(self, trace: Trace) -> None:
+        self.all = trace.of(events.Fitted)
+        self._ids = {id(fit): f"fit-{number}" for number, fit in enumerate(self.all, 1)}
+        self._order = {id(event): position for position, event in enumerate(trace.events)}
+        self._by_state: dict[str | None, list[events.Fitted]] = {}
+        for fit in self.all:
+            if fit.weights:
+                self._by_state.setdefault(fit.weights.state, []).append(fit)
+
+    def id_of(self, fit: events.Fitted) -> str:
+        return self._ids[id(fit)]
+
+    def position(self, event: events.Event) -> int:
+        return self._order[id(event)]
+
+    def behind(self, state: str | None, use: events.Event) -> events.Fitted | None:
+        """The last fit before `use` that reached this state, in any process of any workflow."""
+        earlier = [fit for fit in self._by_state.get(state, []) if self.position(fit) < self.position(use)]
+        return earlier[-1] if earlier else None
+
+
+def seed_of(fit: events.EstimatorEvent) -> JsonValue:
+    return next((fit.parameters[name] for name in _SEED_PARAMETERS if fit.parameters.get(name) is not None), None)

@@ -1,0 +1,151 @@
+"""Gathers a model's separate calls on one set of rows: its labels, its probabilities, its batches."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from auditor.observe import events
+from auditor.observe.fits import Fits
+from auditor.observe.rows import Rows, RowTracker
+from auditor.observe.trace import Array, Trace
+
+
+@dataclass(eq=False)
+class Predictions:
+    event: events.Event  # The first call.
+    estimator: str
+    task: str  # As the estimator says: "classifier", "regressor" or another word.
+    fit: events.Fitted | None
+    rows: Rows
+    outputs: dict[str, Array] = field(default_factory=dict)  # By method; two-dimensional.
+    classes: Array | None = None
+    # For a cross-validation: each row's fold and label, and how many rows were in their own training fold.
+    fold: Array | None = None
+    labels: Array | None = None
+    fitted_rows: int = 0
+
+
+def gather(trace: Trace, tracker: RowTracker, fits: Fits) -> list[Predictions]:
+    found = [*_direct(trace, tracker, fits), *_cross_validated(trace, tracker, fits)]
+    return sorted(found, key=lambda predictions: fits.position(predictions.event))
+
+
+def _cells(trace: Trace, table_id: str | None) -> Array | None:
+    table = trace.table(table_id)
+    return table.cells if table else None
+
+
+def _classes(trace: Trace, call: events.Predicted) -> Array | None:
+    cells = _cells(trace, call.classes)
+    return None if cells is None else cells[:, 0]
+
+
+def _direct(trace: Trace, tracker: RowTracker, fits: Fits) -> list[Predictions]:
+    by_rows: dict[Any, Predictions] = {}
+    for call in trace.of(events.Predicted):
+        rows, output = tracker.of(call.features), _cells(trace, call.output)
+        if call.fold or rows is None or output is None or len(output) != len(rows):
+            continue
+        key = (call.state, call.features)
+        if key not in by_rows:
+            fit, classes = fits.behind(call.state, call), _classes(trace, call)
+            task = fit.task if fit else "classifier" if classes is not None else "regressor"
+            by_rows[key] = Predictions(call, call.estimator, task, fit, rows, classes=classes)
+        by_rows[key].outputs.setdefault(call.method, output)
+
+    by_site: dict[Any, list[Predictions]] = defaultdict(list)
+    for (state, _), predictions in by_rows.items():
+        by_site[state, predictions.event.workflow, str(predictions.event.site)].append(predictions)
+    return [joined for calls in by_site.values() for joined in _join_batches(calls)]
+
+
+def _join_batches(calls: list[Predictions]) -> list[Predictions]:
+    """Three or more calls from one line, all of one size but the last, are the batches of one set."""
+    first = calls[0]
+    ids = np.concatenate([call.rows.ids for call in calls])
+    sure = np.concatenate([call.rows.sure for call in calls])
+    batched = (
+        len(calls) >= 3
+        and all(len(call.rows) == len(first.rows) for call in calls[:-1])
+        and len(calls[-1].rows) <= len(first.rows)
+        and all(_layout(call) == _layout(first) for call in calls)
+        and len(np.unique(ids[sure])) == sure.sum()
+    )
+    if not batched:
+        return calls
+    first.rows = Rows(ids, sure)
+    first.outputs = {method: np.concatenate([call.outputs[method] for call in calls]) for method in first.outputs}
+    return [first]
+
+
+def _layout(predictions: Predictions) -> dict[str, int]:
+    return {method: output.shape[1] for method, output in predictions.outputs.items()}
+
+
+def _cross_validated(trace: Trace, tracker: RowTracker, fits: Fits) -> list[Predictions]:
+    folds: dict[str | None, list[events.Fold]] = defaultdict(list)
+    for fold in trace.of(events.Fold):
+        folds[fold.group].append(fold)
+    calls: dict[str | None, list[events.Predicted]] = defaultdict(list)
+    for call in trace.of(events.Predicted):
+        calls[call.fold].append(call)
+
+    found = []
+    for group in [*trace.of(events.CrossValidated), *(fit for fit in fits.all if fit.group)]:
+        rows, labels = tracker.of(group.features), _cells(trace, group.labels)
+        if rows is None or labels is None or len(labels) != len(rows):
+            continue
+        search = group if isinstance(group, events.Fitted) else None
+        whole = Predictions(group, group.estimator, group.task, search, rows, labels=labels)
+        pooled = _cells(trace, group.output)
+        if isinstance(group, events.CrossValidated) and pooled is not None and len(pooled) == len(rows):
+            whole.outputs, whole.classes = {group.method: pooled}, np.unique(labels)
+            found.append(whole)
+        # Of a search, only the candidate that won is frozen.
+        chosen = [fold for fold in folds[group.group] if not search or fold.candidate == search.best_candidate]
+        if chosen and (joined := _join_folds(trace, whole, chosen, calls)):
+            found.append(joined)
+    return found
+
+
+def _join_folds(
+    trace: Trace, whole: Predictions, folds: list[events.Fold], calls: dict[str | None, list[events.Predicted]]
+) -> Predictions | None:
+    assert whole.labels is not None
+    parts = {}
+    for fold in folds:
+        train, test = (trace.row_numbers(fold, side, len(whole.rows)) for side in (fold.train, fold.test))
+        outputs = {call.method: _cells(trace, call.output) for call in calls[fold.id]}
+        complete = {name: cells for name, cells in outputs.items() if cells is not None and len(cells) == len(test)}
+        if not complete:
+            return None
+        held_out = whole.rows[test]
+        part = Predictions(fold, whole.estimator, whole.task, None, held_out, complete, labels=whole.labels[test])
+        part.classes = _classes(trace, calls[fold.id][0])
+        part.fitted_rows = int((np.isin(held_out.ids, whole.rows.ids[train]) & held_out.sure).sum())
+        parts[test.tobytes()] = (test.tolist(), part)
+    # By their rows, since workers finish in any order.
+    return join_folds(whole, [part for _, part in sorted(parts.values(), key=lambda pair: pair[0])])
+
+
+def join_folds(whole: Predictions, parts: list[Predictions]) -> Predictions | None:
+    """One cross-validation from its folds, each with its labels."""
+    first = parts[0]
+    methods = [name for name, width in _layout(first).items() if all(_layout(p).get(name) == width for p in parts)]
+    labels = [part.labels for part in parts if part.labels is not None]
+    if not methods or len(labels) != len(parts) or len({label.shape[1] for label in labels}) > 1:
+        return None
+    return Predictions(
+        whole.event,
+        whole.estimator,
+        whole.task,
+        whole.fit,
+        Rows(np.concatenate([p.rows.ids for p in parts]), np.concatenate([p.rows.sure for p in parts])),
+        {method: np.concatenate([part.outputs[method] for part in parts]) for method in methods},
+        first.classes,
+        fold=np.concatenate([np.full(len(part.rows), number) for number, part in enumerate(parts)]),
+        labels=np.concatenate(labels),
+        fitted_rows=sum(part.fitted_rows for part in parts),
+    )

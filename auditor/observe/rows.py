@@ -1,0 +1,242 @@
+"""Gives every row of every observed table the identity of the row that it came from."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from auditor.observe import events
+from auditor.observe.relations import positions
+from auditor.observe.trace import Array, Table, Trace
+
+# How many earlier tables a new one is compared with, besides those that were loaded or split.
+_RECENT_TABLES = 40
+
+
+@dataclass(frozen=True)
+class Rows:
+    ids: Array
+    # False where several earlier rows look the same. Such a row is never evidence of overlap.
+    sure: Array
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __getitem__(self, selection: Array) -> "Rows":
+        return Rows(self.ids[selection], self.sure[selection])
+
+
+@dataclass(frozen=True)
+class SplitRows:
+    event: events.SplitMade
+    rows: Rows
+    train: Array  # Positions in `rows`.
+    test: Array
+
+
+class RowTracker:
+    """Follows declared edges (loaders, splits, transforms), and matches by content across other code."""
+
+    def __init__(self, trace: Trace) -> None:
+        self._trace = trace
+        self._rows: dict[Table, Rows] = {}
+        self._count = 0
+        self.anchors: list[tuple[Table, Rows]] = []  # What was loaded or split: the data's own columns.
+        self.loads: list[tuple[events.Load, Rows]] = []
+        self.splits: list[SplitRows] = []
+        written: set[str] = set()
+        for event in trace.events:
+            if isinstance(event, events.Open) and event.write:
+                written.add(event.path)
+            elif isinstance(event, events.Load):
+                self._load(event, handed_over=event.path in written)
+            elif isinstance(event, events.SplitMade):
+                self._split(event)
+            elif isinstance(event, events.Fitted | events.Transformed):
+                self._pass_through(event)
+            elif isinstance(event, events.Predicted | events.CrossValidated):
+                self.of(event.features)
+
+    def of(self, table_id: str | None) -> Rows | None:
+        table = self._trace.table(table_id)
+        if table is None:
+            return None
+        if table not in self._rows:
+            self._rows[table] = self._recognise(table) or self._fresh(table.rows)
+        return self._rows[table]
+
+    def _fresh(self, count: int) -> Rows:
+        self._count += count
+        return Rows(np.arange(self._count - count, self._count), np.ones(count, bool))
+
+    def _tables(self, ids: list[str] | list[str | None]) -> list[Table]:
+        return [table for table in map(self._trace.table, ids) if table]
+
+    def _load(self, event: events.Load, handed_over: bool) -> None:
+        tables = self._tables(event.tables)
+        for position, table in enumerate(tables):
+            if position and table.rows == tables[0].rows and table.width == 1:
+                rows = self._rows[tables[0]]  # A loader's labels, beside its features.
+            elif handed_over or table in self._rows:
+                rows = self._rows.get(table) or self._recognise(table) or self._fresh(table.rows)
+            else:
+                rows = self._fresh(len(table.hashes))
+            self._rows[table] = rows
+            self.anchors.append((table, rows))
+        if tables:
+            self.loads.append((event, self._rows[tables[0]]))
+
+    def _split(self, event: events.SplitMade) -> None:
+        tables = self._tables(event.inputs)
+        if not tables or any(table.rows != tables[0].rows for table in tables):
+            return
+        rows = self.of(max(tables, key=lambda table: table.width).seen.id)
+        assert rows is not None
+        train, test = (self._trace.row_numbers(event, side, len(rows)) for side in (event.train, event.test))
+        # Within one table, distinct ids are distinct rows, whichever of the look-alikes each really is.
+        if len(np.unique(rows.ids)) == len(rows):
+            rows = Rows(rows.ids, np.ones(len(rows), bool))
+        self.anchors.extend((table, rows) for table in tables)
+        self.splits.append(SplitRows(event, rows, train, test))
+        for side, selection in ((event.train_tables, train), (event.test_tables, test)):
+            for table in self._tables(side):
+                if table.rows == len(selection):
+                    self._rows[table] = rows[selection]
+
+    def _pass_through(self, event: events.Fitted | events.Transformed) -> None:
+        source, output = self._trace.table(event.features), self._trace.table(event.output)
+        # An encoder of one label column would only teach wrong identities to look-alike columns.
+        if source is None or (source.width == 1 and output is not None and output.width == 1):
+            return
+        rows = self.of(event.features)
+        if rows is None or output is None or output in self._rows:
+            return
+        if isinstance(event, events.Fitted) and event.kept_rows:
+            rows = rows[self._trace.row_numbers(event, event.kept_rows, len(rows))]
+        elif event.method == "fit_resample":
+            return
+        if len(rows) == output.rows:
+            self._rows[output] = rows
+
+    def _earlier(self) -> Iterator[tuple[Table, Rows]]:
+        recent = list(self._rows.items())[-_RECENT_TABLES:]
+        yield from reversed(recent)
+        known = {table for table, _ in recent}
+        yield from (anchor for anchor in reversed(self.anchors[:_RECENT_TABLES]) if anchor[0] not in known)
+
+    def _recognise(self, table: Table) -> Rows | None:
+        earlier = list(self._earlier())
+        for source, rows in earlier:
+            if source.rows == table.rows and np.array_equal(source.hashes, table.hashes):
+                return rows
+        indexed = [(*match, rows) for source, rows in earlier if (match := _by_index(table, source))]
+        if indexed:
+            _, found, rows = max(indexed, key=lambda match: match[0])
+            return rows[found]
+        shared = [(len(table.sketches & source.sketches), rows) for source, rows in earlier if source.rows == table.rows]
+        if shared and (best := max(shared, key=lambda pair: pair[0]))[0]:
+            return best[1]
+        return self._by_content(table, earlier)
+
+    def _by_content(self, table: Table, earlier: list[tuple[Table, Rows]]) -> Rows | None:
+        """Look each row up in the tables that hold most of them. Rows that none holds are new."""
+        matches = []
+        for source, rows in earlier:
+            if (keys := _comparable_keys(table, source)) is not None:
+                found, sure = _look_up(*keys)
+                matches.append((int((found >= 0).sum()), found, sure, rows))
+        matches.sort(key=lambda match: -match[0])
+        if not matches or not matches[0][0]:
+            return None
+        ids, certain = np.full(table.rows, -1), np.ones(table.rows, bool)
+        # In coarse data a row can equal another by chance, so a partial match there proves nothing.
+        coarse = len(np.unique(table.hashes)) < 0.9 * table.rows or not matches[0][2][matches[0][1] >= 0].all()
+        complete = matches[0][0] == table.rows
+        for _, found, sure, rows in matches:
+            take = (ids < 0) & (found >= 0)
+            ids[take] = rows.ids[found[take]]
+            certain[take] = rows.sure[found[take]] & sure[take] & (complete or not coarse)
+        ids[ids < 0] = self._fresh(int((ids < 0).sum())).ids
+        return Rows(ids, certain)
+
+
+def _shared_columns(table: Table, source: Table) -> tuple[Array, Array] | None:
+    names = [name for name in table.columns if name in source.columns]
+    if not names or table.cells is None or source.cells is None:
+        return None
+    return (
+        table.cells[:, [table.columns[name] for name in names]],
+        source.cells[:, [source.columns[name] for name in names]],
+    )
+
+
+def _by_index(table: Table, source: Table) -> tuple[int, Array] | None:
+    """A pandas index survives filtering and sampling, but may have been reset.
+
+    Returns how many columns confirm it, and the positions in `source` that it gives.
+    """
+    if table.index is None or source.index is None or (shared := _shared_columns(table, source)) is None:
+        return None
+    found = positions(source.index, table.index)
+    if (found < 0).any():
+        return None
+    ours, theirs = shared[0], shared[1][found]
+    agrees = ((ours == theirs) | np.isnan(theirs)).all(axis=0) & ~np.isnan(theirs).all(axis=0)
+    varies = (ours != ours[0]).any(axis=0)
+    confirmed = agrees.all() or (table.rows >= 20 and (agrees & varies).any())
+    return (int(agrees.sum()), found) if confirmed else None
+
+
+def _comparable_keys(table: Table, source: Table) -> tuple[Array, Array] | None:
+    """One key a row for both tables: the row hashes, or a hash of the columns that came through unchanged."""
+    if table.width == source.width and np.isin(table.hashes, source.hashes).any():
+        return table.hashes, source.hashes
+    shared = _shared_columns(table, source) or _columns_by_values(table, source)
+    if shared is None:
+        return None
+    ours, theirs = shared
+    kept = [column for column in range(ours.shape[1]) if np.isin(ours[:, column], theirs[:, column]).all()]
+    if not kept:
+        return None
+    our_keys, their_keys = _row_keys(ours[:, kept]), _row_keys(theirs[:, kept])
+    telling = len(np.unique(their_keys)) >= 0.5 * source.rows or len(kept) == table.width > 1
+    return (our_keys, their_keys) if telling and np.isin(our_keys, their_keys).all() else None
+
+
+def _columns_by_values(table: Table, source: Table) -> tuple[Array, Array] | None:
+    """For an array cut from a wider table: pair each column with the only one that holds its values."""
+    if table.cells is None or source.cells is None or not table.width < source.width <= 100:
+        return None
+    sample = table.cells[:: max(1, table.rows // 50)]
+    holders = [
+        [column for column in range(source.width) if np.isin(values, source.cells[:, column]).all()]
+        for values in sample.T
+    ]
+    paired = [column for column, holder in enumerate(holders) if len(holder) == 1]
+    if not paired:
+        return None
+    return table.cells[:, paired], source.cells[:, [holders[column][0] for column in paired]]
+
+
+def _row_keys(cells: Array) -> Array:
+    keys = np.zeros(len(cells), "uint64")
+    for column in (cells + 0.0).T:
+        keys = (keys ^ np.ascontiguousarray(column).view("uint64")) * np.uint64(0x9E3779B97F4A7C15)
+        keys ^= keys >> np.uint64(29)
+    return keys
+
+
+def _look_up(keys: Array, among: Array) -> tuple[Array, Array]:
+    """Each key's position in `among` (or -1), and whether that position is the only possible one."""
+    for start in np.flatnonzero(among[: max(0, len(among) - len(keys) + 1)] == keys[0])[:100]:
+        if len(keys) >= 10 and np.array_equal(among[start : start + len(keys)], keys):
+            return np.arange(start, start + len(keys)), np.ones(len(keys), bool)
+    order = np.argsort(among, kind="stable")
+    first = np.searchsorted(among[order], keys)
+    count = np.searchsorted(among[order], keys, side="right") - first
+    # The n-th copy of a row is taken for the n-th look-alike, so that a shuffle invents no repeats.
+    own_order = np.argsort(keys, kind="stable")
+    repeat = np.empty(len(keys), "int64")
+    repeat[own_order] = np.arange(len(keys)) - np.searchsorted(keys[own_order], keys[own_order])
+    found = order[np.minimum(first + repeat % np.maximum(count, 1), len(among) - 1)]
+    return np.where(count > 0, found, -1), count == 1

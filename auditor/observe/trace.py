@@ -1,0 +1,148 @@
+"""Reads what the probe wrote during one or more commands."""
+
+import json
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import TypeAdapter
+
+from auditor import files
+from auditor.observe.events import AnyEvent, Event, Stored, TableSeen, Trouble
+from auditor.records.base import Site
+
+Array = NDArray[Any]
+E = TypeVar("E", bound=Event)
+
+LOG_BYTES_LIMIT = 512 * 2**20
+ARRAY_BYTES_LIMIT = 2**30
+
+
+class DamagedTraceError(ValueError):
+    """An event points at array data that is not there, or that does not fit it."""
+
+
+def load_array(folder: Path, stored: Stored) -> Array:
+    size = math.prod(stored.shape) * 8
+    try:
+        with files.open_inside(folder, f"{stored.file}.bin") as file:
+            file.seek(stored.offset)
+            data = file.read(size) if size <= ARRAY_BYTES_LIMIT else b""
+    except OSError as error:
+        raise DamagedTraceError("the probe's array data is missing") from error
+    if len(data) != size:
+        raise DamagedTraceError("the probe's array data is cut short")
+    return np.frombuffer(data, stored.dtype).reshape(stored.shape)
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    seen: TableSeen
+    folder: Path
+
+    @property
+    def rows(self) -> int:
+        return self.seen.rows
+
+    @property
+    def width(self) -> int:
+        return self.seen.width
+
+    @cached_property
+    def hashes(self) -> Array:
+        return self._load(self.seen.hashes, (self.rows,))
+
+    @cached_property
+    def cells(self) -> Array | None:
+        """None for a table too large to keep."""
+        return self._load(self.seen.cells, (self.rows, self.width)) if self.seen.cells else None
+
+    @cached_property
+    def index(self) -> Array | None:
+        return self._load(self.seen.index, (self.rows,)) if self.seen.index else None
+
+    @cached_property
+    def sketches(self) -> frozenset[str]:
+        return frozenset(sketch for sketch in self.seen.sketches if sketch)
+
+    @cached_property
+    def columns(self) -> dict[str, int]:
+        return {name: position for position, name in enumerate((self.seen.names or [])[: self.width])}
+
+    @property
+    def vector(self) -> Array | None:
+        return self.cells[:, 0] if self.width == 1 and self.cells is not None else None
+
+    def _load(self, stored: Stored, shape: tuple[int, ...]) -> Array:
+        if tuple(stored.shape) != shape:
+            raise DamagedTraceError("a table's data does not have the table's shape")
+        return load_array(self.folder, stored)
+
+
+class Trace:
+    """Events in the order they happened."""
+
+    def __init__(self, events: Iterable[Event] = (), folders: dict[str, Path] | None = None) -> None:
+        self.events = list(events)
+        self.folders = folders or {}
+        self._tables: dict[str | None, Table] = {}
+        # Text is stored as a number made from its hash; this gives labels their names back.
+        self.texts: dict[float, str] = {}
+        for seen in self.of(TableSeen):
+            self._tables.setdefault(seen.id, Table(seen, self.folders[seen.workflow]))
+            self.texts.update({code: text for text, code in (seen.labels or {}).items()})
+
+    @classmethod
+    def joined(cls, traces: Iterable["Trace"]) -> "Trace":
+        parts = list(traces)
+        folders = {name: folder for part in parts for name, folder in part.folders.items()}
+        return cls([event for part in parts for event in part.events], folders)
+
+    def of(self, kind: type[E]) -> list[E]:
+        return [event for event in self.events if isinstance(event, kind)]
+
+    def table(self, table_id: str | None) -> Table | None:
+        return self._tables.get(table_id)
+
+    def row_numbers(self, event: Event, stored: Stored, below: int) -> Array:
+        numbers = load_array(self.folders[event.workflow], stored)
+        if stored.dtype != "int64" or numbers.ndim != 1 or ((numbers < 0) | (numbers >= below)).any():
+            raise DamagedTraceError("row numbers point outside their table")
+        return numbers
+
+
+@cache
+def _event_parser() -> TypeAdapter[Event]:
+    return TypeAdapter(AnyEvent)
+
+
+def read_trace(folder: Path, workflow: str, quote: Callable[[Site], Site | None]) -> Trace:
+    """`quote` adds the source line to a site, and refuses one that is not in the repository."""
+    events: list[Event] = []
+    unreadable, budget = 0, LOG_BYTES_LIMIT
+    for name, status in files.walk(folder):
+        if not name.endswith(".jsonl"):
+            continue
+        data = files.read_bytes(folder, name, budget)
+        budget -= min(status.st_size, budget)
+        unreadable += data is None
+        for line in (data or b"").splitlines():
+            try:
+                # A lone surrogate, as from a file name that is not UTF-8, could not be stored as JSON.
+                fields = json.loads(json.dumps(json.loads(line), ensure_ascii=False).encode("utf-8", "replace"))
+                event = _event_parser().validate_python(fields)
+            except (ValueError, RecursionError):
+                unreadable += 1
+                continue
+            site = quote(event.site) if event.site else None
+            events.append(event.model_copy(update={"workflow": workflow, "site": site}))
+    events.sort(key=lambda event: event.time)
+    if unreadable:
+        message = f"{unreadable} of the probe's records could not be read"
+        events.append(Trouble(kind="trouble", time=0, message=message, workflow=workflow))
+    return Trace(events, {workflow: folder})

@@ -1,0 +1,11 @@
+"""One file for each library that the probe understands. Each names the modules it patches in PATCHES."""
+
+from __future__ import annotations
+
+from ..patching import after_import
+from . import estimators, loaders, metrics, persistence, selection, workers
+
+
+def observe() -> None:
+    for library in (estimators, loaders, metrics, persistence, selection, workers):
+        after_import(library.PATCHES)

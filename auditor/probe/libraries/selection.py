@@ -1,0 +1,121 @@
+"""scikit-learn's splits and cross-validation."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .. import models, recorder, scope
+from ..patching import Function, argument, safely, wrap
+from ..perturb import spoil
+from ..tables import describe, numpy
+from .estimators import describe_estimator
+
+
+def _row_numbers(value: Any) -> Any:
+    return numpy().arange(value.shape[0] if hasattr(value, "shape") else len(value))
+
+
+def _split(original: Function, args: Any, kwargs: Any) -> Any:
+    rows = safely(_row_numbers, args[0]) if args else None
+    if rows is None:
+        return original(*args, **kwargs)
+    try:
+        # One more array, of row numbers, shows where each row went.
+        *result, train, test = scope.run_hidden(original, (*args, rows), kwargs)
+    except Exception:
+        result = []
+    if not result:  # Fail with the message that the caller would have seen.
+        return scope.run_hidden(original, args, kwargs)
+    safely(_record_split, args, kwargs, result, train, test)
+    return result
+
+
+def _record_split(arrays: Any, options: Any, result: Any, train: Any, test: Any) -> None:
+    recorder.emit(
+        "split",
+        inputs=[describe(array) for array in arrays],
+        train_tables=[describe(side) for side in result[0::2]],
+        test_tables=[describe(side) for side in result[1::2]],
+        train=recorder.store(train.astype("int64")),
+        test=recorder.store(test.astype("int64")),
+        seed=models.plain(options.get("random_state")),
+        shuffled=bool(options.get("shuffle", True)),
+        stratified=options.get("stratify") is not None,
+        site=recorder.site(),
+    )
+
+
+def _cross_validate(original: Function, args: Any, kwargs: Any) -> Any:
+    group = recorder.new_id()
+    result = scope.run_in(scope.current()._replace(hidden=True, group=group), original, args, kwargs)
+    safely(_record_group, group, args, kwargs, None)
+    return result
+
+
+def _cross_val_predict(original: Function, args: Any, kwargs: Any) -> Any:
+    result = scope.run_hidden(original, args, kwargs)
+    if recorder.settings.get("perturb"):
+        result = spoil(result)
+    safely(_record_group, recorder.new_id(), args, kwargs, result)
+    return result
+
+
+def _record_group(group: str, args: Any, kwargs: Any, predictions: Any) -> None:
+    recorder.emit(
+        "cross_validation",
+        group=group,
+        features=describe(argument(args, kwargs, 1, "X")),
+        labels=describe(argument(args, kwargs, 2, "y"), True),
+        output=describe(predictions, True),
+        method=kwargs.get("method", "predict"),
+        site=recorder.site(),
+        **describe_estimator(argument(args, kwargs, 0, "estimator")),
+    )
+
+
+def _fit_and_score(original: Function, args: Any, kwargs: Any) -> Any:
+    """One fold of one candidate. Its rows are given by number, so nothing in it needs hashing."""
+    here = scope.current()
+    fold = safely(_record_fold, here.group, args, kwargs) if here.group and not here.fold else None
+    if fold is None:
+        return scope.run_hidden(original, args, kwargs)
+    return scope.run_in(here._replace(hidden=False, group=None, fold=fold), original, args, kwargs)
+
+
+def _record_fold(group: str, args: Any, kwargs: Any) -> dict[str, Any]:
+    train, test = (
+        numpy().asarray(argument(args, kwargs, position, name), "int64")
+        for position, name in ((4, "train"), (5, "test"))
+    )
+    fold = recorder.new_id()
+    recorder.emit(
+        "fold",
+        id=fold,
+        group=group,
+        candidate=models.plain(argument(args, kwargs, 7, "parameters")),
+        train=recorder.store(train),
+        test=recorder.store(test),
+    )
+    return {"id": fold, "test_rows": len(test)}
+
+
+def _patch_validation(module: Any) -> None:
+    wrap(module, "cross_validate", _cross_validate)
+    wrap(module, "cross_val_predict", _cross_val_predict)
+    wrap(module, "_fit_and_score", _fit_and_score, always=True)
+    for name in ("learning_curve", "validation_curve", "permutation_test_score"):
+        wrap(module, name, scope.run_hidden)
+
+
+def _patch_inspection(module: Any) -> None:
+    # These predict on rows that they have altered; none of that is an evaluation.
+    for name in ("permutation_importance", "partial_dependence"):
+        wrap(module, name, scope.run_hidden)
+
+
+PATCHES = {
+    "sklearn.model_selection._split": lambda module: wrap(module, "train_test_split", _split),
+    "sklearn.model_selection._validation": _patch_validation,
+    "sklearn.inspection._permutation_importance": _patch_inspection,
+    "sklearn.inspection._partial_dependence": _patch_inspection,
+}

@@ -1,0 +1,166 @@
+"""Describes an estimator: its settings, and a digest of what it has learnt that survives saving and loading."""
+
+from __future__ import annotations
+
+import hashlib
+import sys
+import weakref
+from typing import Any
+
+from .tables import numpy
+
+_DEPTH_LIMIT = 8
+_SCALARS = (str, int, float, bool, type(None))
+_known_states: dict[int, tuple[Any, str]] = {}
+
+
+def is_estimator(value: Any) -> bool:
+    base = getattr(sys.modules.get("sklearn.base"), "BaseEstimator", None)
+    return base is not None and isinstance(value, base)
+
+
+def core(estimator: Any) -> Any:
+    """The estimator that makes the predictions, inside any search or pipeline."""
+    while True:
+        attributes = getattr(estimator, "__dict__", {})
+        inner = attributes.get("best_estimator_")
+        if inner is None and isinstance(attributes.get("steps"), list) and attributes["steps"]:
+            inner = attributes["steps"][-1][1]
+        if not is_estimator(inner):
+            return estimator
+        estimator = inner
+
+
+def parameters(estimator: Any) -> dict[str, Any]:
+    return {name: plain(value) for name, value in estimator.get_params(deep=False).items()}
+
+
+def parts(estimator: Any, depth: int = 0) -> list[Any]:
+    """The estimator and every estimator that its settings hold, outermost first."""
+    if depth > _DEPTH_LIMIT:
+        return []
+    if isinstance(estimator, (list, tuple)):
+        return [part for item in estimator[:100] for part in parts(item, depth + 1)]
+    if not is_estimator(estimator):
+        return []
+    best = vars(estimator).get("best_estimator_")
+    held = [best] if best is not None else list(estimator.get_params(deep=False).values())
+    return [estimator, *parts(held, depth + 1)]
+
+
+def plain(value: Any, depth: int = 0) -> Any:
+    """A value that JSON can hold and that is the same in every run."""
+    if hasattr(value, "tolist") and getattr(value, "size", 99) <= 50:
+        value = value.tolist()
+    if isinstance(value, float) and (value != value or abs(value) == float("inf")):
+        return str(value)
+    if isinstance(value, _SCALARS):
+        return value[:200] if isinstance(value, str) else value
+    if isinstance(value, (list, tuple, range)) and depth < 3:
+        return [plain(item, depth + 1) for item in value[:50]]
+    if isinstance(value, dict) and depth < 3:
+        return {str(key): plain(item, depth + 1) for key, item in list(value.items())[:50]}
+    return getattr(value, "__name__", None) or type(value).__name__
+
+
+def own_scores(estimator: Any) -> list[float]:
+    """Scores that an estimator computed for itself, such as `oob_score_`."""
+    np, found = numpy(), []
+    for part in (estimator, core(estimator)):
+        for name, value in vars(part).items():
+            if name.endswith("_") and ("score" in name or "loss" in name) and isinstance(value, (float, np.floating)):
+                found.append(float(value))
+    return [score for score in found if np.isfinite(score)]
+
+
+class _Weights:
+    """A digest for identity, and sums for comparing two runs within a tolerance."""
+
+    def __init__(self) -> None:
+        self.digest = hashlib.sha256()
+        self.count, self.magnitude = 0, 0.0
+        self.opaque = hashlib.sha256()
+
+    def add(self, value: Any, depth: int = 0) -> None:
+        np = numpy()
+        if depth > _DEPTH_LIMIT:
+            return
+        if isinstance(value, np.generic):
+            value = value.item()
+        if isinstance(value, _SCALARS):
+            self.digest.update(repr(value).encode("utf-8", "replace"))
+        elif isinstance(value, np.ndarray):
+            self._add_array(value, depth)
+        elif isinstance(value, (list, tuple)):
+            for item in value:
+                self.add(item, depth + 1)
+        elif isinstance(value, dict):
+            for name in sorted(value, key=str):
+                if "time" not in str(name) and name != "_sklearn_version":
+                    self.add(value[name], depth + 1)
+        elif hasattr(value, "tocsr"):
+            self.add(value.tocsr().data, depth + 1)
+        elif hasattr(value, "save_raw") or hasattr(value, "model_to_string"):
+            self._add_booster(value)
+        elif type(value).__name__ == "Tree":
+            self.add([value.feature, value.threshold, value.value], depth + 1)
+        elif is_estimator(value) or type(value).__name__ == "TreePredictor":
+            self.digest.update(type(value).__name__.encode())
+            self.add(vars(value), depth + 1)
+
+    def _add_array(self, array: Any, depth: int) -> None:
+        np = numpy()
+        if array.dtype.names:  # Field by field: the padding between them is uninitialised memory.
+            self.add([array[name] for name in array.dtype.names], depth + 1)
+        elif array.dtype.kind == "O":
+            self.add(array.ravel().tolist(), depth + 1)
+        else:
+            self.digest.update(np.ascontiguousarray(array).reshape(-1).view("u1").data)
+            if array.dtype.kind == "f":
+                self.count += array.size
+                magnitude = float(np.abs(array).sum(dtype="float64"))
+                self.magnitude += magnitude if np.isfinite(magnitude) else 0.0
+
+    def _add_booster(self, booster: Any) -> None:
+        if hasattr(booster, "save_raw"):
+            text = "".join(booster.get_dump())
+        else:
+            text = booster.model_to_string().split("end of trees")[0]
+        self.digest.update(text.encode())
+        self.opaque.update(text.encode())
+
+
+def measure(estimator: Any) -> dict[str, Any]:
+    """Digest the estimator as it is now, and remember that as its state."""
+    inner, weights = core(estimator), _Weights()
+    with numpy().errstate(all="ignore"):
+        weights.add(inner)
+    state, key = weights.digest.hexdigest(), id(inner)
+    _known_states[key] = (weakref.ref(inner, lambda _: _known_states.pop(key, None)), state)
+    return {
+        "state": state,
+        "count": weights.count,
+        "magnitude": weights.magnitude,
+        "trees": weights.opaque.hexdigest()[:16],
+    }
+
+
+def state(estimator: Any) -> str:
+    """The state at its last fit, or when this process first met it. Digesting at every call would be slow."""
+    inner = core(estimator)
+    reference, known = _known_states.get(id(inner), (lambda: None, ""))
+    return known if reference() is inner else str(measure(estimator)["state"])
+
+
+def fitted_estimators(value: Any, depth: int = 0) -> list[Any]:
+    """The fitted estimators in an object that is being saved."""
+    if is_estimator(value):
+        learnt = any(name.endswith("_") or name == "_Booster" for name in vars(core(value)))
+        return [value] if learnt else []
+    if isinstance(value, dict):
+        value = list(value.values())
+    elif not isinstance(value, (list, tuple, type)) and not callable(value):
+        value = list(getattr(value, "__dict__", {}).values())
+    if depth > 3 or not isinstance(value, (list, tuple)):
+        return []
+    return [found for item in value[:200] for found in fitted_estimators(item, depth + 1)]

@@ -1,0 +1,91 @@
+"""Wraps a library's functions as soon as the library is imported."""
+
+from __future__ import annotations
+
+import functools
+import sys
+from types import ModuleType
+from typing import Any, Callable
+
+from . import recorder, scope
+
+Function = Callable[..., Any]
+# Takes the original function, its positional and its keyword arguments; returns what the caller gets.
+Observer = Callable[[Function, Any, Any], Any]
+
+
+def safely(function: Function, *args: Any, **kwargs: Any) -> Any:
+    """Run the probe's own work unobserved. If it fails, say so in the evidence and return None."""
+    try:
+        return scope.run_hidden(function, args, kwargs)
+    except Exception as error:
+        message = f"{function.__name__}: {type(error).__name__}: {error}"[:300]
+        if recorder.first_time(message):
+            recorder.emit("trouble", message=message)
+        return None
+
+
+def argument(args: Any, kwargs: Any, position: int, *names: str) -> Any:
+    if len(args) > position:
+        return args[position]
+    return next((kwargs[name] for name in names if name in kwargs), None)
+
+
+def observed(original: Function, observer: Observer, always: bool = False) -> Function:
+    @functools.wraps(original)
+    def wrapper(*args: Any, **kwargs: Any) -> Any:
+        if scope.current().hidden and not always:
+            return original(*args, **kwargs)
+        return observer(original, args, kwargs)
+
+    return wrapper
+
+
+def wrap(owner: Any, name: str, observer: Observer, always: bool = False) -> None:
+    original = getattr(owner, name, None)
+    if original is None:
+        return
+    wrapper = observed(original, observer, always)
+    setattr(owner, name, wrapper)
+    # pickle finds a function by its defining module, and refuses one that is not what it finds there.
+    home = sys.modules.get(getattr(original, "__module__", ""))
+    if getattr(home, name, None) is original:
+        setattr(home, name, wrapper)
+
+
+class _Loader:
+    """Stands in for a module's loader until the module has run."""
+
+    def __init__(self, loader: Any, patch: Callable[[ModuleType], None]) -> None:
+        self._loader, self._patch = loader, patch
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._loader, name)
+
+    def exec_module(self, module: Any) -> None:
+        module.__loader__ = module.__spec__.loader = self._loader
+        self._loader.exec_module(module)
+        safely(self._patch, module)
+
+
+class _Finder:
+    def __init__(self, patches: dict[str, Callable[[ModuleType], None]]) -> None:
+        self._patches = patches
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
+        if name not in self._patches:
+            return None
+        for finder in sys.meta_path[sys.meta_path.index(self) + 1 :]:
+            spec = finder.find_spec(name, path, target) if hasattr(finder, "find_spec") else None
+            if spec is not None:
+                if hasattr(spec.loader, "exec_module"):
+                    spec.loader = _Loader(spec.loader, self._patches[name])  # type: ignore[assignment]
+                return spec
+        return None
+
+
+def after_import(patches: dict[str, Callable[[ModuleType], None]]) -> None:
+    sys.meta_path.insert(0, _Finder(patches))
+    for name, patch in patches.items():
+        if name in sys.modules:
+            safely(patch, sys.modules[name])

@@ -1,0 +1,127 @@
+"""Writes events as JSON lines and arrays as raw bytes: one pair of unbuffered files for each process."""
+
+from __future__ import annotations
+
+import itertools
+import json
+import os
+import sys
+import time
+from _thread import RLock
+from types import FrameType
+from typing import Any
+
+from . import scope
+
+EVENT_LIMIT = 200_000
+ARRAY_BYTES_LIMIT = 4 * 2**30
+
+settings: dict[str, Any] = {}
+# Maps the name that a notebook cell was compiled under to its notebook and cell number.
+cells: dict[str, tuple[str, int]] = {}
+
+
+class _Log:
+    def __init__(self) -> None:
+        self.name = f"{os.getpid()}x{os.urandom(4).hex()}"
+        self.lock = RLock()
+        self.ids = itertools.count(1)
+        self.seen: set[Any] = set()
+        self.descriptors: dict[str, int] = {}
+        self.events = 0
+        self.array_bytes = 0
+
+    def append(self, suffix: str, data: Any) -> None:
+        if suffix not in self.descriptors:
+            path = os.path.join(settings["events"], self.name + suffix)
+            self.descriptors[suffix] = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o644)
+        pending = memoryview(data)
+        while pending:
+            pending = pending[os.write(self.descriptors[suffix], pending) :]
+
+
+_log = _Log()
+
+
+def _start_afresh() -> None:
+    global _log
+    _log = _Log()
+
+
+def start() -> bool:
+    """Settings lie in a file beside the probe, because audited code may clear the environment."""
+    layer = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+    try:
+        with open(os.path.join(layer, "settings.json"), encoding="utf-8") as file:
+            settings.update(json.load(file))
+    except OSError:
+        return False
+    os.register_at_fork(after_in_child=_start_afresh)
+    return True
+
+
+def new_id() -> str:
+    return f"{_log.name}-{next(_log.ids)}"
+
+
+def first_time(key: Any) -> bool:
+    if key in _log.seen:
+        return False
+    _log.seen.add(key)
+    return True
+
+
+def emit(kind: str, **fields: Any) -> None:
+    with _log.lock:
+        _log.events += 1
+        if _log.events > EVENT_LIMIT:
+            return
+        if _log.events == EVENT_LIMIT:
+            kind, fields = "trouble", {"message": f"more than {EVENT_LIMIT} events; the rest were not kept"}
+        event = {"kind": kind, "time": time.monotonic_ns(), **fields}
+        try:
+            _log.append(".jsonl", (json.dumps(event, default=str) + "\n").encode())
+        except OSError:
+            return
+
+
+def store(array: Any) -> dict[str, Any]:
+    """Keep a numeric array, and say where it is."""
+    flat = array.reshape(-1)
+    with _log.lock:
+        offset = _log.array_bytes
+        if offset + flat.nbytes > ARRAY_BYTES_LIMIT:
+            raise OverflowError("too much array data for one process")
+        _log.append(".bin", flat.view("u1").data if flat.flags.c_contiguous else flat.tobytes())
+        _log.array_bytes += flat.nbytes
+    return {"file": _log.name, "offset": offset, "dtype": array.dtype.name, "shape": list(array.shape)}
+
+
+def in_repository(path: str) -> str | None:
+    """The path relative to the repository's root, if it lies there."""
+    absolute, root = os.path.abspath(path), settings["root"] + os.sep
+    return absolute[len(root) :] if absolute.startswith(root) else None
+
+
+_source_files: dict[str, str | None] = {}
+
+
+def site_of(frame: FrameType, line: int | None = None) -> dict[str, Any] | None:
+    name = frame.f_code.co_filename
+    if name in cells:
+        return {"file": cells[name][0], "cell": cells[name][1], "line": line or frame.f_lineno}
+    if name not in _source_files:
+        # Compiled extensions report relative source paths that exist nowhere.
+        _source_files[name] = in_repository(name) if os.path.isfile(name) else None
+    file = _source_files[name]
+    return {"file": file, "line": line or frame.f_lineno} if file else None
+
+
+def site() -> dict[str, Any] | None:
+    """The innermost line of the repository's own code, or the line that handed this work to a worker."""
+    frame: FrameType | None = sys._getframe(1)
+    while frame is not None:
+        if found := site_of(frame):
+            return found
+        frame = frame.f_back
+    return scope.current().site

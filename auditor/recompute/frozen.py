@@ -1,0 +1,100 @@
+"""The predictions.parquet format: one row for each predicted row (and each output) of each evaluation."""
+
+import hashlib
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+from auditor.records.metrics import ScorerSpec
+
+Array = NDArray[Any]
+
+NO_FOLD = -1
+
+
+@dataclass(frozen=True)
+class Frozen:
+    """For classification, `truth` and `predicted` hold positions in `spec.classes`."""
+
+    spec: ScorerSpec
+    row: Array  # The row's number in the run's data, as in the split manifest.
+    fold: Array
+    truth: Array  # Rows by outputs; NaN where there is no label.
+    predicted: Array
+    scores: Array | None = None  # Rows by classes, or one column for the last of two classes.
+
+    def select(self, rows: Array) -> "Frozen":
+        scores = None if self.scores is None else self.scores[rows]
+        return Frozen(self.spec, self.row[rows], self.fold[rows], self.truth[rows], self.predicted[rows], scores)
+
+    def named(self, evaluation: str) -> "Frozen":
+        return replace(self, spec=self.spec.model_copy(update={"evaluation": evaluation}))
+
+    def digest(self) -> str:
+        """Of the values alone, so that it does not depend on the Parquet writer."""
+        digest = hashlib.sha256("\0".join(self.spec.classes).encode())
+        for array in (self.fold, self.truth, self.predicted, self.scores):
+            if array is not None:
+                values = np.asarray(array, "<f8")
+                digest.update(np.where(np.isnan(values), np.nan, values).astype("<f8").tobytes())
+        return digest.hexdigest()
+
+
+def to_parquet(evaluations: Sequence[Frozen]) -> bytes:
+    sink = io.BytesIO()
+    pq.write_table(pa.concat_tables(map(_table, evaluations)), sink, compression="zstd")
+    return sink.getvalue()
+
+
+def _table(frozen: Frozen) -> Any:
+    rows, outputs = frozen.predicted.shape
+    count = rows * outputs
+    if frozen.scores is None:
+        scores = pa.nulls(count, pa.list_(pa.float64()))
+    else:
+        offsets = np.arange(count + 1, dtype="int32") * frozen.scores.shape[1]
+        scores = pa.ListArray.from_arrays(offsets, frozen.scores.ravel().astype("float64"))
+    return pa.table(
+        {
+            "evaluation": pa.repeat(frozen.spec.evaluation, count),
+            "row": np.repeat(frozen.row, outputs).astype("int64"),
+            "fold": np.repeat(frozen.fold, outputs).astype("int32"),
+            "output": np.tile(np.arange(outputs, dtype="int32"), rows),
+            "y_true": frozen.truth.ravel().astype("float64"),
+            "y_pred": frozen.predicted.ravel().astype("float64"),
+            "y_score": scores,
+        }
+    )
+
+
+def from_parquet(data: bytes, specs: Sequence[ScorerSpec]) -> dict[str, Frozen]:
+    """Raises ValueError when the file does not hold exactly the evaluations of `specs`."""
+    try:
+        table = pq.ParquetFile(io.BytesIO(data)).read(use_threads=False)
+        encoded = table["evaluation"].combine_chunks().dictionary_encode()
+        names, codes = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
+        if sorted(names) != sorted(spec.evaluation for spec in specs):
+            raise ValueError("it holds other evaluations than the scorer specification names")
+        return {
+            spec.evaluation: _frozen(spec, table.filter(pa.array(codes == names.index(spec.evaluation))))
+            for spec in specs
+        }
+    except (pa.ArrowException, KeyError, OSError, TypeError) as error:
+        raise ValueError(str(error)) from error
+
+
+def _frozen(spec: ScorerSpec, table: Any) -> Frozen:
+    def column(name: str) -> Array:
+        values: Array = table[name].to_numpy().reshape(-1, spec.outputs)
+        return values
+
+    scores = None
+    if not table["y_score"].null_count:
+        scores = table["y_score"].combine_chunks().flatten().to_numpy().reshape(len(table), -1)
+    return Frozen(spec, column("row")[:, 0], column("fold")[:, 0], column("y_true"), column("y_pred"), scores)

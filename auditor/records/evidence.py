@@ -1,0 +1,48 @@
+"""All that rules and claim verdicts may look at."""
+
+from auditor.records.base import Level, Record
+from auditor.records.claims import Claim
+from auditor.records.data import DatasetManifest, Schemas
+from auditor.records.environment import EnvironmentReport
+from auditor.records.execution import Receipt, TestReport
+from auditor.records.metrics import MetricsReport
+from auditor.records.outputs import OutputManifest, RerunDelta
+from auditor.records.repo import RepoManifest, TreeEntry
+from auditor.records.training import RunManifest
+
+
+class Evidence(Record):
+    """The sealed steps of one bundle. What a step did not produce is empty or None."""
+
+    level: Level
+    repo: RepoManifest
+    inventory: list[TreeEntry] = []
+    claims: list[Claim] = []
+    environment: EnvironmentReport
+    has_sbom: bool = False
+    receipts: list[Receipt] = []
+    tests: TestReport | None = None
+    data: DatasetManifest = DatasetManifest()
+    schemas: Schemas = Schemas()
+    training: RunManifest = RunManifest()
+    metrics: MetricsReport = MetricsReport()
+    outputs: OutputManifest | None = None
+    rerun: RerunDelta | None = None
+
+    @property
+    def workflows(self) -> list[Receipt]:
+        return [receipt for receipt in self.receipts if receipt.role == "workflow"]
+
+    @property
+    def ran_to_the_end(self) -> bool:
+        return bool(self.workflows) and not any(receipt.failure for receipt in self.workflows)
+
+    @property
+    def why_incomplete(self) -> str:
+        """Why the evidence of the workflows is not whole, as a clause."""
+        if self.environment.status == "failed":
+            return "the environment could not be installed"
+        if not self.level.reaches(Level.STANDARD):
+            return "a quick audit runs no workflow"
+        failed = next((receipt for receipt in self.workflows if receipt.failure), None)
+        return f"`{failed.command}` did not finish" if failed else "no workflow ran"

@@ -1,0 +1,68 @@
+"""Receipts for the commands that ran."""
+
+from typing import Literal
+
+from auditor.records.base import Record, Site
+
+
+class Failure(Record):
+    """Why a command did not do its work, as far as the evidence shows."""
+
+    cause: Literal[
+        "error",
+        "limit",  # The sandbox stopped it.
+        "network",
+        "ignored-file",  # It needs a file that git ignores, and that --input could bring in.
+        "earlier-failure",  # It needs a file, and a workflow before it had failed.
+        "missing-program",  # It needs a program that the sandbox does not have.
+        "interactive",  # It waits for a keyboard or a display.
+    ]
+    message: str
+    exception: str | None = None
+    path: str | None = None
+    site: Site | None = None
+
+
+class WrittenFile(Record):
+    path: str
+    kind: Literal["file", "symlink"] = "file"
+    sha256: str
+    size: int
+
+
+class Receipt(Record):
+    name: str
+    role: str = "workflow"  # Or "tests", or "inspection" for our own look at the code.
+    command: str
+    cwd: str = "."
+    exit_code: int
+    started: str
+    seconds: float
+    stopped_by: str | None = None
+    network: bool = False  # The operator let it use the network, so what it wrote counts as input.
+    stdout: str  # Paths in the bundle.
+    stderr: str
+    files_read: list[str] = []
+    files_written: list[WrittenFile] = []
+    files_deleted: list[str] = []
+    # Access times see every read. Where the file system keeps none, only Python's own reads are seen.
+    reads_seen_by: Literal["access-times", "probe"] = "access-times"
+    hosts_tried: list[str] = []
+    probe_trouble: list[str] = []
+    failure: Failure | None = None
+
+
+class FailedTest(Record):
+    name: str
+    message: str
+    site: Site | None = None
+
+
+class TestReport(Record):
+    __test__ = False
+
+    passed: int = 0
+    skipped: int = 0
+    failed: list[FailedTest] = []
+    line_coverage: float | None = None
+    not_run: str | None = None  # Why the tests could not be run.

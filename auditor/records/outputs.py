@@ -1,0 +1,42 @@
+"""The files that a run left, and how a second run compared."""
+
+from typing import Literal
+
+from auditor.records.base import Record
+from auditor.records.execution import WrittenFile
+from auditor.records.metrics import MetricsReport
+from auditor.records.training import RunManifest
+
+
+class Output(WrittenFile):
+    workflow: str
+    committed_sha256: str | None = None  # Of the committed file that it replaced.
+
+
+class OutputManifest(Record):
+    outputs: list[Output] = []
+
+
+class Difference(Record):
+    kind: Literal["command", "predictions", "metric", "weights", "reported"]
+    subject: str  # A workflow's name, or the id of an evaluation or a fit in the first run.
+    message: str
+    first: float | None = None
+    second: float | None = None
+
+
+class RunResults(Record):
+    """What two runs are compared on, besides their frozen predictions."""
+
+    exit_codes: dict[str, int] = {}
+    training: RunManifest = RunManifest()
+    metrics: MetricsReport = MetricsReport()
+
+
+class RerunDelta(Record):
+    tolerance: float
+    compared: int  # Predictions, weights and reported numbers.
+    differences: list[Difference] = []
+    outputs_identical: list[str] = []
+    outputs_changed: list[str] = []  # For information: pickles and logs differ harmlessly.
+    incomplete: str | None = None  # Why the second run cannot be compared.

@@ -1,0 +1,71 @@
+"""What a rule is. Each module of this package lists its rules in RULES, and needs no other registration."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from auditor.records.base import Level, Site
+from auditor.records.evidence import Evidence
+from auditor.records.verdict import Category, Severity
+
+
+@dataclass(frozen=True)
+class Hit:
+    """One finding, less what its rule supplies."""
+
+    message: str
+    site: Site | None = None  # The line that a person would have to change.
+    notes: Sequence[str] = ()
+    evidence_refs: Sequence[str] = ()
+    evaluations: Sequence[str] = ()  # Evaluations whose results cannot be VERIFIED because of it.
+    claims: Sequence[str] = ()
+    severity: Severity | None = None  # Where it is not the rule's own.
+    fix: str | None = None
+
+
+@dataclass(frozen=True)
+class Result:
+    status: Literal["passed", "failed", "skipped", "not_applicable"]
+    reason: str = ""
+    hits: Sequence[Hit] = ()
+    escalates: bool = False
+
+
+def found(hits: Iterable[Hit]) -> Result:
+    """Failed with these hits; passed when there are none."""
+    listed = list(hits)
+    return Result("failed", listed[0].message, listed) if listed else Result("passed")
+
+
+def passed(reason: str = "") -> Result:
+    return Result("passed", reason)
+
+
+def failed(reason: str, *, escalates: bool = False) -> Result:
+    """Unmet, with nothing in the repository to point at."""
+    return Result("failed", reason, escalates=escalates)
+
+
+def skipped(reason: str, *, escalates: bool = False) -> Result:
+    return Result("skipped", reason, escalates=escalates)
+
+
+def not_applicable(reason: str) -> Result:
+    return Result("not_applicable", reason)
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A check that makes findings or, with no severity, one that asks for a piece of evidence."""
+
+    name: str
+    title: str  # What holds when it passes.
+    category: Category
+    level: Level
+    check: Callable[[Evidence], Result]
+    explanation: str  # For `mlaudit explain` and the docs: when it fires, why that matters, its limits.
+    fix: str
+    severity: Severity | None = None
+    escalates: bool = False  # Its findings make the gate ESCALATE.
+    # One cause gives one finding: a hit is dropped when one of these rules has one on its line or its claims.
+    yields_to: Sequence[str] = ()

@@ -1,0 +1,1 @@
+"""Reads the repository's source code. Nothing here imports or runs it."""

@@ -1,0 +1,68 @@
+"""What the stages of one audit share."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from auditor.bundle.writer import BundleWriter
+from auditor.environment.interface import BuiltEnvironment
+from auditor.environment.request import LockedEnvironment
+from auditor.policy.model import Policy
+from auditor.records.base import Record
+from auditor.records.claims import Claim
+from auditor.records.repo import RepoManifest
+from auditor.redact import Redactor
+from auditor.repo.inputs import Input
+from auditor.repo.snapshot import Snapshot
+from auditor.sandbox.interface import Limits
+from auditor.source.quote import Quoter
+from auditor.stages.request import AuditRequest, Progress
+
+if TYPE_CHECKING:
+    from auditor.stages.runner import Runner
+    from auditor.stages.runs import Run
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What is audited."""
+
+    snapshot: Snapshot
+    manifest: RepoManifest
+    claims: Sequence[Claim]
+    inputs: Sequence[Input]
+    python: str | None = None
+    requirement_files: Sequence[str] = ()
+    locked: LockedEnvironment | None = None  # For a rebuild: install exactly this.
+
+
+@dataclass
+class Audit:
+    request: AuditRequest
+    policy: Policy
+    writer: BundleWriter
+    scratch: Path
+    progress: Progress
+    cleanup: ExitStack
+    redact: Redactor = field(default_factory=Redactor)
+
+    # Each is set by its stage.
+    subject: Subject = field(init=False)
+    quote: Quoter = field(init=False)
+    environment: BuiltEnvironment = field(init=False)
+    runner: "Runner | None" = None  # None without an environment.
+    run: "Run | None" = None  # The first run of the workflows.
+
+    def write_redacted(self, path: str, record: Record) -> None:
+        """For records that quote the repository or its output."""
+        self.writer.write_record(path, self.redact.record(record))
+
+    @property
+    def limits(self) -> Limits:
+        return Limits(seconds=self.request.timeout, memory_bytes=int(self.request.memory * 2**30))
+
+    @property
+    def why_no_run(self) -> str:
+        return "no workflow was found" if self.runner else "the environment could not be installed"

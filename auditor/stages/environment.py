@@ -1,0 +1,63 @@
+"""Opens the sandbox and builds the repository's environment in it."""
+
+from datetime import datetime
+
+from auditor.bundle import paths
+from auditor.environment.build import build_environment
+from auditor.environment.request import EnvironmentRequest
+from auditor.records.base import Level
+from auditor.sandbox.choose import open_sandbox
+from auditor.sandbox.interface import SandboxOptions
+from auditor.stages.context import Audit
+from auditor.stages.runner import Runner
+from auditor.wording import count
+
+
+def gather(audit: Audit) -> str | None:
+    request, subject = audit.request, audit.subject
+    revision = subject.manifest.revision
+    options = SandboxOptions(request.base_image, request.use_dockerfile, request.gpu, request.allow_build_network)
+    sandbox = open_sandbox(request.sandbox, subject.snapshot.tree, audit.scratch / "sandbox", options)
+    audit.cleanup.callback(sandbox.close)
+    built = audit.environment = build_environment(
+        EnvironmentRequest(
+            source=subject.snapshot.tree,
+            scratch=audit.scratch / "environment",
+            redactor=audit.redact,
+            project_name=revision.name,
+            python=subject.python,
+            requirement_files=subject.requirement_files,
+            commit_date=datetime.fromisoformat(revision.commit_date) if revision.commit_date else None,
+            tools=_tools(audit),
+            allow_build_network=request.allow_build_network,
+            allow_repo_index=request.allow_repo_index,
+            cold=subject.locked is not None,
+            replay=subject.locked,
+            progress=audit.progress.detail,
+        ),
+        sandbox,
+    )
+    audit.write_redacted(paths.ENVIRONMENT_REPORT, built.report)
+    for name, content in built.files.items():
+        audit.writer.write(f"{paths.ENVIRONMENT}/{name}", content)
+    if built.sbom:
+        audit.writer.write(paths.SBOM, built.sbom)
+    if request.vendor:
+        for name, archive in {archive.name: archive for archive in built.archives}.items():
+            audit.writer.copy(f"{paths.VENDORED_PACKAGES}/{name}", archive)
+
+    report = built.report
+    if built.runtime:
+        audit.runner = Runner(audit, built.runtime)
+        repaired = " (repaired)" if report.status == "repaired" else ""
+        packages = f"Python {report.python_version}, {count(len(report.packages), 'package')}{repaired}"
+        audit.progress.detail(f"{packages}, sandbox: {report.isolation.backend}")
+    else:
+        audit.progress.detail("does not install")
+    return None
+
+
+def _tools(audit: Audit) -> list[str]:
+    plan = audit.subject.manifest.plan
+    notebooks = audit.request.level.reaches(Level.STANDARD) and any(w.notebook for w in plan.workflows)
+    return [*(["pytest", "coverage"] if plan.tests.files else []), *(["nbclient", "ipykernel"] if notebooks else [])]

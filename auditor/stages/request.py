@@ -1,0 +1,55 @@
+"""What the operator asks for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from auditor.records.base import Level
+
+DEFAULT_OUT = Path("audit_artifacts")
+
+
+@dataclass(frozen=True, kw_only=True)
+class AuditRequest:
+    repo: str = "."
+    level: Level = Level.QUICK
+    out: Path = DEFAULT_OUT
+    commit: str | None = None
+    worktree: bool = False
+    workflows: Sequence[str] = ()
+    commands: Sequence[str] = ()
+    claims: Path | None = None
+    inputs: Sequence[str] = ()
+    sandbox: str = "auto"
+    policy: str = "default"
+    key: Path | None = None
+    timeout: float = 1800  # Seconds for each command.
+    memory: float = 8  # GiB for each command.
+    allow_network: Sequence[str] = ()  # Names of workflows.
+    allow_build_network: bool = False
+    allow_repo_index: bool = False
+    base_image: str | None = None
+    use_dockerfile: bool = False
+    gpu: bool = False
+    vendor: bool = False
+
+
+class Progress(Protocol):
+    def start(self, step: str) -> None: ...
+
+    def detail(self, message: str) -> None:
+        """What the step is doing now. The last one stands as its summary."""
+
+    def finish(self, skipped: str | None) -> None: ...
+
+
+class NoProgress:
+    def start(self, step: str) -> None:
+        pass
+
+    def detail(self, message: str) -> None:
+        pass
+
+    def finish(self, skipped: str | None) -> None:
+        pass

@@ -1,0 +1,172 @@
+"""Runs commands in the sandbox and writes their receipts."""
+
+import json
+import shlex
+import shutil
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING
+
+from auditor import files, probe
+from auditor.environment.interface import PROBE_LAYER, Runtime
+from auditor.observe import events
+from auditor.observe.failures import Circumstances, diagnose
+from auditor.observe.reported import Output
+from auditor.observe.trace import Trace, read_trace
+from auditor.records.execution import Receipt
+from auditor.sandbox.interface import WORK, Job, Mount
+from auditor.stages.runs import Command, Run
+from auditor.stages.workspace import Workspace
+
+if TYPE_CHECKING:
+    from auditor.stages.context import Audit
+
+RESULTS = "/mlaudit/results"  # Writable, for the probe's events and our tools' reports.
+PROBE_PACKAGE = "_mlaudit_probe"
+
+_ENVIRONMENT = {
+    "MPLBACKEND": "Agg",  # So that plt.show() returns at once.
+    "PYTHONDONTWRITEBYTECODE": "1",
+    "PYTHONUNBUFFERED": "1",
+    "BROWSER": "true",
+}
+_TEXT_OUTPUTS = (".json", ".jsonl", ".yaml", ".yml", ".csv", ".tsv", ".txt", ".md", ".log")
+_LARGEST_TEXT_OUTPUT = 2**19
+_MOST_TEXT_OUTPUTS = 50
+
+
+@dataclass(frozen=True)
+class Step:
+    """One command to run."""
+
+    name: str
+    command: str
+    cwd: str = "."
+    role: str = "workflow"
+    tools: bool = False
+    network: bool = False
+    probe: Mapping[str, object] | None = None  # The probe's settings; None runs without it.
+    shown: str | None = None  # For the receipt, where `command` is our own plumbing.
+    seconds: float | None = None
+
+
+class Runner:
+    def __init__(self, audit: "Audit", runtime: Runtime) -> None:
+        self._audit, self._runtime = audit, runtime
+        self._folders = 0
+        # What each workflow with network access wrote. Later runs get those files and stay offline.
+        self._fetched: dict[str, Path] = {}
+
+    def workspace(self, template: Path | None = None) -> Workspace:
+        return Workspace(template or self._runtime.tree, self._new_folder() / "tree")
+
+    def run_workflows(self, folder: str, *, perturb: bool = False) -> Run:
+        """Run the plan in a fresh copy, keeping the logs and receipts under `folder` of the bundle."""
+        from auditor.stages import downloads, notebooks
+
+        run = Run(self.workspace())
+        for workflow in self._audit.subject.manifest.plan.workflows:
+            step = Step(workflow.name, workflow.command, workflow.cwd, probe={"perturb": perturb})
+            step = notebooks.as_step(workflow, step) if workflow.notebook else step
+            self._audit.progress.detail(f"running {step.shown or step.command}")
+            if workflow.name in self._fetched:
+                downloads.restore(self._fetched[workflow.name], run.workspace.root)
+                continue
+            step = replace(step, network=workflow.name in self._audit.request.allow_network)
+            command, results = self.run(step, run.workspace, folder, run.receipts)
+            if workflow.notebook:
+                command = notebooks.collect(self._audit, workflow, command, results, folder)
+            if step.network:
+                self._fetched[workflow.name] = downloads.keep(command.receipt, run.workspace.root, self._new_folder())
+            run.commands.append(command)
+        return run
+
+    def run(
+        self, step: Step, workspace: Workspace, folder: str, earlier: Sequence[Receipt] = ()
+    ) -> tuple[Command, Path]:
+        """Also returns the folder that the command saw as RESULTS."""
+        audit, own = self._audit, self._new_folder()
+        results = own / "results"
+        (results / "events").mkdir(parents=True)
+        mounts = [Mount(workspace.root, WORK, writable=True), *self._input_mounts(workspace)]
+        mounts += [Mount(results, RESULTS, writable=True), Mount(_probe_layer(own, step.probe), PROBE_LAYER)]
+        # The shell changes folder, because an earlier workflow may have failed to make it.
+        script = step.command if step.cwd == "." else f"cd {shlex.quote(step.cwd)} || exit 2\n{step.command}"
+        job = Job(
+            argv=["sh", "-c", 'exec "$(command -v bash || echo sh)" -c "$0"', script],
+            stdout=own / "stdout",
+            stderr=own / "stderr",
+            env=_ENVIRONMENT,
+            mounts=mounts,
+            limits=replace(audit.limits, seconds=min(audit.limits.seconds, step.seconds or audit.limits.seconds)),
+            network=step.network,
+        )
+        workspace.arm()
+        started = datetime.now(UTC)
+        outcome = self._runtime.run(job, tools=step.tools)
+        changes = workspace.changes()
+        files.make_accessible(results)
+        trace = read_trace(results / "events", step.name, audit.quote)
+
+        logs = {name: audit.redact(files.read_text(own, name) or "") for name in ("stdout", "stderr")}
+        for name, text in logs.items():
+            audit.writer.write(f"{folder}/{step.name}.{name}.txt", text)
+        receipt = Receipt(
+            name=step.name,
+            role=step.role,
+            command=step.shown or step.command,
+            cwd=step.cwd,
+            exit_code=outcome.exit_code,
+            started=started.isoformat(timespec="seconds"),
+            seconds=round(outcome.seconds, 3),
+            stopped_by=outcome.stopped_by,
+            network=step.network,
+            stdout=f"{folder}/{step.name}.stdout.txt",
+            stderr=f"{folder}/{step.name}.stderr.txt",
+            files_read=sorted({*changes.read, *self._reads_seen_inside(trace, workspace)}),
+            files_written=changes.written,
+            files_deleted=changes.deleted,
+            reads_seen_by="access-times" if workspace.sees_reads else "probe",
+            hosts_tried=sorted({event.host for event in trace.of(events.Network)}),
+            probe_trouble=[event.message for event in trace.of(events.Trouble)][:20],
+        )
+        circumstances = Circumstances(audit.subject.snapshot, earlier, job.limits)
+        receipt = receipt.model_copy(update={"failure": diagnose(receipt, trace, logs["stderr"], circumstances)})
+        outputs = [Output(step.name, name, text, printed=True) for name, text in logs.items()]
+        return Command(audit.redact.record(receipt), trace, outputs + self._text_outputs(receipt, workspace)), results
+
+    def _new_folder(self) -> Path:
+        self._folders += 1
+        folder = self._audit.scratch / "runs" / str(self._folders)
+        folder.mkdir(parents=True)
+        return folder
+
+    def _input_mounts(self, workspace: Workspace) -> list[Mount]:
+        return [
+            Mount(given.source, str(PurePosixPath(WORK, given.target)))
+            for given in self._audit.subject.inputs
+            if workspace.make_mount_point(given.target, folder=given.source.is_dir())
+        ]
+
+    def _reads_seen_inside(self, trace: Trace, workspace: Workspace) -> set[str]:
+        """Access times do not move on a read-only mount, and are lost when a file is rewritten."""
+        opened = {event.path for event in trace.of(events.Open) if not event.write and not event.missing}
+        opened |= {event.path for event in trace.of(events.Load) if event.path}
+        inputs = {entry.path for entry in self._audit.subject.manifest.inputs}
+        return {path for path in opened if path in inputs or workspace.holds(path)}
+
+    def _text_outputs(self, receipt: Receipt, workspace: Workspace) -> list[Output]:
+        names = [file.path for file in receipt.files_written if file.path.lower().endswith(_TEXT_OUTPUTS)]
+        texts = {name: files.read_text(workspace.root, name, _LARGEST_TEXT_OUTPUT) for name in names[:_MOST_TEXT_OUTPUTS]}
+        return [Output(receipt.name, name, self._audit.redact(text)) for name, text in texts.items() if text]
+
+
+def _probe_layer(folder: Path, settings: Mapping[str, object] | None) -> Path:
+    layer = folder / "probe"
+    shutil.copytree(Path(probe.__file__).parent, layer / PROBE_PACKAGE, ignore=shutil.ignore_patterns("__pycache__"))
+    if settings is not None:
+        (layer / "settings.json").write_text(json.dumps({"root": WORK, "events": f"{RESULTS}/events", **settings}))
+        (layer / "probe.pth").write_text(f"import {PROBE_PACKAGE}; {PROBE_PACKAGE}.install()\n")
+    return layer

@@ -1,0 +1,32 @@
+"""One run of the workflows, and the facts that follow from it."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from auditor.observe.observation import Observation, observe
+from auditor.observe.reported import Output
+from auditor.observe.trace import Trace
+from auditor.records.execution import Receipt
+from auditor.stages.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Command:
+    receipt: Receipt
+    trace: Trace
+    outputs: list[Output]  # What it printed, and the small text files that it wrote.
+
+
+@dataclass
+class Run:
+    workspace: Workspace
+    commands: list[Command] = field(default_factory=list)
+
+    @property
+    def receipts(self) -> list[Receipt]:
+        return [command.receipt for command in self.commands]
+
+    @cached_property
+    def observation(self) -> Observation:
+        trace = Trace.joined(command.trace for command in self.commands)
+        return observe(trace, self.receipts, [output for command in self.commands for output in command.outputs])

@@ -1,0 +1,87 @@
+"""Copies out the commit, and records what it holds, what it claims and what it says to run."""
+
+import tarfile
+from pathlib import Path
+
+from auditor.bundle import paths
+from auditor.bundle.inventory import to_csv
+from auditor.claims.extract import extract_claims
+from auditor.errors import AuditError, InputError
+from auditor.records.claims import Claim, ClaimInventory
+from auditor.records.repo import Plan, RepoManifest
+from auditor.repo.config import load_config
+from auditor.repo.inputs import resolve_inputs
+from auditor.repo.snapshot import take_snapshot
+from auditor.repo.workflows import make_plan
+from auditor.source.quote import Quoter
+from auditor.stages.context import Audit, Subject
+from auditor.wording import count
+
+
+def gather(audit: Audit) -> str | None:
+    request = audit.request
+    snapshot = take_snapshot(
+        request.repo,
+        audit.scratch / "snapshot",
+        commit=request.commit,
+        worktree=request.worktree,
+        exclude=[request.out, audit.writer.staging_folder],
+    )
+    config = load_config(snapshot.tree)
+    plan = make_plan(snapshot.tree, config, commands=request.commands, only=request.workflows)
+    _check_network_names(plan, audit)
+    claims = extract_claims(snapshot.tree, claims_file=request.claims, commit_messages=snapshot.commit_messages)
+    _check_tolerances(claims, audit.policy.tolerance_ceiling)
+    inputs = resolve_inputs(request.inputs, snapshot)
+    manifest = RepoManifest(
+        revision=snapshot.revision,
+        inputs=[entry for given in inputs for entry in given.entries],
+        plan=plan,
+        tolerance=config.tolerance_within(audit.policy.tolerance_ceiling),
+    )
+    record(audit, Subject(snapshot, manifest, claims, inputs, config.python, config.requirements))
+    return None
+
+
+def record(audit: Audit, subject: Subject) -> None:
+    snapshot, revision = subject.snapshot, subject.manifest.revision
+    audit.subject, audit.quote = subject, Quoter(snapshot.tree, audit.redact)
+    audit.write_redacted(paths.REPO_MANIFEST, subject.manifest)
+    audit.write_redacted(paths.CLAIM_INVENTORY, ClaimInventory(claims=list(subject.claims)))
+    audit.writer.write(paths.FILE_INVENTORY, to_csv(snapshot.inventory))
+    if snapshot.git_status is not None:
+        audit.writer.write(paths.GIT_STATUS, audit.redact(snapshot.git_status))
+    if audit.request.vendor:
+        audit.writer.copy(paths.VENDORED_SOURCE, _archive(subject, audit.scratch / "source.tar"))
+    at = f"at {revision.commit[:10]}" if revision.origin == "commit" and revision.commit else f"({revision.origin})"
+    audit.progress.detail(
+        f"{revision.name} {at}, {count(revision.file_count, 'file')}, {count(len(subject.claims), 'claim')}"
+    )
+
+
+def _archive(subject: Subject, destination: Path) -> Path:
+    def anonymous(member: tarfile.TarInfo) -> tarfile.TarInfo:
+        member.uid = member.gid = member.mtime = 0
+        member.uname = member.gname = ""
+        return member
+
+    with tarfile.open(destination, "w") as archive:
+        for entry in subject.snapshot.inventory:
+            if entry.kind != "submodule":
+                archive.add(subject.snapshot.tree / entry.path, entry.path, recursive=False, filter=anonymous)
+    return destination
+
+
+def _check_network_names(plan: Plan, audit: Audit) -> None:
+    names = [workflow.name for workflow in plan.workflows]
+    for name in audit.request.allow_network:
+        if name not in names:
+            known = ", ".join(names) or "none were found"
+            raise AuditError(f"--allow-network: there is no workflow named {name!r} (workflows: {known})")
+
+
+def _check_tolerances(claims: list[Claim], ceiling: float) -> None:
+    for claim in claims:
+        if claim.tolerance is not None and claim.tolerance > ceiling:
+            problem = f"a tolerance of {claim.tolerance:.2%} is above the policy's ceiling of {ceiling:.2%}"
+            raise InputError(claim.site.file, claim.site.line, problem)
