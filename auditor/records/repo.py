@@ -6,6 +6,7 @@ from auditor.records.base import Record, Site
 
 EntryKind = Literal["file", "symlink", "submodule"]
 WorkflowKind = Literal["etl", "train", "eval", "infer", "other"]
+WorkflowOrigin = Literal["operator", "config", "readme", "pipeline-file", "convention"]
 LeftOutKind = Literal[
     "missing-script",  # The docs name a script or notebook that the repository does not have.
     "setup",  # Clones, or makes or enters a virtual environment.
@@ -37,9 +38,10 @@ class Workflow(Record):
     command: str  # Run by the shell.
     cwd: str = "."
     kind: WorkflowKind = "other"
-    origin: Literal["operator", "config", "readme", "pipeline-file", "convention"]
+    origin: WorkflowOrigin
     site: Site | None = None
     notebook: str | None = None  # Set when the workflow is a notebook, which runs top to bottom.
+    scripts: list[str] = []  # The repository's Python files that the command starts, where we can tell.
 
     @property
     def documented(self) -> bool:

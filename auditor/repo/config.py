@@ -117,7 +117,8 @@ def _key_paths(data: Any) -> Iterator[list[str | int]]:
         yield from (["tests", key] for key in data["tests"])
     if isinstance(data.get("workflows"), list):
         for index, workflow in enumerate(data["workflows"]):
-            yield from (["workflows", index, key] for key in workflow) if isinstance(workflow, dict) else ()
+            if isinstance(workflow, dict):
+                yield from (["workflows", index, key] for key in workflow)
 
 
 def _with_python_as_written(data: Any, text: str, line_of: Callable[[KeyPath], int | None]) -> Any:

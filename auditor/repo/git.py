@@ -15,7 +15,7 @@ from auditor.errors import AuditError
 from auditor.redact import without_credentials
 
 _OUTPUT_LIMIT = 128 * 2**20
-# The operator's own settings for reaching a server. Other GIT_ variables, as in a hook, name another repository.
+# The operator's settings for reaching a server. Other GIT_ variables, as in a hook, name a repository.
 _OPERATOR_VARIABLES = re.compile(
     r"GIT_(?:SSH|SSL|PROXY|HTTP|EXEC_PATH|CONFIG_(?:GLOBAL|SYSTEM|NOSYSTEM|COUNT|KEY_|VALUE_))"
 )

@@ -95,7 +95,7 @@ def _from_path(
     subfolder = ""
     if repository and repository.work_tree and repository.work_tree != folder:
         subfolder = folder.relative_to(repository.work_tree).as_posix()
-    head = repository and repository.commit_id("HEAD")
+    head = repository.commit_id("HEAD") if repository else None
 
     if repository is None or (
         subfolder and revision is None and not _has_folder(repository, head, subfolder)

@@ -64,7 +64,7 @@ class TreeWriter:
         self._record(path, "submodule", sha256_bytes(commit.encode()), 0)
 
     def copy(self, source_root: Path, path: str) -> None:
-        """Copy a file or link of the user's tree. Sockets, devices and files that are gone are passed over."""
+        """Copy a file or link of the user's tree. Sockets, devices and deleted files are passed over."""
         try:
             mode = os.lstat(source_root / path).st_mode
             if stat.S_ISLNK(mode):

@@ -1,0 +1,203 @@
+"""Asks each source in turn: the README, then pipeline files, then conventions."""
+
+import posixpath
+from collections.abc import Iterator
+from dataclasses import replace
+
+from auditor.records.base import Site
+from auditor.repo.documents import find_readmes
+from auditor.repo.notebooks import is_notebook
+from auditor.repo.workflows import dvc, mlproject
+from auditor.repo.workflows.conventions import guess_workflows, guessed_step
+from auditor.repo.workflows.interpreter import parse_commands
+from auditor.repo.workflows.invocation import Scripts
+from auditor.repo.workflows.makefile import Makefile
+from auditor.repo.workflows.ordering import in_order
+from auditor.repo.workflows.programs import has_placeholder, is_stand_in
+from auditor.repo.workflows.project import Project, folder_of, joined, stem_of
+from auditor.repo.workflows.readme import Mention, Snippet, read_readme
+from auditor.repo.workflows.runners import Reader
+from auditor.repo.workflows.session import Session
+from auditor.repo.workflows.steps import Found, Step, kind_named
+from auditor.repo.workflows.testsuite import defines_tests
+
+_MOST_WORKFLOWS = 50
+_STAGE = {"etl": 0, "train": 1, "other": 1, "eval": 2, "infer": 3}
+
+
+def discover(scripts: Scripts) -> Found:
+    project, found = scripts.project, Found()
+    readmes = find_readmes(project.tree)
+    named: dict[str, Site] = {}
+    for readme in readmes:
+        found.extend(_from_readme(scripts, readme, named))
+
+    for source in _from_pipeline_files(scripts, list(dict.fromkeys([".", *map(_home_of, readmes)]))):
+        found.tests = found.tests or source.tests
+        if not found.has_results and source.has_results:
+            _add_in_stage_order(found, source)
+    if not found.has_results:
+        _add_in_stage_order(found, guess_workflows(scripts, found.steps, named))
+    else:
+        found.steps += _notebooks_with_results(scripts, found.steps, named)
+
+    _drop_repeats(found)
+    found.steps = in_order(found.steps, lambda step, other: _needs(project, step, other))
+    running = {step.command for step in found.steps}
+    unique = {(each.command, each.kind): each for each in reversed(found.left_out)}
+    found.left_out = [
+        each
+        for each in found.left_out
+        if unique[each.command, each.kind] is each and (each.kind == "duplicate" or each.command not in running)
+    ]
+    return found
+
+
+def _home_of(readme: str) -> str:
+    return "." if folder_of(readme).lower() in (".github", "docs", "doc") else folder_of(readme)
+
+
+def _reader(scripts: Scripts, folder: str) -> Reader:
+    return Reader(scripts, Session(scripts.project, folder, folder))
+
+
+def _from_readme(scripts: Scripts, readme: str, named: dict[str, Site]) -> Found:
+    project, reader = scripts.project, _reader(scripts, _home_of(readme))
+    to_run: list[tuple[int, str, Site]] = []
+    for item in read_readme(project.text(readme), not readme.lower().endswith(".rst")):
+        site = project.site(readme, item.line)
+        if isinstance(item, Snippet):
+            _take_snippet(reader, item, site)
+        elif path := _file_meant(reader, item, site):
+            named.setdefault(path, site)
+            to_run += [(len(reader.found.steps), path, site)] if item.says_to_run else []
+
+    # "Run `train.py`" counts only where no command spells out how.
+    spelled_out = {path for step in reader.found.steps for path in (*step.scripts, step.notebook)}
+    for position, path, site in reversed(to_run):
+        facts = scripts.facts(path)
+        if path in spelled_out or not facts.does_work or defines_tests(project, path):
+            continue
+        step = guessed_step(scripts, path, site)
+        if refusal := scripts.refusal(path, []):
+            reader.found.leave_out(step.command, refusal.kind, refusal.reason, site)
+        elif not facts.needs_arguments:
+            is_plain = step.notebook or (folder_of(path) == step.cwd == reader.session.home)
+            reader.found.steps.insert(position, replace(step, origin="readme") if is_plain else step)
+    return reader.found
+
+
+def _take_snippet(reader: Reader, snippet: Snippet, site: Site) -> None:
+    steps = reader.found.steps
+    count, missing = len(steps), len(reader.found.left_out)
+    for command in parse_commands(snippet.text, site, "readme"):
+        # In prose, "cd" or "touch" may just be the first word of a sentence.
+        if snippet.is_code or len(command.words) <= 4 or command.words[0] in ("python", "pip", "git"):
+            reader.take(replace(command, context=snippet.context, is_code=snippet.is_code))
+    if snippet.is_discouraged:
+        if steps[count:] or reader.found.left_out[missing:]:
+            del steps[count:], reader.found.left_out[missing:]
+            reader.found.leave_out(snippet.text, "other", "the README does not offer it as a step to run", site)
+    else:
+        flags = {"is_alternative": snippet.is_alternative, "is_variation": snippet.is_variation}
+        steps[count:] = [replace(step, **flags) for step in steps[count:]]  # type: ignore[arg-type]
+
+
+def _file_meant(reader: Reader, mention: Mention, site: Site) -> str | None:
+    project, name = reader.project, mention.name.replace("\\", "/")
+    exact = (joined(folder, name) for folder in reader.session.folders())
+    if path := next(filter(project.has_file, exact), None):
+        return path
+    # A name with spaces reaches us as its last word.
+    spaced = (path for path in project.files if path.endswith(f" {name}") and posixpath.basename(path) in site.text)
+    if matches := project.named(name) or list(spaced):
+        nearby = [path for path in matches if path.startswith(f"{reader.session.home}/")] or matches
+        return nearby[0] if len(nearby) == 1 else None
+    if mention.says_to_run and not (has_placeholder(name) or is_stand_in(stem_of(name)) or "//" in name):
+        missing = joined(reader.session.home, name)
+        reader.found.leave_out(name, "missing-script", f"the repository has no {missing}", site, missing)
+    return None
+
+
+def _from_pipeline_files(scripts: Scripts, folders: list[str]) -> Iterator[Found]:
+    project = scripts.project
+    for folder in folders:
+        for name, stages_of in ((dvc.NAME, dvc.dvc_stages), (mlproject.NAME, mlproject.mlproject_stages)):
+            if project.has_file(path := joined(folder, name)):
+                reader = _reader(scripts, folder)
+                reader.take_stages(stages_of(project, path))
+                yield reader.found
+        if makefile_path := Makefile.find(project, folder):
+            makefile, reader = Makefile(project, makefile_path), _reader(scripts, folder)
+            for target in [*makefile.conventional_targets(), *({"test", "tests"} & makefile.rules.keys())]:
+                reader.take_targets(makefile, [target])
+            yield reader.found
+    yield Found(list(_from_entry_points(scripts)))
+
+
+def _from_entry_points(scripts: Scripts) -> Iterator[Step]:
+    for entry in scripts.entry_points.values():
+        facts = scripts.facts(entry.script, entry.function)
+        if facts.needs_arguments or scripts.refusal(entry.script, [], entry.function):
+            continue
+        cwd = folder_of(entry.site.file)
+        step = scripts.step(
+            entry.script, [], command=entry.name, cwd=cwd, origin="convention", site=entry.site, entry=entry.function
+        )
+        kind = kind_named(entry.name) or step.kind
+        if kind in ("etl", "train", "eval"):
+            yield replace(step, name=entry.name, kind=kind)
+
+
+def _add_in_stage_order(found: Found, more: Found) -> None:
+    """Put steps that the README does not give among those that it does."""
+    is_guessed = all(step.origin == "convention" for step in more.steps)
+    steps = sorted(more.steps, key=lambda step: (_STAGE[step.kind], step.name)) if is_guessed else more.steps
+    if is_guessed:
+        steps = in_order(steps, lambda step, other: bool(step.reads & other.writes))
+    position = next((at for at, step in enumerate(found.steps) if step.kind == "infer"), len(found.steps))
+    found.steps[position:position] = steps
+    found.left_out += more.left_out
+
+
+def _notebooks_with_results(scripts: Scripts, steps: list[Step], named: dict[str, Site]) -> Iterator[Step]:
+    """The notebooks that the README points to and that fit models: their saved outputs are claims."""
+    running = {step.notebook for step in steps}
+    for path, site in named.items():
+        if is_notebook(path) and path not in running and scripts.facts(path).fits and not scripts.refusal(path, []):
+            step = guessed_step(scripts, path, site)
+            # One that saves over a documented command's outputs would be taken for their source.
+            if not any(step.writes & other.writes for other in steps):
+                yield step
+
+
+def _drop_repeats(found: Found) -> None:
+    kept: list[Step] = []
+    for step in found.steps:
+        if len(kept) >= _MOST_WORKFLOWS:
+            found.leave_out(step.command, "other", "too many commands; choose in mlaudit.yaml", step.site)
+        elif earlier := next((other for other in kept if _repeats(step, other)), None):
+            if step.command != earlier.command:
+                found.leave_out(step.command, "duplicate", f"`{earlier.command}` does the same work", step.site)
+        else:
+            # One script that runs the earlier steps again replaces them.
+            for other in [other for other in kept if other.runs and other.runs < step.runs]:
+                found.leave_out(other.command, "duplicate", f"`{step.command}` does the same work", other.site)
+                kept.remove(other)
+            kept.append(step)
+    found.steps = kept
+
+
+def _repeats(step: Step, earlier: Step) -> bool:
+    if (step.command, step.cwd) == (earlier.command, earlier.cwd):
+        return True
+    if step.runs and step.runs <= earlier.runs:
+        return True
+    is_same_script = bool(step.scripts) and step.scripts == earlier.scripts and step.kind == earlier.kind
+    is_other_way = step.is_alternative and not earlier.is_alternative and step.kind == earlier.kind == "train"
+    return (is_same_script and (step.is_alternative or step.is_variation)) or (is_other_way and bool(step.notebook))
+
+
+def _needs(project: Project, step: Step, other: Step) -> bool:
+    """The documented order stands, unless a step reads what only a later one makes."""
+    return any(not project.named(name) for name in (step.reads & other.writes) - step.writes)

@@ -1,0 +1,172 @@
+"""Finds the commands in a README, however it is marked up, and the scripts that its prose names."""
+
+import html
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from urllib.parse import unquote
+
+from markdown_it import MarkdownIt
+
+from auditor.repo.workflows.shell import join_continued
+
+_LONGEST_LINE = 4000
+_OTHER_LANGUAGES = {"json", "yaml", "yml", "toml", "ini", "dockerfile", "makefile", "make", "mermaid", "output"}
+_FENCE = re.compile(r"\s*(?:`{3,}|~{3,}|'{3,}|\"{3}|´{3,}|[‘’]{3})\s*(?:(?:ba|z)?sh|shell|console|cmd)?\s*", re.I)
+_PROMPT = re.compile(r"\s*(?:\([\w.-]+\)\s*)?(?:(?:[\w.-]+@\S*?)?[$%❯➜]\s+|\$(?=py)|PS[^>]{0,99}>\s*|[A-Z]:\\[^>]*>\s*)")
+_DECORATION = re.compile(r"\s*(?:(?:[-*+•]|\d{1,2}[.)])\s+|>+\s*|[!%](?=[a-z]))*")
+_INLINE_CODE = re.compile(r"(`+)(?!`)(.+?)\1|<(?:code|kbd|pre)>(.+?)</(?:code|kbd|pre)>")
+_IN_PROSE = re.compile(r"""(?<![\w/-])(?:[Pp]ython[\d.]* +(?:-m +[\w.]+|\S+\.py)|jupyter \w+ +\S+\.ipynb)\b.*""")
+_FILE = re.compile(r"[\w%./\\-]+\.(?:py|ipynb)\b")
+_VALUE = re.compile(r"""-.*|[-\d.,e]+|\S*\w[/.=\\]\S+|["'<\[{].*|&&""")
+
+_RUN = re.compile(
+    r"\b(?:(?:re-?)?run(?:ning)?|execut\w+|exécut\w+|ejecut\w+|launch|lance\w*|kör|ausführen|führen?|esegui\w*"
+    r"|jalankan|rode)\b",
+    re.I,
+)
+_INSTEAD = re.compile(r"^\W*(?:or|ou|oder)\b|\b(?:alternative(?:ly)?|equivalent(?:ly)?|option (?:2|b))\b", re.I)
+_EXAMPLE = re.compile(r"\b(?:custom\w*|optional\w*|overrid\w+|for example|e\.g|you can also|advanced)\b", re.I)
+_FORBIDDEN = re.compile(r"\b(?:(?:do not|don['’]t|never|no need to) (?:run|use)|deprecated|no longer)\b", re.I)
+_UNFINISHED = re.compile(r"\b(?:road ?map|future|to-?do|planned|coming soon|troubleshoot\w*|changelog)\b", re.I)
+
+
+@dataclass(frozen=True)
+class Snippet:
+    """Text that may be a command."""
+
+    line: int
+    text: str
+    context: str  # The prose that leads up to it.
+    is_code: bool  # False where we had to tell it from the prose around it.
+    is_discouraged: bool  # The README says not to run it, or not yet.
+
+    @property
+    def is_alternative(self) -> bool:
+        return bool(_INSTEAD.search(self.context))
+
+    @property
+    def is_variation(self) -> bool:
+        return bool(_EXAMPLE.search(self.context))
+
+
+@dataclass(frozen=True)
+class Mention:
+    """A script or notebook that is named without a command."""
+
+    line: int
+    name: str
+    says_to_run: bool
+
+
+def read_readme(text: str, is_markdown: bool) -> Iterator[Snippet | Mention]:
+    """Every line is looked at both as a command and as prose, since fences are so often missing or unclosed."""
+    text = re.sub(r"<!--.*?(?:-->|\Z)", lambda comment: "\n" * comment[0].count("\n"), text, flags=re.S)
+    text = text.translate({0xA0: " ", 0x200B: None, 0xFEFF: None, 0: None, 0x201C: '"', 0x201D: '"'})
+    lines = [line[:_LONGEST_LINE] for line in text.split("\n")]
+    code, skipped, headings = _blocks(lines, is_markdown)
+    heading = context = ""
+    for number, line in join_continued(enumerate(lines, 1)):
+        if number in headings:
+            heading = context = line
+        if number in skipped or not line.strip() or _FENCE.fullmatch(line):
+            continue
+        is_unfinished = bool(_UNFINISHED.search(heading)) and len(heading.split()) < 6
+        bare = _bare(line)
+        is_code = (number in code or bool(_PROMPT.match(line))) and not _INLINE_CODE.search(bare)
+        if is_code and bare.startswith("#"):
+            context = bare
+        elif is_code:
+            lead = f"{context} {bare.partition(' #')[2]}"
+            yield Snippet(number, bare, lead, True, is_unfinished or _forbids(context))
+            yield from (Mention(number, name, False) for name in _FILE.findall(bare)[:1] if bare.startswith(name))
+        else:
+            yield from _in_prose(number, bare, context, is_unfinished)
+            context = bare if not _IN_PROSE.match(bare.lstrip("`")) and bare[:3] != "cd " else context
+
+
+def _blocks(lines: list[str], is_markdown: bool) -> tuple[set[int], set[int], set[int]]:
+    """The numbers of the lines that are code, that are code but no command, and that are headings."""
+    code: set[int] = set()
+    skipped: set[int] = set()
+    headings: set[int] = set()
+    for token in MarkdownIt("commonmark").disable("inline").parse("\n".join(lines)):
+        start, end = token.map or (0, 0)
+        numbers = range(start + 1, end + 1)
+        if token.type == "heading_open":
+            headings.add(start + 1)
+        elif token.type == "code_block" or (token.type == "html_block" and "<pre" in token.content):
+            code.update(numbers)
+        elif token.type == "fence" and is_markdown:
+            is_closed = len(numbers) > 1 and _FENCE.fullmatch(lines[end - 1].lstrip("> "))
+            # An unclosed fence ends, for its author, at the first empty line.
+            end = end if is_closed else next((n for n in numbers if not lines[n - 1].strip()), end)
+            code.update(range(start + 1, end + 1))
+            if token.info.strip().lower() in _OTHER_LANGUAGES:
+                skipped.update(range(start + 1, end + 1))
+            elif any(_PROMPT.match(line) for line in lines[start:end]):
+                skipped.update(n for n in range(start + 2, end + 1) if not _PROMPT.match(lines[n - 1]))
+            if not re.search(r"[ .]", token.info.strip()) or token.info.strip().startswith("{"):
+                skipped.add(start + 1)
+    if not is_markdown:
+        code.update(number for number, line in enumerate(lines, 1) if re.match(r"\s\s|\t", line))
+    return code, skipped, headings
+
+
+def _bare(line: str) -> str:
+    """The line without its list marker, prompt, HTML wrapping or make-do fence."""
+    line = re.sub(r"^\s*(?:<(?:pre|code|p|li)\b[^>]*>)+|(?:</(?:pre|code|p|li)>|<br ?/?>)+\s*$", "", line)
+    line = re.sub(r"&(?:amp|lt|gt|quot|nbsp);", lambda entity: html.unescape(entity[0]), line)
+    line = re.sub(r"^\s*(?:'{3}|`{3,}(?!.*`))(?:(?:ba)?sh\s+(?=python))?|'{3}\s*$", "", line)
+    for prefix in (_DECORATION, _PROMPT):
+        line = line[found.end() :] if (found := prefix.match(line)) else line
+    return line.strip()
+
+
+def _in_prose(number: int, line: str, context: str, is_unfinished: bool) -> Iterator[Snippet | Mention]:
+    def snippet(text: str, start: int, is_code: bool) -> Snippet:
+        before = line[:start]
+        lead = re.split(r"[.;!] |`", before)[-1] if re.search(r"\w", before) else context
+        return Snippet(number, text, lead, is_code, is_unfinished or _forbids(lead))
+
+    says_to_run = not is_unfinished and not _FORBIDDEN.search(line)
+    spans = list(_INLINE_CODE.finditer(line))
+    for span in spans:
+        text = _bare(span[2] or span[3])
+        if text.endswith((".py", ".ipynb")) and not re.match(r"\./|\S*(?:py|jupyter|run)\S* ", text):
+            yield Mention(number, text, says_to_run and _tells_to_run(line[: span.start()], context))
+        else:
+            yield snippet(text, span.start(), True)
+
+    prose = _INLINE_CODE.sub(lambda span: "`" * len(span[0]), line).replace("\\_", "_").replace("**", "  ")
+    if command := _IN_PROSE.search(prose):
+        yield snippet(_without_prose(command[0]), command.start(), False)
+        return
+    if not spans:
+        yield snippet(prose.rpartition(": ")[2].strip(), 0, False)
+    for name in _FILE.finditer(prose):
+        yield Mention(number, unquote(name[0]), says_to_run and _tells_to_run(prose[: name.start()], context))
+
+
+def _without_prose(text: str) -> str:
+    """`python a.py --k 3` from `Python a.py --k 3 to train the model.`"""
+    words = re.findall(r"""(?:"[^"]*"|\S)+""", re.split(r"\s#|\s[-–—→|]\s|\s\(|`|</", text)[0])
+    start = 3 if words[1] == "-m" or words[0] == "jupyter" else 2
+    kept = [words[0].lower(), *words[1:start]]
+    for word in words[start:]:
+        is_subcommand = len(words) == start + 1 or (len(kept) == start and words[start + 1].startswith("--"))
+        is_value = kept[-1].startswith("-") and word not in ("to", "and", "for", "in", "which", "or")
+        if kept[-1][-1] in ".,;:)" or not (is_subcommand or is_value or _VALUE.fullmatch(word)):
+            break
+        kept.append(word)
+    command = " ".join(kept).rstrip(".,;:)*")
+    return command[:-1] if command[-1] in "\"'" and command.count(command[-1]) % 2 else command
+
+
+def _tells_to_run(before: str, context: str) -> bool:
+    lead = before if re.search(r"\w", before) else context if context.endswith(":") else ""
+    return bool(_RUN.search(re.split(r"[.;!] ", lead)[-1][-80:]))
+
+
+def _forbids(context: str) -> bool:
+    return bool(_FORBIDDEN.search(re.split(r"[.;,!] ", context)[-1]))

@@ -1,0 +1,33 @@
+"""What the readers of `dvc.yaml` and `MLproject` share."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from auditor.errors import InputError
+from auditor.records.base import Site
+from auditor.repo.workflows.project import Project
+from auditor.yamlfile import YamlDocument, load_yaml
+
+
+@dataclass(frozen=True)
+class Stage:
+    name: str
+    command: str
+    cwd: str
+    site: Site
+
+
+def read_yaml(project: Project, path: str) -> YamlDocument:
+    """Another tool's file. Its mistakes are not ours to stop an audit for, so a broken one is empty."""
+    try:
+        return load_yaml(project.text(path), path)
+    except InputError:
+        return YamlDocument(path, None, None)
+
+
+def mapping(value: Any) -> dict[Any, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [] if value is None else [value]
