@@ -8,6 +8,17 @@ from auditor.records.base import Record, Site
 ClaimType = Literal["code", "data", "training", "metrics", "output", "reproducibility"]
 SplitName = Literal["train", "validation", "test", "cv"]
 Average = Literal["binary", "macro", "micro", "weighted"]
+Origin = Literal[
+    "claims-file",
+    "readme",
+    "model-card",
+    "notebook-text",
+    "notebook-output",
+    "code-comment",
+    "entry-point",
+    "metrics-file",
+    "commit-message",
+]
 
 
 class MetricStatement(Record):
@@ -25,18 +36,99 @@ class MetricStatement(Record):
     average: Average | None = None
     class_label: str | None = None  # For the metric of a single class.
     aside: str | None = None  # Why it is no result of this repository: a paper's figure, a target.
+    alternatives: list[str] = []  # Other metrics that the word may mean: "précision" is often accuracy.
+    # Words that narrow the number in a way we cannot interpret: "before tuning", "for women", "k 5".
+    # It may be about something that no evaluation covers, so a difference does not refute it.
+    condition: str | None = None
+    iteration: str | None = None  # "epoch 3" or "fold 2", for one line of a progress log.
+
+
+class DataFact(Record):
+    kind: Literal["data"] = "data"
+    quantity: Literal["rows", "columns", "features", "classes", "fraction", "folds"]
+    value: float  # A fraction is the share of all rows that `split` holds, from 0 to 1.
+    step: float = 1  # One unit of the last written digit: 1000 for "70k".
+    comparison: Literal["equal", "about", "at_least", "at_most"] = "equal"
+    file: str | None = None  # The data file that the sentence names, as written.
+    split: SplitName | None = None
+    condition: str | None = None  # As in MetricStatement: "after cleaning", "per class".
+
+
+class PathFact(Record):
+    """A file or folder that is said to exist, or (as an `output`) to be written by a run."""
+
+    kind: Literal["path"] = "path"
+    role: Literal["input", "script", "listed", "output"]  # `listed`: only drawn in a file tree.
+    path: str  # As written, with forward slashes. It may be a bare name, or relative to the document.
+
+
+class EntryPointFact(Record):
+    kind: Literal["entry-point"] = "entry-point"
+    name: str
+    target: str  # "package.module:function"
+
+
+Technique = Literal[
+    "early_stopping",
+    "cross_validation",
+    "grid_search",
+    "random_search",
+    "scaling",
+    "smote",
+    "oversampling",
+    "undersampling",
+    "augmentation",
+    "pca",
+    "class_weights",
+    "stratified_split",
+]
+
+
+class TechniqueFact(Record):
+    kind: Literal["technique"] = "technique"
+    technique: Technique
+
+
+class ModelFact(Record):
+    kind: Literal["model"] = "model"
+    model: str  # As written; `claims.models.model_families` knows it.
+
+
+class HyperparameterFact(Record):
+    kind: Literal["hyperparameter"] = "hyperparameter"
+    name: str  # As scikit-learn or PyTorch spells it: "300 trees" is n_estimators.
+    value: float
+    model: str | None = None
+
+
+class ReproducibilityFact(Record):
+    kind: Literal["reproducibility"] = "reproducibility"
+    promise: Literal["same_results", "seeded"]
+
+
+Fact = (
+    DataFact
+    | PathFact
+    | EntryPointFact
+    | TechniqueFact
+    | ModelFact
+    | HyperparameterFact
+    | ReproducibilityFact
+)
 
 
 class Claim(Record):
     claim_id: str
     claim_text: str
-    source: str  # `str(site)`
+    source: str  # `str(site)`; for a notebook, the line of the .ipynb file; "commit:SHORTSHA".
     site: Site
     claim_type: ClaimType
     expected_evidence: list[str] = []
     statement: MetricStatement | None = None
     tolerance: float | None = None  # Relative; overrides the config's for this claim.
     sample_output: bool = False  # Stands under words such as "example output".
+    origin: Origin = "readme"
+    fact: Fact | None = None  # What a claim of another type than `metrics` asserts.
 
 
 class ClaimInventory(Record):

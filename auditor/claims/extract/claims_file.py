@@ -1,0 +1,176 @@
+"""Reads and writes claims.yaml, where a repository or an operator states claims outright."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any, Literal
+
+import yaml
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+from auditor.claims.extract.found import EXPECTED_EVIDENCE, Said, as_claim, shown
+from auditor.claims.extract.labels import read_label
+from auditor.claims.extract.prose import read_prose
+from auditor.claims.extract.scope import Scope, is_plausible, state
+from auditor.claims.extract.tokens import tokenize
+from auditor.errors import InputError
+from auditor.records.base import Site
+from auditor.records.claims import Average, Claim, ClaimType, MetricStatement, SplitName
+from auditor.records.metrics import METRICS
+from auditor.yamlfile import YamlDocument, load_yaml
+
+
+class Entry(BaseModel):
+    """One claim. `metric` and `value` go together, and take the place of what the text says."""
+
+    model_config = ConfigDict(
+        extra="forbid", defer_build=True, coerce_numbers_to_str=True, str_strip_whitespace=True
+    )
+
+    claim_id: str | None = Field(
+        None, min_length=1, max_length=64, description="Unique; C001... when left out."
+    )
+    claim_type: ClaimType | None = Field(None, description="Read from the text when left out.")
+    claim_text: str = Field(min_length=1, description="The claim, as a sentence.")
+    expected_evidence: list[str] | str = Field([], description="What should show it; copied to the report.")
+    tolerance: float | None = Field(None, ge=0, lt=1, description="Relative: 0.01 is 1% of the value.")
+    metric: str | None = Field(None, description="Such as accuracy, f1, roc_auc or rmse.")
+    value: float | str | None = Field(
+        None, description="With the digits that are claimed: 0.90, 97.2%, ~0.9."
+    )
+    split: SplitName | None = None
+    model: str | None = Field(None, description="A model's name or class.")
+    average: Average | None = None
+    class_label: str | None = Field(None, description="For the metric of a single class.")
+
+    @field_validator("claim_type", "split", "average", mode="before")
+    @classmethod
+    def _any_case(cls, value: object) -> object:
+        return value.strip().lower() if isinstance(value, str) else value
+
+
+class ClaimsFile(BaseModel):
+    """The claims that mlaudit checks before any that it finds itself."""
+
+    model_config = ConfigDict(extra="forbid", defer_build=True, title="claims.yaml")
+
+    version: Literal[1] = 1
+    claims: list[Entry] | None = None
+
+
+def claims_schema() -> dict[str, Any]:
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **ClaimsFile.model_json_schema()}
+
+
+def read_claims_file(name: str, text: str) -> list[Claim]:
+    """Raises InputError with the line of the first mistake."""
+    document = load_yaml(text, name)
+    lines = text.split("\n")
+    claims: list[Claim] = []
+    taken: dict[str, int] = {}
+    for index, entry in enumerate(document.record(ClaimsFile).claims or []):
+        found = list(_read_entry(document, index, entry))
+        for position, said in enumerate(found, 1):
+            claim_id = entry.claim_id or ""
+            claim_id += f".{position}" if claim_id and len(found) > 1 else ""
+            id_line = document.line("claims", index, "claim_id") or said.line
+            if claim_id in taken:
+                raise InputError(
+                    name, id_line, f"the claim_id {claim_id!r} is already on line {taken[claim_id]}"
+                )
+            taken |= {claim_id: id_line} if claim_id else {}
+            site = Site(file=name, line=said.line, text=shown("".join(lines[said.line - 1 : said.line])))
+            kind = said.claim_type if said.statement or said.fact else entry.claim_type or "metrics"
+            evidence = entry.expected_evidence
+            evidence = [evidence] if isinstance(evidence, str) else evidence
+            own = {
+                "claim_id": claim_id,
+                "claim_type": kind,
+                "tolerance": entry.tolerance,
+                "expected_evidence": [*map(shown, evidence)] or EXPECTED_EVIDENCE[kind],
+            }
+            claims.append(as_claim(said, "claims-file", site).model_copy(update=own))
+    return claims
+
+
+def _read_entry(document: YamlDocument, index: int, entry: Entry) -> Iterator[Said]:
+    line = document.line("claims", index, "claim_text") or 1
+    text = " ".join(entry.claim_text.split())
+    given = {
+        key: getattr(entry, key)
+        for key in ("split", "model", "average", "class_label")
+        if getattr(entry, key)
+    }
+    found = [said for said in read_prose(text) if entry.claim_type in (None, said.claim_type)]
+    if entry.metric is not None or entry.value is not None:
+        statement = _structured(document, index, entry, Scope(**given))
+        yield Said(document.line("claims", index, "value") or line, text, statement)
+        return
+    if entry.claim_type is None:
+        found = [said for said in found if said.claim_type == "metrics"] or found
+    for said in found:
+        yield Said(line, text, said.statement and said.statement.model_copy(update=given), fact=said.fact)
+    if not found:
+        yield Said(line, text)
+
+
+def _structured(document: YamlDocument, index: int, entry: Entry, scope: Scope) -> MetricStatement | None:
+    def mistake(key: str, problem: str) -> InputError:
+        return InputError(document.file_name, document.line("claims", index, key), problem)
+
+    if entry.metric is None or entry.value is None:
+        raise mistake("metric" if entry.metric else "value", "give both metric and value, or neither")
+    if entry.claim_type not in (None, "metrics"):
+        raise mistake("claim_type", f"a claim with a metric has the type 'metrics', not {entry.claim_type!r}")
+    written = document.written("claims", index, "value") or str(entry.value)
+    tokens = tokenize(written)
+    if len(tokens) != 1 or tokens[0].quantity is None:
+        raise mistake("value", f"the value should be a number such as 0.95 or 95%, not {written[:60]!r}")
+    label = read_label(entry.metric)
+    named = Scope(metric=entry.metric) if entry.metric in METRICS else label.scope
+    if not named.metric or (label.unknown and entry.metric not in METRICS):
+        return None
+    if not is_plausible(named.metric, tokens[0].quantity):
+        raise mistake("value", f"{entry.metric} cannot be {written}")
+    return state(tokens[0].quantity, written, scope.within(replace(named, aside=None)))
+
+
+def claims_text(claims: Sequence[Claim]) -> str:
+    """A claims.yaml of the documents' results, for the user to correct. Other claims need no restating."""
+    entries = []
+    for claim in claims:
+        said = claim.statement
+        is_stated = claim.origin in ("claims-file", "readme", "model-card") and not claim.sample_output
+        if not is_stated or (claim.origin != "claims-file" and not _is_restatable(said)):
+            continue
+        entry: dict[str, object] = {"claim_id": claim.claim_id, "claim_type": claim.claim_type}
+        entry["claim_text"] = claim.claim_text
+        if said and _is_restatable(said):
+            entry |= {"metric": said.metric, "value": _value(said)}
+            entry |= said.model_dump(include={"split", "model", "average", "class_label"}, exclude_none=True)
+        if claim.tolerance is not None:
+            entry["tolerance"] = claim.tolerance
+        entries.append(entry)
+    header = "# What this repository claims. Correct what was misread, and add what is missing.\n"
+    return header + yaml.safe_dump(
+        {"version": 1, "claims": entries}, sort_keys=False, allow_unicode=True, width=1000
+    )
+
+
+def _is_restatable(said: MetricStatement | None) -> bool:
+    """The file has no field for a doubt, and restating the number without it would make it a firm claim."""
+    return (
+        said is not None
+        and not (said.aside or said.condition or said.alternatives)
+        and said.metric in METRICS
+    )
+
+
+def _value(said: MetricStatement) -> str:
+    """As written, unless its unit was in a header or its words do not stand alone."""
+    tokens = tokenize(said.written)
+    for written in (said.written, f"{said.written}%") if len(tokens) == 1 else ():
+        quantity = tokenize(written)[0].quantity
+        again = quantity and state(quantity, written, Scope(metric=said.metric))
+        if again and (again.value, again.upper) == (said.value, said.upper):
+            return written
+    return f"{said.value}-{said.upper}" if said.upper is not None else str(said.value)

@@ -1,0 +1,181 @@
+"""Reads the results in what a program printed."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from auditor.claims.extract import asides
+from auditor.claims.extract.labels import read_label, read_lead_in, trimmed
+from auditor.claims.extract.layout import Line, is_rule, table_at
+from auditor.claims.extract.numbers import Quantity
+from auditor.claims.extract.scope import OPEN, Reading, Scope, state
+from auditor.claims.extract.sentences import read_sentence
+from auditor.claims.extract.tables import read_table
+from auditor.claims.extract.tokens import LONGEST_TEXT
+from auditor.records.claims import MetricStatement
+
+_ESCAPE = re.compile(r"\x1b\[[0-9;?]{0,20}[A-Za-z]|\x08")
+_LOG_PREFIX = re.compile(
+    r"^\[?\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(?:[.,]\d{1,6})?\]?[ |:-]{0,3}"
+    r"|(?:[\w.]{1,40} - )?\[?\b(?:INFO|DEBUG)\b\]?(?::[\w.]{1,40}:| - [\w.]{1,40} -)?[ |:-]{0,6}"
+)
+_WRAPPED = re.compile(r"\b(?:(?:np|numpy)\.float\d{0,3}|tensor|array)\(([-+\d.e]{1,30})(?:, [^()]{1,60})?\)")
+_REPORT_HEADER = re.compile(r"precision\s+recall\s+f1-score\s+support\s*$", re.I)
+_REPORT_VALUE = re.compile(r"[01][.,]\d{1,8}")
+_LONE_NUMBER = re.compile(r"\s{0,40}-?\d{1,20}(?:\.\d{1,20})?(?:e-?\d{1,2})? ?%?\s{0,40}")
+_BANNER = re.compile(r"\s{0,40}(?:[=#*~-]{2,}|\[[^\]]{1,60}\]\s*$|#)")
+_NESTED = re.compile(r"""["']([^"']{1,60})["']: ?\{([^{}]{1,1000})\}""")
+_DIGIT = re.compile(r"\d")
+
+
+def read_output(text: str) -> list[tuple[int, MetricStatement]]:
+    """Every labelled metric that we could recompute, with its line, counted from 1."""
+    lines = list(enumerate(text.split("\n"), 1))
+    return [(found.line, found.statement) for found in read_printed(lines) if found.statement]
+
+
+def read_printed(lines: Sequence[Line], outer: Scope = OPEN) -> Iterator[Reading]:
+    lines = [(number, _clean(text)) for number, text in lines]
+    section = _Section(outer)
+    index = 0
+    while index < len(lines):
+        number, text = lines[index]
+        if not text.strip() or is_rule(text):
+            section.pause(is_blank=not text.strip())
+            index += 1
+            continue
+        if header := _REPORT_HEADER.search(text):
+            section.introduce(text[: header.start()])
+            index, readings = _report(lines, index + 1, section.scope)
+        elif table := table_at(lines, index):
+            index, readings = table[0], list(read_table(table[1], section.scope))
+        else:
+            index += 1
+            if index < len(lines) and _LONE_NUMBER.fullmatch(lines[index][1]) and read_label(text).metrics:
+                if not read_sentence(text):
+                    number, text = lines[index][0], f"{text.rstrip(' :=')}: {lines[index][1].strip()}"
+                    index += 1
+            readings = _read_line(number, text.strip(), section.scope)
+            if not readings:
+                section.introduce(text)
+        section.has_results = section.has_results or bool(readings)
+        yield from readings
+
+
+class _Section:
+    """What the header lines so far say of the figures that follow them."""
+
+    def __init__(self, outer: Scope) -> None:
+        self._outer = outer
+        self._banner = self._local = OPEN
+        self._announced: set[str] = set()
+        self.has_results = False
+
+    @property
+    def scope(self) -> Scope:
+        return self._local.within(self._banner).within(self._outer)
+
+    def pause(self, *, is_blank: bool) -> None:
+        if is_blank and self.has_results:
+            self._local = Scope(model=self._local.model) if self._is_reporting else OPEN
+
+    _is_reporting = False
+
+    def introduce(self, text: str) -> None:
+        text = text.strip()
+        if not any(character.isalpha() for character in text) or len(text) > 120:
+            return
+        said = read_lead_in(text)
+        label = read_label(text)
+        is_banner = bool(_BANNER.match(text))
+        is_title = is_banner or text.endswith(":")
+        said = replace(said, aside=asides.aside_in(text) if is_title else None)
+        if is_banner and not label.unknown and not label.scope.model:
+            said = replace(said, split=label.scope.split if label.scope.split != "train" else said.split)
+        if (
+            is_title
+            and label.unknown
+            and not said.model
+            and not re.search(r"(?i)report|matrix|result|eval", text)
+        ):
+            said = replace(said, condition=said.condition or trimmed(text)[:80])
+        if self.has_results:
+            self._announced.clear()
+        if said.model:
+            # "Training SVM..." and "Training k-NN..." with no figure between say nothing of what follows.
+            self._announced.add(said.model)
+            if len(self._announced) > 1 and text.endswith(("...", "…")):
+                said = replace(said, model=None)
+            self._banner, self._local = (
+                (said, OPEN) if is_banner else (replace(self._banner, model=None), said)
+            )
+            self._is_reporting = True
+        elif is_banner:
+            keeps_model = said.split or not self.has_results or re.search(r"(?i)report|matrix", text)
+            self._banner = replace(said, model=self.scope.model if keeps_model else None)
+            self._local = OPEN
+        elif is_title or said.iteration or said.split:
+            is_same_block = not self.has_results or re.search(r"(?i)report|matrix", text)
+            keeps_model = is_same_block or said.split
+            kept = self._local if is_same_block else Scope(model=self._local.model if keeps_model else None)
+            self._local = said.within(kept.without_metric())
+        else:
+            return
+        self.has_results = False
+
+
+def _clean(text: str) -> str:
+    text = text.rstrip("\r").rpartition("\r")[2][:LONGEST_TEXT]  # A progress bar redraws its line.
+    return _WRAPPED.sub(r"\1", _LOG_PREFIX.sub("", _ESCAPE.sub("", text), count=2)).rstrip()
+
+
+def _read_line(number: int, text: str, scope: Scope) -> list[Reading]:
+    if not _DIGIT.search(text):
+        return []
+    parts = [(text, scope)]
+    if nested := _NESTED.findall(text):
+        parts = [(inner, key_scope(key).within(scope)) for key, inner in nested]
+        parts.append((_NESTED.sub("", text), scope))
+    return [
+        Reading(number, text, found.statement, scope.sample)
+        for part, part_scope in parts
+        for found in read_sentence(part, part_scope)
+    ]
+
+
+def key_scope(key: str) -> Scope:
+    """What the key of a nested mapping says of the figures in it."""
+    label = read_label(key)
+    if key.isdigit():
+        return Scope(class_label=key)
+    is_understood = label.scope.model or not label.unknown
+    return label.scope if is_understood else replace(label.scope, condition=key[:80])
+
+
+def _report(lines: Sequence[Line], index: int, scope: Scope) -> tuple[int, list[Reading]]:
+    """The rows of scikit-learn's classification report, which is often pasted without its alignment."""
+    readings: list[Reading] = []
+    scope = replace(scope.without_metric(), average=None, class_label=None)
+    for index in range(index, len(lines) + 1):  # noqa: B020
+        if index == len(lines):
+            break
+        number, text = lines[index]
+        parts = text.split()
+        if not parts:
+            continue
+        if len(parts) == 3 and parts[0].lower() == "accuracy" and _REPORT_VALUE.fullmatch(parts[1]):
+            cells, row = [("accuracy", parts[1])], scope
+        elif len(parts) > 4 and all(_REPORT_VALUE.fullmatch(part) for part in parts[-4:-1]):
+            cells = list(zip(("precision", "recall", "f1"), parts[-4:-1], strict=True))
+            name = " ".join(parts[:-4])
+            average = "weighted" if name == "avg / total" else read_label(name).scope.average
+            row = replace(scope, average=average, class_label=None if average else name)
+            if name == "samples avg":
+                continue
+        else:
+            break
+        for metric, digits in cells:
+            statement = state(Quantity(digits), digits, replace(row, metric=metric))
+            title = metric if metric == "accuracy" else f"{' '.join(parts[:-4])} {metric}"
+            readings.append(Reading(number, f"{title}: {digits}", statement, scope.sample))
+    return index, readings

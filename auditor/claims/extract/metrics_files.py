@@ -1,0 +1,238 @@
+"""Reads the results in a file that a run saved: JSON, JSON lines, YAML, CSV or text."""
+
+import csv
+import json
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import yaml
+
+from auditor.claims.extract import asides
+from auditor.claims.extract.console import key_scope, read_printed
+from auditor.claims.extract.documents import read_results
+from auditor.claims.extract.labels import read_label
+from auditor.claims.extract.numbers import Quantity
+from auditor.claims.extract.passages import read_passages
+from auditor.claims.extract.scope import Reading, Scope, is_plausible, state
+from auditor.claims.extract.tables import Cell, read_table
+from auditor.claims.extract.tokens import tokenize
+from auditor.errors import InputError
+from auditor.records.claims import MetricStatement
+from auditor.yamlfile import load_yaml
+
+_LARGEST = 2**20
+_LARGEST_YAML = 2**16
+_MOST_ROWS = 200
+_DEEPEST = 12
+_SETTINGS = re.compile(
+    r"param|config|setting|\bargs\b|option|threshold|gate|schema|weights|requirement", re.I
+)
+_RESULTS = re.compile(
+    r"metric|result|score|eval|report|perform|compar|summary|leaderboard|bench|histor", re.I
+)
+_NAMING_KEY = re.compile(
+    r"(?:best_?|selected_?)?(?:model|estimator|classifier|algorithm|method|name)(?:_?(?:name|type))?"
+)
+_JSON_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[^\s"\[\]{},:]+|[\[\]{}]')
+
+
+class _Value(NamedTuple):
+    """A number keeps its line and its digits as written, which a parsed document has lost."""
+
+    line: int
+    content: "str | list[_Value] | dict[str, _Value]"
+
+
+def read_metrics_file(name: str, text: str) -> list[tuple[int, MetricStatement]]:
+    """Every metric that we could recompute, with its line; none for data, settings or an invalid file."""
+    return [(found.line, found.statement) for found in read_saved(name, text) if found.statement]
+
+
+def read_saved(name: str, text: str) -> list[Reading]:
+    stem, extension = posixpath.splitext(posixpath.basename(name))
+    extension = extension.lower()
+    if len(text) > _LARGEST or (_SETTINGS.search(stem) and not _RESULTS.search(stem)):
+        return []
+    said = read_label(stem).scope
+    scope = Scope(
+        split=said.split if said.split != "train" else None, aside=said.aside and asides.aside_in(stem)
+    )
+    scope = replace(
+        scope, model=next((stem[t.start : t.end] for t in tokenize(stem) if t.kind == "model"), None)
+    )
+    lines = list(enumerate(text.split("\n"), 1))
+    if extension in (".json", ".jsonl", ".ndjson", ".yaml", ".yml"):
+        documents = _yaml(text) if extension in (".yaml", ".yml") else _json(text)
+        if _is_data(documents[0].content if len(documents) == 1 else documents, stem):
+            return []
+        return [found for document in documents for found in _walk(document, "", scope)]
+    if extension in (".csv", ".tsv"):
+        return list(_read_csv(stem, text, scope))
+    if extension in (".md", ".rst"):
+        return [found for passage in read_passages(text) for found in read_results(passage)]
+    return list(read_printed(lines, scope)) if extension in (".txt", ".log", ".out") else []
+
+
+def _is_data(content: object, stem: str) -> bool:
+    return isinstance(content, list) and len(content) > (_MOST_ROWS if _RESULTS.search(stem) else 30)
+
+
+def _json(text: str) -> list[_Value]:
+    try:
+        json.loads(text)
+    except (ValueError, RecursionError):
+        try:
+            for line in filter(str.strip, text.split("\n")):
+                json.loads(line)
+        except (ValueError, RecursionError):
+            return []
+    # The text is valid, so its tokens need no further checks.
+    open_values: list[list[_Value]] = [[]]
+    line, counted = 1, 0
+    for token in _JSON_TOKEN.finditer(text):
+        line, counted = line + text.count("\n", counted, token.start()), token.start()
+        if token[0] in ("[", "{"):
+            open_values.append([])
+        elif token[0] in ("]", "}"):
+            items = open_values.pop()
+            keyed = {
+                str(key.content): value
+                for key, value in zip(items[::2], items[1::2], strict=False)
+                if token[0] == "}"
+            }
+            open_values[-1].append(_Value(line, keyed if token[0] == "}" else items))
+        else:
+            content = json.loads(token[0]) if token[0][0] == '"' else token[0]
+            open_values[-1].append(_Value(line, content.encode("utf-8", "replace").decode()))
+    return open_values[0]
+
+
+def _yaml(text: str) -> list[_Value]:
+    def convert(node: yaml.Node) -> _Value:
+        line = node.start_mark.line + 1
+        if isinstance(node, yaml.MappingNode):
+            return _Value(line, {str(key.value): convert(value) for key, value in node.value})
+        return _Value(
+            line, [*map(convert, node.value)] if isinstance(node, yaml.SequenceNode) else node.value
+        )
+
+    try:
+        root = load_yaml(text, "").root if len(text) <= _LARGEST_YAML else None
+    except InputError:
+        return []
+    return [convert(root)] if root else []
+
+
+def _walk(value: _Value, key: str, scope: Scope, depth: int = 0) -> Iterator[Reading]:
+    content = value.content
+    if isinstance(content, str):
+        yield from _read_value(value.line, key, content, scope)
+    elif depth > _DEEPEST or (_SETTINGS.search(key) and not read_label(key).scope.model):
+        return
+    elif isinstance(content, list):
+        # A list of bare numbers is a curve or a history; one of records has a result in each.
+        records = [item for item in content[:_MOST_ROWS] if isinstance(item.content, dict)]
+        scopes = [_described(item, _under(key, scope)) for item in records]
+        repeated = Counter(scopes)
+        for position, (item, own) in enumerate(zip(records, scopes, strict=True), 1):
+            is_unnamed = repeated[own] > 1 and not any(name in item.content for name in ("metric", "name"))
+            yield from _walk(
+                item, "", replace(own, iteration=f"entry {position}") if is_unnamed else own, depth + 1
+            )
+    else:
+        inner = _described(value, _under(key, scope))
+        for name, item in content.items():
+            yield from _walk(item, name, inner, depth + 1)
+
+
+def _under(key: str, scope: Scope) -> Scope:
+    if not key:
+        return scope
+    said = key_scope(key)
+    if scope.metric and key.isdigit():
+        said = Scope(condition=key)  # A column of a data frame, by row number.
+    elif read_label(key).metrics and not said.metric:
+        said = replace(said, metric="other")
+    return said.within(scope)
+
+
+def _described(record: _Value, scope: Scope) -> Scope:
+    """What a record's own fields say of its numbers: `"model": "SVM"`, `"split": "test"`, `"epoch": 3`."""
+    fields = record.content if isinstance(record.content, dict) else {}
+    has_models = any(
+        not isinstance(item.content, str) and read_label(key).scope.model for key, item in fields.items()
+    )
+    for key, item in fields.items():
+        if not isinstance(item.content, str) or not item.content:
+            continue
+        key, said = key.lower(), read_label(item.content[:200]).scope
+        if key in ("metric", "metric_name", "name", "scoring") and said.metric:
+            scope = said.within(scope)
+        elif _NAMING_KEY.fullmatch(key) and not has_models and (said.model or key != "name"):
+            scope = replace(scope, model=item.content[:200], aside=said.aside or scope.aside)
+        elif key in ("split", "set", "subset", "dataset", "partition", "phase") and said.split:
+            scope = replace(scope, split=said.split)
+        elif key in ("epoch", "fold", "step", "iteration", "trial"):
+            scope = replace(scope, iteration=f"{key} {item.content[:20]}")
+        elif key in ("class", "label"):
+            scope = replace(scope, class_label=item.content[:80])
+        elif key == "average" and said.average:
+            scope = replace(scope, average=said.average)
+    return scope
+
+
+def _read_value(line: int, key: str, written: str, scope: Scope) -> Iterator[Reading]:
+    tokens = tokenize(written) if len(written) < 40 else []
+    quantity: Quantity | None = tokens[0].quantity if len(tokens) == 1 else None
+    if quantity is None:
+        return
+    label = read_label(key)
+    said = key_scope(key)
+    if said.metric == "score" and scope.metric:
+        said = replace(said, metric=None, metric_words=None)
+    elif said.metric == "score" and (label.unknown or not (said.split or scope.split or "best" in key)):
+        return
+    elif not said.metric and (label.metrics or not scope.metric or _is_count(key, quantity)):
+        return
+    if {"n", "num", "count", "epoch", "time", "weight", "rank"} & set(re.split(r"[\W_]", key.lower())):
+        return
+    if said.class_label == key:
+        said = Scope(class_label=key, condition=key)
+    whole = said.within(scope)
+    if whole.metric and is_plausible(whole.metric, quantity):
+        yield Reading(line, f"{key}: {written}", state(quantity, written, whole))
+
+
+def _is_count(key: str, quantity: Quantity) -> bool:
+    """Next to a metric's name, only a model's, a split's or a `value` key holds that metric."""
+    label = read_label(key)
+    return quantity.is_whole or bool(label.unknown and not label.scope.model and not label.scope.aside)
+
+
+def _read_csv(stem: str, text: str, scope: Scope) -> Iterator[Reading]:
+    lines = text.strip("\n").split("\n")
+    if len(lines) > _MOST_ROWS:
+        return
+    reader = csv.reader(text.split("\n"), delimiter=max(",;\t", key=lines[0].count))
+    try:
+        rows = [[Cell(reader.line_num, cell.strip()) for cell in row] for row in reader if row]
+    except csv.Error:
+        return
+    if not rows:
+        return
+    measured = sum(bool(read_label(cell.text).metrics) for cell in rows[0])
+    names_model = any(
+        _NAMING_KEY.fullmatch(cell.text.lower()) and cell.text.lower() != "name" for cell in rows[0]
+    )
+    is_by_row = all(read_label(row[0].text).metrics for row in rows[1:3])
+    if (
+        _RESULTS.search(stem)
+        or is_by_row
+        or 2 * measured >= len(rows[0])
+        or (names_model and len(rows) <= 30)
+    ):
+        yield from read_table(rows, scope)

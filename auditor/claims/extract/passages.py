@@ -1,0 +1,239 @@
+"""Cuts a document into sentences, tables and code, each with what its surroundings say of it."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from auditor.claims.extract import asides
+from auditor.claims.extract.blocks import Block, read_blocks
+from auditor.claims.extract.labels import one_model, read_label, read_lead_in, same_model
+from auditor.claims.extract.layout import Line, is_rule, table_at
+from auditor.claims.extract.markup import html_tables, plain
+from auditor.claims.extract.numbers import uses_decimal_commas
+from auditor.claims.extract.scope import OPEN, Scope
+from auditor.claims.extract.sentences import read_sentence
+from auditor.claims.extract.tables import Cell, Row
+from auditor.claims.extract.tokens import tokenize
+
+_SENTENCE_END = re.compile(
+    r"(?<!\bal)(?<!\bvs)(?<!\be\.g)(?<!\bi\.e)(?<![aA]pprox)(?<!\bca)(?<!\b[aA]dj)(?<!\b[aA]vg)(?<!\b[aA]cc)"
+    r"(?<!\b[vV]al)(?<!\b[sS]td)(?<!\bRs)(?<!\.)[.!?][)\"”]?\s+(?=[^\s=:(])"
+)
+_LABELLED = re.compile(r"[^:=.,]{1,45}[:=]")
+_BULLET = re.compile(r"[^\w\s(\"'$~±<>≈=%.,-]")
+_PRONOUN = re.compile(r"(?:it|its|that|this (?:figure|result|number)|he|she)\b", re.I)
+_REPORT = re.compile(r"precision\s+recall\s+f1-score\s+support", re.I)
+
+
+@dataclass(frozen=True)
+class Sentence:
+    text: str
+    starts: Sequence[tuple[int, int]]  # Where each of its lines begins: offset and line number.
+    scope: Scope
+    headings: str = ""
+    lead_in: str = ""  # The line that introduces the list that it is in.
+
+    def line_at(self, offset: int) -> int:
+        return self.starts[max(bisect_right(self.starts, offset, key=lambda start: start[0]) - 1, 0)][1]
+
+
+@dataclass(frozen=True)
+class Table:
+    rows: Sequence[Row]
+    scope: Scope
+    headings: str = ""
+
+
+@dataclass(frozen=True)
+class Listing:
+    lines: Sequence[Line]
+    scope: Scope
+    headings: str = ""
+    lead_in: str = ""
+    language: str = ""
+
+
+Passage = Sentence | Table | Listing
+
+
+def read_passages(text: str) -> Iterator[Passage]:
+    outline = _Outline(Scope(decimal_commas=uses_decimal_commas(text)))
+    for block in read_blocks(text):
+        yield from outline.read(block)
+
+
+class _Outline:
+    """Follows the headings and the introducing lines that are in force."""
+
+    def __init__(self, base: Scope) -> None:
+        self._base = base
+        self._headings: list[tuple[int, str, Scope]] = []
+        self._lead_ins: dict[int, tuple[str, Scope]] = {}  # By the depth of the list that they stand in.
+        self._has_title = False
+
+    def read(self, block: Block) -> Iterator[Passage]:
+        if block.kind == "heading":
+            yield self._enter(block)
+            return
+        if block.kind == "rule":
+            self._lead_ins.clear()
+            return
+        if block.kind == "item":
+            self._leave_item(block.depth)
+        if block.kind == "code" and not (
+            block.language == "indented" and block.lines[0][1].lstrip()[:1] == "<"
+        ):
+            yield Listing(block.lines, self._scope(), self._titles(), self._lead_in(), block.language)
+        elif block.kind == "html_table":
+            for caption, rows in html_tables(block.lines):
+                yield Table(rows, _introduction(caption).within(self._scope()), self._titles())
+        else:
+            yield from self._read_lines(block)
+            return
+        self._lead_ins.pop(block.depth, None)
+
+    def _enter(self, block: Block) -> Sentence:
+        number, text = block.lines[0][0], plain(block.lines[0][1]).strip()
+        self._headings = [heading for heading in self._headings if heading[0] < block.depth]
+        self._lead_ins.clear()
+        sentence = Sentence(text, [(0, number)], self._scope(), self._titles())
+        # The title names the project, whatever models and splits the document goes on to report.
+        is_title, self._has_title = not self._has_title and block.depth == 1, True
+        scope = OPEN if is_title else replace(read_lead_in(text), aside=asides.aside_of_heading(text))
+        self._headings.append((block.depth, "" if is_title else text, scope))
+        return sentence
+
+    def _leave_item(self, depth: int) -> None:
+        for level, (text, scope) in list(self._lead_ins.items()):
+            # "- Model: SVM" and "- Test set:" also speak for the items next to them.
+            is_for_siblings = text.endswith(":") or (
+                scope.model and re.match(r"(?i)[\w ]{0,12}model\w* ?:", text)
+            )
+            if level > depth or (level == depth and not (is_for_siblings and depth + 1 not in self._seen)):
+                del self._lead_ins[level]
+        self._seen = {level for level in self._seen if level < depth} | {depth}
+
+    _seen: set[int] = frozenset()  # type: ignore[assignment]
+
+    def _scope(self) -> Scope:
+        scope = self._base
+        for _, _, heading in self._headings:
+            scope = heading.within(scope.without_metric())
+        for _, (_, lead_in) in sorted(self._lead_ins.items()):
+            scope = lead_in.within(scope)
+        return scope
+
+    def _titles(self) -> str:
+        return " / ".join(text for _, text, _ in self._headings if text)
+
+    def _lead_in(self) -> str:
+        return " ".join(text for _, (text, _) in sorted(self._lead_ins.items()))
+
+    def _read_lines(self, block: Block) -> Iterator[Passage]:
+        lines = [(number, plain(text)) for number, text in block.lines]
+        breaks = {number for number, text in block.lines if text.endswith(("  ", "\\", ">"))}
+        index = start = 0
+        while index < len(lines):
+            is_report = _REPORT.search(lines[index][1])
+            table = None if is_report else table_at(lines, index)
+            if not table and not is_report:
+                index += 1
+                continue
+            yield from self._read_prose(lines[start:index], breaks, block.depth)
+            if table:
+                rows = [[Cell(cell.line, cell.text.strip("; ")) for cell in row] for row in table[1]]
+                yield Table(rows, self._scope(), self._titles())
+            else:
+                yield Listing(lines[index:], self._scope(), self._titles())
+            self._lead_ins.pop(block.depth, None)
+            index = start = table[0] if table else len(lines)
+        yield from self._read_prose(lines[start:], breaks, block.depth)
+
+    def _read_prose(self, lines: Sequence[Line], breaks: set[int], depth: int) -> Iterator[Sentence]:
+        carried, has_results = None, False
+        for position, (text, starts) in enumerate(_sentences(lines, breaks)):
+            is_figure = bool(_LABELLED.match(text)) or len(text) < 40
+            if not is_figure and position == 0 and depth == 0 and self._is_spent:
+                self._lead_ins.clear()
+            self._forget_other_model(text)
+            scope = self._scope()
+            if carried and _PRONOUN.match(text):
+                scope = replace(scope, aside=carried)
+            yield Sentence(text, starts, scope, self._titles(), self._lead_in())
+            carried = asides.aside_in(text)
+            if any(character.isdigit() for character in text) and read_sentence(text, scope):
+                has_results = self._is_spent = True
+            elif text.endswith(":") or (is_figure and not text.endswith(".")):
+                self._introduce(text, depth, replaces=has_results or self._is_spent or position == 0)
+                has_results = False
+            elif not is_figure:
+                self._lead_ins.pop(depth, None)
+
+    _is_spent = False
+
+    def _introduce(self, text: str, depth: int, *, replaces: bool) -> None:
+        scope = _introduction(text)
+        is_value = bool(_LABELLED.match(text)) and not text.endswith(":")
+        if is_value and not scope.model:
+            return  # "Test samples: 114" introduces nothing.
+        if is_value:
+            scope = Scope(model=scope.model)
+        earlier = self._lead_ins.get(depth, ("", OPEN))[1]
+        if not replaces or not self._is_spent:
+            scope = scope.within(Scope(model=earlier.model, sample=earlier.sample, aside=earlier.aside))
+        elif scope.split and not scope.model:
+            scope = replace(scope, model=earlier.model)
+        self._lead_ins[depth] = text, scope
+        self._is_spent = False
+
+    def _forget_other_model(self, text: str) -> None:
+        """Once the text turns to another model, a heading no longer tells whose numbers follow."""
+        for index, (level, title, scope) in enumerate(self._headings):
+            if scope.model and any(token.kind == "model" for token in tokenize(text)):
+                named = one_model(text, tokenize(text))
+                if named is None or not same_model(named, scope.model):
+                    self._headings[index] = level, title, replace(scope, model=None)
+
+
+def _introduction(text: str) -> Scope:
+    is_brief = len(text) < 40 and not text.endswith(":")
+    aside = asides.aside_of_heading(text) if len(text) < 60 else None
+    if not aside and not (is_brief and read_label(text).scope.model):
+        aside = asides.aside_in(text)
+    return replace(read_lead_in(text), aside=aside)
+
+
+def _sentences(lines: Sequence[Line], breaks: set[int]) -> Iterator[tuple[str, list[tuple[int, int]]]]:
+    runs: list[list[Line]] = []
+    for number, text in lines:
+        text = text.strip()
+        if not text or is_rule(text):
+            continue
+        if runs and _continues(runs[-1][-1][1], text, runs[-1][-1][0] in breaks):
+            runs[-1].append((number, text))
+        else:
+            runs.append([(number, text)])
+    for run in runs:
+        offsets = [0]
+        for _, text in run:
+            offsets.append(offsets[-1] + len(text) + 1)
+        joined = " ".join(text for _, text in run)
+        cuts = [0, *(end.end() for end in _SENTENCE_END.finditer(joined)), len(joined)]
+        for start, end in zip(cuts, cuts[1:], strict=False):
+            inside = range(bisect_right(offsets, start) - 1, min(bisect_right(offsets, end), len(run)))
+            yield joined[start:end].strip(), [(offsets[at] - start, run[at][0]) for at in inside]
+
+
+def _continues(previous: str, text: str, is_broken: bool) -> bool:
+    """Whether a line is the rest of a wrapped sentence rather than the next entry of a list."""
+    if re.fullmatch(r"[~$]?[\d.,]{1,24} ?%?\.?", text):
+        return not previous[-1].isdigit()
+    if is_broken or previous.endswith(":") or _BULLET.match(text):
+        return False
+    ends_in_figure = previous[-1].isdigit() or previous[-1] in "%)"
+    if _LABELLED.match(text) and (ends_in_figure or _LABELLED.match(previous) or len(previous) < 40):
+        return False
+    if ends_in_figure and len(previous) < 40:
+        return text[0].islower() and not text[-1].isdigit() and text[-1] != "%"
+    return not text[0].isupper() or (len(previous) >= 40 and not ends_in_figure) or previous.endswith(",")

@@ -1,0 +1,122 @@
+"""What the words around a number say of it, and the statement that the two make."""
+
+import re
+from dataclasses import dataclass, fields, replace
+from decimal import Decimal
+from typing import NamedTuple
+
+from auditor.claims.extract import asides
+from auditor.claims.extract.numbers import Quantity, last_digit, parse
+from auditor.claims.extract.vocabulary import OTHER
+from auditor.records.claims import MetricStatement
+from auditor.records.metrics import METRICS
+
+_MAY_BE_NEGATIVE = ("r2", "mcc", "kappa", "explained_variance", "score")
+_PER_CLASS = ("precision", "recall", "f1", "specificity", "roc_auc", "average_precision")
+_ROMANCE_PRECISION = re.compile(r"pr[éä][cz]ision|precisi[óo]n[e ]|precisión|precis[aã]o", re.I)
+_AREA = re.compile(r"au[cp]", re.I)
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    metric: str | None = None
+    metric_words: str | None = None
+    split: str | None = None
+    model: str | None = None
+    average: str | None = None
+    class_label: str | None = None
+    aside: str | None = None
+    condition: str | None = None
+    iteration: str | None = None
+    percent: bool = False  # The unit is in a header.
+    sample: bool = False
+    decimal_commas: bool = False
+
+    def within(self, outer: "Scope") -> "Scope":
+        """This scope, with what it leaves open taken from `outer`."""
+        return Scope(*(getattr(self, name) or getattr(outer, name) for name in _FIELDS))
+
+    def without_metric(self) -> "Scope":
+        return replace(self, metric=None, metric_words=None, percent=False)
+
+
+_FIELDS = [field.name for field in fields(Scope)]
+OPEN = Scope()
+
+
+class Reading(NamedTuple):
+    line: int
+    text: str
+    statement: MetricStatement | None  # None for a metric or a unit that we cannot recompute.
+    sample: bool = False
+
+
+def is_plausible(metric: str, quantity: Quantity) -> bool:
+    """Whether the metric can have this value at all."""
+    if metric != "score" and (metric == OTHER or not METRICS[metric].bounded):
+        return True
+    value = parse(quantity.digits, small=True)
+    if quantity.multiplier != 1:
+        return False
+    if value <= 1 or (quantity.sign == "-" and metric in ("r2", "explained_variance")):
+        return True
+    if metric == "score" and not quantity.percent:
+        return False
+    return value <= 100 and (quantity.percent or value >= 10 or metric == "error_rate")
+
+
+def state(quantity: Quantity, written: str, scope: Scope) -> MetricStatement | None:
+    """The statement that a number makes, or None when we could not check it without guessing."""
+    metric = scope.metric
+    if metric is None or metric == OTHER or quantity.multiplier != 1:
+        return None
+    bounded = metric == "score" or METRICS[metric].bounded
+    number = parse(quantity.digits, small=bounded or quantity.percent)
+    negative = quantity.sign == "-" and metric in _MAY_BE_NEGATIVE
+    percent = quantity.percent or (scope.percent and (number > 1 or metric in ("mape", "error_rate")))
+    if not bounded:
+        unclear = scope.decimal_commas and quantity.reads_either_way
+        if unclear or quantity.sign == "-" or (percent and metric != "mape"):
+            return None
+    elif percent and 0 < number <= 1 and metric not in ("error_rate", "brier"):
+        return None  # "0.97%" is nearly always a slip for 97%.
+    scale = Decimal(100 if percent or (bounded and number > 1 and not negative) else 1)
+    # "Accuracy: 1" does not mean anything from 0.5 upwards.
+    step = Decimal("0.01") if bounded and quantity.is_whole and number <= 1 else last_digit(number) / scale
+    spread = parse(quantity.spread, small=bounded) if quantity.spread else None
+    is_change = quantity.sign == "+" or (quantity.sign == "-" and quantity.percent and not negative)
+    name = scope.metric_words or ""
+    condition = scope.condition
+    if scope.class_label and metric not in _PER_CLASS:
+        condition = condition or f"class {scope.class_label}"
+    if metric == "average_precision" and _AREA.search(name):
+        condition = condition or name  # The area may be by trapezoids, which gives another number.
+    if metric == "accuracy" and scope.average and scope.average in name.lower():
+        return None
+    return MetricStatement.model_validate(
+        {
+            "metric": metric,
+            "written": written.strip(),
+            "value": float((-number if negative else number) / scale),
+            "step": float(step),
+            "comparison": quantity.comparison,
+            "upper": float(parse(quantity.upper, small=bounded) / scale) if quantity.upper else None,
+            "spread": None if spread is None else float(spread / (100 if quantity.spread_percent else scale)),
+            "split": scope.split,
+            "model": scope.model,
+            "average": scope.average if metric in _PER_CLASS else None,
+            "class_label": scope.class_label,
+            "aside": asides.DIFFERENCE if is_change else scope.aside,
+            "alternatives": _alternatives(metric, name),
+            "condition": condition,
+            "iteration": scope.iteration,
+        }
+    )
+
+
+def _alternatives(metric: str, name: str) -> list[str]:
+    if metric == "precision" and _ROMANCE_PRECISION.match(name) and not name.lower().startswith("precision "):
+        return ["accuracy"]
+    if metric == "average_precision" and not _AREA.search(name):
+        return ["precision"]
+    return []
