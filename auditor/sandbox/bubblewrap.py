@@ -8,9 +8,8 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from auditor.errors import AuditError
 from auditor.sandbox.child import Child, first_process
-from auditor.sandbox.interface import Job
+from auditor.sandbox.interface import Job, NotInstalledError
 from auditor.sandbox.namespaces import NamespaceSandbox
 from auditor.sandbox.plan import HOSTNAME, USER_ID, Plan, System
 from auditor.sandbox.supervise import Running
@@ -23,12 +22,12 @@ class Bubblewrap(NamespaceSandbox):
         super().__init__(scratch, system)
         program = shutil.which("bwrap")
         if not program:
-            raise AuditError("bwrap is not installed")
+            raise NotInstalledError("bwrap is not installed")
         self._program = program
         answer = subprocess.run([program, "--version"], capture_output=True, text=True, check=False)
         self._release = tuple(map(int, re.findall(r"\d+", answer.stdout)))
 
-    def _version(self) -> str:
+    def version(self) -> str:
         return ".".join(map(str, self._release))
 
     def _start(self, job: Job, plan: Plan) -> Running:
@@ -49,7 +48,7 @@ class Bubblewrap(NamespaceSandbox):
         for path in ("/proc/sys", "/proc/sysrq-trigger"):
             yield from ("--ro-bind-try", path, path)
         if self._release >= (0, 8):
-            yield from ("--disable-userns", "--size", str(2 * job.limits.memory_bytes))
+            yield from ("--disable-userns", "--size", str(plan.shm_bytes))
         yield from ("--tmpfs", "/dev/shm")
         for device in plan.devices:
             yield from ("--dev-bind", device, device)

@@ -87,18 +87,19 @@ class Child(Running):
     def end(self) -> None:
         try:
             if self._launcher.poll() is None:
-                self._kill()
+                with suppress(ProcessLookupError, subprocess.TimeoutExpired):
+                    self._ask_to_end()
+                    self._close_streams()  # Or the launcher's last words could wait on a full pipe.
+                    self._launcher.wait(_GRACE_SECONDS)
         finally:
             self._launcher.kill()
             self._launcher.wait()
             self._close_streams()
 
-    def _kill(self) -> None:
+    def _ask_to_end(self) -> None:
         # The launcher outlives the whole namespace only when the first process is the one that is killed.
-        for process in descendants(self._launcher.pid)[:1]:
-            with suppress(ProcessLookupError, subprocess.TimeoutExpired):
-                os.kill(process.pid, signal.SIGKILL)
-                self._launcher.wait(_GRACE_SECONDS)
+        inside = descendants(self._launcher.pid)
+        os.kill(inside[0].pid if inside else self._launcher.pid, signal.SIGKILL)
 
     def exit_code(self) -> int:
         code = self._launcher.returncode

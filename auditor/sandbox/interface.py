@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from auditor.errors import AuditError
 from auditor.records.environment import Isolation, SystemPackage
 
 # Paths as audited code sees them.
@@ -14,6 +15,20 @@ HOME = "/home/audit"
 VENV = "/mlaudit/venv"
 
 StopReason = Literal["timeout", "memory", "output", "processes", "disk"]
+
+
+class NotInstalledError(AuditError):
+    """A back end's program, engine or image is not on this machine."""
+
+
+@dataclass(frozen=True)
+class SandboxOptions:
+    """The operator's choices. A repository's own configuration must never set these."""
+
+    base_image: str | None = None
+    use_dockerfile: bool = False
+    gpu: bool = False
+    build_network: bool = False  # Lets the repository's Dockerfile or Nix expressions use the network.
 
 
 @dataclass(frozen=True)
@@ -66,6 +81,8 @@ class Outcome:
 
 
 class Sandbox(ABC):
+    passed_over: Sequence[tuple[str, str]] = ()  # Each back end that `auto` tried first, and why it failed.
+
     @abstractmethod
     def isolation(self) -> Isolation:
         """What holds for jobs, as far as it was confirmed on this machine."""

@@ -10,6 +10,7 @@ from auditor.sandbox.plan import Plan, System, planned
 from auditor.sandbox.pythons import host_interpreters
 from auditor.sandbox.selftest import confirmed_guarantees
 from auditor.sandbox.supervise import Running, supervise
+from auditor.sandbox.usage import DiskMeter
 
 
 class NamespaceSandbox(Sandbox):
@@ -20,7 +21,7 @@ class NamespaceSandbox(Sandbox):
         self._system = system
 
     @abstractmethod
-    def _version(self) -> str: ...
+    def version(self) -> str: ...
 
     @abstractmethod
     def _start(self, job: Job, plan: Plan) -> Running: ...
@@ -32,10 +33,11 @@ class NamespaceSandbox(Sandbox):
     def _isolation(self) -> Isolation:
         return Isolation(
             backend=self.name,
-            version=self._version(),
+            version=self.version(),
             isolated=True,
             hermetic=False,
             confirmed=confirmed_guarantees(self, self._scratch),
+            gpus=list(self._system.gpus),
         )
 
     def interpreters(self) -> list[Interpreter]:
@@ -43,4 +45,4 @@ class NamespaceSandbox(Sandbox):
 
     def run(self, job: Job) -> Outcome:
         with planned(job, self._system, self._scratch) as plan:
-            return supervise(job, plan.writable, lambda: self._start(job, plan))
+            return supervise(job, DiskMeter(plan.writable), lambda: self._start(job, plan))

@@ -16,6 +16,7 @@ from auditor.sandbox.network import network_access
 USER = "audit"
 USER_ID = 1000
 HOSTNAME = "sandbox"
+NIX_STORE = "/nix/store"
 SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
 
 _SYSTEM_FOLDERS = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
@@ -30,9 +31,8 @@ _SYSTEM_SETTINGS = (
     "/etc/protocols",
     "/etc/services",
     "/etc/ssl/openssl.cnf",
-    "/sys/devices/system/cpu",
-    "/sys/devices/system/node",
 )
+_HARDWARE = ("/sys/devices/system/cpu", "/sys/devices/system/node")
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,7 @@ class System:
     devices: Sequence[str] = ()
     path: Sequence[str] = SYSTEM_PATH
     env: Mapping[str, str] = field(default_factory=dict)
+    gpus: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,7 @@ class Plan:
     links: Mapping[str, str]
     devices: Sequence[str]
     env: Mapping[str, str]
+    shm_bytes: int  # Above the memory limit, so that a job which fills /dev/shm is seen to break that.
 
     @property
     def writable(self) -> list[Path]:
@@ -64,7 +66,14 @@ def host_system(scratch: Path) -> System:
     links = {name: os.readlink(name) for name in _SYSTEM_FOLDERS if os.path.islink(name)}
     shown = [name for name in (*_SYSTEM_FOLDERS, *_SYSTEM_SETTINGS) if name not in links]
     mounts = [Mount(Path(name), name) for name in shown if os.path.exists(name)]
-    return System([*mounts, *_masks(scratch)], links)
+    if os.path.realpath("/bin/sh").startswith(NIX_STORE):  # NixOS keeps every program there.
+        mounts.append(Mount(Path(NIX_STORE), NIX_STORE))
+    return System([*mounts, *hardware_mounts(), *_masks(scratch)], links)
+
+
+def hardware_mounts() -> list[Mount]:
+    """Numerical libraries read these to size their thread pools."""
+    return [Mount(Path(name), name) for name in _HARDWARE if os.path.isdir(name)]
 
 
 def _masks(scratch: Path) -> Iterator[Mount]:
@@ -87,14 +96,15 @@ def planned(job: Job, system: System, scratch: Path, user_id: int = USER_ID) -> 
     folder = Path(tempfile.mkdtemp(prefix="job-", dir=scratch)).absolute()
     try:
         mounts = [*system.mounts, *_private_mounts(folder, user_id)]
-        env = {"HOME": HOME, "LANG": "C.UTF-8", "PATH": ":".join([*job.path, *system.path]), **system.env}
+        env = {"LANG": "C.UTF-8", **system.env, "HOME": HOME, "PATH": ":".join([*job.path, *system.path])}
         if job.network:
             network_mounts, network_env = network_access(folder, HOSTNAME)
             mounts += network_mounts
             env |= network_env
         ordered = _ordered([*mounts, *job.mounts])
         _make_mount_points(ordered)
-        yield Plan(folder, ordered, system.links, system.devices, _checked(env | dict(job.env), job.argv))
+        env = _checked(env | dict(job.env), job.argv)
+        yield Plan(folder, ordered, system.links, system.devices, env, 2 * job.limits.memory_bytes)
     finally:
         remove_tree(folder)
 

@@ -6,7 +6,7 @@ import platform
 import re
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from auditor.files import read_text, sha256_bytes
@@ -14,11 +14,16 @@ from auditor.sandbox.interface import Interpreter, Mount
 
 OLDEST = (3, 8)
 
-# Prints what `described` reads; it runs on every Python from OLDEST on.
-DESCRIBE = (
+_DESCRIBE = (
     "import os, platform, sys;"
-    "print('%d.%d.%d' % sys.version_info[:3], os.uname()[4], '-'.join(platform.libc_ver()), sys.executable)"
+    "print('%d.%d.%d' % sys.version_info[:3], os.uname()[4], '-'.join(platform.libc_ver()),"
+    " os.path.realpath(sys.executable))"
 )
+# A shell script for a hermetic sandbox, which prints what `described` reads.
+LIST_PYTHONS = f"""IFS=:
+for folder in $PATH; do
+    [ -x "$folder/python3" ] && "$folder/python3" -I -S -c "{_DESCRIBE}"
+done"""
 
 _NAME = re.compile(r"python3(\.\d+)?")
 _SCRIPT_START = b"#!"
@@ -30,14 +35,18 @@ def host_interpreters() -> list[Interpreter]:
     return [interpreter for interpreter in found if interpreter]
 
 
-def described(line: str, origin: str, mounts: tuple[Mount, ...] = ()) -> Interpreter | None:
-    """The interpreter that printed `line` for DESCRIBE, unless it is too old or the line is something else."""
-    match = re.fullmatch(r"(\d+\.\d+\.\d+) (\w+) (\w*)-([\d.]*) (/.+)", line.strip())
-    if not match or not _supported(match[1]):
-        return None
-    version, machine, libc, libc_version, executable = match.groups()
-    target = _uv_platform(machine, libc, libc_version)
-    return Interpreter(executable, version, target, _identity(origin, executable, version, target), mounts)
+def described(lines: Iterable[str], origin: str) -> list[Interpreter]:
+    """The interpreters in the output of LIST_PYTHONS. `origin` names the image or closure that holds them."""
+    found = []
+    for line in dict.fromkeys(lines):
+        match = re.fullmatch(r"(\d+\.\d+\.\d+) (\w+) (\w*)-(\d+\.\d+|)[\d.]* (/.+)", line)
+        if match and _supported(match[1]):
+            version, machine, libc, libc_version, executable = match.groups()
+            target = _uv_platform(machine, libc, libc_version)
+            found.append(
+                Interpreter(executable, version, target, _identity(origin, executable, version, target))
+            )
+    return found
 
 
 def _executables() -> Iterator[Path]:
@@ -113,7 +122,7 @@ def _host_platform() -> str:
 
 
 def _uv_platform(machine: str, libc: str, libc_version: str) -> str:
-    if libc != "glibc":
+    if libc != "glibc" or not libc_version:
         return f"{machine}-unknown-linux-musl"
     minor = int(libc_version.split(".")[1])
     known = max(

@@ -17,7 +17,7 @@ STDOUT, STDERR = 1, 2
 KILLED = 137
 THREADS_PER_PROCESS = 32  # Numerical libraries start a thread for each core, in every worker.
 
-_TICK = 0.05
+_TICK = 0.02
 _WATCHING_SHARE = 0.05  # Of the wall clock, at most, for each kind of measurement.
 _LONGEST_PROCESS_PAUSE = 0.25
 _DISK_RESERVE = 256 * 2**20  # Left free, so that the audit can still write its bundle.
@@ -49,10 +49,10 @@ class Running(ABC):
         return None
 
 
-def supervise(job: Job, writable: Sequence[Path], start: Callable[[], Running]) -> Outcome:
+def supervise(job: Job, disk: DiskMeter, start: Callable[[], Running]) -> Outcome:
     with _log(job.stdout) as stdout, _log(job.stderr) as stderr:
         output = _Output({STDOUT: stdout, STDERR: stderr}, job.limits.output_bytes)
-        watch = _Watch(job.limits, DiskMeter(writable))
+        watch = _Watch(job.limits, disk)
         running = start()
         started = time.monotonic()
         try:
@@ -61,7 +61,7 @@ def supervise(job: Job, writable: Sequence[Path], start: Callable[[], Running]) 
             seconds = time.monotonic() - started
             running.end()
             if os.geteuid() != 0:
-                for folder in writable:
+                for folder in disk.folders:
                     make_accessible(folder)
     if reason:
         return Outcome(KILLED, seconds, reason)
@@ -76,7 +76,7 @@ def _log(path: Path) -> Iterator[BinaryIO]:
         # Appending lets both streams share one file.
         with path.open("ab", buffering=0) as file:
             yield file
-    except OSError as error:
+    except OSError as error:  # Of the whole run, such as a full disk or a launcher that has gone.
         raise AuditError(f"the sandbox could not run a job: {error}") from error
 
 
@@ -106,11 +106,13 @@ class _Watch:
         self._next_processes = self._next_disk = time.monotonic() + _TICK
 
     def broken_limit(self, running: Running) -> StopReason | None:
-        if (began := time.monotonic()) >= self._next_processes:
+        if time.monotonic() >= self._next_processes:
+            began = time.thread_time()
             if reason := self._broken_by_processes(running):
                 return reason
             self._next_processes = time.monotonic() + min(_pause_after(began), _LONGEST_PROCESS_PAUSE)
-        if (began := time.monotonic()) >= self._next_disk:
+        if time.monotonic() >= self._next_disk:
+            began = time.thread_time()
             if self._disk.written_bytes(self._processes) > self._disk_limit:
                 return "disk"
             self._next_disk = time.monotonic() + _pause_after(began)
@@ -132,7 +134,8 @@ class _Watch:
 
 
 def _pause_after(began: float) -> float:
-    return max(_TICK, (time.monotonic() - began) / _WATCHING_SHARE)
+    """`began` is in this thread's processor time, so that a job which hogs the machine is watched no less."""
+    return max(_TICK, (time.thread_time() - began) / _WATCHING_SHARE)
 
 
 def _follow(running: Running, output: _Output, watch: _Watch, deadline: float) -> StopReason | None:

@@ -13,7 +13,6 @@ from auditor.files import walk
 _PAGE = os.sysconf("SC_PAGE_SIZE")
 _BLOCK = 512
 _SMALLEST_FILE = 4096  # An empty file still costs an inode.
-_CLOCK_SLACK_NS = 20_000_000  # File times come from a coarser clock than time.time_ns().
 
 
 @dataclass(frozen=True)
@@ -65,12 +64,16 @@ def _proportional_share(process: Process) -> tuple[int, int]:
 class DiskMeter:
     """Sizes the files made or changed since it was created, which needs no walk before the job starts."""
 
-    def __init__(self, folders: Iterable[Path]) -> None:
-        self._folders = list(folders)
-        self._since = time.time_ns() - _CLOCK_SLACK_NS
+    def __init__(self, folders: Iterable[Path], *, all_will_change: bool = False) -> None:
+        """`all_will_change` is for files that are about to change owner; those are sized first."""
+        self.folders = list(folders)
+        self._since = 0 if all_will_change else time.time_ns()
+        self._before = 0
+        if all_will_change:
+            self._before = self.written_bytes()
 
     def free_bytes(self) -> int:
-        return min(space.f_bavail * space.f_frsize for space in map(os.statvfs, self._folders))
+        return min(space.f_bavail * space.f_frsize for space in map(os.statvfs, self.folders))
 
     def written_bytes(self, processes: Sequence[Process] = ()) -> int:
         sizes = {
@@ -80,10 +83,11 @@ class DiskMeter:
         }
         unlinked = _unlinked_files(processes)
         in_memory = ("/memfd:", "/dev/shm/")
-        return sum(sizes.values()) + sum(size for name, size in unlinked if not name.startswith(in_memory))
+        hidden = sum(size for name, size in unlinked if not name.startswith(in_memory))
+        return sum(sizes.values()) + hidden - self._before
 
     def _files(self) -> Iterator[os.stat_result]:
-        for folder in self._folders:
+        for folder in self.folders:
             if folder.is_dir():
                 yield from (status for _, status in walk(folder))
             else:

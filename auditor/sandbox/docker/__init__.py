@@ -1,0 +1,1 @@
+"""Runs jobs in containers, on a Docker or Podman engine."""

@@ -1,0 +1,52 @@
+"""Tries every back end on this machine."""
+
+import functools
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+from auditor.errors import AuditError
+from auditor.files import remove_tree
+from auditor.sandbox.choose import BACKENDS, working_namespaces
+from auditor.sandbox.interface import SandboxOptions
+from auditor.sandbox.nix.store import Store
+
+
+class Diagnosis(NamedTuple):
+    backend: str
+    works: bool
+    detail: str
+    how_to_get: str  # Empty when it works.
+
+
+def survey(options: SandboxOptions | None = None) -> list[Diagnosis]:
+    """In the order in which `auto` tries them."""
+    found = []
+    for name, backend in BACKENDS.items():
+        scratch = Path(tempfile.mkdtemp(prefix="mlaudit-doctor-")).resolve()
+        try:
+            (source := scratch / "source").mkdir()
+            found.append(
+                Diagnosis(name, True, _tried(name, source, scratch, options or SandboxOptions()), "")
+            )
+        except AuditError as error:
+            found.append(Diagnosis(name, False, str(error), backend.cure))
+        finally:
+            remove_tree(scratch)
+    return found
+
+
+def _tried(name: str, source: Path, scratch: Path, options: SandboxOptions) -> str:
+    if name == "nix":  # There is no repository here whose shell could be opened.
+        store = Store(source, scratch, functools.partial(working_namespaces(scratch), scratch), network=False)
+        store.confined("nix", "eval", "--expr", "true")
+        return f"{store.version}, hermetic, for repositories with a flake.nix or shell.nix"
+    sandbox = BACKENDS[name].open(source, scratch, options)
+    try:
+        isolation = sandbox.isolation()
+    finally:
+        sandbox.close()
+    if not isolation.isolated:
+        return "not isolated, and used only when asked for by name"
+    version = f"{isolation.details.get('engine', '')} {isolation.version}".strip()
+    return ", ".join([version, "hermetic" if isolation.hermetic else "isolated", *isolation.gpus])

@@ -1,0 +1,1 @@
+"""Runs jobs in the development shell that the repository's Nix files describe."""
