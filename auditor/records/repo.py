@@ -98,3 +98,4 @@ class RepoManifest(Record):
     inputs: list[TreeEntry] = []  # Files brought in by --input, at their path in the tree.
     plan: Plan = Plan()
     tolerance: Tolerance = Tolerance()
+    fitting_files: list[str] = []  # Scripts and notebooks whose code fits a model, tests aside.

@@ -108,17 +108,17 @@ def _validate(
     return config
 
 
-def _key_paths(data: Any) -> Iterator[list[str | int]]:
+def _key_paths(data: Any) -> Iterator[KeyPath]:
     """The keys at the top, in `tests` and in each workflow."""
     if not isinstance(data, dict):
         return
-    yield from ([key] for key in data)
+    yield from ((key,) for key in data)
     if isinstance(data.get("tests"), dict):
-        yield from (["tests", key] for key in data["tests"])
+        yield from (("tests", key) for key in data["tests"])
     if isinstance(data.get("workflows"), list):
         for index, workflow in enumerate(data["workflows"]):
             if isinstance(workflow, dict):
-                yield from (["workflows", index, key] for key in workflow)
+                yield from (("workflows", index, key) for key in workflow)
 
 
 def _with_python_as_written(data: Any, text: str, line_of: Callable[[KeyPath], int | None]) -> Any:

@@ -40,9 +40,13 @@ def _environment(tree: Path) -> str:
 
 def _workflows(plan: Plan) -> str:
     if not plan.workflows:
-        return "# No command was found. List them in the order they run:\n# workflows:\n#   - python train.py\n"
+        return (
+            "# No command was found. List them in the order they run:\n# workflows:\n#   - python train.py\n"
+        )
     lines = [line for workflow in plan.workflows for line in _workflow(workflow)]
-    return "\n".join(["# Run in this order. Kinds: etl, train, eval, infer, other.", "workflows:", *lines, ""])
+    return "\n".join(
+        ["# Run in this order. Kinds: etl, train, eval, infer, other.", "workflows:", *lines, ""]
+    )
 
 
 def _workflow(workflow: Workflow) -> Iterator[str]:
@@ -70,11 +74,14 @@ def _tests(plan: Plan) -> str:
     if not plan.tests.arguments and plan.tests.cwd == ".":
         return "# The tests run with pytest.\n# tests:\n#   arguments: [tests]\n"
     arguments = ", ".join(map(_quoted, plan.tests.arguments))
-    return f"# The tests run with pytest.\ntests:\n  arguments: [{arguments}]\n  cwd: {_scalar(plan.tests.cwd)}\n"
+    cwd = _scalar(plan.tests.cwd)
+    return f"# The tests run with pytest.\ntests:\n  arguments: [{arguments}]\n  cwd: {cwd}\n"
 
 
 def _scalar(text: str) -> str:
-    is_plain = text.isprintable() and not text[:1].isdigit() and yaml.safe_dump([text], width=2**20) == f"- {text}\n"
+    is_plain = (
+        text.isprintable() and not text[:1].isdigit() and yaml.safe_dump([text], width=2**20) == f"- {text}\n"
+    )
     return text if is_plain else _quoted(text)
 
 
@@ -83,4 +90,6 @@ def _quoted(text: str) -> str:
 
 
 def _comment(text: str) -> str:
-    return "".join(character if character.isprintable() else " " for character in without_credentials(text))[:200]
+    return "".join(character if character.isprintable() else " " for character in without_credentials(text))[
+        :200
+    ]

@@ -48,7 +48,8 @@ def discover(scripts: Scripts) -> Found:
     found.left_out = [
         each
         for each in found.left_out
-        if unique[each.command, each.kind] is each and (each.kind == "duplicate" or each.command not in running)
+        if unique[each.command, each.kind] is each
+        and (each.kind == "duplicate" or each.command not in running)
     ]
     return found
 
@@ -82,7 +83,8 @@ def _from_readme(scripts: Scripts, readme: str, named: dict[str, Site]) -> Found
         if refusal := scripts.refusal(path, []):
             reader.found.leave_out(step.command, refusal.kind, refusal.reason, site)
         elif not facts.needs_arguments:
-            is_plain = step.notebook or (folder_of(path) == step.cwd == reader.session.home)
+            # For a script in another folder, how to start it is our guess.
+            is_plain = step.notebook or folder_of(path) == step.cwd == reader.session.home
             reader.found.steps.insert(position, replace(step, origin="readme") if is_plain else step)
     return reader.found
 
@@ -91,16 +93,24 @@ def _take_snippet(reader: Reader, snippet: Snippet, site: Site) -> None:
     steps = reader.found.steps
     count, missing = len(steps), len(reader.found.left_out)
     for command in parse_commands(snippet.text, site, "readme"):
-        # In prose, "cd" or "touch" may just be the first word of a sentence.
-        if snippet.is_code or len(command.words) <= 4 or command.words[0] in ("python", "pip", "git"):
+        if snippet.is_code or _reads_as_command(command.words):
             reader.take(replace(command, context=snippet.context, is_code=snippet.is_code))
     if snippet.is_discouraged:
         if steps[count:] or reader.found.left_out[missing:]:
             del steps[count:], reader.found.left_out[missing:]
-            reader.found.leave_out(snippet.text, "other", "the README does not offer it as a step to run", site)
+            reader.found.leave_out(
+                snippet.text, "other", "the README does not offer it as a step to run", site
+            )
     else:
         flags = {"is_alternative": snippet.is_alternative, "is_variation": snippet.is_variation}
         steps[count:] = [replace(step, **flags) for step in steps[count:]]  # type: ignore[arg-type]
+
+
+def _reads_as_command(words: list[str]) -> bool:
+    """In prose, "touch" may be a sentence's first word, and `seed=1` a setting that it cites."""
+    if words[0] in ("python", "pip", "git", "jupyter", "pytest"):
+        return True
+    return len(words) <= 4 and "=" not in words[0] and words[0] != "set"
 
 
 def _file_meant(reader: Reader, mention: Mention, site: Site) -> str | None:
@@ -109,7 +119,9 @@ def _file_meant(reader: Reader, mention: Mention, site: Site) -> str | None:
     if path := next(filter(project.has_file, exact), None):
         return path
     # A name with spaces reaches us as its last word.
-    spaced = (path for path in project.files if path.endswith(f" {name}") and posixpath.basename(path) in site.text)
+    spaced = (
+        path for path in project.files if path.endswith(f" {name}") and posixpath.basename(path) in site.text
+    )
     if matches := project.named(name) or list(spaced):
         nearby = [path for path in matches if path.startswith(f"{reader.session.home}/")] or matches
         return nearby[0] if len(nearby) == 1 else None
@@ -142,7 +154,13 @@ def _from_entry_points(scripts: Scripts) -> Iterator[Step]:
             continue
         cwd = folder_of(entry.site.file)
         step = scripts.step(
-            entry.script, [], command=entry.name, cwd=cwd, origin="convention", site=entry.site, entry=entry.function
+            entry.script,
+            [],
+            command=entry.name,
+            cwd=cwd,
+            origin="convention",
+            site=entry.site,
+            entry=entry.function,
         )
         kind = kind_named(entry.name) or step.kind
         if kind in ("etl", "train", "eval"):
@@ -164,7 +182,12 @@ def _notebooks_with_results(scripts: Scripts, steps: list[Step], named: dict[str
     """The notebooks that the README points to and that fit models: their saved outputs are claims."""
     running = {step.notebook for step in steps}
     for path, site in named.items():
-        if is_notebook(path) and path not in running and scripts.facts(path).fits and not scripts.refusal(path, []):
+        if (
+            is_notebook(path)
+            and path not in running
+            and scripts.facts(path).fits
+            and not scripts.refusal(path, [])
+        ):
             step = guessed_step(scripts, path, site)
             # One that saves over a documented command's outputs would be taken for their source.
             if not any(step.writes & other.writes for other in steps):
@@ -178,11 +201,15 @@ def _drop_repeats(found: Found) -> None:
             found.leave_out(step.command, "other", "too many commands; choose in mlaudit.yaml", step.site)
         elif earlier := next((other for other in kept if _repeats(step, other)), None):
             if step.command != earlier.command:
-                found.leave_out(step.command, "duplicate", f"`{earlier.command}` does the same work", step.site)
+                found.leave_out(
+                    step.command, "duplicate", f"`{earlier.command}` does the same work", step.site
+                )
         else:
             # One script that runs the earlier steps again replaces them.
             for other in [other for other in kept if other.runs and other.runs < step.runs]:
-                found.leave_out(other.command, "duplicate", f"`{step.command}` does the same work", other.site)
+                found.leave_out(
+                    other.command, "duplicate", f"`{step.command}` does the same work", other.site
+                )
                 kept.remove(other)
             kept.append(step)
     found.steps = kept
@@ -195,7 +222,9 @@ def _repeats(step: Step, earlier: Step) -> bool:
         return True
     is_same_script = bool(step.scripts) and step.scripts == earlier.scripts and step.kind == earlier.kind
     is_other_way = step.is_alternative and not earlier.is_alternative and step.kind == earlier.kind == "train"
-    return (is_same_script and (step.is_alternative or step.is_variation)) or (is_other_way and bool(step.notebook))
+    return (is_same_script and (step.is_alternative or step.is_variation)) or (
+        is_other_way and bool(step.notebook)
+    )
 
 
 def _needs(project: Project, step: Step, other: Step) -> bool:

@@ -78,7 +78,11 @@ class Makefile:
                 return
             for prerequisite in rule.prerequisites:
                 yield from visit(prerequisite)
-            automatic = {"@": target, "<": " ".join(rule.prerequisites[:1]), "^": " ".join(rule.prerequisites)}
+            automatic = {
+                "@": target,
+                "<": " ".join(rule.prerequisites[:1]),
+                "^": " ".join(rule.prerequisites),
+            }
             for number, line in rule.recipe:
                 text, is_exact = self.expand(line, automatic | {"@D": folder_of(target)})
                 yield RecipeLine(target, number, text.lstrip("@-+ \t"), is_exact)
@@ -121,14 +125,15 @@ class Makefile:
             elif directive in ("include", ".ONESHELL:"):
                 self.is_plain = False
             elif variable := _VARIABLE.fullmatch(stripped):
-                self._assign(*variable.groups(), is_conditional=bool(conditions))
+                self._assign(variable, is_conditional=bool(conditions))
                 current = []
             elif stripped.startswith("export "):
                 self.exported += stripped.split()[1:]
             elif header := _RULE.fullmatch(stripped):
                 current = self._add_rules(header, number)
 
-    def _assign(self, keyword: str | None, name: str, operator: str, value: str, is_conditional: bool) -> None:
+    def _assign(self, variable: re.Match[str], is_conditional: bool) -> None:
+        keyword, name, operator, value = variable.groups()
         value = value.partition("#")[0].strip()
         if keyword == "export":
             self.exported.append(name)

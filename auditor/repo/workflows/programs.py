@@ -20,7 +20,10 @@ REASONS: dict[LeftOutKind, str] = {
 _PACKAGE_MANAGERS = "pip[\\d.]*|pipx|uv|poetry|pipenv|pdm|hatch|rye|pixi|conda|mamba|micromamba"
 # The first match decides. Each is matched against the start of a command.
 _PATTERNS: list[tuple[LeftOutKind, str]] = [
-    ("setup", r"(?:git|gh repo) (?:clone|submodule|checkout|switch)|(?:python )?\S*(?:virtualenv|venv)(?= )|pyenv"),
+    (
+        "setup",
+        r"(?:git|gh repo) (?:clone|submodule|checkout|switch)|(?:python )?\S*(?:virtualenv|venv)(?= )|pyenv",
+    ),
     ("setup", r"(?:(?:source|\.|call) )?\S*[Aa]ctivate(?:\.\w+)?|deactivate|workon|Set-ExecutionPolicy"),
     ("setup", rf"(?:{_PACKAGE_MANAGERS}) (?:venv|env|create|activate|deactivate|shell|init)|dvc init"),
     ("unsafe", rf"(?:{_PACKAGE_MANAGERS}) publish|twine|git (?:push|commit|add|rm|tag|config|reset|clean)"),
@@ -30,11 +33,17 @@ _PATTERNS: list[tuple[LeftOutKind, str]] = [
     ("server", r"mlflow (?:ui|server|models serve)|bentoml serve|(?:panel|bokeh|mkdocs) serve|airflow|ngrok"),
     ("server", r"jupyter(?:[- ]?(?:lab|notebook))?|notebook|waitress-serve|python manage\.py"),
     ("container", r"docker(?:-compose)?|podman|kubectl|helm|minikube|singularity|apptainer|sbatch|srun|qsub"),
-    ("network", r"wget|curl|gdown|kaggle (?:datasets|competitions) download|(?:git|dvc) (?:lfs )?(?:pull|fetch)"),
+    (
+        "network",
+        r"wget|curl|gdown|kaggle (?:datasets|competitions) download|(?:git|dvc) (?:lfs )?(?:pull|fetch)",
+    ),
     ("network", r"nltk\.downloader|spacy download|(?:huggingface-cli|hf) download|dvc (?:get|import)"),
     ("network", r"python -c .*\b(?:nltk|spacy\.cli)\.download\b.*"),
     ("unsafe", r"rm|rmdir|shred|find .*(?:-delete|rm\b).*|dvc (?:push|gc|destroy|remove|add|remote|commit)"),
-    ("unsafe", r"scp|rsync|ssh|aws|gcloud|gsutil|az|heroku|vercel|terraform|cml|gh|huggingface-cli|hf|kaggle"),
+    (
+        "unsafe",
+        r"scp|rsync|ssh|aws|gcloud|gsutil|az|heroku|vercel|terraform|cml|gh|huggingface-cli|hf|kaggle",
+    ),
     ("unsafe", r"wandb|kill|pkill"),
     ("other-os", r"\S+\.(?:bat|cmd|ps1|exe)|powershell|pwsh|xcopy|del"),
     ("other", r"git|dvc|black|isort|flake8|pylint|ruff|mypy|pre-commit|mkdocs|sphinx-build|bandit"),

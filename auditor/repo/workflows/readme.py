@@ -11,12 +11,30 @@ from markdown_it import MarkdownIt
 from auditor.repo.workflows.shell import join_continued
 
 _LONGEST_LINE = 4000
-_OTHER_LANGUAGES = {"json", "yaml", "yml", "toml", "ini", "dockerfile", "makefile", "make", "mermaid", "output"}
-_FENCE = re.compile(r"\s*(?:`{3,}|~{3,}|'{3,}|\"{3}|´{3,}|[‘’]{3})\s*(?:(?:ba|z)?sh|shell|console|cmd)?\s*", re.I)
-_PROMPT = re.compile(r"\s*(?:\([\w.-]+\)\s*)?(?:(?:[\w.-]+@\S*?)?[$%❯➜]\s+|\$(?=py)|PS[^>]{0,99}>\s*|[A-Z]:\\[^>]*>\s*)")
+_OTHER_LANGUAGES = {
+    "json",
+    "yaml",
+    "yml",
+    "toml",
+    "ini",
+    "dockerfile",
+    "makefile",
+    "make",
+    "mermaid",
+    "output",
+}
+_FENCE = re.compile(
+    r"\s*(?:`{3,}|~{3,}|'{3,}|\"{3}|´{3,}|[‘’]{3})\s*(?:(?:ba|z)?sh|shell|console|cmd)?\s*", re.I
+)
+_PROMPT = re.compile(
+    r"\s*(?:\([\w.-]+\)\s*)?(?:(?:[\w.-]+@\S*?)?[$%❯➜]\s+|\$(?=py)|PS[^>]{0,99}>\s*|[A-Z]:\\[^>]*>\s*)"
+)
 _DECORATION = re.compile(r"\s*(?:(?:[-*+•]|\d{1,2}[.)])\s+|>+\s*|[!%](?=[a-z]))*")
 _INLINE_CODE = re.compile(r"(`+)(?!`)(.+?)\1|<(?:code|kbd|pre)>(.+?)</(?:code|kbd|pre)>")
-_IN_PROSE = re.compile(r"""(?<![\w/-])(?:[Pp]ython[\d.]* +(?:-m +[\w.]+|\S+\.py)|jupyter \w+ +\S+\.ipynb)\b.*""")
+_IN_PROSE = re.compile(
+    r"""(?<![\w/-])(?:[Pp]ython[\d.]* +(?:-m +[\w.]+|\S+\.py)|jupyter \w+ +\S+\.ipynb)\b.*"""
+)
+_STARTS_AS_COMMAND = re.compile(r"\./\S+\.py$|\S*(?:python|jupyter)\S* |(?:py|pytest|cd|\w+=\S*|\w+ run) ")
 _FILE = re.compile(r"[\w%./\\-]+\.(?:py|ipynb)\b")
 _VALUE = re.compile(r"""-.*|[-\d.,e]+|\S*\w[/.=\\]\S+|["'<\[{].*|&&""")
 
@@ -25,10 +43,18 @@ _RUN = re.compile(
     r"|jalankan|rode)\b",
     re.I,
 )
-_INSTEAD = re.compile(r"^\W*(?:or|ou|oder)\b|\b(?:alternative(?:ly)?|equivalent(?:ly)?|option (?:2|b))\b", re.I)
-_EXAMPLE = re.compile(r"\b(?:custom\w*|optional\w*|overrid\w+|for example|e\.g|you can also|advanced)\b", re.I)
-_FORBIDDEN = re.compile(r"\b(?:(?:do not|don['’]t|never|no need to) (?:run|use)|deprecated|no longer)\b", re.I)
-_UNFINISHED = re.compile(r"\b(?:road ?map|future|to-?do|planned|coming soon|troubleshoot\w*|changelog)\b", re.I)
+_INSTEAD = re.compile(
+    r"^\W*(?:or|ou|oder)\b|\b(?:alternative(?:ly)?|equivalent(?:ly)?|option (?:2|b))\b", re.I
+)
+_EXAMPLE = re.compile(
+    r"\b(?:custom\w*|optional\w*|overrid\w+|for example|e\.g|you can also|advanced)\b", re.I
+)
+_FORBIDDEN = re.compile(
+    r"\b(?:(?:do not|don['’]t|never|no need to) (?:run|use)|deprecated|no longer)\b", re.I
+)
+_UNFINISHED = re.compile(
+    r"\b(?:road ?map|future|to-?do|planned|coming soon|troubleshoot\w*|changelog)\b", re.I
+)
 
 
 @dataclass(frozen=True)
@@ -60,7 +86,7 @@ class Mention:
 
 
 def read_readme(text: str, is_markdown: bool) -> Iterator[Snippet | Mention]:
-    """Every line is looked at both as a command and as prose, since fences are so often missing or unclosed."""
+    """Prose is searched for commands too, since fences are so often missing or unclosed."""
     text = re.sub(r"<!--.*?(?:-->|\Z)", lambda comment: "\n" * comment[0].count("\n"), text, flags=re.S)
     text = text.translate({0xA0: " ", 0x200B: None, 0xFEFF: None, 0: None, 0x201C: '"', 0x201D: '"'})
     lines = [line[:_LONGEST_LINE] for line in text.split("\n")]
@@ -79,10 +105,14 @@ def read_readme(text: str, is_markdown: bool) -> Iterator[Snippet | Mention]:
         elif is_code:
             lead = f"{context} {bare.partition(' #')[2]}"
             yield Snippet(number, bare, lead, True, is_unfinished or _forbids(context))
-            yield from (Mention(number, name, False) for name in _FILE.findall(bare)[:1] if bare.startswith(name))
+            yield from (
+                Mention(number, name, False) for name in _FILE.findall(bare)[:1] if bare.startswith(name)
+            )
         else:
             yield from _in_prose(number, bare, context, is_unfinished)
-            context = bare if not _IN_PROSE.match(bare.lstrip("`")) and bare[:3] != "cd " else context
+            # Each item of a list of commands or files is led up to by what stands before the list.
+            item = bare.lstrip("`[*")
+            context = context if _IN_PROSE.match(item) or _FILE.match(item) or item[:3] == "cd " else bare
 
 
 def _blocks(lines: list[str], is_markdown: bool) -> tuple[set[int], set[int], set[int]]:
@@ -133,9 +163,11 @@ def _in_prose(number: int, line: str, context: str, is_unfinished: bool) -> Iter
     spans = list(_INLINE_CODE.finditer(line))
     for span in spans:
         text = _bare(span[2] or span[3])
-        if text.endswith((".py", ".ipynb")) and not re.match(r"\./|\S*(?:py|jupyter|run)\S* ", text):
+        if text.endswith((".py", ".ipynb")) and not _STARTS_AS_COMMAND.match(text):
             yield Mention(number, text, says_to_run and _tells_to_run(line[: span.start()], context))
-        else:
+        elif not re.fullmatch(r"(?:\w+ ?= ?\S+,? ?)+|[\w-]+", text) or _stands_alone(
+            text, line, span.start()
+        ):
             yield snippet(text, span.start(), True)
 
     prose = _INLINE_CODE.sub(lambda span: "`" * len(span[0]), line).replace("\\_", "_").replace("**", "  ")
@@ -146,6 +178,13 @@ def _in_prose(number: int, line: str, context: str, is_unfinished: bool) -> Iter
         yield snippet(prose.rpartition(": ")[2].strip(), 0, False)
     for name in _FILE.finditer(prose):
         yield Mention(number, unquote(name[0]), says_to_run and _tells_to_run(prose[: name.start()], context))
+
+
+def _stands_alone(word: str, line: str, start: int) -> bool:
+    """Whether one word in backticks is a command, and not a tool's name or a setting that the prose cites."""
+    return "=" not in word and (
+        word == line.strip("`") or word == "pytest" or _tells_to_run(line[:start], "")
+    )
 
 
 def _without_prose(text: str) -> str:

@@ -29,7 +29,11 @@ _COSMETIC = re.compile(r"print|filterwarnings|getLogger|basicConfig|append|inser
 
 # What is imported, and the calls with which it takes over the process.
 _BLOCKERS: list[tuple[Blocker, set[str], set[str]]] = [
-    ("server", {"flask", "dash", "bottle", "uvicorn", "waitress", "aiohttp"}, {"run_server", "run_app", "serve"}),
+    (
+        "server",
+        {"flask", "dash", "bottle", "uvicorn", "waitress", "aiohttp"},
+        {"run_server", "run_app", "serve"},
+    ),
     ("server", {"gradio"}, {"launch"}),
     ("server", {"http", "socketserver", "wsgiref"}, {"serve_forever"}),
     ("gui", {"tkinter", "Tkinter", "customtkinter", "ttkbootstrap"}, {"Tk", "CTk", "mainloop", "Window"}),
@@ -110,11 +114,17 @@ def _blocker(call: ast.Call, code: Reach) -> Blocker | None:
         return "interactive"
     if "streamlit" in code.packages and receiver in ("st", "streamlit"):
         return "server"
-    if name == "run" and code.packages & _WEB_FRAMEWORKS and re.search("app|api|server|uvicorn|socket", receiver):
+    if (
+        name == "run"
+        and code.packages & _WEB_FRAMEWORKS
+        and re.search("app|api|server|uvicorn|socket", receiver)
+    ):
         return "server"
     if name == "execute_from_command_line":
         return "server"
-    return next((kind for kind, packages, calls in _BLOCKERS if name in calls and packages & code.packages), None)
+    return next(
+        (kind for kind, packages, calls in _BLOCKERS if name in calls and packages & code.packages), None
+    )
 
 
 def _does_work(module: ast.Module | None) -> bool:
@@ -147,7 +157,9 @@ def _indexes_argv(code: Reach, called: list[str]) -> bool:
     lengths = (node for node in code.nodes if isinstance(node, ast.Call) and last_name(node.func) == "len")
     is_checked = any(last_name(argument) == "argv" for call in lengths for argument in call.args)
     return (not is_checked or "exit" in called) and any(
-        isinstance(node, ast.Subscript) and last_name(node.value) == "argv" and getattr(node.slice, "value", 0)
+        isinstance(node, ast.Subscript)
+        and last_name(node.value) == "argv"
+        and getattr(node.slice, "value", 0)
         for node in code.nodes
     )
 

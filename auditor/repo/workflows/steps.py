@@ -58,7 +58,7 @@ class Found:
 
 def as_one_step(parts: Sequence[Step], whole: Step) -> Step:
     """`whole`, described by the steps that it runs."""
-    kinds = {step.kind for step in parts} or {kind_named(whole.name)}
+    kinds = {step.kind for step in parts} or {kind_named(whole.name) or "other"}
     writes = frozenset(name for step in parts for name in step.writes)
     return replace(
         whole,
