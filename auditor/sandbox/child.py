@@ -110,5 +110,5 @@ class Child(Running):
 
     def _close_streams(self) -> None:
         for descriptor in list(self._streams.get_map() or ()):
-            os.close(self._streams.unregister(descriptor).fd)  # type: ignore[arg-type]
+            os.close(self._streams.unregister(descriptor).fd)
         self._streams.close()

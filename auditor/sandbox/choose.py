@@ -53,7 +53,7 @@ BACKENDS = {
     "nix": Backend(_nix, "run `sudo apt-get install nix-bin`, or see https://nixos.org/download"),
     "docker": Backend(
         Docker,
-        f"start Docker or Podman's socket, and run `docker build -t {DEFAULT_BASE_IMAGE} {shipped('containers')}`",
+        f"start Docker or Podman, and run `docker build -t {DEFAULT_BASE_IMAGE} {shipped('containers')}`",
     ),
     "bubblewrap": Backend(functools.partial(_on_host, Bubblewrap), "run `sudo apt-get install bubblewrap`"),
     "unshare": Backend(

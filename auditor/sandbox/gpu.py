@@ -19,7 +19,7 @@ _DRIVER_STATE = ("/sys/module/nvidia", "/sys/module/nvidia_uvm", "/sys/bus/pci",
 
 
 def described_gpus(answer: str) -> list[str]:
-    """One line for each GPU in the answer to QUERY. Serial numbers would name the machine, so none is asked."""
+    """One line for each GPU in the answer to QUERY, which asks for nothing that names the machine."""
     rows = (line.rsplit(", ", 2) for line in answer.splitlines())
     return [f"{row[0]} ({row[1]}, driver {row[2]})" for row in rows if len(row) == 3]
 

@@ -82,6 +82,7 @@ class Outcome:
 
 class Sandbox(ABC):
     passed_over: Sequence[tuple[str, str]] = ()  # Each back end that `auto` tried first, and why it failed.
+    keeps_change_times = True  # False where each job moves the ctime of every file in its writable mounts.
 
     @abstractmethod
     def isolation(self) -> Isolation:

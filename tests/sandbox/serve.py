@@ -17,6 +17,8 @@ while sys.stdin.buffer.peek(1):
         elif method == "with_environment":
             derived, answer = sandboxes[0].with_environment(*arguments)
             sandboxes.append(derived)
+        elif method == "keeps_change_times":
+            answer = sandboxes[-1].keeps_change_times
         elif method == "run_in_a_child":
             if not (answer := os.fork()):
                 try:

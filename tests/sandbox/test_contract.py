@@ -96,7 +96,8 @@ pty.openpty()
 open("/tmp/Makefile", "w").write("all:\n\t@yes 'a b' | head -1 | /usr/bin/env awk '{print $$2}'\n")
 made = subprocess.run(["make", "-sC", "/tmp"], capture_output=True, text=True)
 with multiprocessing.Pool(2) as pool:
-    print(json.dumps([getpass.getuser(), os.path.expanduser("~"), made.stdout + made.stderr, pool.map(abs, [-1])]))
+    mapped = pool.map(abs, [-1])
+print(json.dumps([getpass.getuser(), os.path.expanduser("~"), made.stdout + made.stderr, mapped]))
 """)
     assert result.stderr == ""
     assert json.loads(result.stdout) == ["audit", HOME, "b\n", [1]]
@@ -106,10 +107,13 @@ def test_the_caller_owns_what_was_written_and_sees_what_was_read(auditor: Audito
     out = auditor.new_folder({"read": "1", "unread": "2"})
     for path in out.iterdir():
         os.utime(path, (1, 2))
+    changed = (out / "read").stat().st_ctime_ns
     auditor.shell(
         "cd /out; cat read; mkdir shut; echo 3 >shut/file; chmod 0 shut/file shut", [Mount(out, "/out", True)]
     )
     assert {path.name for path in out.iterdir() if path.is_file() and path.stat().st_atime > 2} == {"read"}
+    assert (out / "read").stat().st_mtime == 2
+    assert ((out / "read").stat().st_ctime_ns == changed) == auditor.call("keeps_change_times")
     owner = auditor.home.stat().st_uid
     for path in (out, out / "shut", out / "shut/file"):
         assert path.stat().st_uid == owner

@@ -23,7 +23,8 @@ def auditor() -> Iterator[Auditor]:
 
 
 def test_joblib_shares_an_array_between_workers(auditor: Auditor) -> None:
-    code = "import joblib as j, numpy as n; print(sum(j.Parallel(2)(j.delayed(n.sum)(n.ones(10**6)) for _ in 'ab')))"
+    code = """import joblib, numpy
+print(sum(joblib.Parallel(n_jobs=2)(joblib.delayed(numpy.sum)(numpy.ones(10**6)) for _ in range(2))))"""
     packages = Mount(Path(sysconfig.get_path("purelib")), "/packages")
     result = auditor.python(code, [packages], env={"PYTHONPATH": "/packages"}, limits=Limits(60, 400 * MB))
     assert (result.stdout, result.stderr) == ("2000000.0\n", "")

@@ -51,6 +51,7 @@ class Docker(Sandbox):
 
     def _prepare(self, source: Path, options: SandboxOptions) -> None:
         self._identity = identity_on(self._engine)
+        self.keeps_change_times = not self._identity.lends
         image = self._base_image(source, options)
         self._image: str = image["Id"]
         self._system = _system_of(image)

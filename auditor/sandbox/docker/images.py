@@ -5,6 +5,7 @@ import re
 import tarfile
 import tempfile
 from collections.abc import Iterator
+from itertools import takewhile
 from pathlib import Path
 
 from auditor.errors import AuditError, InputError
@@ -94,8 +95,9 @@ def needed_images(dockerfile: str, network: bool) -> Iterator[tuple[int, str]]:
     """
     stages, arguments = {"scratch"}, dict[str, str]()
     for line, keyword, words in _instructions(dockerfile):
-        plain = [word for word in words if not word.startswith("--")]
-        images = re.findall(r"(?:--|,)from=([^\s,]+)", " ".join(words).replace('"', ""))
+        flags = list(takewhile(lambda word: word.startswith("--"), words))
+        plain = words[len(flags) :]
+        images = re.findall(r"(?:--|,)from=([^\s,]+)", " ".join(flags).replace('"', ""))
         if keyword == "ARG":
             for name, _, value in (word.partition("=") for word in plain):
                 arguments.setdefault(name, value.strip("\"'"))

@@ -49,7 +49,7 @@ class Nix(Sandbox):
         if not self._interpreters:
             raise AuditError(f"the shell of {file} has no Python 3.8 or later")
         confined = self._sandbox.isolation()
-        details = {"file": file, "confined_by": confined.backend, "closure": reference}
+        details = {"file": file, "confined_by": confined.backend, "derivation": shell.derivation}
         details["build_network"] = "allowed" if options.build_network else "none"
         if lock := read_bytes(source, LOCK):
             details["flake_lock_sha256"] = sha256_bytes(lock)

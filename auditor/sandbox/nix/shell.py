@@ -19,6 +19,7 @@ _PROFILE = "/nix/var/shell"
 @dataclass(frozen=True)
 class Shell:
     file: str
+    derivation: str
     script: str  # Bash that sets the variables, and then runs the repository's shellHook.
     bash: str
     closure: dict[str, str]  # The SHA-256 of each store path.
@@ -42,8 +43,10 @@ def build_shell(store: Store, source: Path, file: str) -> Shell:
     script = store.confined("nix", "print-dev-env", "--profile", _PROFILE, *installable, mounts=mounts)
     bash = store.confined("nix-store", "--query", "--binding", "builder", derivation).strip()
     listed = store.confined("nix-store", "--query", "--requisites", _PROFILE, _store_path(bash))
-    closure = store.keep_only(sorted({_store_path(line) for line in listed.splitlines()}))
-    return Shell(file, script, bash, closure)
+    # The profile itself is a dump of one Bash run, with the time of day in it.
+    profile = _store_path(store.confined("nix-store", "--query", "--resolve", _PROFILE))
+    closure = store.keep_only(sorted({_store_path(line) for line in listed.splitlines()} - {profile}))
+    return Shell(file, derivation, script, bash, closure)
 
 
 def _fetch_locked_inputs(store: Store, source: Path) -> None:
