@@ -1,40 +1,79 @@
 """Finds what a repository claims, without running or importing any of it."""
 
-from collections.abc import Sequence
-from itertools import count
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import count, islice
 from pathlib import Path
 
+from auditor.claims.extract import sources
 from auditor.claims.extract.claims_file import claims_schema, claims_text, read_claims_file
-from auditor.claims.extract.found import as_claim, shown
-from auditor.claims.extract.prose import read_prose
 from auditor.errors import InputError
 from auditor.files import decode, read_text
-from auditor.records.base import Site
 from auditor.records.claims import Claim
 from auditor.repo.documents import find_readmes
+from auditor.repo.layout import project_files
+from auditor.repo.notebooks import is_notebook
 
 __all__ = ["claims_schema", "claims_text", "extract_claims"]
+
+_MOST_FILES = 100  # Of one kind of source.
+_MOST_CLAIMS = 300  # From one kind of source, READMEs apart.
 
 
 def extract_claims(
     tree: Path, *, claims_file: Path | None = None, commit_messages: Sequence[tuple[str, str]] = ()
 ) -> list[Claim]:
-    claims = []
-    if claims_file:
-        try:
-            claims += read_claims_file(claims_file.name, decode(claims_file.read_bytes()))
-        except OSError as error:
-            raise InputError(claims_file.name, None, str(error.strerror)) from None
-    elif (text := read_text(tree, "claims.yaml")) is not None:
-        claims += read_claims_file("claims.yaml", text)
-    for path in find_readmes(tree):
-        text = read_text(tree, path) or ""
-        lines = text.split("\n")
-        for said in read_prose(text):
-            site = Site(file=path, line=said.line, text=shown(lines[said.line - 1]))
-            claims.append(as_claim(said, "readme", site))
-    taken = {claim.claim_id for claim in claims}
-    free = (name for number in count(1) if (name := f"C{number:03}") not in taken)
-    return [
-        claim if claim.claim_id else claim.model_copy(update={"claim_id": next(free)}) for claim in claims
+    """One claim for each number or fact, the most authoritative source first.
+
+    The operator's `claims_file` is read as well as the repository's own. `commit_messages` are
+    (commit, message), the audited commit first. Raises InputError for an invalid claims file.
+    """
+    files, readmes = project_files(tree), find_readmes(tree)
+
+    def each(
+        wanted: Callable[[str], object], read: Callable[[Path, str], Iterable[Claim]]
+    ) -> Iterator[Claim]:
+        paths = [path for path in files if wanted(path) and path not in readmes][:_MOST_FILES]
+        return islice((claim for path in paths for claim in read(tree, path)), _MOST_CLAIMS)
+
+    claims = [
+        *_stated_claims(tree, files, claims_file),
+        *(claim for path in readmes[:_MOST_FILES] for claim in sources.from_document(tree, path, "readme")),
+        *each(
+            sources.MODEL_CARD.fullmatch, lambda tree, path: sources.from_document(tree, path, "model-card")
+        ),
+        *each(is_notebook, sources.from_notebook),
+        *each(sources.SOURCE_FILE.fullmatch, sources.from_code),
+        *each(sources.PACKAGING_FILES.__contains__, sources.from_entry_points),
+        *each(sources.METRICS_FILE.fullmatch, sources.from_metrics_file),
+        *sources.from_commits(commit_messages),
     ]
+    return _numbered(claims)
+
+
+def _stated_claims(tree: Path, files: Sequence[str], claims_file: Path | None) -> Iterator[Claim]:
+    name = None
+    if claims_file:
+        path, root = claims_file.resolve(), tree.resolve()
+        name = path.relative_to(root).as_posix() if path.is_relative_to(root) else claims_file.name
+        try:
+            text = decode(path.read_bytes())
+        except OSError as error:
+            raise InputError(name, None, f"cannot be read: {os.strerror(error.errno or 0)}") from None
+        yield from read_claims_file(name, text)
+    # The operator's file stands in for one of the same name, which is usually that very file.
+    for own in files:
+        if own.lower() in ("claims.yaml", "claims.yml") and own != name:
+            yield from read_claims_file(own, read_text(tree, own) or "")
+
+
+def _numbered(claims: Sequence[Claim]) -> list[Claim]:
+    reserved = {claim.claim_id for claim in claims}
+    free = (name for number in count(1) if (name := f"C{number:03}") not in reserved)
+    given: set[str] = set()
+    numbered = []
+    for claim in claims:
+        claim_id = claim.claim_id if claim.claim_id and claim.claim_id not in given else next(free)
+        given.add(claim_id)
+        numbered.append(claim.model_copy(update={"claim_id": claim_id}))
+    return numbered

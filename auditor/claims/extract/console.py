@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from auditor.claims.extract import asides
-from auditor.claims.extract.labels import read_label, read_lead_in, trimmed
+from auditor.claims.extract.labels import read_label, read_lead_in
 from auditor.claims.extract.layout import Line, is_rule, table_at
 from auditor.claims.extract.numbers import Quantity
 from auditor.claims.extract.scope import OPEN, Reading, Scope, state
@@ -25,6 +25,7 @@ _REPORT_VALUE = re.compile(r"[01][.,]\d{1,8}")
 _LONE_NUMBER = re.compile(r"\s{0,40}-?\d{1,20}(?:\.\d{1,20})?(?:e-?\d{1,2})? ?%?\s{0,40}")
 _BANNER = re.compile(r"\s{0,40}(?:[=#*~-]{2,}|\[[^\]]{1,60}\]\s*$|#)")
 _NESTED = re.compile(r"""["']([^"']{1,60})["']: ?\{([^{}]{1,1000})\}""")
+_DETAIL = re.compile(r"report|matrix", re.I)
 _DIGIT = re.compile(r"\d")
 
 
@@ -41,7 +42,8 @@ def read_printed(lines: Sequence[Line], outer: Scope = OPEN) -> Iterator[Reading
     while index < len(lines):
         number, text = lines[index]
         if not text.strip() or is_rule(text):
-            section.pause(is_blank=not text.strip())
+            if not text.strip():
+                section.end_block()
             index += 1
             continue
         if header := _REPORT_HEADER.search(text):
@@ -51,10 +53,10 @@ def read_printed(lines: Sequence[Line], outer: Scope = OPEN) -> Iterator[Reading
             index, readings = table[0], list(read_table(table[1], section.scope))
         else:
             index += 1
-            if index < len(lines) and _LONE_NUMBER.fullmatch(lines[index][1]) and read_label(text).metrics:
-                if not read_sentence(text):
-                    number, text = lines[index][0], f"{text.rstrip(' :=')}: {lines[index][1].strip()}"
-                    index += 1
+            has_value_below = index < len(lines) and _LONE_NUMBER.fullmatch(lines[index][1])
+            if has_value_below and read_label(text).metrics and not read_sentence(text):
+                number, text = lines[index][0], f"{text.rstrip(' :=')}: {lines[index][1].strip()}"
+                index += 1
             readings = _read_line(number, text.strip(), section.scope)
             if not readings:
                 section.introduce(text)
@@ -67,61 +69,58 @@ class _Section:
 
     def __init__(self, outer: Scope) -> None:
         self._outer = outer
-        self._banner = self._local = OPEN
+        self._banner = OPEN  # From "=== Random Forest ===": holds until the next such line.
+        self._title = OPEN  # From "Test set:": holds to the end of its block.
         self._announced: set[str] = set()
         self.has_results = False
 
     @property
     def scope(self) -> Scope:
-        return self._local.within(self._banner).within(self._outer)
+        return self._title.within(self._banner).within(self._outer)
 
-    def pause(self, *, is_blank: bool) -> None:
-        if is_blank and self.has_results:
-            self._local = Scope(model=self._local.model) if self._is_reporting else OPEN
-
-    _is_reporting = False
+    def end_block(self) -> None:
+        if self.has_results:
+            self._title = Scope(model=self._title.model)
 
     def introduce(self, text: str) -> None:
         text = text.strip()
         if not any(character.isalpha() for character in text) or len(text) > 120:
             return
-        said = read_lead_in(text)
-        label = read_label(text)
         is_banner = bool(_BANNER.match(text))
-        is_title = is_banner or text.endswith(":")
-        said = replace(said, aside=asides.aside_in(text) if is_title else None)
-        if is_banner and not label.unknown and not label.scope.model:
-            said = replace(said, split=label.scope.split if label.scope.split != "train" else said.split)
-        if (
-            is_title
-            and label.unknown
-            and not said.model
-            and not re.search(r"(?i)report|matrix|result|eval", text)
-        ):
-            said = replace(said, condition=said.condition or trimmed(text)[:80])
+        said = _header_scope(text, is_banner)
         if self.has_results:
             self._announced.clear()
         if said.model:
             # "Training SVM..." and "Training k-NN..." with no figure between say nothing of what follows.
             self._announced.add(said.model)
-            if len(self._announced) > 1 and text.endswith(("...", "…")):
+            if len(self._announced) > 1 and not is_banner and ":" not in text:
                 said = replace(said, model=None)
-            self._banner, self._local = (
+            self._banner, self._title = (
                 (said, OPEN) if is_banner else (replace(self._banner, model=None), said)
             )
-            self._is_reporting = True
-        elif is_banner:
-            keeps_model = said.split or not self.has_results or re.search(r"(?i)report|matrix", text)
-            self._banner = replace(said, model=self.scope.model if keeps_model else None)
-            self._local = OPEN
-        elif is_title or said.iteration or said.split:
-            is_same_block = not self.has_results or re.search(r"(?i)report|matrix", text)
-            keeps_model = is_same_block or said.split
-            kept = self._local if is_same_block else Scope(model=self._local.model if keeps_model else None)
-            self._local = said.within(kept.without_metric())
+        elif is_banner or text.endswith(":") or said.iteration or said.split:
+            is_same_block = not self.has_results or _DETAIL.search(text)
+            model = self.scope.model if is_same_block or said.split else None
+            if is_banner:
+                self._banner, self._title = replace(said, model=model), OPEN
+            else:
+                self._title = said.within(
+                    self._title.without_metric() if is_same_block else Scope(model=model)
+                )
         else:
             return
         self.has_results = False
+
+
+def _header_scope(text: str, is_banner: bool) -> Scope:
+    said, label = read_lead_in(text), read_label(text)
+    if not is_banner and not text.endswith(":"):
+        # "Test set: 114 rows" and "Running cross-validation..." are not titles.
+        is_title = not _DIGIT.search(text) and not label.unknown and not text.endswith(("...", "…"))
+        return said if is_title else Scope(model=said.model, iteration=said.iteration)
+    if is_banner and not label.unknown and label.scope.split != "train":
+        said = replace(said, split=label.scope.split)
+    return replace(said, aside=asides.aside_in(text))
 
 
 def _clean(text: str) -> str:
@@ -156,26 +155,24 @@ def _report(lines: Sequence[Line], index: int, scope: Scope) -> tuple[int, list[
     """The rows of scikit-learn's classification report, which is often pasted without its alignment."""
     readings: list[Reading] = []
     scope = replace(scope.without_metric(), average=None, class_label=None)
-    for index in range(index, len(lines) + 1):  # noqa: B020
-        if index == len(lines):
-            break
-        number, text = lines[index]
-        parts = text.split()
-        if not parts:
-            continue
-        if len(parts) == 3 and parts[0].lower() == "accuracy" and _REPORT_VALUE.fullmatch(parts[1]):
-            cells, row = [("accuracy", parts[1])], scope
-        elif len(parts) > 4 and all(_REPORT_VALUE.fullmatch(part) for part in parts[-4:-1]):
-            cells = list(zip(("precision", "recall", "f1"), parts[-4:-1], strict=True))
-            name = " ".join(parts[:-4])
-            average = "weighted" if name == "avg / total" else read_label(name).scope.average
-            row = replace(scope, average=average, class_label=None if average else name)
-            if name == "samples avg":
-                continue
-        else:
-            break
-        for metric, digits in cells:
-            statement = state(Quantity(digits), digits, replace(row, metric=metric))
-            title = metric if metric == "accuracy" else f"{' '.join(parts[:-4])} {metric}"
-            readings.append(Reading(number, f"{title}: {digits}", statement, scope.sample))
+    while index < len(lines) and (row := _report_row(lines[index][1].split(), scope)) is not None:
+        readings += [
+            Reading(lines[index][0], f"{title}: {digits}", state(Quantity(digits), digits, own), scope.sample)
+            for title, digits, own in row
+        ]
+        index += 1
     return index, readings
+
+
+def _report_row(parts: Sequence[str], scope: Scope) -> list[tuple[str, str, Scope]] | None:
+    name, values = " ".join(parts[:-4]), parts[-4:-1]
+    if not parts or name == "samples avg":
+        return []
+    if len(parts) == 3 and parts[0].lower() == "accuracy" and _REPORT_VALUE.fullmatch(parts[1]):
+        return [("accuracy", parts[1], replace(scope, metric="accuracy"))]
+    if not name or not all(map(_REPORT_VALUE.fullmatch, values)):
+        return None
+    average = "weighted" if name == "avg / total" else read_label(name).scope.average
+    row = replace(scope, average=average, class_label=None if average else name)
+    metrics = zip(("precision", "recall", "f1"), values, strict=True)
+    return [(f"{name} {metric}", digits, replace(row, metric=metric)) for metric, digits in metrics]

@@ -47,7 +47,9 @@ def _read_listing(listing: Listing) -> Iterator[Reading]:
     if listing.language in _SOURCE_LANGUAGES:
         return
     scope = listing.scope
-    lines = [(number, "" if _CODE.match(text) else text) for number, text in listing.lines]
+    lines = [
+        (number, "" if _CODE.match(text) else text.replace("**", "  ")) for number, text in listing.lines
+    ]
     if listing.language in ("python", "py", "json", "yaml", "yml"):
         about = f"{listing.headings.rpartition(' / ')[2]} {listing.lead_in}"
         if _SETTINGS.search(about) or not _OUTCOME.search(about):

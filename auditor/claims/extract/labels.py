@@ -2,22 +2,24 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
+
 from functools import lru_cache
 from typing import NamedTuple
 
 from auditor.claims.extract import asides
 from auditor.claims.extract import vocabulary as words
-from auditor.claims.extract.scope import OPEN, Scope
+from auditor.claims.extract.scope import Scope
 from auditor.claims.extract.tokens import Token, at, tokenize
 from auditor.claims.models import model_families
 from auditor.claims.words import fold, word_set
 
 _LIMITS = word_set("threshold target goal min minimum limit tolerance tol floor ceiling cutoff required")
 _NAMED_MODEL = re.compile(
-    r"\W{0,8}(?:\w{1,12} )?(?:model|modelo|modele|modell|classifier|algorithm)(?: name| used)? ?[:=] ?(.{1,80})",
+    r"\W{0,8}(?:[\w-]{1,16} ){0,2}(?:model|modelo|modele|modell|classifier|algorithm)(?: name| used| type)?"
+    r" ?[:=] ?(.{1,80})",
     re.I,
 )
+_ABOUT_RESULTS = re.compile(r"result|perform|metric|report|eval|ergebnis|risultat", re.I)
 _DECORATION = re.compile(r"^[\W_]{0,80}(?:\d{1,2}[.)]\s+)?|[^\w)\]]{1,80}$")
 _VARIANT = re.compile(
     r"\b(?:before|without|w/o|ablation|threshold|noisy|noise|corrupted|adversarial|external|subgroup|per.class"
@@ -131,40 +133,42 @@ def read_label(text: str) -> Label:
     return Label(scope, len(metrics), "" if class_label else unknown_words(text, tokens))
 
 
+def names_its_model(text: str) -> str | None:
+    """The model of "Best model: SVM"."""
+    named = _NAMED_MODEL.fullmatch(fold(text))
+    if not named:
+        return None
+    name = trimmed(text[named.start(1) :])
+    tokens = tokenize(name)
+    if any(token.kind == "model" for token in tokens):
+        return one_model(name, tokens) and (name if len(tokens) <= 8 else one_model(name, tokens))
+    return None
+
+
 def read_lead_in(text: str) -> Scope:
     """What a heading, a caption or an introducing line says of the numbers below it."""
-    tokens = tokenize(text)
-    label = read_label(text)
+    tokens, label = tokenize(text), read_label(text)
+    said = label.scope
     is_brief = sum(token.kind == "word" and token.text not in words.PLAIN for token in tokens) <= 2
-    is_pure = not label.unknown
-    is_about_results = label.metrics or re.search(r"result|perform|metric|report|eval", fold(text), re.I)
-    model = one_model(text, tokens)
-    if named := _NAMED_MODEL.fullmatch(fold(text)):
-        model = trimmed(text[named.start(1) :]) if "." not in named[1][:-1] or model else None
-    elif (
-        model and is_brief and not is_about_results and label.scope.model and not _FITTING & {tokens[0].text}
-    ):
-        model = label.scope.model
-    elif not is_brief and not text.rstrip().endswith(":"):
-        model = None
+    is_about_results = bool(label.metrics or _ABOUT_RESULTS.search(fold(text)))
+    model = one_model(text, tokens) if is_brief or text.rstrip().endswith(":") else None
+    if model and is_brief and not is_about_results and tokens[0].text not in _FITTING:
+        model = said.model
     # A "Training" section is about how to train; its numbers need not be of the training rows.
-    bare = [token for token in tokens if token.kind == "bare_split"]
-    is_split_label = is_pure and (label.scope.split != "train" or label.metrics or len(tokens) == 2)
-    splits = scored_splits(text, tokens) + (
-        bare if is_split_label and (is_about_results or ":" in text) else []
-    )
-    return replace(
-        OPEN,
-        metric=label.scope.metric if label.scope.metric != "score" else None,
-        metric_words=label.scope.metric_words,
-        percent=label.scope.percent and bool(label.metrics),
+    is_split_label = not label.unknown and (said.split != "train" or label.metrics or len(tokens) == 2)
+    splits = scored_splits(text, tokens)
+    if is_split_label and (is_about_results or ":" in text):
+        splits += [token for token in tokens if token.kind == "bare_split"]
+    is_iteration = is_brief and not (said.iteration or "").startswith("step")
+    return Scope(
+        metric=said.metric if said.metric != "score" else None,
+        metric_words=said.metric_words,
+        percent=said.percent and bool(label.metrics),
         split=one_split(splits),
-        model=model,
-        average=label.scope.average if is_brief or label.metrics else None,
-        class_label=label.scope.class_label if is_brief else None,
-        iteration=label.scope.iteration
-        if is_brief and not (label.scope.iteration or "").startswith("step")
-        else None,
+        model=names_its_model(text) or model,
+        average=said.average if is_brief or label.metrics else None,
+        class_label=said.class_label if is_brief else None,
+        iteration=said.iteration if is_iteration else None,
         condition=variant_in(text),
         sample=asides.announces_sample(text),
     )

@@ -86,8 +86,8 @@ def _json(text: str) -> list[_Value]:
         json.loads(text)
     except (ValueError, RecursionError):
         try:
-            for line in filter(str.strip, text.split("\n")):
-                json.loads(line)
+            for record in filter(str.strip, text.split("\n")):
+                json.loads(record)
         except (ValueError, RecursionError):
             return []
     # The text is valid, so its tokens need no further checks.
@@ -196,7 +196,7 @@ def _read_value(line: int, key: str, written: str, scope: Scope) -> Iterator[Rea
         said = replace(said, metric=None, metric_words=None)
     elif said.metric == "score" and (label.unknown or not (said.split or scope.split or "best" in key)):
         return
-    elif not said.metric and (label.metrics or not scope.metric or _is_count(key, quantity)):
+    if not label.scope.metric and (label.metrics or not scope.metric or _is_count(key, quantity)):
         return
     if {"n", "num", "count", "epoch", "time", "weight", "rank"} & set(re.split(r"[\W_]", key.lower())):
         return

@@ -23,8 +23,11 @@ _HEDGES = PhraseBook[Comparison](
         "inferior a, hasta, moins de, jusqu a, unter, weniger als, bis zu, upp till, fino a": "at_most",
     }
 )
-_SIGNS: dict[str, Comparison] = {"~": "about"}
-_SIGNS |= dict.fromkeys((">", ">=", "≥"), "at_least") | dict.fromkeys(("<", "<=", "≤"), "at_most")
+_SIGNS: dict[str, Comparison] = {
+    "~": "about",
+    **dict.fromkeys((">", ">=", "≥"), "at_least"),
+    **dict.fromkeys(("<", "<=", "≤"), "at_most"),
+}
 _PERCENT = word_set("% percent pct prozent procent pourcent")
 _PLUS_MINUS = word_set("± +/- +-")
 _CURRENCIES = word_set("$ € £ ¥ ₹ usd eur rs")

@@ -242,9 +242,7 @@ def _stands_alone(tokens: Sequence[Token], metric: int, number: int) -> bool:
     after = at(tokens, number + 1)
     is_bounded = not is_plausible(tokens[metric].text, _LARGE)
     is_unit = after.kind == "word" and not is_bounded and last in _COLONS | {"of", "is", "was"}
-    is_linked = (
-        not gap or last in _COLONS or last in words.VERBS or tokens[number].quantity.comparison == "about"
-    )  # type: ignore[union-attr]
+    is_linked = not gap or last in _COLONS or last in words.VERBS
     return is_linked and (after.kind != "word" or is_unit or after.text in words.PREPOSITIONS | AND)
 
 

@@ -4,10 +4,12 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Literal
 
 from auditor.claims.extract import asides
 from auditor.claims.extract.blocks import Block, read_blocks
-from auditor.claims.extract.labels import one_model, read_label, read_lead_in, same_model
+from auditor.claims.extract.labels import names_its_model, one_model, read_label, read_lead_in, same_model
 from auditor.claims.extract.layout import Line, is_rule, table_at
 from auditor.claims.extract.markup import html_tables, plain
 from auditor.claims.extract.numbers import uses_decimal_commas
@@ -71,19 +73,18 @@ class _Outline:
         self._headings: list[tuple[int, str, Scope]] = []
         self._lead_ins: dict[int, tuple[str, Scope]] = {}  # By the depth of the list that they stand in.
         self._has_title = False
+        self._depth = 0
+        self._last: Literal["lead-in", "result", "other"] = "other"  # What the previous sentence was.
 
     def read(self, block: Block) -> Iterator[Passage]:
         if block.kind == "heading":
             yield self._enter(block)
             return
+        self._leave_items(block)
+        is_markup = block.language == "indented" and block.lines[0][1].lstrip().startswith("<")
         if block.kind == "rule":
             self._lead_ins.clear()
-            return
-        if block.kind == "item":
-            self._leave_item(block.depth)
-        if block.kind == "code" and not (
-            block.language == "indented" and block.lines[0][1].lstrip()[:1] == "<"
-        ):
+        elif block.kind == "code" and not is_markup:
             yield Listing(block.lines, self._scope(), self._titles(), self._lead_in(), block.language)
         elif block.kind == "html_table":
             for caption, rows in html_tables(block.lines):
@@ -104,17 +105,15 @@ class _Outline:
         self._headings.append((block.depth, "" if is_title else text, scope))
         return sentence
 
-    def _leave_item(self, depth: int) -> None:
+    def _leave_items(self, block: Block) -> None:
         for level, (text, scope) in list(self._lead_ins.items()):
-            # "- Model: SVM" and "- Test set:" also speak for the items next to them.
-            is_for_siblings = text.endswith(":") or (
-                scope.model and re.match(r"(?i)[\w ]{0,12}model\w* ?:", text)
-            )
-            if level > depth or (level == depth and not (is_for_siblings and depth + 1 not in self._seen)):
+            # "- Model: SVM" and "- Test set:" also speak for the items next to them, if they have none below.
+            is_for_siblings = self._depth == level and (text.endswith(":") or (scope.model and ":" in text))
+            is_left = level == block.depth and block.kind == "item" and not is_for_siblings
+            is_list_over = level == block.depth < self._depth and block.kind != "item"
+            if level > block.depth or is_left or is_list_over:
                 del self._lead_ins[level]
-        self._seen = {level for level in self._seen if level < depth} | {depth}
-
-    _seen: set[int] = frozenset()  # type: ignore[assignment]
+        self._depth = block.depth
 
     def _scope(self) -> Scope:
         scope = self._base
@@ -135,9 +134,11 @@ class _Outline:
         breaks = {number for number, text in block.lines if text.endswith(("  ", "\\", ">"))}
         index = start = 0
         while index < len(lines):
-            is_report = _REPORT.search(lines[index][1])
-            table = None if is_report else table_at(lines, index)
-            if not table and not is_report:
+            is_listing = _REPORT.search(lines[index][1]) or lines[index][1].lstrip("│ ").startswith(
+                ("├", "└")
+            )
+            table = None if is_listing else table_at(lines, index)
+            if not table and not is_listing:
                 index += 1
                 continue
             yield from self._read_prose(lines[start:index], breaks, block.depth)
@@ -145,16 +146,20 @@ class _Outline:
                 rows = [[Cell(cell.line, cell.text.strip("; ")) for cell in row] for row in table[1]]
                 yield Table(rows, self._scope(), self._titles())
             else:
-                yield Listing(lines[index:], self._scope(), self._titles())
+                yield Listing(lines[index:], self._scope(), self._titles(), self._lead_in())
             self._lead_ins.pop(block.depth, None)
             index = start = table[0] if table else len(lines)
         yield from self._read_prose(lines[start:], breaks, block.depth)
 
     def _read_prose(self, lines: Sequence[Line], breaks: set[int], depth: int) -> Iterator[Sentence]:
-        carried, has_results = None, False
+        carried = None
         for position, (text, starts) in enumerate(_sentences(lines, breaks)):
-            is_figure = bool(_LABELLED.match(text)) or len(text) < 40
-            if not is_figure and position == 0 and depth == 0 and self._is_spent:
+            is_entry = bool(_LABELLED.match(text)) or len(text) < 40
+            if (
+                position == depth == 0
+                and self._last != "lead-in"
+                and not (is_entry and self._last == "result")
+            ):
                 self._lead_ins.clear()
             self._forget_other_model(text)
             scope = self._scope()
@@ -163,29 +168,34 @@ class _Outline:
             yield Sentence(text, starts, scope, self._titles(), self._lead_in())
             carried = asides.aside_in(text)
             if any(character.isdigit() for character in text) and read_sentence(text, scope):
-                has_results = self._is_spent = True
-            elif text.endswith(":") or (is_figure and not text.endswith(".")):
-                self._introduce(text, depth, replaces=has_results or self._is_spent or position == 0)
-                has_results = False
-            elif not is_figure:
-                self._lead_ins.pop(depth, None)
+                self._last = "result"
+            elif self._introduces(text, is_first=position == 0):
+                self._introduce(text, depth)
+                self._last = "lead-in"
+            else:
+                self._last = "other"
+                if not is_entry or (not _LABELLED.match(text) and read_label(text).scope.model):
+                    self._lead_ins.pop(depth, None)
 
-    _is_spent = False
+    def _introduces(self, text: str, *, is_first: bool) -> bool:
+        if text.endswith(":"):
+            return True
+        if _LABELLED.match(text):  # "Best model: SVM" does; "Test samples: 114" does not.
+            return bool(names_its_model(text))
+        return len(text) < 40 and not text.endswith(".") and (is_first or self._last == "result")
 
-    def _introduce(self, text: str, depth: int, *, replaces: bool) -> None:
+    def _introduce(self, text: str, depth: int) -> None:
         scope = _introduction(text)
-        is_value = bool(_LABELLED.match(text)) and not text.endswith(":")
-        if is_value and not scope.model:
-            return  # "Test samples: 114" introduces nothing.
-        if is_value:
-            scope = Scope(model=scope.model)
-        earlier = self._lead_ins.get(depth, ("", OPEN))[1]
-        if not replaces or not self._is_spent:
+        if _LABELLED.match(text) and not text.endswith(":"):
+            scope = Scope(model=names_its_model(text))
+        earlier_text, earlier = self._lead_ins.get(depth, ("", OPEN))
+        if self._last == "lead-in" and scope.model and earlier.model and ":" not in text + earlier_text:
+            scope = OPEN  # A list of models, one to a paragraph.
+        elif self._last == "lead-in":
             scope = scope.within(Scope(model=earlier.model, sample=earlier.sample, aside=earlier.aside))
         elif scope.split and not scope.model:
             scope = replace(scope, model=earlier.model)
         self._lead_ins[depth] = text, scope
-        self._is_spent = False
 
     def _forget_other_model(self, text: str) -> None:
         """Once the text turns to another model, a heading no longer tells whose numbers follow."""
@@ -220,7 +230,7 @@ def _sentences(lines: Sequence[Line], breaks: set[int]) -> Iterator[tuple[str, l
             offsets.append(offsets[-1] + len(text) + 1)
         joined = " ".join(text for _, text in run)
         cuts = [0, *(end.end() for end in _SENTENCE_END.finditer(joined)), len(joined)]
-        for start, end in zip(cuts, cuts[1:], strict=False):
+        for start, end in pairwise(cuts):
             inside = range(bisect_right(offsets, start) - 1, min(bisect_right(offsets, end), len(run)))
             yield joined[start:end].strip(), [(offsets[at] - start, run[at][0]) for at in inside]
 

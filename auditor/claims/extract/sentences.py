@@ -220,7 +220,7 @@ def _model(text: str, clause: _Clause) -> tuple[str | None, str | None]:
         return None, None
     if model := labels.one_model(text, named):
         colon = next((token for token in clause.lead if token.text == ":"), None)
-        is_label = colon and not trailing and named[0].end <= colon.start and clause.lead.index(colon) <= 8
+        is_label = colon and not trailing and named[0].end <= colon.start and clause.lead.index(colon) <= 6
         label = labels.read_label(text[clause.lead[0].start : colon.start]) if colon and is_label else None
         return (label.scope.model if label and label.unknown else None) or model, None
     return None, _span(text, named)[:80]

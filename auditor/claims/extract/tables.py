@@ -159,8 +159,7 @@ def _read_cell(
     if number is None or number.quantity is None:
         if any(character.isdigit() for character in cell.text) and cell is not row[0]:
             text = f"{title}: {cell.text}" if column.metrics and "/" in cell.text else cell.text
-            scope = replace(row_scope, condition=row_scope.condition).without_metric().within(outer)
-            for found in read_sentence(text, scope.without_metric()):
+            for found in read_sentence(text, row_scope.within(outer).without_metric()):
                 yield Reading(cell.line, f"{row[0].text}: {text}", found.statement, outer.sample)
         return
     scope = _cell_scope(header, title, row_scope, outer)

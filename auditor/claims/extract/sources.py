@@ -1,0 +1,202 @@
+"""The places in a repository that make claims, other than claims.yaml."""
+
+import ast
+import inspect
+import io
+import json
+
+import re
+import tokenize
+import tomllib
+import warnings
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from auditor.claims.extract import asides
+from auditor.claims.extract.console import read_printed
+from auditor.claims.extract.found import Said, as_claim, shown
+from auditor.claims.extract.metrics_files import read_saved
+from auditor.claims.extract.prose import read_prose
+from auditor.claims.extract.scope import Reading
+from auditor.files import read_text
+from auditor.records.base import Site
+from auditor.records.claims import Claim, EntryPointFact, Origin
+from auditor.repo.notebooks import Cell, read_notebook
+
+_LARGEST_TEXT = 2**20
+_MOST_OF_A_DOCUMENT = 400
+_MOST_OF_A_FILE = 60
+_MOST_OUTPUT_LINES = 400  # Of one saved output; results come last.
+_COMMITS = 10
+
+PACKAGING_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
+MODEL_CARD = re.compile(r"(?:.*/)?(?:model|data|dataset)[ _-]?card[^/]{0,40}\.(?:md|rst|txt)", re.I)
+METRICS_FILE = re.compile(
+    r"(?!(?:.*/)?(?:tests?|fixtures|mlruns|wandb)/)(?:.*/)?"
+    r"(?:[^/]{0,60}(?:metric|result|score|eval|report|performance|comparison)[^/]{0,60}|(?:metrics|results)/[^/]+)"
+    r"\.(?:json|ya?ml|csv|tsv|txt|md)",
+    re.I,
+)
+SOURCE_FILE = re.compile(r"(?!(?:.*/)?(?:tests?/|test_|conftest|setup\.py)).*(?<!_test)\.py")
+_TRAINS_OR_SCORES = re.compile(r"\.fit\(|\.backward\(|_score\(|\.score\(|_error\(|cross_val|\.evaluate\(")
+_DISABLED_CODE = re.compile(
+    r"[\w.\[\], ]{1,80} ?= ?\S|[\w.]{1,80}\(|(?:import|from|for|if|def|return) |!|-\*-|noqa|type:"
+)
+_ENTRY_POINT = re.compile(r"""([\w.-]{1,80})["']? ?= ?["']?([\w.]{1,200}:[\w.]{1,80})""")
+
+
+def from_document(tree: Path, path: str, origin: Origin) -> list[Claim]:
+    text = read_text(tree, path, _LARGEST_TEXT) or ""
+    return _located(read_prose(text)[:_MOST_OF_A_DOCUMENT], origin, path, text)
+
+
+def from_metrics_file(tree: Path, path: str) -> list[Claim]:
+    text = read_text(tree, path, _LARGEST_TEXT) or ""
+    return _located(_final_results(read_saved(path, text))[:_MOST_OF_A_FILE], "metrics-file", path, text)
+
+
+def _located(found: Sequence[Said], origin: Origin, path: str, text: str) -> list[Claim]:
+    lines = text.split("\n")
+    return [
+        as_claim(
+            said,
+            origin,
+            Site(file=path, line=said.line, text=shown("".join(lines[said.line - 1 : said.line]))),
+        )
+        for said in found
+    ]
+
+
+def _final_results(readings: Sequence[Reading]) -> list[Said]:
+    return [
+        Said(*found)
+        for found in readings
+        if found.statement and not found.statement.iteration and not found.statement.aside
+    ]
+
+
+def from_notebook(tree: Path, path: str) -> list[Claim]:
+    notebook = read_notebook(tree, path)
+    if notebook is None:
+        return []
+    raw = (read_text(tree, path) or "").split("\n")
+    written: list[Claim] = []
+    printed: list[Claim] = []
+    start = 0
+    for cell in notebook.cells:
+        if cell.type == "markdown":
+            written += _from_markdown_cell(path, cell, raw)
+        printed += _from_outputs(path, cell, raw, start)
+        start = cell.line or start
+    return written[-_MOST_OF_A_FILE:] + printed[-_MOST_OF_A_FILE:]
+
+
+def _from_markdown_cell(path: str, cell: Cell, raw: Sequence[str]) -> Iterator[Claim]:
+    lines, first = cell.source.split("\n"), cell.line or 1
+    has_line_each = raw[first - 1].rstrip().endswith('\\n",') and raw[first - 1].lstrip()[:9] != '"source":'
+    for said in read_prose(cell.source[:_LARGEST_TEXT]):
+        # A notebook's text follows the data through its stages, so its counts are not of any one file.
+        if said.claim_type in ("metrics", "training", "output", "reproducibility"):
+            site = Site(file=path, cell=cell.index, line=said.line, text=shown(lines[said.line - 1]))
+            yield as_claim(said, "notebook-text", site, f"{path}:{first + (said.line - 1) * has_line_each}")
+
+
+def _from_outputs(path: str, cell: Cell, raw: Sequence[str], start: int) -> Iterator[Claim]:
+    """`start` is a line of the file before the cell; Jupyter writes a cell's outputs before its source."""
+    lines = "\n".join(output.rstrip("\n") for output in cell.outputs).split("\n")
+    numbered = list(enumerate(lines, 1))[-_MOST_OUTPUT_LINES:]
+    end = (cell.line or start) + len(lines) + cell.source.count("\n") + 20
+    for said in _final_results(list(read_printed(numbered)))[-_MOST_OF_A_FILE:]:
+        printed = lines[said.line - 1]
+        forms = {json.dumps(printed, ensure_ascii=escaped)[:-1] for escaped in (True, False)}
+        holding = (at for at in range(start, min(end, len(raw))) if any(form in raw[at] for form in forms))
+        found = next(holding, None)
+        start, line = (start, cell.line or 1) if found is None else (found, found + 1)
+        yield as_claim(
+            said, "notebook-output", Site(file=path, cell=cell.index, text=shown(printed)), f"{path}:{line}"
+        )
+
+
+def from_code(tree: Path, path: str) -> list[Claim]:
+    text = read_text(tree, path, _LARGEST_TEXT) or ""
+    if not _TRAINS_OR_SCORES.search(text):
+        return []
+    found = [
+        said._replace(line=first + said.line - 1)
+        for first, remark in _remarks(text)
+        for said in read_prose(remark)
+        if said.statement or (said.fact and said.fact.kind in ("technique", "model", "reproducibility"))
+    ]
+    return _located(sorted(found, key=lambda said: said.line)[:_MOST_OF_A_FILE], "code-comment", path, text)
+
+
+def _remarks(code: str) -> Iterator[tuple[int, str]]:
+    """Docstrings and runs of comment lines, each with its first line."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            module = ast.parse(code)
+        tokens = list(tokenize.generate_tokens(io.StringIO(code).readline))
+    except (SyntaxError, ValueError, RecursionError, MemoryError, tokenize.TokenError):
+        return
+    for node in ast.walk(module):
+        is_documented = isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef)
+        if is_documented and (docstring := ast.get_docstring(node, clean=False)):  # type: ignore[arg-type]
+            yield node.body[0].lineno, inspect.cleandoc(f".{docstring}")[1:]  # type: ignore[attr-defined]
+    runs: list[tuple[int, list[str]]] = []
+    for token in tokens:
+        words = token.string.lstrip("#").strip(" =-*#")
+        if token.type != tokenize.COMMENT or _DISABLED_CODE.match(words):
+            continue
+        if runs and runs[-1][0] + len(runs[-1][1]) == token.start[0] and token.line.lstrip().startswith("#"):
+            runs[-1][1].append(words)
+        else:
+            runs.append((token.start[0], [words]))
+    yield from ((first, "\n".join(lines)) for first, lines in runs)
+
+
+def from_entry_points(tree: Path, path: str) -> list[Claim]:
+    text = read_text(tree, path, _LARGEST_TEXT) or ""
+    declared = _declared_scripts(text) if path.endswith(".toml") else _console_scripts(text)
+    found = [
+        Said(
+            number,
+            f"The command {match[1]} runs {match[2]}",
+            fact=EntryPointFact(name=match[1], target=match[2]),
+        )
+        for number, line in enumerate(text.split("\n"), 1)
+        for match in _ENTRY_POINT.finditer(line[:1000].partition("#")[0])
+        if (match[1], match[2]) in declared
+    ]
+    return _located(found[:_MOST_OF_A_FILE], "entry-point", path, text)
+
+
+def _declared_scripts(text: str) -> set[tuple[str, str]]:
+    try:
+        document = tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError):
+        return set()
+    declared: set[tuple[str, str]] = set()
+    for keys in (("project", "scripts"), ("tool", "poetry", "scripts")):
+        table: object = document
+        for key in keys:
+            table = table.get(key) if isinstance(table, dict) else None
+        declared |= (
+            {(name, str(target)) for name, target in table.items()} if isinstance(table, dict) else set()
+        )
+    return declared
+
+
+def _console_scripts(text: str) -> set[tuple[str, str]]:
+    """In setup.py the list ends at its bracket; in setup.cfg, at a blank line or the next section."""
+    section = re.split(r"\]|\n\n|\n\S", text.partition("console_scripts")[2][:4000], maxsplit=1)[0]
+    return set(_ENTRY_POINT.findall(section))
+
+
+def from_commits(messages: Sequence[tuple[str, str]]) -> Iterator[Claim]:
+    """`messages` are (commit, message), the audited commit first."""
+    for age, (commit, message) in enumerate(messages[:_COMMITS]):
+        source = f"commit:{commit[:7]}"
+        for said in [said for said in read_prose(message[:10_000]) if said.statement][:_COMMITS]:
+            if age and said.statement and not said.statement.aside:
+                said = said._replace(statement=said.statement.model_copy(update={"aside": asides.EARLIER}))
+            yield as_claim(said, "commit-message", Site(file=source, text=shown(said.text)))
