@@ -64,9 +64,8 @@ def guess_workflows(scripts: Scripts, documented: Sequence[Step], named: dict[st
     trainers = _trainers(scripts, candidates, named) or _trainers_that_then_ask(scripts, working)
     if not trainers and not documented:
         by_name = [step for step in candidates if _WHOLE_PIPELINE.fullmatch(step.name) or step.kind == "eval"]
-        trainers = by_name or (
-            candidates if len(candidates) == 1 else [step for step in candidates if step.site]
-        )
+        alone = [step for step in candidates if step.kind != "etl" and (step.site or len(candidates) == 1)]
+        trainers = by_name or alone
     for step in trainers[_MOST_GUESSES:]:
         found.leave_out(step.command, "other", "too many candidates; choose in mlaudit.yaml", step.site)
     found.steps = trainers[:_MOST_GUESSES]
@@ -96,7 +95,7 @@ def _trainers(scripts: Scripts, candidates: Sequence[Step], named: dict[str, Sit
     fitting = [
         step for step in candidates if step.kind in ("train", "eval") and scripts.facts(_path(step)).fits
     ]
-    # What another candidate imports, or starts by name, runs with that one.
+    # What another candidate imports runs with that one.
     imported = {module for step in fitting for module in scripts.facts(_path(step)).modules}
     outermost = [step for step in fitting if _path(step) not in imported] or fitting
     mentioned = [step for step in outermost if _path(step) in named]

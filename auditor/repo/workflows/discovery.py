@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from auditor.records.base import Site
 from auditor.repo.documents import find_readmes
-from auditor.repo.notebooks import is_notebook
 from auditor.repo.workflows import dvc, mlproject
 from auditor.repo.workflows.conventions import guess_workflows, guessed_step
 from auditor.repo.workflows.interpreter import parse_commands
@@ -39,17 +38,17 @@ def discover(scripts: Scripts) -> Found:
     if not found.has_results:
         _add_in_stage_order(found, guess_workflows(scripts, found.steps, named))
     else:
-        found.steps += _notebooks_with_results(scripts, found.steps, named)
+        found.steps += _mentioned_with_results(scripts, found.steps, named)
 
     _drop_repeats(found)
-    found.steps = in_order(found.steps, lambda step, other: _needs(project, step, other))
+    found.steps = _with_inputs_first(project, found.steps)
     running = {step.command for step in found.steps}
     unique = {(each.command, each.kind): each for each in reversed(found.left_out)}
     found.left_out = [
         each
         for each in found.left_out
         if unique[each.command, each.kind] is each
-        and (each.kind == "duplicate" or each.command not in running)
+        and (each.kind in ("duplicate", "missing-script") or each.command not in running)
     ]
     return found
 
@@ -178,20 +177,21 @@ def _add_in_stage_order(found: Found, more: Found) -> None:
     found.left_out += more.left_out
 
 
-def _notebooks_with_results(scripts: Scripts, steps: list[Step], named: dict[str, Site]) -> Iterator[Step]:
-    """The notebooks that the README points to and that fit models: their saved outputs are claims."""
-    running = {step.notebook for step in steps}
+def _mentioned_with_results(scripts: Scripts, steps: list[Step], named: dict[str, Site]) -> Iterator[Step]:
+    """What the README points to without a command: notebooks that fit models, and scripts that score ours."""
+    running = {path for step in steps for path in (*step.scripts, step.notebook)}
+    made = {name for step in steps for name in step.writes}
+    is_evaluated = any(step.kind == "eval" for step in steps)
     for path, site in named.items():
-        if (
-            is_notebook(path)
-            and path not in running
-            and scripts.facts(path).fits
-            and not scripts.refusal(path, [])
-        ):
-            step = guessed_step(scripts, path, site)
-            # One that saves over a documented command's outputs would be taken for their source.
-            if not any(step.writes & other.writes for other in steps):
-                yield step
+        facts = scripts.facts(path)
+        if path in running or facts.needs_arguments or not facts.does_work or scripts.refusal(path, []):
+            continue
+        step = guessed_step(scripts, path, site)
+        scores_ours = step.kind == "eval" and not is_evaluated and bool(step.reads & made)
+        scores_ours = scores_ours and not defines_tests(scripts.project, path)
+        # One that saves over a documented command's outputs would be taken for their source.
+        if not step.writes & made and (facts.fits if step.notebook else scores_ours):
+            yield step
 
 
 def _drop_repeats(found: Found) -> None:
@@ -227,6 +227,7 @@ def _repeats(step: Step, earlier: Step) -> bool:
     )
 
 
-def _needs(project: Project, step: Step, other: Step) -> bool:
+def _with_inputs_first(project: Project, steps: list[Step]) -> list[Step]:
     """The documented order stands, unless a step reads what only a later one makes."""
-    return any(not project.named(name) for name in (step.reads & other.writes) - step.writes)
+    first_makers = {name: step for step in reversed(steps) for name in step.writes if not project.named(name)}
+    return in_order(steps, lambda step, other: any(first_makers.get(name) is other for name in step.reads))

@@ -117,17 +117,17 @@ class Interpreter:
             if self.project.has_file(joined(folder, path)):
                 return folder, command
         others = self.project.named(path)
-        for other in others:
-            folder = other.removesuffix(f"/{joined('.', path)}")
-            if folder != other and stem_of(folder).lower() in command.context.lower():
-                return folder, replace(command, origin="convention")
+        ending = f"/{joined('.', path)}"
+        places = [other.removesuffix(ending) for other in others if other.endswith(ending)]
+        if told := [place for place in places if stem_of(place).lower() in command.context.lower()]:
+            return told[0], replace(command, origin="convention")
         if programs.is_stand_in(stem_of(path)) or path.startswith(("/", "~")):
             self.leave_out(command, "placeholder", f"{path} stands for a file of the reader's")
-        else:
-            hint = f"; there is {others[0]}" if others else ""
-            missing = joined(self.session.cwd, path)
-            self.leave_out(command, "missing-script", f"the repository has no {missing}{hint}", missing)
-        return None
+            return None
+        missing, hint = joined(self.session.cwd, path), f"; there is {others[0]}" if others else ""
+        self.leave_out(command, "missing-script", f"the repository has no {missing}{hint}", missing)
+        # The README is wrong, but a reader would try the one folder that has the file.
+        return (places[0], replace(command, origin="convention")) if len(places) == 1 else None
 
     def _without_module_prefix(self, command: Command) -> Command:
         """`pip install` for `python -m pip install`."""

@@ -20,7 +20,7 @@ class Reach:
 
 
 def reach(project: Project, script: str, entry: str | None = None, optional_parts: bool = True) -> Reach:
-    """Without `optional_parts`, what only a command-line argument switches on is left out."""
+    """Without `optional_parts`, what only a command-line argument or an error leads to is left out."""
     found = Reach(modules=[script])
     definitions: dict[str, list[Definition]] = {}
     used: set[str] = set()
@@ -51,6 +51,8 @@ def reach(project: Project, script: str, entry: str | None = None, optional_part
                     found.modules.append(module)
                     schedule(_body(project, module), module)
             used.update(alias.name for alias in node.names if alias.asname)
+        elif isinstance(node, ast.ExceptHandler) and not optional_parts:
+            continue
         elif isinstance(node, ast.If) and _is_skipped(node, path == script, optional_parts):
             schedule(node.orelse, path)
         else:

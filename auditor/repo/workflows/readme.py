@@ -35,6 +35,7 @@ _IN_PROSE = re.compile(
     r"""(?<![\w/-])(?:[Pp]ython[\d.]* +(?:-m +[\w.]+|\S+\.py)|jupyter \w+ +\S+\.ipynb)\b.*"""
 )
 _STARTS_AS_COMMAND = re.compile(r"\./\S+\.py$|\S*(?:python|jupyter)\S* |(?:py|pytest|cd|\w+=\S*|\w+ run) ")
+_FILE_TREE = re.compile(r"[├└]|^[\s|]*[|+`]-- ")
 _FILE = re.compile(r"[\w%./\\-]+\.(?:py|ipynb)\b")
 _VALUE = re.compile(r"""-.*|[-\d.,e]+|\S*\w[/.=\\]\S+|["'<\[{].*|&&""")
 
@@ -95,7 +96,7 @@ def read_readme(text: str, is_markdown: bool) -> Iterator[Snippet | Mention]:
     for number, line in join_continued(enumerate(lines, 1)):
         if number in headings:
             heading = context = line
-        if number in skipped or not line.strip() or _FENCE.fullmatch(line):
+        if number in skipped or _FILE_TREE.search(line) or not line.strip() or _FENCE.fullmatch(line):
             continue
         is_unfinished = bool(_UNFINISHED.search(heading)) and len(heading.split()) < 6
         bare = _bare(line)
@@ -105,9 +106,8 @@ def read_readme(text: str, is_markdown: bool) -> Iterator[Snippet | Mention]:
         elif is_code:
             lead = f"{context} {bare.partition(' #')[2]}"
             yield Snippet(number, bare, lead, True, is_unfinished or _forbids(context))
-            yield from (
-                Mention(number, name, False) for name in _FILE.findall(bare)[:1] if bare.startswith(name)
-            )
+            if name := _FILE.fullmatch(bare):
+                yield Mention(number, name[0], _tells_to_run("", context))
         else:
             yield from _in_prose(number, bare, context, is_unfinished)
             # Each item of a list of commands or files is led up to by what stands before the list.

@@ -110,12 +110,15 @@ class Reader(Interpreter):
         paths = (
             joined(f, options["-f"]) if "-f" in options else Makefile.find(self.project, f) for f in folders
         )
-        path = next((path for path in paths if path and self.project.has_file(path)), None)
-        if path is None:
+        makefiles = [
+            Makefile(self.project, path, overrides) for path in paths if path and self.project.has_file(path)
+        ]
+        if not makefiles:
             if command.is_code and len(targets) <= 2 and "sure" not in targets:
                 self.locate(command, "Makefile")
             return
-        makefile = Makefile(self.project, path, overrides)
+        makefile = next((each for each in makefiles if set(targets) <= each.rules.keys()), makefiles[0])
+        path = makefile.path
         targets = targets or list(filter(None, [makefile.default_target]))
         unknown = [target for target in targets if target not in makefile.rules]
         if unknown and command.is_code and makefile.is_plain and "sure" not in targets:
@@ -153,6 +156,8 @@ class Reader(Interpreter):
         is_exact = not arguments
         for number, line in join_continued(enumerate(self.project.text(script).split("\n"), 1)):
             is_exact &= not has_control_flow(line) and not re.search(r"\$[\d@*(]", line)
+            if loop := re.match(r"\s*for (\w+) in ([^\s;]+)", line):
+                inner.session.variables[loop[1]] = loop[2]
             plain = re.sub(r"(?:^|;)\s*(?:then|else|do|if|\{)\s", ";", line)
             is_exact &= inner.read(plain, self.project.site(script, number), "pipeline-file")
         # A script is often committed without its executable bit.

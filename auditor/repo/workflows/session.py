@@ -26,6 +26,7 @@ class Session:
     preparations: list[tuple[str, str]] = field(default_factory=list)  # Folder and command.
     clones: list[str] = field(default_factory=list)  # The first is this repository.
     in_other_repository: bool = False
+    _is_outside: bool = False  # Between `git clone` and the `cd` into the clone.
 
     def folders(self) -> list[str]:
         """Where a command may be meant to run. Each block of a README may start again from the top."""
@@ -54,6 +55,7 @@ class Session:
         places = [word for word in words[2:] if not word.startswith("-") and not word.isdigit()]
         name = posixpath.basename(places[-1].rstrip("/")).removesuffix(".git") if places else ""
         self.clones += [name] if name not in self.clones else []
+        self._is_outside = True
 
     def unset_variable(self, command: str) -> str | None:
         names = re.findall(r"\$\{?([A-Za-z_][\w.]*)(?![\w.]*:?-)", re.sub(r"'[^']*'", "", command))
@@ -76,7 +78,8 @@ class Session:
         parts = [part for part in target.split("/") if part not in ("", ".")]
         self.in_other_repository = bool(parts) and parts[0] in self.clones[1:]
         # A package is often named like its repository, so the clone's name is tried first.
-        is_clone = bool(parts) and parts[0] in self.clones[:1] and self.cwd == self.home
+        is_clone = bool(parts) and parts[0] in self.clones[:1] and self._is_outside
+        self._is_outside = False
         for dropped in range(is_clone, len(parts) + is_clone):
             for base in ["."] if dropped else self.folders():
                 if self.project.has_folder(folder := joined(base, "/".join(parts[dropped:]) or self.home)):

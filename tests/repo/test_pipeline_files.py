@@ -1,0 +1,103 @@
+import pytest
+
+MAKEFILE = """\
+PY ?= .venv/bin/python
+SEED = 1
+all: install train score publish
+install:
+\tpip install -r requirements.txt
+train:
+\t@mkdir -p out
+\t$(PY) train.py \\
+\t\t--seed $(SEED)
+score: ; -$(PY) evaluate.py
+publish:
+\tgit push --force
+test:
+\tpytest -q tests
+"""
+
+
+def commands(plan):
+    return [each.command for each in plan.workflows]
+
+
+def test_only_the_safe_parts_of_a_make_target_run(plan_with_scripts):
+    plan = plan_with_scripts({"README.md": "`make all SEED=2`", "Makefile": MAKEFILE})
+    assert commands(plan) == ["mkdir -p out && python train.py --seed 2", "python evaluate.py"]
+    assert [(each.name, str(each.site)) for each in plan.workflows] == [
+        ("train", "Makefile:8"),
+        ("score", "Makefile:10"),
+    ]
+    assert [each.kind for each in plan.left_out] == ["install", "unsafe"]
+
+
+def test_a_target_and_its_own_command_run_once(plan_with_scripts):
+    plan = plan_with_scripts(
+        {"README.md": "`make train` or `python train.py --seed 1`", "Makefile": MAKEFILE}
+    )
+    assert len(plan.workflows) == 1
+
+
+def test_a_makefile_speaks_when_the_readme_does_not(plan_with_scripts):
+    plan = plan_with_scripts({"Makefile": MAKEFILE})
+    assert [(each.kind, each.origin) for each in plan.workflows] == [
+        ("train", "pipeline-file"),
+        ("eval", "pipeline-file"),
+    ]
+    assert str(plan.tests.site) == "Makefile:14"
+
+
+def test_a_recipe_that_only_make_can_work_out_is_left_to_make(plan_with_scripts):
+    plan = plan_with_scripts(
+        {"README.md": "`make fit`", "Makefile": "fit:\n\tpython train.py $(wildcard *.csv)"}
+    )
+    assert [(each.command, each.scripts) for each in plan.workflows] == [("make fit", ["train.py"])]
+
+
+@pytest.mark.parametrize(
+    ("script", "expected"),
+    [
+        ("#!/bin/sh\nset -e\nfor k in 1 2; do\n  python train.py --k $k\ndone", ["bash ./run.sh"]),
+        ("pip install x\npython train.py\npython evaluate.py", ["python train.py", "python evaluate.py"]),
+    ],
+)
+def test_a_shell_script_runs_whole_only_when_all_of_it_is_safe(plan_with_scripts, script, expected):
+    assert commands(plan_with_scripts({"README.md": "```\n./run.sh\n```", "run.sh": script})) == expected
+
+
+@pytest.mark.parametrize("readme", ["", "`dvc repro`", "`dvc repro score`"])
+def test_dvc_stages_run_after_those_they_depend_on(plan_with_scripts, readme):
+    stages = """\
+stages:
+  score: {cmd: python evaluate.py, deps: [models]}
+  fit:
+    foreach: [a, b]
+    do:
+      cmd: python train.py ${item} --seed ${fit.seed}
+      outs: ["models/${item}.pkl"]
+"""
+    plan = plan_with_scripts({"README.md": readme, "dvc.yaml": stages, "params.yaml": "fit: {seed: 4}"})
+    assert commands(plan) == [
+        "python train.py a --seed 4",
+        "python train.py b --seed 4",
+        "python evaluate.py",
+    ]
+
+
+@pytest.mark.parametrize(("readme", "alpha"), [("", "0.5"), ("`mlflow run . -P a=2`", "2")])
+def test_an_mlproject_gives_its_main_entry_with_its_parameters(plan_with_scripts, readme, alpha):
+    project = "entry_points:\n main:\n  parameters: {a: {default: 0.5}}\n  command: python train.py {a}"
+    assert commands(plan_with_scripts({"README.md": readme, "MLproject": project})) == [
+        f"python train.py {alpha}"
+    ]
+
+
+@pytest.mark.parametrize(("readme", "origin"), [("", "convention"), ("```\nlab-fit\n```", "readme")])
+def test_an_entry_point_is_a_command(plan_of, readme, origin):
+    files = {
+        "pyproject.toml": '[project.scripts]\nlab-fit = "lab.cli:main"',
+        "src/lab/cli.py": "def main(): m.fit(X)",
+    }
+    [workflow] = plan_of(files | {"README.md": readme}).workflows
+    assert (workflow.kind, workflow.origin, workflow.scripts) == ("train", origin, ["src/lab/cli.py"])
