@@ -55,6 +55,14 @@ def _as_workflow(value: Any) -> Any:
     return {"command": value} if isinstance(value, str) else value
 
 
+def _lower_case(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _as_number(value: Any) -> Any:
+    return 1 if value == "1" else value
+
+
 def _as_list(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
@@ -89,7 +97,9 @@ class WorkflowSetting(_Section):
     )
     command: Annotated[str, AfterValidator(_command)] | None = Field(None, description="Run by the shell.")
     notebook: RelativePath | None = Field(None, description="Run from top to bottom, in its own folder.")
-    kind: WorkflowKind | None = Field(None, description="Guessed from the command when absent.")
+    kind: Annotated[WorkflowKind, BeforeValidator(_lower_case)] | None = Field(
+        None, description="Guessed from the command when absent."
+    )
     cwd: RelativePath = Field(".", description="The folder that the command runs in.")
 
     @model_validator(mode="after")
@@ -124,7 +134,9 @@ class Settings(_Section):
 
     model_config = ConfigDict(title="mlaudit.yaml")
 
-    version: Literal[1] = Field(1, description="The version of this format.")
+    version: Annotated[Literal[1], BeforeValidator(_as_number)] = Field(
+        1, description="The version of this format."
+    )
     python: Annotated[str, AfterValidator(_python)] | None = Field(
         None, description='A version such as "3.11", or a range such as ">=3.10".'
     )

@@ -43,6 +43,13 @@ def test_each_form_gives_the_same_settings_with_their_lines(tmp_path, write, nam
     assert (config.site("workflows", 1).line, config.site("tolerance", "claims").line) == lines
 
 
+def test_the_case_of_a_kind_and_quotes_around_the_version_do_not_matter(tmp_path, write):
+    config = load_config(
+        write(tmp_path, {"mlaudit.yaml": "version: '1'\nworkflows: [{command: x, kind: Train}]"})
+    )
+    assert (config.version, config.workflows[0].kind) == (1, "train")
+
+
 def test_a_tolerance_above_the_ceiling_is_refused_at_its_line(tmp_path, write):
     with pytest.raises(InputError, match=r"mlaudit.yaml:8: .*0.5% is above the policy's ceiling of 0.1%"):
         load_config(write(tmp_path, {"mlaudit.yaml": YAML})).tolerance_within(0.001)
