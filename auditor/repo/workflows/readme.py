@@ -36,7 +36,7 @@ _IN_PROSE = re.compile(
 )
 _STARTS_AS_COMMAND = re.compile(r"\./\S+\.py$|\S*(?:python|jupyter)\S* |(?:py|pytest|cd|\w+=\S*|\w+ run) ")
 _FILE_TREE = re.compile(r"[├└]|^[\s|]*[|+`]-- ")
-_FILE = re.compile(r"[\w%./\\-]+\.(?:py|ipynb)\b")
+_FILE = re.compile(r"(?<![\w%./\\-])[\w%./\\-]+\.(?:py|ipynb)\b")
 _VALUE = re.compile(r"""-.*|[-\d.,e]+|\S*\w[/.=\\]\S+|["'<\[{].*|&&""")
 
 _RUN = re.compile(
