@@ -2,12 +2,13 @@
 
 import codecs
 import hashlib
+import io
 import os
 import shutil
 import stat
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 TEXT_LIMIT = 64 * 2**20
 
@@ -64,7 +65,7 @@ def sha256_bytes(data: bytes) -> str:
 
 def sha256_file(root: Path, relative: str) -> str:
     with open_inside(root, relative) as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+        return hashlib.file_digest(cast("io.BufferedReader", file), "sha256").hexdigest()
 
 
 def walk(root: Path) -> Iterator[tuple[str, os.stat_result]]:

@@ -15,9 +15,7 @@ _SECRET_NAME = re.compile(r"secret|token|passw|credential|api_?key|access_?key|p
 _SECRET_KEY = re.compile(r"(?:secret|token|password|api_?key)$", re.I)  # Such as an estimator's parameter.
 _SHORTEST_SECRET = 8
 _URL_USERINFO = re.compile(r"(?<=://)[^/\s@\"'\\]{1,512}@")
-_URL_QUERY = re.compile(
-    r"([?&][\w-]{0,40}(?:token|key|secret|sig|signature|password|credential)=)[^&\s\"'\\]+", re.I
-)
+_URL_QUERY = re.compile(r"([?&][\w-]{0,40}(?:token|key|secret|sig|signature|password|credential)=)[^&\s\"'\\]+", re.I)
 _ASSIGNED = re.compile(
     r"((?:secret|token|password|passwd|(?:api|access|secret|private)[_-]?key)[\"']?\s{0,4}[:=]\s{0,4}[\"']?"
     r"|\bBearer )(?=[\w+/=.~!@#$%^&*-]{0,256}\d)(?![\d.]+\b)[\w+/=.~!@#$%^&*-]{8,}",

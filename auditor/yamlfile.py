@@ -68,9 +68,7 @@ def load_yaml(text: str, file_name: str) -> YamlDocument:
         raise InputError(file_name, line, "invalid YAML: it holds a control character") from None
 
 
-def validate_record(
-    data: Any, model: type[Model], file_name: str, line_of: Callable[[KeyPath], int | None]
-) -> Model:
+def validate_record(data: Any, model: type[Model], file_name: str, line_of: Callable[[KeyPath], int | None]) -> Model:
     """`data` as a `model`. Unknown keys are errors at every depth, whatever the model's own setting."""
     try:
         return model.model_validate(data, extra="forbid")

@@ -12,7 +12,7 @@ from auditor.records.environment import EnvironmentReport
 from auditor.records.evidence import Evidence
 from auditor.records.execution import Receipt, TestReport
 from auditor.records.metrics import MetricsReport
-from auditor.records.outputs import OutputManifest, RerunDelta
+from auditor.records.outputs import OutputManifest, RebuildComparison, RerunDelta
 from auditor.records.repo import RepoManifest
 from auditor.records.training import RunManifest
 
@@ -24,6 +24,7 @@ _OPTIONAL: dict[str, tuple[str, type[Record]]] = {
     "metrics": (paths.METRICS_REPORT, MetricsReport),
     "outputs": (paths.OUTPUT_MANIFEST, OutputManifest),
     "rerun": (paths.RERUN_DELTA, RerunDelta),
+    "rebuild": (paths.REBUILD_REPORT, RebuildComparison),
 }
 
 

@@ -12,7 +12,7 @@ REPO_MANIFEST = "repo_snapshot/repo_manifest.json"
 GIT_STATUS = "repo_snapshot/git_status.txt"
 FILE_INVENTORY = "repo_snapshot/file_inventory.csv"
 SOURCE_FACTS = "repo_snapshot/source_facts.json"
-VENDORED_SOURCE = "repo_snapshot/source.tar"
+VENDORED_SOURCE = "repo_snapshot/source"
 SBOM = "repo_snapshot/sbom.json"
 
 ENVIRONMENT = "environment"
@@ -49,6 +49,8 @@ OUTPUT_HASHES = "outputs/output_hashes.txt"
 RERUN = "reruns/rerun-1"
 RERUN_DELTA = "reruns/rerun-1/delta.json"
 RERUN_PREDICTIONS = "reruns/rerun-1/predictions.parquet"
+RERUN_SCORER_SPEC = "reruns/rerun-1/scorer_spec.json"
+RERUN_RESULTS = "reruns/rerun-1/results.json"
 
 REBUILD_REPORT = "reruns/rebuild/comparison.json"
 

@@ -1,0 +1,80 @@
+"""The `mlaudit` command. One file a command: parse, call, print. Heavy imports stay inside the commands."""
+
+import os
+import signal
+import sys
+from typing import Annotated, NoReturn
+
+import typer
+
+from auditor.cli import attest, diff, doctor, explain, init, rebuild, run
+from auditor.errors import AuditError, EvidenceError
+
+INTERRUPTED = 130
+_MOST_PROBLEMS_SHOWN = 20
+
+app = typer.Typer(add_completion=False, rich_markup_mode=None, context_settings={"help_option_names": ["-h", "--help"]})
+app.command()(run.run)
+app.add_typer(attest.app, name="attest")
+app.command()(rebuild.rebuild)
+app.command()(diff.diff)
+app.command()(init.init)
+app.command()(doctor.doctor)
+app.command()(explain.explain)
+
+
+@app.callback(invoke_without_command=True)
+def _mlaudit(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
+) -> None:
+    """Rebuild an ML repository in a sandbox, check its claims, and sign the evidence.
+
+    Exit status: 0 PASS or CONDITIONAL_PASS, 1 FAIL, 2 bad usage or no audit, 3 ESCALATE, 4 the evidence does
+    not verify.
+    """
+    if version:
+        from importlib.metadata import version as installed
+
+        print(f"mlaudit {installed('mlaudit')}")
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        print(context.get_help(), file=sys.stderr)
+        raise typer.Exit(2)
+
+
+def main() -> NoReturn:
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(ending) == signal.SIG_DFL:
+            signal.signal(ending, signal.default_int_handler)  # So that they clean up as Ctrl-C does.
+    try:
+        status = app(prog_name="mlaudit", standalone_mode=False) or 0
+    except (KeyboardInterrupt, typer.Abort):
+        status = INTERRUPTED
+    except typer.TyperException as error:
+        _fail(getattr(error, "format_message", error.__str__)(), 2)
+    except EvidenceError as error:
+        more = len(error.problems) - _MOST_PROBLEMS_SHOWN
+        problems = [*error.problems[:_MOST_PROBLEMS_SHOWN], *([f"and {more} more"] if more > 0 else [])]
+        _fail("the evidence does not verify:", error.exit_code, problems)
+    except AuditError as error:
+        _fail(str(error), error.exit_code)
+    except Exception as error:
+        if os.environ.get("MLAUDIT_DEBUG"):
+            raise
+        # Never exit 1, which would read as a finding.
+        ours = f"internal error ({type(error).__name__}: {error}); set MLAUDIT_DEBUG=1 for the traceback"
+        _fail(str(error) if isinstance(error, OSError) else ours, 2)
+    if status == INTERRUPTED:
+        _fail("interrupted", INTERRUPTED)
+    sys.exit(status)
+
+
+def _fail(message: str, status: int, details: list[str] | None = None) -> NoReturn:
+    from auditor.bundle.reader import printable
+    from auditor.redact import Redactor
+
+    redact = Redactor()
+    lines = [f"mlaudit: {' '.join(message.split())}", *(f"  {detail}" for detail in details or [])]
+    print("\n".join(printable(redact(line)) for line in lines), file=sys.stderr)
+    sys.exit(status)

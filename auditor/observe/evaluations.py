@@ -99,7 +99,12 @@ def _derived(base: _Draft, ties: list[Tie], finder: LabelFinder) -> list[_Draft]
     """An evaluation of its own for each way in which the repository reworked the output before scoring it."""
     drafts: dict[Any, _Draft] = {}
     for tie in ties:
-        if tie.truth is None or tie.truth.vector is None or tie.estimate is None or tie.call.name in scoring.FROM_SCORES:
+        if (
+            tie.truth is None
+            or tie.truth.vector is None
+            or tie.estimate is None
+            or tie.call.name in scoring.FROM_SCORES
+        ):
             base.ties.append(tie)
             continue
         task: Task = "regression" if tie.call.name in scoring.REGRESSION else "classification"
@@ -126,7 +131,11 @@ def _place(draft: _Draft, tracker: RowTracker) -> None:
         draft.role = "cv"
         return
     ours = np.unique(rows.ids)
-    sides = [(np.unique(split.rows.ids[side]), side is split.test) for split in tracker.splits for side in (split.train, split.test)]
+    sides = [
+        (np.unique(split.rows.ids[side]), side is split.test)
+        for split in tracker.splits
+        for side in (split.train, split.test)
+    ]
     exact = [is_test for ids, is_test in sides if np.array_equal(ids, ours)]
     fitted = tracker.of(predictions.fit.features) if predictions.fit else None
     if fitted is None:

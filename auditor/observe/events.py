@@ -99,6 +99,7 @@ class EstimatorEvent(Event):
     features: str | None = None
     labels: str | None = None
     output: str | None = None
+    group: str | None = None  # Of the folds that belong to it.
 
 
 class Fitted(EstimatorEvent):
@@ -110,13 +111,11 @@ class Fitted(EstimatorEvent):
     weights: Weights | None = None
     scores: list[float] = []
     fold: str | None = None
-    group: str | None = None
     best_candidate: JsonValue = None
 
 
 class CrossValidated(EstimatorEvent):
     kind: Literal["cross_validation"]
-    group: str
     method: str = "predict"
 
 

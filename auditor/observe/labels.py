@@ -25,7 +25,7 @@ class _LabelColumn:
         found = positions(self.rows.ids, rows.ids)
         if self.table.cells is None or (found < 0).any():
             return None
-        values = self.table.cells[found, self.column]
+        values: Array = self.table.cells[found, self.column]
         if self.coding is None:
             return values
         known = np.isin(values, list(self.coding)).all()

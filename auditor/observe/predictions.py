@@ -111,7 +111,10 @@ def _cross_validated(trace: Trace, tracker: RowTracker, fits: Fits) -> list[Pred
 
 
 def _join_folds(
-    trace: Trace, whole: Predictions, folds: list[events.Fold], calls: dict[str | None, list[events.Predicted]]
+    trace: Trace,
+    whole: Predictions,
+    folds: list[events.Fold],
+    calls: dict[str | None, list[events.Predicted]],
 ) -> Predictions | None:
     assert whole.labels is not None
     parts = {}

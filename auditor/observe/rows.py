@@ -42,7 +42,7 @@ class RowTracker:
         self._rows: dict[Table, Rows] = {}
         self._count = 0
         self.anchors: list[tuple[Table, Rows]] = []  # What was loaded or split: the data's own columns.
-        self.loads: list[tuple[events.Load, Rows]] = []
+        self.distinct_loads: list[tuple[events.Load, Rows]] = []
         self.splits: list[SplitRows] = []
         written: set[str] = set()
         for event in trace.events:
@@ -83,8 +83,8 @@ class RowTracker:
                 rows = self._fresh(len(table.hashes))
             self._rows[table] = rows
             self.anchors.append((table, rows))
-        if tables:
-            self.loads.append((event, self._rows[tables[0]]))
+        if tables and all((e.path, e.tables) != (event.path, event.tables) for e, _ in self.distinct_loads):
+            self.distinct_loads.append((event, self._rows[tables[0]]))
 
     def _split(self, event: events.SplitMade) -> None:
         tables = self._tables(event.inputs)
@@ -133,7 +133,9 @@ class RowTracker:
         if indexed:
             _, found, rows = max(indexed, key=lambda match: match[0])
             return rows[found]
-        shared = [(len(table.sketches & source.sketches), rows) for source, rows in earlier if source.rows == table.rows]
+        shared = [
+            (len(table.sketches & source.sketches), rows) for source, rows in earlier if source.rows == table.rows
+        ]
         if shared and (best := max(shared, key=lambda pair: pair[0]))[0]:
             return best[1]
         return self._by_content(table, earlier)

@@ -101,7 +101,7 @@ def _tie(call: events.Scored, truth: Table, estimate: Table, candidates: list[Pr
 
 def _output_in(predictions: Predictions, scored: Array) -> str | None:
     for method, output in predictions.outputs.items():
-        columns = output.T if scored.shape[1] == 1 and output.shape[1] <= 1000 else []
+        columns = list(output.T) if scored.shape[1] == 1 and output.shape[1] <= 1000 else []
         if same(output, scored) or any(same(column, scored[:, 0]) for column in columns):
             return method
     return None

@@ -15,6 +15,7 @@ from . import scope
 
 EVENT_LIMIT = 200_000
 ARRAY_BYTES_LIMIT = 4 * 2**30
+CURRENT_CELL = "current-cell"  # A file beside the events, in which the notebook runner names the cell.
 
 settings: dict[str, Any] = {}
 # Maps the name that a notebook cell was compiled under to its notebook and cell number.

@@ -8,7 +8,7 @@ from typing import Any, Callable, NamedTuple
 
 class Scope(NamedTuple):
     hidden: bool = False  # Inside a call that is recorded as a whole, such as a forest's fit.
-    site: Any = None  # The repository's line that started this work in another process.
+    site: dict[str, Any] | None = None  # The repository's line that started this work in another process.
     group: str | None = None  # The cross-validation or search that is under way.
     fold: Any = None  # Its current fold.
     scoring: Any = None  # (model, table) while `model.score(...)` runs.

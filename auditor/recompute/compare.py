@@ -155,4 +155,6 @@ def _reported(value: ReportedValue, again: ReportedValue | None, tolerance: floa
     # One unit of the last digit can be rounding alone.
     if abs(first.value - second.value) > tolerance * abs(first.value) + 1.001 * first.step:
         message = f"the {first.metric} in {value.place} was {first.written}, then {second.written}"
-        yield Difference(kind="reported", subject=value.workflow, message=message, first=first.value, second=second.value)
+        yield Difference(
+            kind="reported", subject=value.workflow, message=message, first=first.value, second=second.value
+        )

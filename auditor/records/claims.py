@@ -106,15 +106,7 @@ class ReproducibilityFact(Record):
     promise: Literal["same_results", "seeded"]
 
 
-Fact = (
-    DataFact
-    | PathFact
-    | EntryPointFact
-    | TechniqueFact
-    | ModelFact
-    | HyperparameterFact
-    | ReproducibilityFact
-)
+Fact = DataFact | PathFact | EntryPointFact | TechniqueFact | ModelFact | HyperparameterFact | ReproducibilityFact
 
 
 class Claim(Record):

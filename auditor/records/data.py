@@ -14,7 +14,7 @@ class DataSource(Record):
     id: str
     loader: str | None = None  # Such as "pandas.read_csv"; None for a file that other code read.
     path: str | None = None
-    # "commit", "input" (--input), "run" (an earlier workflow wrote it), "library" or "generated".
+    # "commit", "input" (--input), "run" (a workflow wrote it), "network", "library", "generated" or "other".
     origin: str
     sha256: str  # Of the file; of the values, where there is no file.
     rows: int | None = None

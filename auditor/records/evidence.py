@@ -6,7 +6,7 @@ from auditor.records.data import DatasetManifest, Schemas
 from auditor.records.environment import EnvironmentReport
 from auditor.records.execution import Receipt, TestReport
 from auditor.records.metrics import MetricsReport
-from auditor.records.outputs import OutputManifest, RerunDelta
+from auditor.records.outputs import OutputManifest, RebuildComparison, RerunDelta, RunResults
 from auditor.records.repo import RepoManifest, TreeEntry
 from auditor.records.training import RunManifest
 
@@ -28,10 +28,16 @@ class Evidence(Record):
     metrics: MetricsReport = MetricsReport()
     outputs: OutputManifest | None = None
     rerun: RerunDelta | None = None
+    rebuild: RebuildComparison | None = None
 
     @property
     def workflows(self) -> list[Receipt]:
         return [receipt for receipt in self.receipts if receipt.role == "workflow"]
+
+    @property
+    def results(self) -> RunResults:
+        exit_codes = {receipt.name: receipt.exit_code for receipt in self.workflows}
+        return RunResults(exit_codes=exit_codes, training=self.training, metrics=self.metrics)
 
     @property
     def ran_to_the_end(self) -> bool:

@@ -39,11 +39,12 @@ class Receipt(Record):
     started: str
     seconds: float
     stopped_by: str | None = None
-    network: bool = False  # The operator let it use the network, so what it wrote counts as input.
+    network: bool = False  # The operator let it use the network.
     stdout: str  # Paths in the bundle.
     stderr: str
     files_read: list[str] = []
     files_written: list[WrittenFile] = []
+    files_fetched: list[WrittenFile] = []  # With the network: all it wrote, in its home ("~/") too.
     files_deleted: list[str] = []
     # Access times see every read. Where the file system keeps none, only Python's own reads are seen.
     reads_seen_by: Literal["access-times", "probe"] = "access-times"

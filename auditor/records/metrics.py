@@ -116,17 +116,19 @@ class ReportedValue(Record):
     explained_by: Literal[
         "recomputation",
         "another-metric",  # A recomputed metric, but not the one on its label.
-        "metric-call",  # A library's metric on observed predictions, with options that we do not recompute.
+        "metric-call",  # The result of a metric call that we do not recompute as it was made.
         "estimator",  # A score that the estimator holds, such as out-of-bag accuracy.
         "baseline",
         "nothing",
     ]
     evaluations: list[str] = []  # Those whose recomputation it equals.
     equals_metric: str | None = None
+    call: MetricCall | None = None  # The call that gave it, where no recomputation does.
     origin: ValueOrigin | None = None
     # What it did in the run with perturbed predictions.
     response: Literal["unchanged", "kept-offset", "followed", "moved", "unknown"] | None = None
     perturbed_value: float | None = None
+    offset: float | None = None  # From a recomputation, where that stayed the same.
     recomputed: float | None = None  # The nearest recomputation of the metric on its label.
 
 

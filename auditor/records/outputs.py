@@ -40,3 +40,24 @@ class RerunDelta(Record):
     outputs_identical: list[str] = []
     outputs_changed: list[str] = []  # For information: pickles and logs differ harmlessly.
     incomplete: str | None = None  # Why the second run cannot be compared.
+
+
+class Change(Record):
+    """One difference between two audits."""
+
+    section: str  # Such as "code", "packages" or "metrics".
+    subject: str
+    old: str | None = None  # None for what was added.
+    new: str | None = None  # None for what was removed.
+
+    def __str__(self) -> str:
+        if self.old is None or self.new is None:
+            return f"{self.subject}: {'added' if self.old is None else 'removed'} ({self.new or self.old})"
+        return f"{self.subject}: {self.old} → {self.new}"
+
+
+class RebuildComparison(Record):
+    tolerance: float
+    compared: int  # Predictions, weights and reported numbers.
+    changes: list[Change] = []  # In what went in: code, packages and data. And in which models were saved.
+    differences: list[Difference] = []  # In what came out.

@@ -93,9 +93,16 @@ class Revision(Record):
     lfs_pointers: list[str] = []  # Git LFS files whose content was not to be had.
 
 
+class OriginalAudit(Record):
+    audit_id: str
+    manifest_sha256: str
+    key_id: str
+
+
 class RepoManifest(Record):
     revision: Revision
     inputs: list[TreeEntry] = []  # Files brought in by --input, at their path in the tree.
     plan: Plan = Plan()
     tolerance: Tolerance = Tolerance()
+    rebuild_of: OriginalAudit | None = None
     fitting_files: list[str] = []  # Scripts and notebooks whose code fits a model, tests aside.

@@ -38,6 +38,7 @@ class SavedModel(Record):
     estimator: str
     state: str
     fit: str | None = None  # None when no fit of this run reached that state.
+    changed_after_fit: bool = False  # Then `state` is not that of the fit.
 
 
 class Checkpoint(Record):

@@ -58,7 +58,10 @@ def _findings(rule: Rule, hits: Sequence[Hit]) -> list[Finding]:
         last, places = shown[-1], [f"{finding.file}:{finding.line}" for finding in rest if finding.line]
         shown[-1] = last.model_copy(
             update={
-                "notes": [*last.notes, f"and {len(rest)} more like it: {', '.join(places[:20])}".rstrip(": ")],
+                "notes": [
+                    *last.notes,
+                    f"and {len(rest)} more like it: {', '.join(places[:20])}".rstrip(": "),
+                ],
                 "evaluations": sorted({name for finding in (last, *rest) for name in finding.evaluations}),
                 "claims": sorted({name for finding in (last, *rest) for name in finding.claims}),
             }

@@ -54,6 +54,7 @@ class Audit:
     environment: BuiltEnvironment = field(init=False)
     runner: "Runner | None" = None  # None without an environment.
     run: "Run | None" = None  # The first run of the workflows.
+    downloads: dict[str, Path] = field(default_factory=dict)  # By workflow: a copy of what it fetched.
 
     def write_redacted(self, path: str, record: Record) -> None:
         """For records that quote the repository or its output."""

@@ -60,4 +60,7 @@ def gather(audit: Audit) -> str | None:
 def _tools(audit: Audit) -> list[str]:
     plan = audit.subject.manifest.plan
     notebooks = audit.request.level.reaches(Level.STANDARD) and any(w.notebook for w in plan.workflows)
-    return [*(["pytest", "coverage"] if plan.tests.files else []), *(["nbclient", "ipykernel"] if notebooks else [])]
+    return [
+        *(["pytest", "coverage"] if plan.tests.files else []),
+        *(["nbclient", "ipykernel"] if notebooks else []),
+    ]

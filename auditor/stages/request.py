@@ -5,16 +5,21 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
+from auditor.errors import AuditError
 from auditor.records.base import Level
 
-DEFAULT_OUT = Path("audit_artifacts")
+
+def parse_level(name: str) -> Level:
+    if name not in list(Level):
+        raise AuditError(f"there is no level named {name!r}; the levels are {', '.join(Level)}")
+    return Level(name)
 
 
 @dataclass(frozen=True, kw_only=True)
 class AuditRequest:
     repo: str = "."
     level: Level = Level.QUICK
-    out: Path = DEFAULT_OUT
+    out: Path
     commit: str | None = None
     worktree: bool = False
     workflows: Sequence[str] = ()
@@ -33,6 +38,11 @@ class AuditRequest:
     use_dockerfile: bool = False
     gpu: bool = False
     vendor: bool = False
+
+    def __post_init__(self) -> None:
+        for name in ("timeout", "memory"):
+            if not 0 < getattr(self, name) < 1e9:
+                raise AuditError(f"--{name} must be a number above 0")
 
 
 class Progress(Protocol):

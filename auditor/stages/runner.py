@@ -16,9 +16,9 @@ from auditor.observe.failures import Circumstances, diagnose
 from auditor.observe.reported import Output
 from auditor.observe.trace import Trace, read_trace
 from auditor.records.execution import Receipt
-from auditor.sandbox.interface import WORK, Job, Mount
-from auditor.stages.runs import Command, Run
-from auditor.stages.workspace import Workspace
+from auditor.sandbox.interface import HOME, WORK, Job, Mount
+from auditor.stages.runs import Command
+from auditor.stages.workspace import Workspace, make_room
 
 if TYPE_CHECKING:
     from auditor.stages.context import Audit
@@ -56,41 +56,19 @@ class Runner:
     def __init__(self, audit: "Audit", runtime: Runtime) -> None:
         self._audit, self._runtime = audit, runtime
         self._folders = 0
-        # What each workflow with network access wrote. Later runs get those files and stay offline.
-        self._fetched: dict[str, Path] = {}
 
     def workspace(self, template: Path | None = None) -> Workspace:
-        return Workspace(template or self._runtime.tree, self._new_folder() / "tree")
-
-    def run_workflows(self, folder: str, *, perturb: bool = False) -> Run:
-        """Run the plan in a fresh copy, keeping the logs and receipts under `folder` of the bundle."""
-        from auditor.stages import downloads, notebooks
-
-        run = Run(self.workspace())
-        for workflow in self._audit.subject.manifest.plan.workflows:
-            step = Step(workflow.name, workflow.command, workflow.cwd, probe={"perturb": perturb})
-            step = notebooks.as_step(workflow, step) if workflow.notebook else step
-            self._audit.progress.detail(f"running {step.shown or step.command}")
-            if workflow.name in self._fetched:
-                downloads.restore(self._fetched[workflow.name], run.workspace.root)
-                continue
-            step = replace(step, network=workflow.name in self._audit.request.allow_network)
-            command, results = self.run(step, run.workspace, folder, run.receipts)
-            if workflow.notebook:
-                command = notebooks.collect(self._audit, workflow, command, results, folder)
-            if step.network:
-                self._fetched[workflow.name] = downloads.keep(command.receipt, run.workspace.root, self._new_folder())
-            run.commands.append(command)
-        return run
+        return Workspace(template or self._runtime.tree, self.new_folder())
 
     def run(
         self, step: Step, workspace: Workspace, folder: str, earlier: Sequence[Receipt] = ()
     ) -> tuple[Command, Path]:
         """Also returns the folder that the command saw as RESULTS."""
-        audit, own = self._audit, self._new_folder()
+        audit, own = self._audit, self.new_folder()
         results = own / "results"
         (results / "events").mkdir(parents=True)
         mounts = [Mount(workspace.root, WORK, writable=True), *self._input_mounts(workspace)]
+        mounts += [Mount(workspace.home, HOME, writable=True), Mount(workspace.tmp, "/tmp", writable=True)]
         mounts += [Mount(results, RESULTS, writable=True), Mount(_probe_layer(own, step.probe), PROBE_LAYER)]
         # The shell changes folder, because an earlier workflow may have failed to make it.
         script = step.command if step.cwd == "." else f"cd {shlex.quote(step.cwd)} || exit 2\n{step.command}"
@@ -137,7 +115,7 @@ class Runner:
         outputs = [Output(step.name, name, text, printed=True) for name, text in logs.items()]
         return Command(audit.redact.record(receipt), trace, outputs + self._text_outputs(receipt, workspace)), results
 
-    def _new_folder(self) -> Path:
+    def new_folder(self) -> Path:
         self._folders += 1
         folder = self._audit.scratch / "runs" / str(self._folders)
         folder.mkdir(parents=True)
@@ -147,7 +125,7 @@ class Runner:
         return [
             Mount(given.source, str(PurePosixPath(WORK, given.target)))
             for given in self._audit.subject.inputs
-            if workspace.make_mount_point(given.target, folder=given.source.is_dir())
+            if make_room(workspace.root, given.target, folder=given.source.is_dir())
         ]
 
     def _reads_seen_inside(self, trace: Trace, workspace: Workspace) -> set[str]:
@@ -159,7 +137,9 @@ class Runner:
 
     def _text_outputs(self, receipt: Receipt, workspace: Workspace) -> list[Output]:
         names = [file.path for file in receipt.files_written if file.path.lower().endswith(_TEXT_OUTPUTS)]
-        texts = {name: files.read_text(workspace.root, name, _LARGEST_TEXT_OUTPUT) for name in names[:_MOST_TEXT_OUTPUTS]}
+        texts = {
+            name: files.read_text(workspace.root, name, _LARGEST_TEXT_OUTPUT) for name in names[:_MOST_TEXT_OUTPUTS]
+        }
         return [Output(receipt.name, name, self._audit.redact(text)) for name, text in texts.items() if text]
 
 

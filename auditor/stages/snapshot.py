@@ -1,19 +1,20 @@
 """Copies out the commit, and records what it holds, what it claims and what it says to run."""
 
-import tarfile
-from pathlib import Path
+import re
 
 from auditor.bundle import paths
 from auditor.bundle.inventory import to_csv
 from auditor.claims.extract import extract_claims
 from auditor.errors import AuditError, InputError
+from auditor.files import read_bytes
 from auditor.records.claims import Claim, ClaimInventory
 from auditor.records.repo import Plan, RepoManifest
 from auditor.repo.config import load_config
 from auditor.repo.inputs import resolve_inputs
-from auditor.repo.snapshot import take_snapshot
+from auditor.repo.snapshot import Snapshot, take_snapshot
 from auditor.repo.workflows import make_plan
 from auditor.source.quote import Quoter
+from auditor.stages import vendored_source
 from auditor.stages.context import Audit, Subject
 from auditor.wording import count
 
@@ -29,7 +30,6 @@ def gather(audit: Audit) -> str | None:
     )
     config = load_config(snapshot.tree)
     plan = make_plan(snapshot.tree, config, commands=request.commands, only=request.workflows)
-    _check_network_names(plan, audit)
     claims = extract_claims(snapshot.tree, claims_file=request.claims, commit_messages=snapshot.commit_messages)
     _check_tolerances(claims, audit.policy.tolerance_ceiling)
     inputs = resolve_inputs(request.inputs, snapshot)
@@ -38,6 +38,7 @@ def gather(audit: Audit) -> str | None:
         inputs=[entry for given in inputs for entry in given.entries],
         plan=plan,
         tolerance=config.tolerance_within(audit.policy.tolerance_ceiling),
+        fitting_files=_fitting_files(snapshot, plan),
     )
     record(audit, Subject(snapshot, manifest, claims, inputs, config.python, config.requirements))
     return None
@@ -45,6 +46,7 @@ def gather(audit: Audit) -> str | None:
 
 def record(audit: Audit, subject: Subject) -> None:
     snapshot, revision = subject.snapshot, subject.manifest.revision
+    _check_network_names(subject.manifest.plan, audit)
     audit.subject, audit.quote = subject, Quoter(snapshot.tree, audit.redact)
     audit.write_redacted(paths.REPO_MANIFEST, subject.manifest)
     audit.write_redacted(paths.CLAIM_INVENTORY, ClaimInventory(claims=list(subject.claims)))
@@ -52,24 +54,22 @@ def record(audit: Audit, subject: Subject) -> None:
     if snapshot.git_status is not None:
         audit.writer.write(paths.GIT_STATUS, audit.redact(snapshot.git_status))
     if audit.request.vendor:
-        audit.writer.copy(paths.VENDORED_SOURCE, _archive(subject, audit.scratch / "source.tar"))
+        vendored_source.keep(snapshot.tree, audit.writer)
     at = f"at {revision.commit[:10]}" if revision.origin == "commit" and revision.commit else f"({revision.origin})"
     audit.progress.detail(
         f"{revision.name} {at}, {count(revision.file_count, 'file')}, {count(len(subject.claims), 'claim')}"
     )
 
 
-def _archive(subject: Subject, destination: Path) -> Path:
-    def anonymous(member: tarfile.TarInfo) -> tarfile.TarInfo:
-        member.uid = member.gid = member.mtime = 0
-        member.uname = member.gname = ""
-        return member
-
-    with tarfile.open(destination, "w") as archive:
-        for entry in subject.snapshot.inventory:
-            if entry.kind != "submodule":
-                archive.add(subject.snapshot.tree / entry.path, entry.path, recursive=False, filter=anonymous)
-    return destination
+def _fitting_files(snapshot: Snapshot, plan: Plan) -> list[str]:
+    code = [entry.path for entry in snapshot.inventory if entry.path.endswith((".py", ".ipynb"))]
+    return [
+        path
+        for path in code
+        if path not in plan.tests.files
+        and ".ipynb_checkpoints/" not in path
+        and re.search(rb"\.fit\(|\.backward\(|cross_val\w+\(", read_bytes(snapshot.tree, path) or b"")
+    ]
 
 
 def _check_network_names(plan: Plan, audit: Audit) -> None:

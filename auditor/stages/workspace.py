@@ -9,6 +9,7 @@ from pathlib import Path
 
 from auditor import files
 from auditor.records.execution import WrittenFile
+from auditor.repo.treewriter import printable
 
 _LONG_AGO = 10**9  # One second after the epoch, in nanoseconds.
 _CACHES = {"__pycache__", ".pytest_cache", ".ipynb_checkpoints"}
@@ -26,30 +27,18 @@ class Changes:
 class Workspace:
     """Reads show in access times: set far back before a command, they move when it reads, even from C."""
 
-    def __init__(self, template: Path, root: Path) -> None:
-        self.root = root
-        shutil.copytree(template, root, symlinks=True)
-        self.sees_reads = _keeps_access_times(root.parent)
+    def __init__(self, template: Path, folder: Path) -> None:
+        # The commands of one run share a home and a /tmp, as they would on the author's machine.
+        self.root, self.home, self.tmp = folder / "tree", folder / "home", folder / "tmp"
+        shutil.copytree(template, self.root, symlinks=True)
+        self.home.mkdir()
+        self.tmp.mkdir()
+        self.sees_reads = _keeps_access_times(folder)
         self._before: dict[str, _Stamp] = {}
 
     def holds(self, path: str) -> bool:
         try:
             files.open_inside(self.root, path).close()
-        except OSError:
-            return False
-        return True
-
-    def make_mount_point(self, target: str, *, folder: bool) -> bool:
-        """False where an earlier command put a link or the wrong kind of file in the way."""
-        path, parts = self.root, target.split("/")
-        try:
-            for part in parts if folder else parts[:-1]:
-                path = path / part
-                if path.is_symlink():
-                    return False
-                path.mkdir(exist_ok=True)
-            if not folder:
-                os.close(os.open(path / parts[-1], os.O_CREAT | os.O_NOFOLLOW | os.O_NONBLOCK, 0o644))
         except OSError:
             return False
         return True
@@ -73,33 +62,47 @@ class Workspace:
             and status.st_atime_ns != _LONG_AGO
             and stat.S_ISREG(status.st_mode)
         ]
-        written = [self._describe(path, now[path]) for path in sorted(changed)]
+        written = [describe(self.root, path, now[path]) for path in sorted(changed)]
         return Changes(
-            [_storable(path) for path in sorted(read)],
+            [printable(path) for path in sorted(read)],
             [file for file in written if file],
-            [_storable(path) for path in sorted(self._before.keys() - now.keys())],
+            [printable(path) for path in sorted(self._before.keys() - now.keys())],
         )
 
     def _files(self) -> list[tuple[str, os.stat_result]]:
         return [(path, status) for path, status in files.walk(self.root) if _CACHES.isdisjoint(path.split("/"))]
 
-    def _describe(self, path: str, status: os.stat_result) -> WrittenFile | None:
-        try:
-            if stat.S_ISLNK(status.st_mode):
-                target = os.fsencode(os.readlink(self.root / path))
-                return WrittenFile(path=_storable(path), kind="symlink", sha256=files.sha256_bytes(target), size=0)
-            return WrittenFile(path=_storable(path), sha256=files.sha256_file(self.root, path), size=status.st_size)
-        except OSError:
-            return None  # A socket or a FIFO.
+
+def make_room(root: Path, target: str, *, folder: bool) -> bool:
+    """Make `target` exist. False where an earlier command put a link or the wrong kind of file in the way."""
+    path, parts = root, target.split("/")
+    try:
+        for part in parts if folder else parts[:-1]:
+            path = path / part
+            if path.is_symlink():
+                return False
+            path.mkdir(exist_ok=True)
+        if not folder:
+            os.close(os.open(path / parts[-1], os.O_CREAT | os.O_NOFOLLOW | os.O_NONBLOCK, 0o644))
+    except OSError:
+        return False
+    return True
+
+
+def describe(root: Path, path: str, status: os.stat_result) -> WrittenFile | None:
+    """None for a socket or a FIFO."""
+    try:
+        if stat.S_ISLNK(status.st_mode):
+            digest = files.sha256_bytes(os.fsencode(os.readlink(root / path)))
+            return WrittenFile(path=printable(path), kind="symlink", sha256=digest, size=0)
+        return WrittenFile(path=printable(path), sha256=files.sha256_file(root, path), size=status.st_size)
+    except OSError:
+        return None
 
 
 def _stamp(status: os.stat_result) -> _Stamp:
     # Audited code can set a modification time, but not the time of the inode's last change.
     return status.st_ino, status.st_size, status.st_ctime_ns
-
-
-def _storable(path: str) -> str:
-    return os.fsencode(path).decode("utf-8", "backslashreplace")
 
 
 def _keeps_access_times(folder: Path) -> bool:

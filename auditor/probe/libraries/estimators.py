@@ -64,10 +64,9 @@ def _record_fold_fit(estimator: Any, fold: Any) -> None:
     recorder.emit("fit", fold=fold["id"], site=recorder.site(), **describe_estimator(estimator))
 
 
-def _record_fit(
-    estimator: Any, method: str, features: Any, labels: Any, group: Any, kwargs: Any, result: Any
-) -> None:
-    attributes, extra = vars(estimator), {}
+def _record_fit(estimator: Any, method: str, features: Any, labels: Any, group: Any, kwargs: Any, result: Any) -> None:
+    attributes = vars(estimator)
+    extra: dict[str, Any] = {}
     if method == "fit_transform":
         extra["output"] = describe(result)
     elif method == "fit_resample":
@@ -214,7 +213,7 @@ def _patch_base(module: Any) -> None:
     """Wrap each class when it is first instantiated: that reaches other libraries' and the user's too."""
     base = module.BaseEstimator
 
-    def __new__(cls: Any, *args: Any, **kwargs: Any) -> Any:  # noqa: N807
+    def __new__(cls: Any, *args: Any, **kwargs: Any) -> Any:
         if cls not in _wrapped:
             safely(_wrap_class, cls)
         following = super(base, cls).__new__

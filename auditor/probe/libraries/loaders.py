@@ -10,7 +10,20 @@ from .. import recorder, scope
 from ..patching import Function, safely, wrap
 from ..tables import describe
 
-_PANDAS = ["csv", "table", "fwf", "parquet", "feather", "excel", "json", "pickle", "stata", "hdf", "sql", "sql_query"]
+_PANDAS = [
+    "csv",
+    "table",
+    "fwf",
+    "parquet",
+    "feather",
+    "excel",
+    "json",
+    "pickle",
+    "stata",
+    "hdf",
+    "sql",
+    "sql_query",
+]
 
 
 def _load(original: Function, args: Any, kwargs: Any) -> Any:

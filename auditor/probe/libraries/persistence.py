@@ -57,5 +57,5 @@ def _patch_booster(class_name: str) -> Any:
     return lambda module: wrap(getattr(module, class_name), "save_model", _save)
 
 
-PATCHES = {name: _patch_serialiser for name in ("pickle", "joblib", "cloudpickle", "dill", "skops.io")}
+PATCHES = dict.fromkeys(("pickle", "joblib", "cloudpickle", "dill", "skops.io"), _patch_serialiser)
 PATCHES["xgboost.sklearn"] = _patch_booster("XGBModel")

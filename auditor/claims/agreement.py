@@ -1,0 +1,69 @@
+"""Whether a written number and a computed one are the same."""
+
+from auditor.records.claims import MetricStatement
+from auditor.records.metrics import METRICS, MetricValue
+
+_ABOUT = 0.02  # What "about" allows, relative.
+_FLOAT_NOISE = 1e-9
+_SCORES = ("accuracy", "r2")  # What an estimator's `score` returns.
+
+
+def metrics_meant(statement: MetricStatement) -> list[str]:
+    return list(_SCORES) if statement.metric == "score" else [statement.metric, *statement.alternatives]
+
+
+def is_named_by(statement: MetricStatement, value: MetricValue) -> bool:
+    """Whether the statement's words can mean this variant of this metric."""
+    if value.metric not in metrics_meant(statement):
+        return False
+    if statement.class_label is not None:
+        return value.class_label is not None
+    return (
+        statement.average is None or value.average == statement.average or (not value.average and not value.class_label)
+    )
+
+
+def agrees(statement: MetricStatement, value: float, tolerance: float = 0.0) -> bool:
+    """Within the rounding or truncation of the number as written, plus a relative tolerance."""
+    scales = (1, 100) if statement.metric == "mape" else (1,)  # Its percent sign is often left out.
+    return any(_agrees(statement, value * scale, tolerance) for scale in scales)
+
+
+def _agrees(statement: MetricStatement, value: float, tolerance: float) -> bool:
+    kind = METRICS.get(statement.metric)
+    # "An R² of 1" does not mean anything above a half.
+    step = min(statement.step, 0.01) if statement.step >= 1 and kind and kind.bounded else statement.step
+    claimed, slack = statement.value, abs(value) * (tolerance + _FLOAT_NOISE)
+    if statement.comparison == "at_least":
+        return value >= claimed - slack
+    if statement.comparison == "at_most":
+        return value <= claimed + slack
+    if statement.comparison == "range" and statement.upper is not None:
+        return claimed - step / 2 - slack <= value <= statement.upper + step / 2 + slack
+    if statement.comparison == "about":
+        slack += max(step / 2, _ABOUT * abs(claimed) - step / 2)
+    truncated = claimed * value >= 0 and -slack <= abs(value) - abs(claimed) < step * (1 - 1e-6)
+    return abs(value - claimed) <= step / 2 + slack or truncated
+
+
+def spread_agrees(statement: MetricStatement, value: MetricValue) -> bool:
+    """A ± may be a standard deviation (either kind), two of them, or a standard error or its interval."""
+    if statement.spread is None:
+        return True
+    if value.spread is None or len(value.folds) < 2:
+        return False
+    count = len(value.folds)
+    deviations = [value.spread, value.spread * (count / (count - 1)) ** 0.5]
+    meanings = [d * factor / root for d in deviations for factor in (1, 1.96, 2) for root in (1, count**0.5)]
+    return any(abs(meaning - statement.spread) <= max(statement.step, 0.1 * meaning) for meaning in meanings)
+
+
+def shown_like(statement: MetricStatement, value: float) -> str:
+    """`value` in the statement's unit, with a digit more than it has."""
+    scale = 100 if "%" in statement.written else 1
+    decimals = next((places for places in range(7) if statement.step * scale >= 0.999 * 10**-places), 6)
+    return f"{value * scale:,.{min(decimals + 1, 6)}f}{'%' if scale == 100 else ''}"
+
+
+def metric_title(metric: str) -> str:
+    return METRICS[metric].title if metric in METRICS else metric

@@ -1,0 +1,243 @@
+"""The verdict on a claimed number, before any finding is taken into account."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from auditor.bundle import paths
+from auditor.claims import candidates
+from auditor.claims.agreement import (
+    agrees,
+    is_named_by,
+    metric_title,
+    metrics_meant,
+    shown_like,
+    spread_agrees,
+)
+from auditor.claims.outcome import Outcome
+from auditor.claims.reported import fabricated_values
+from auditor.records.claims import Claim, MetricStatement, Verdict
+from auditor.records.evidence import Evidence
+from auditor.records.metrics import METRICS, Evaluation, MetricValue, ReportedValue
+from auditor.wording import count
+
+# Relative gaps that other package versions, or another draw of an unseeded run, can explain.
+_SMALL_GAP = 0.03
+_UNSEEDED_GAP = 0.15
+# Among more different values than this, one is likely to match by luck.
+_LUCKY_AMONG = 12
+_REPORTS = ("classification_report", "precision_recall_fscore_support")
+
+
+@dataclass(frozen=True)
+class _Recomputed:
+    evaluation: Evaluation
+    value: MetricValue
+
+
+def judge_result(claim: Claim, evidence: Evidence) -> Outcome:
+    if claim.statement is None:
+        return Outcome(Verdict.NOT_TESTED, "it names no metric that can be recomputed from predictions")
+    if claim.statement.aside:
+        return Outcome(Verdict.NOT_APPLICABLE, f"no result of this repository: {claim.statement.aside}")
+    return _Result(claim, claim.statement, evidence).judge()
+
+
+class _Result:
+    def __init__(self, claim: Claim, said: MetricStatement, evidence: Evidence) -> None:
+        self._claim, self._said, self._evidence = claim, said, evidence
+        self._tolerance = evidence.repo.tolerance.claims if claim.tolerance is None else claim.tolerance
+        self._title = metric_title(said.metric)
+
+    def judge(self) -> Outcome:
+        said, evidence = self._said, self._evidence
+        scope = candidates.in_scope(self._claim, evidence)
+        named = candidates.of_model(said, scope, evidence)
+        values = self._values(candidates.on_split(said, named.evaluations, evidence))
+        if equal := [found for found in values if self._equals(found)]:
+            doubts = [(self._doubt_of_match(found, values, named), found) for found in equal]
+            doubt, best = min(doubts, key=lambda pair: pair[0] is not None)
+            verdict = Verdict.INCONCLUSIVE if doubt else Verdict.VERIFIED
+            return self._outcome(
+                verdict, best, f", but {doubt}" if doubt else "", [found for d, found in doubts if not d]
+            )
+
+        elsewhere = next((found for found in self._values(named.evaluations) if self._equals(found)), None)
+        if elsewhere and (not values or said.split is None):
+            return self._outcome(Verdict.INCONCLUSIVE, elsewhere, ", which is not what the claim reads as")
+        if not values:
+            return self._untested(bool(scope), bool(named.evaluations))
+        nearest = min([v for v in values if self._is_usual(v)] or values, key=self._gap)
+        if doubt := self._doubt_of_mismatch(nearest, values, named):
+            return self._outcome(Verdict.INCONCLUSIVE, nearest, f", but {doubt}")
+        note = f"; {said.written} is its result on {self._describe_rows(elsewhere.evaluation)}" if elsewhere else ""
+        return self._outcome(Verdict.REFUTED, nearest, note)
+
+    def _values(self, evaluations: Sequence[Evaluation]) -> list[_Recomputed]:
+        found = [_Recomputed(e, value) for e in evaluations for value in e.values if is_named_by(self._said, value)]
+        if label := self._said.class_label:
+            # A report may call classes by names that the labels do not have.
+            return [f for f in found if (f.value.class_label or "").casefold() == label.casefold()] or found
+        return [f for f in found if not f.value.class_label or self._was_reported(f)]
+
+    def _equals(self, found: _Recomputed) -> bool:
+        numbers = [found.value.value, *(found.value.folds if self._said.iteration else [])]
+        return any(agrees(self._said, number, self._tolerance) for number in numbers)
+
+    def _gap(self, found: _Recomputed) -> float:
+        return abs(found.value.value - self._said.value) / max(abs(found.value.value), abs(self._said.value), 1e-12)
+
+    def _was_reported(self, found: _Recomputed) -> bool:
+        return any(
+            found.evaluation.id in value.evaluations
+            and is_named_by(value.statement, found.value)
+            and agrees(value.statement, found.value.value)
+            for value in self._evidence.metrics.reported
+        )
+
+    def _is_usual(self, found: _Recomputed) -> bool:
+        """Whether this way of averaging is the claim's own, or one that the repository used."""
+        value = found.value
+        if self._said.average or self._said.class_label or not (value.average or value.class_label):
+            return True
+        calls = [
+            call
+            for call in self._evidence.metrics.calls
+            if call.evaluation == found.evaluation.id and (call.metric == value.metric or call.function in _REPORTS)
+        ]
+        if not calls:
+            return value.average != "micro" or self._was_reported(found)
+        used = {call.average or ("macro" if value.metric == "roc_auc" else "binary") for call in calls}
+        if any(call.function in _REPORTS for call in calls):
+            used |= {"binary", "macro", "weighted"}
+        return value.average in used or (value.average != "micro" and self._was_reported(found))
+
+    def _printed(self) -> list[ReportedValue]:
+        """The run's own numbers that the claim repeats."""
+        return [
+            value
+            for value in self._evidence.metrics.reported
+            if {*metrics_meant(value.statement)} & {*metrics_meant(self._said)}
+            and not value.statement.aside
+            and (agrees(self._said, value.statement.value) or agrees(value.statement, self._said.value))
+        ]
+
+    def _rerun_changed(self, evaluation: Evaluation) -> bool:
+        differences = self._evidence.rerun.differences if self._evidence.rerun else []
+        return any(d.subject == evaluation.id and d.kind == "predictions" for d in differences)
+
+    def _doubt_of_match(self, found: _Recomputed, values: list[_Recomputed], named: candidates.Named) -> str | None:
+        evaluation, rerun = found.evaluation, self._evidence.rerun
+        if evaluation.labels != "data":
+            return "its labels could not be traced to the data"
+        if not evaluation.whole:
+            return "that is only a part of the split"
+        if evaluation.fitted_rows and evaluation.split != "train":
+            return f"the model was fitted on {evaluation.fitted_rows:,} of those rows"
+        if rerun is None or rerun.incomplete:
+            return "no rerun confirms it"
+        if self._rerun_changed(evaluation):
+            return "the rerun gave other predictions; fix the seeds to settle it"
+        if not named.certain and len({(e.fit, e.estimator) for e in named.evaluations}) > 1:
+            return f"it is not clear which model “{self._said.model}” is; name its class to settle it"
+        if not self._is_usual(found):
+            return "the repository averages this metric in another way"
+        if not spread_agrees(self._said, found.value):
+            return "the spread after the ± was not observed"
+        if self._said.condition and not self._was_reported(found):
+            return f"the claim is narrowed by “{self._said.condition}”"
+        if len({round(v.value.value, 6) for v in values}) > _LUCKY_AMONG and not self._was_reported(found):
+            return f"the run never reports it, and one of {len(values)} values may match by luck"
+        return None
+
+    def _doubt_of_mismatch(
+        self, nearest: _Recomputed, values: list[_Recomputed], named: candidates.Named
+    ) -> str | None:
+        said, evidence, gap = self._said, self._evidence, self._gap(nearest)
+        invented = fabricated_values(evidence)
+        if any(value.explained_by != "recomputation" and value not in invented for value in self._printed()):
+            return f"the run reports {said.written} from a calculation that could not be followed"
+        if not evidence.ran_to_the_end:
+            return evidence.why_incomplete
+        if said.condition or said.iteration:
+            return f"the claim is narrowed by “{said.condition or said.iteration}”"
+        if not named.certain:
+            return f"it is not clear that “{said.model}” is a model that ran"
+        if said.class_label and (nearest.value.class_label or "").casefold() != said.class_label.casefold():
+            return f"it is not clear which class “{said.class_label}” is"
+        if not any(found.evaluation.whole for found in values):
+            return "that is only a part of the split"
+        if self._claim.sample_output:
+            return "the number is given as a sample of output"
+        if gap < _UNSEEDED_GAP and any(self._rerun_changed(found.evaluation) for found in values):
+            return "the result changes from run to run; fix the seeds to settle it"
+        if said.spread is not None and abs(nearest.value.value - said.value) <= said.spread and not nearest.value.folds:
+            return "the claim is a mean over runs that were not observed"
+        if gap < _SMALL_GAP and evidence.environment.guessed:
+            return "the gap is small and the package versions had to be guessed; pin them to settle it"
+        if gap < 2 * _SMALL_GAP and said.comparison == "about":
+            return "the claim is only approximate"
+        return self._unseen_origin()
+
+    def _unseen_origin(self) -> str | None:
+        """Code that did not run may be where the number is from."""
+        evidence, claim = self._evidence, self._claim
+        read = {path for receipt in evidence.workflows for path in receipt.files_read}
+        written = {output.path for output in evidence.outputs.outputs} if evidence.outputs else set()
+        if claim.origin == "metrics-file" and claim.site.file not in written:
+            return "no workflow writes that file"
+        for other in evidence.claims:
+            saved = other.origin == "notebook-output" and other.site.file not in read
+            if (
+                saved
+                and other.statement
+                and other.statement.metric == self._said.metric
+                and agrees(self._said, other.statement.value)
+            ):
+                return f"{other.site.file} shows that number and was not run"
+        plan = evidence.repo.plan
+        whole_story = all(w.origin in ("readme", "config", "pipeline-file") for w in plan.workflows) and not any(
+            command.kind in ("not-selected", "gui", "interactive", "placeholder") for command in plan.left_out
+        )
+        unrun = [path for path in evidence.repo.fitting_files if path not in read]
+        return f"{unrun[0]} also trains a model and was not run" if unrun and not whole_story else None
+
+    def _untested(self, any_scored: bool, model_ran: bool) -> Outcome:
+        said, evidence = self._said, self._evidence
+        if self._printed():
+            return Outcome(
+                Verdict.INCONCLUSIVE,
+                f"the run reports {said.written}, but no observed prediction gives that {self._title}",
+                refs=[paths.METRICS_REPORT],
+            )
+        if not evidence.ran_to_the_end:
+            reason = evidence.why_incomplete
+        elif not any_scored:
+            reason = "no prediction that it could be about was observed"
+        elif not model_ran:
+            reason = f"no model that ran is a “{said.model}”"
+        else:
+            reason = f"the run gave no {' '.join(filter(None, [said.split, self._title]))}"
+        return Outcome(Verdict.NOT_TESTED, reason)
+
+    def _describe_rows(self, evaluation: Evaluation) -> str:
+        if evaluation.split == "cv":
+            return f"{evaluation.folds} folds" if evaluation.folds else "cross-validated predictions"
+        kinds = {"train": "training row", "test": "held-out row", "fold": "row of one fold"}
+        plural = "rows of one fold" if evaluation.split == "fold" else None
+        return count(evaluation.rows, kinds.get(evaluation.split, "row"), plural)
+
+    def _outcome(self, verdict: Verdict, found: _Recomputed, more: str, equals: Sequence[_Recomputed] = ()) -> Outcome:
+        evaluation, value = found.evaluation, found.value
+        average = f"{value.average} " if value.average not in (None, "binary") else ""
+        label = f" for class {value.class_label}" if value.class_label else ""
+        reason = (
+            f"{evaluation.estimator}'s {average}{METRICS[value.metric].title}{label} on "
+            f"{self._describe_rows(evaluation)} is {shown_like(self._said, value.value)}{more}"
+        )
+        return Outcome(
+            verdict,
+            reason,
+            refs=[f"{paths.PREDICTIONS}#{evaluation.id}", paths.METRICS_REPORT],
+            observed=value.value,
+            evaluations=list(dict.fromkeys([evaluation.id, *(other.evaluation.id for other in equals)])),
+        )

@@ -1,0 +1,37 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from auditor.errors import AuditError
+
+
+def init(repo: Annotated[Path, Argument(help="The repository's folder.")] = Path()) -> None:
+    """Write what mlaudit finds as mlaudit.yaml and claims.yaml, for you to correct."""
+    import os
+    import tempfile
+
+    from auditor.claims.extract import extract_claims
+    from auditor.claims.extract.claims_file import claims_text
+    from auditor.repo.config import CONFIG_FILE, load_config
+    from auditor.repo.scaffold import config_text
+    from auditor.repo.snapshot import take_snapshot
+    from auditor.repo.workflows import make_plan
+
+    if not repo.is_dir():
+        raise AuditError(f"{repo}: no such folder")
+    with tempfile.TemporaryDirectory(prefix="mlaudit-") as scratch:
+        tree = take_snapshot(str(repo), Path(scratch), worktree=True).tree
+        config, claims = load_config(tree), extract_claims(tree)
+        claims_file = next((claim.site.file for claim in claims if claim.origin == "claims-file"), "claims.yaml")
+        texts = {
+            config.file or CONFIG_FILE: config_text(tree, make_plan(tree, config)),
+            claims_file: claims_text(claims),
+        }
+    for name, text in texts.items():
+        if os.path.lexists(repo / name):
+            print(f"kept  {repo / name}, which is already there")
+        else:
+            (repo / name).write_text(text, encoding="utf-8")
+            print(f"wrote {repo / name}")
+    print("Correct them, commit them, and then: mlaudit run --level standard")

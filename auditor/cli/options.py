@@ -1,0 +1,36 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+LevelName = Literal["quick", "standard", "forensic"]
+
+BundlePath = Annotated[Path, Argument(metavar="BUNDLE", help="The bundle's folder.")]
+Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+Policy = Annotated[str, Option(metavar="NAME|FILE", help="The policy to score and gate by.")]
+TrustedKeys = Annotated[
+    list[Path] | None, Option("--key", metavar="NAME.pub", help="A signer to trust. Default: your own key.")
+]
+Inputs = Annotated[
+    list[str] | None,
+    Option("--input", metavar="PATH", help="Data that git ignores, read-only and hashed; or SOURCE=TARGET."),
+]
+Sandbox = Annotated[
+    Literal["auto", "docker", "nix", "bubblewrap", "unshare", "none"],
+    Option(help="auto takes the first that works."),
+]
+Timeout = Annotated[float, Option(metavar="SECONDS", help="The time limit of each command.")]
+Memory = Annotated[float, Option(metavar="GIB", help="The memory limit of each command.")]
+AllowNetwork = Annotated[
+    list[str] | None,
+    Option(metavar="WORKFLOW", help="Let this workflow download. What it fetches is hashed."),
+]
+AllowBuildNetwork = Annotated[bool, Option("--allow-build-network", help="Let build scripts use the network.")]
+AllowRepoIndex = Annotated[
+    bool, Option("--allow-repo-index", help="Use package indexes and URLs that the repository names.")
+]
+BaseImage = Annotated[str | None, Option(metavar="IMAGE", help="The docker sandbox's base image.")]
+Dockerfile = Annotated[bool, Option("--dockerfile", help="Build the base image from the repository's Dockerfile.")]
+Gpu = Annotated[bool, Option("--gpu", help="Pass NVIDIA devices through.")]

@@ -1,0 +1,66 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from auditor.cli import options
+
+
+def run(
+    repo: Annotated[str, Argument(metavar="[REPO|URL]", help="A repository, a folder or a git URL.")] = ".",
+    level: Annotated[
+        options.LevelName, Option(help="standard also runs the workflows and checks the claims.")
+    ] = "quick",
+    out: Annotated[Path, Option(metavar="DIR", help="Where the bundle goes.")] = Path("audit_artifacts"),
+    commit: Annotated[str | None, Option(metavar="REV", help="The commit to audit. Default: HEAD.")] = None,
+    worktree: Annotated[bool, Option("--worktree", help="Audit the work tree, with its uncommitted changes.")] = False,
+    workflow: Annotated[list[str] | None, Option(metavar="NAME", help="Run only this workflow, or kind.")] = None,
+    command: Annotated[list[str] | None, Option(metavar="CMD", help="Run this, not the README's commands.")] = None,
+    claims: Annotated[Path | None, Option(metavar="FILE", help="Use this in place of claims.yaml.")] = None,
+    inputs: options.Inputs = None,
+    sandbox: options.Sandbox = "auto",
+    policy: options.Policy = "default",
+    key: Annotated[Path | None, Option(metavar="PRIVATE.pem", help="The signing key. Default: your own.")] = None,
+    timeout: options.Timeout = 1800,
+    memory: options.Memory = 8,
+    allow_network: options.AllowNetwork = None,
+    allow_build_network: options.AllowBuildNetwork = False,
+    allow_repo_index: options.AllowRepoIndex = False,
+    base_image: options.BaseImage = None,
+    dockerfile: options.Dockerfile = False,
+    gpu: options.Gpu = False,
+    vendor: Annotated[bool, Option("--vendor", help="Keep the source and the wheels in the bundle.")] = False,
+    as_json: options.Json = False,
+) -> None:
+    """Audit a repository and write a signed bundle."""
+    from auditor.cli.output import LiveProgress, show_audit
+    from auditor.pipeline import run_audit
+    from auditor.stages.request import AuditRequest, parse_level
+
+    request = AuditRequest(
+        repo=repo,
+        level=parse_level(level),
+        out=out,
+        commit=commit,
+        worktree=worktree,
+        workflows=workflow or (),
+        commands=command or (),
+        claims=claims,
+        inputs=inputs or (),
+        sandbox=sandbox,
+        policy=policy,
+        key=key,
+        timeout=timeout,
+        memory=memory,
+        allow_network=allow_network or (),
+        allow_build_network=allow_build_network,
+        allow_repo_index=allow_repo_index,
+        base_image=base_image,
+        use_dockerfile=dockerfile,
+        gpu=gpu,
+        vendor=vendor,
+    )
+    with LiveProgress() as progress:
+        published = run_audit(request, progress)
+    show_audit(published.result, published.earlier_bundle, repo, key, as_json)
+    raise Exit(published.result.exit_code)

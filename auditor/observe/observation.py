@@ -1,0 +1,67 @@
+"""All that one run's trace shows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from auditor.observe.evaluations import MOST_EVALUATIONS, evaluate
+from auditor.observe.fits import Fits
+from auditor.observe.reported import Output, reported_values
+from auditor.observe.rows import Rows, RowTracker
+from auditor.observe.trace import Trace
+from auditor.observe.training import run_manifest
+from auditor.recompute.compare import Side
+from auditor.recompute.frozen import from_parquet, to_parquet
+from auditor.recompute.metrics import baselines, recompute
+from auditor.records.execution import Receipt
+from auditor.records.metrics import MetricsReport, ScorerSpecs
+from auditor.records.outputs import RunResults
+
+
+@dataclass(frozen=True)
+class Observation:
+    trace: Trace
+    tracker: RowTracker
+    sources: dict[str, Rows]  # In the order of `tracker.distinct_loads`.
+    side: Side
+    specs: ScorerSpecs
+    parquet: bytes | None
+
+    @property
+    def results(self) -> RunResults:
+        return self.side.results
+
+
+def observe(trace: Trace, receipts: Sequence[Receipt], outputs: Sequence[Output]) -> Observation:
+    try:
+        return _observe(trace, receipts, outputs, [])
+    except (ValueError, IndexError, MemoryError) as error:
+        # Audited code can write into the trace. What contradicts itself is dropped whole, and that is said.
+        return _observe(Trace(), receipts, outputs, [f"the probe's records could not be used ({error})"])
+
+
+def _observe(trace: Trace, receipts: Sequence[Receipt], outputs: Sequence[Output], notes: list[str]) -> Observation:
+    tracker, fits = RowTracker(trace), Fits(trace)
+    sources = {f"source-{number}": rows for number, (_, rows) in enumerate(tracker.distinct_loads, 1)}
+    found = evaluate(trace, tracker, fits)
+    if found.dropped:
+        notes = [
+            *notes,
+            f"only {MOST_EVALUATIONS} sets of predictions were frozen; {found.dropped} more were made",
+        ]
+    specs = ScorerSpecs(scorers=[frozen.spec for frozen in found.frozen])
+    parquet = to_parquet(found.frozen) if found.frozen else None
+    # From the file, as a verifier will.
+    frozen = from_parquet(parquet, specs.scorers) if parquet else {}
+    evaluations = [
+        evaluation.model_copy(
+            update={"values": recompute(frozen[evaluation.id]), "baselines": baselines(frozen[evaluation.id])}
+        )
+        for evaluation in found.evaluations
+    ]
+    reported = reported_values(outputs, trace, evaluations, found.calls)
+    results = RunResults(
+        exit_codes={receipt.name: receipt.exit_code for receipt in receipts},
+        training=run_manifest(trace, tracker, fits, receipts, sources),
+        metrics=MetricsReport(evaluations=evaluations, calls=found.calls, reported=reported, notes=notes),
+    )
+    return Observation(trace, tracker, sources, Side(results, frozen), specs, parquet)

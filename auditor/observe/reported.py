@@ -1,0 +1,101 @@
+"""The labelled numbers that a run printed or saved, and what each of them turns out to be."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from auditor.claims.agreement import agrees, is_named_by, metrics_meant
+from auditor.claims.extract.console import read_output
+from auditor.claims.extract.metrics_files import read_metrics_file
+from auditor.observe import events
+from auditor.observe.trace import Trace
+from auditor.records.base import Site
+from auditor.records.claims import MetricStatement
+from auditor.records.metrics import METRICS, Evaluation, MetricCall, MetricValue, ReportedValue
+from auditor.wording import shorten
+
+MOST_REPORTED = 2000
+_LONGEST_LOG = 2**20  # Results stand at the end of a long log.
+
+
+@dataclass(frozen=True)
+class Output:
+    workflow: str
+    place: str  # "stdout", "stderr" or a file's path.
+    text: str
+    printed: bool = False
+    site: Site | None = None  # Where no single line is known: a notebook's cell.
+
+
+def reported_values(
+    outputs: Sequence[Output], trace: Trace, evaluations: Sequence[Evaluation], calls: Sequence[MetricCall]
+) -> list[ReportedValue]:
+    own_scores = [score for fit in trace.of(events.Fitted) for score in fit.scores]
+    found = list(_read(outputs, trace))[-MOST_REPORTED:]
+    return [_explained(value, evaluations, calls, own_scores) for value in found]
+
+
+def _read(outputs: Sequence[Output], trace: Trace) -> Iterator[ReportedValue]:
+    printers: dict[tuple[str, str], list[Site | None]] = defaultdict(list)
+    for event in trace.of(events.Print):
+        for line in event.lines:
+            printers[event.workflow, line.strip()].append(event.site)
+    writers = {(event.workflow, event.path): event.site for event in trace.of(events.Open) if event.write}
+    turns: Counter[tuple[str, str]] = Counter()
+    for output in outputs:
+        text = output.text[-_LONGEST_LOG:]
+        lines = text.split("\n")
+        sites: dict[int, Site | None] = {}
+        for number, statement in read_output(text) if output.printed else read_metrics_file(output.place, text):
+            line = lines[number - 1].strip() if 0 < number <= len(lines) else ""
+            if number not in sites:
+                # The same text may be printed by several lines of code, in turn.
+                key = (output.workflow, line)
+                known = printers.get(key) if output.printed else [writers.get((output.workflow, output.place))]
+                sites[number] = known[min(turns[key], len(known) - 1)] if known else output.site
+                turns[key] += output.printed
+            yield ReportedValue(
+                statement=statement,
+                workflow=output.workflow,
+                place=output.place,
+                text=shorten(line, 400),
+                site=sites[number],
+                explained_by="nothing",
+            )
+
+
+def _equals(statement: MetricStatement, value: float) -> bool:
+    # scikit-learn's scorers negate errors, and scripts print them as they come.
+    negated = statement.metric in METRICS and not METRICS[statement.metric].higher_is_better
+    return agrees(statement, value) or (negated and agrees(statement, -value))
+
+
+def _has_value(statement: MetricStatement, value: MetricValue) -> bool:
+    return any(_equals(statement, number) for number in (value.value, *value.folds))
+
+
+def _explained(
+    reported: ReportedValue,
+    evaluations: Sequence[Evaluation],
+    calls: Sequence[MetricCall],
+    own_scores: list[float],
+) -> ReportedValue:
+    said = reported.statement
+    values = [(evaluation, value) for evaluation in evaluations for value in evaluation.values]
+    # A bare "score" is whatever the script's scorer was.
+    named = [pair for pair in values if said.metric == "score" or is_named_by(said, pair[1])]
+    update: dict[str, object] = {}
+    if equal := [evaluation.id for evaluation, value in named if _has_value(said, value)]:
+        update = {"explained_by": "recomputation", "evaluations": list(dict.fromkeys(equal))}
+    elif call := next((c for c in calls if c.value is not None and _equals(said, c.value)), None):
+        other = call.metric is not None and call.evaluation is not None and call.metric not in metrics_meant(said)
+        update = {"explained_by": "another-metric" if other else "metric-call", "equals_metric": call.metric}
+        update["call"] = call
+    elif any(_equals(said, score) for score in own_scores):
+        update = {"explained_by": "estimator"}
+    elif any(is_named_by(said, base) and _equals(said, base.value) for e in evaluations for base in e.baselines):
+        update = {"explained_by": "baseline"}
+    held_out = [pair for pair in named if pair[0].split != "train" and not pair[1].class_label] or named
+    if held_out:
+        update["recomputed"] = min((value.value for _, value in held_out), key=lambda v: abs(v - said.value))
+    return reported.model_copy(update=update)

@@ -1,0 +1,140 @@
+"""Checks that sealed evidence agrees with itself: the SBOM, the lineage, the metrics and the rerun."""
+
+import json
+import math
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from packaging.utils import canonicalize_name
+
+from auditor.bundle import paths
+from auditor.bundle.evidence import read_evidence
+from auditor.bundle.reader import Bundle, printable
+from auditor.errors import EvidenceError
+from auditor.records.attestation import Chain
+from auditor.records.evidence import Evidence
+from auditor.records.metrics import Evaluation, ScorerSpecs
+from auditor.records.outputs import RunResults
+
+if TYPE_CHECKING:
+    from auditor.recompute.frozen import Frozen
+
+# Another release of scikit-learn or NumPy may sum in another order.
+_ARITHMETIC_NOISE = 1e-9
+
+
+def verified_evidence(bundle: Bundle, chain: Chain) -> Evidence:
+    """Raises EvidenceError where the evidence contradicts its own record."""
+    evidence = read_evidence(bundle, chain.level)
+    problems = [*_sbom(bundle, evidence), *_lineage(evidence), *_results(bundle, evidence)]
+    if problems:
+        raise EvidenceError(*map(printable, problems))
+    return evidence
+
+
+def _sbom(bundle: Bundle, evidence: Evidence) -> Iterator[str]:
+    if evidence.environment.status == "failed":
+        return
+    try:
+        components = json.loads(bundle.read_bytes(paths.SBOM)).get("components", [])
+        listed = [c for c in components if c.get("purl", "").startswith("pkg:pypi/")]
+        inspected = [entry["metadata"] for entry in json.loads(bundle.read_bytes(paths.PIP_INSPECT))["installed"]]
+        in_sbom, installed = (
+            {(canonicalize_name(p["name"]), p["version"]) for p in side} for side in (listed, inspected)
+        )
+    except (ValueError, KeyError, TypeError, AttributeError):
+        yield f"{paths.SBOM} or {paths.PIP_INSPECT} is malformed"
+        return
+    recorded = {(canonicalize_name(package.name), package.version) for package in evidence.environment.packages}
+    for path, packages in ((paths.SBOM, in_sbom), (paths.ENVIRONMENT_REPORT, recorded)):
+        for name, version in sorted(packages ^ installed):
+            fault = "lists, but it was not installed" if (name, version) in packages else "lacks, but it was installed"
+            yield f"{name} {version}: {path} {fault}"
+
+
+def _lineage(evidence: Evidence) -> Iterator[str]:
+    """From the commit and its data, through each fit, to each saved model and each prediction."""
+    written = {(file.path, file.sha256) for receipt in evidence.workflows for file in receipt.files_written}
+    holders = {
+        "commit": {(entry.path, entry.sha256) for entry in evidence.inventory},
+        "input": {(entry.path, entry.sha256) for entry in evidence.repo.inputs},
+        "run": written,
+        "network": written,
+    }
+    for source in evidence.data.sources:
+        if source.origin in holders and (source.path, source.sha256) not in holders[source.origin]:
+            yield f"{paths.DATASET_MANIFEST}: {source.path} is not the file that the {source.origin} holds"
+    sources = {source.id for source in evidence.data.sources}
+    fits = {fit.id: fit for fit in evidence.training.fits}
+    ran = {receipt.name for receipt in evidence.workflows}
+    for fit in fits.values():
+        if not sources.issuperset(fit.sources) or fit.workflow not in ran:
+            yield f"{paths.RUN_MANIFEST}: {fit.id} names data or a workflow that the bundle does not record"
+    for checkpoint in evidence.training.checkpoints:
+        if (checkpoint.path, checkpoint.sha256) not in written:
+            yield f"{paths.RUN_MANIFEST}: no workflow wrote {checkpoint.path} with that digest"
+        for model in checkpoint.models:
+            weights = fits[model.fit].weights if model.fit in fits else None
+            if model.fit and (weights is None or (weights.state != model.state and not model.changed_after_fit)):
+                yield f"{paths.RUN_MANIFEST}: {checkpoint.path} does not hold the state that {model.fit} reached"
+    for evaluation in evidence.metrics.evaluations:
+        if evaluation.fit and evaluation.fit not in fits:
+            yield f"{paths.METRICS_REPORT}: {evaluation.id} names {evaluation.fit}, which is not recorded"
+    for output in evidence.outputs.outputs if evidence.outputs else ():
+        if (output.path, output.sha256) not in written:
+            yield f"{paths.OUTPUT_MANIFEST}: no workflow wrote {output.path} with that digest"
+
+
+def read_predictions(
+    bundle: Bundle,
+    evaluations: Sequence[Evaluation],
+    file: str = paths.PREDICTIONS,
+    spec: str = paths.SCORER_SPEC,
+) -> dict[str, "Frozen"]:
+    """The frozen predictions, once they are known to be those that `evaluations` describe."""
+    if not evaluations:
+        return {}
+    from auditor.recompute.frozen import from_parquet
+
+    try:
+        frozen = from_parquet(bundle.read_bytes(file), bundle.record(spec, ScorerSpecs).scorers)
+    except ValueError as error:
+        raise EvidenceError(printable(f"{file} is malformed ({error})")) from error
+    for evaluation in evaluations:
+        if evaluation.id not in frozen or frozen[evaluation.id].digest() != evaluation.predictions_sha256:
+            raise EvidenceError(printable(f"{file} does not hold the predictions recorded for {evaluation.id}"))
+    return frozen
+
+
+def _results(bundle: Bundle, evidence: Evidence) -> Iterator[str]:
+    frozen = read_predictions(bundle, evidence.metrics.evaluations)
+    for evaluation in evidence.metrics.evaluations:
+        yield from _metrics(evaluation, frozen[evaluation.id])
+    delta = evidence.rerun
+    if delta is None or delta.incomplete:
+        return
+    from auditor.recompute.compare import Side, compare_runs
+
+    second = bundle.record(paths.RERUN_RESULTS, RunResults)
+    again = read_predictions(bundle, second.metrics.evaluations, paths.RERUN_PREDICTIONS, paths.RERUN_SCORER_SPEC)
+    tolerance = evidence.repo.tolerance.rerun
+    _, differences = compare_runs(Side(evidence.results, frozen), Side(second, again), tolerance)
+    derived, recorded = ({(d.kind, d.subject) for d in side} for side in (differences, delta.differences))
+    if derived != recorded or delta.tolerance != tolerance:
+        yield f"{paths.RERUN_DELTA} does not follow from the two runs and the declared tolerance"
+
+
+def _metrics(evaluation: Evaluation, frozen: "Frozen") -> Iterator[str]:
+    if not evaluation.values:
+        return
+    from auditor.recompute.metrics import recompute
+
+    try:
+        derived = {(v.metric, v.average, v.class_label): v.value for v in recompute(frozen)}
+    except (ValueError, IndexError):
+        derived = {}
+    for value in evaluation.values:
+        again = derived.get((value.metric, value.average, value.class_label), math.nan)
+        if not math.isclose(value.value, again, rel_tol=_ARITHMETIC_NOISE, abs_tol=_ARITHMETIC_NOISE):
+            yield f"{paths.METRICS_REPORT}: the {value.metric} of {evaluation.id} does not follow from its predictions"
+            return

@@ -1,0 +1,52 @@
+"""Notebook kernels: which cell a frame belongs to, and the errors that the kernel swallows."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from typing import Any
+
+from .. import process, recorder
+from ..patching import Function, safely, wrap
+
+
+def _compile_cell(original: Function, args: Any, kwargs: Any) -> Any:
+    name = original(*args, **kwargs)
+    safely(_name_cell, name)
+    return name
+
+
+def _name_cell(name: str) -> None:
+    with open(os.path.join(recorder.settings["events"], recorder.CURRENT_CELL)) as file:
+        notebook, cell = json.load(file)
+    recorder.cells[name] = (notebook, cell)
+
+
+def _show_error(original: Function, args: Any, kwargs: Any) -> Any:
+    error = sys.exc_info()[1]
+    if error is not None:
+        safely(process.record_exception, error)
+    return original(*args, **kwargs)
+
+
+def _patch_shell(module: Any) -> None:
+    wrap(module.InteractiveShell, "showtraceback", _show_error, always=True)
+    wrap(module.InteractiveShell, "showsyntaxerror", _show_error, always=True)
+
+
+def _patch_stream(module: Any) -> None:
+    original = module.OutStream.__init__
+
+    def __init__(self: Any, *args: Any, **kwargs: Any) -> None:
+        original(self, *args, **kwargs)
+        self.write = process.noting_lines(self.write)
+
+    module.OutStream.__init__ = __init__
+
+
+PATCHES = {
+    "IPython.core.compilerop": lambda module: wrap(module.CachingCompiler, "cache", _compile_cell, always=True),
+    "IPython.core.interactiveshell": _patch_shell,
+    "ipykernel.iostream": _patch_stream,
+}

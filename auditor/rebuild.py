@@ -1,0 +1,116 @@
+"""Makes an earlier audit again, from its bundle, with every cache empty."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from auditor.attest.keys import load_trusted_keys
+from auditor.bundle import paths
+from auditor.bundle.evidence import read_evidence
+from auditor.bundle.reader import Bundle
+from auditor.environment.request import LockedEnvironment
+from auditor.errors import AuditError
+from auditor.files import decode
+from auditor.pipeline import STAGES, Published, run_audit
+from auditor.policy.consistency import read_predictions
+from auditor.policy.verify import Demands, verify_bundle
+from auditor.recompute.compare import Side, compare_runs
+from auditor.records.outputs import RebuildComparison
+from auditor.records.repo import OriginalAudit
+from auditor.repo.inputs import resolve_inputs
+from auditor.repo.snapshot import Snapshot, take_snapshot
+from auditor.repo.treewriter import tree_digest
+from auditor.report.changes import evidence_changes
+from auditor.stages import snapshot as snapshot_stage
+from auditor.stages import vendored_source
+from auditor.stages.context import Audit, Subject
+from auditor.stages.request import AuditRequest, Progress
+from auditor.wording import listing
+
+# The sandbox and Python's patch release may differ: that is what a rebuild elsewhere is for.
+_MUST_BE_THE_SAME = ("code", "packages", "commands", "inputs", "data", "checkpoints")
+
+
+def run_rebuild(
+    original: Path, keys: Sequence[Path], repo: str | None, request: AuditRequest, progress: Progress
+) -> Published:
+    """Of `request`, only what concerns this machine counts: the output, sandbox, key, inputs and limits."""
+    if request.out.resolve().is_relative_to(original.resolve()):
+        raise AuditError("--out must lie outside the bundle that is rebuilt")
+    rebuild = _Rebuild(Bundle(original), keys, repo)
+    stages = {**STAGES, "snapshot": rebuild.snapshot, "verdict": rebuild.compare}
+    return run_audit(replace(request, level=rebuild.evidence.level), progress, stages)
+
+
+class _Rebuild:
+    def __init__(self, bundle: Bundle, keys: Sequence[Path], repo: str | None) -> None:
+        result, self.evidence = verify_bundle(bundle, load_trusted_keys(keys), Demands())
+        chain = result.chain
+        assert chain is not None and chain.manifest_sha256 is not None
+        if self.evidence.environment.status == "failed":
+            raise AuditError("the original audit could not install its environment, so there is no lock to rebuild")
+        self._bundle, self._repo = bundle, repo
+        self._original = OriginalAudit(
+            audit_id=chain.audit_id, manifest_sha256=chain.manifest_sha256, key_id=chain.key_id
+        )
+
+    def snapshot(self, audit: Audit) -> None:
+        evidence, environment = self.evidence, self.evidence.environment
+        snapshot = self._source(audit)
+        inputs = resolve_inputs(audit.request.inputs, snapshot)
+        entries = [entry for given in inputs for entry in given.entries]
+        if missing := sorted({entry.path for entry in evidence.repo.inputs} - {entry.path for entry in entries}):
+            raise AuditError(
+                f"the original audit was given {listing(missing)}; pass it with --input SOURCE={missing[0]}"
+            )
+        for receipt in evidence.workflows:
+            if receipt.network and receipt.name not in audit.request.allow_network:
+                raise AuditError(
+                    f"{receipt.name} had the network; allow that again with --allow-network {receipt.name}"
+                )
+
+        manifest = evidence.repo.model_copy(
+            update={"revision": snapshot.revision, "inputs": entries, "rebuild_of": self._original}
+        )
+        wheels = self._bundle.root / paths.VENDORED_PACKAGES
+        lock = decode(self._bundle.read_bytes(paths.LOCK))
+        locked = LockedEnvironment(lock, environment.python_version, environment, wheels if wheels.is_dir() else None)
+        snapshot_stage.record(audit, Subject(snapshot, manifest, evidence.claims, inputs, locked=locked))
+
+    def _source(self, audit: Audit) -> Snapshot:
+        revision, tree = self.evidence.repo.revision, audit.scratch / "snapshot"
+        if self._repo is None and vendored_source.kept_files(self._bundle):
+            inventory = vendored_source.restore(self._bundle, self.evidence.inventory, tree)
+            restored = revision.model_copy(update={"tree_sha256": tree_digest(inventory), "dirty_paths": []})
+            return Snapshot(tree, restored, inventory)
+        from_commit = revision.origin == "commit"
+        source = self._repo or (revision.url if from_commit and not revision.subfolder else None)
+        if source is None:
+            raise AuditError(
+                "the bundle holds no source and names no URL to get it from; give the repository with --repo"
+            )
+        if revision.subfolder and (Path(source) / revision.subfolder).is_dir():
+            source = str(Path(source) / revision.subfolder)
+        return take_snapshot(
+            source,
+            tree,
+            commit=revision.commit if from_commit else None,
+            worktree=revision.origin == "worktree",
+            exclude=[audit.request.out, audit.writer.staging_folder, self._bundle.root],
+        )
+
+    def compare(self, audit: Audit) -> None:
+        old, new = self.evidence, read_evidence(audit.writer.bundle, self.evidence.level)
+        first, second = (
+            Side(evidence.results, read_predictions(bundle, evidence.metrics.evaluations))
+            for evidence, bundle in ((old, self._bundle), (new, audit.writer.bundle))
+        )
+        tolerance = old.repo.tolerance.rerun
+        compared, differences = compare_runs(first, second, tolerance)
+        comparison = RebuildComparison(
+            tolerance=tolerance,
+            compared=compared,
+            changes=evidence_changes(old, new, _MUST_BE_THE_SAME),
+            differences=[difference for difference in differences if difference.kind != "command"],
+        )
+        audit.writer.write_record(paths.REBUILD_REPORT, comparison)

@@ -1,0 +1,53 @@
+"""`mlaudit explain` and the manual's page of rules, both from the text beside each rule's code."""
+
+import difflib
+import textwrap
+
+from auditor.errors import AuditError
+from auditor.policy.model import CATEGORIES
+from auditor.rules.engine import all_rules
+from auditor.rules.interface import Rule
+
+_INTRODUCTION = """# Rules
+
+<!-- Written by `mlaudit explain --markdown`. Change the rule's text in auditor/rules/, then write it again. -->
+
+Every check ends passed, failed, skipped or not applicable. A rule with a severity makes findings; the others ask for a
+piece of evidence, and earn nothing without it. [Policies](policies.md) says how both become a score and a gate.
+"""
+
+
+def _facts(rule: Rule) -> str:
+    severity = f"{rule.severity} findings" if rule.severity else "no findings"
+    return f"{severity}, from the {rule.level} level up{', escalates' if rule.escalates else ''}"
+
+
+def _fill(text: str) -> str:
+    return textwrap.fill(text, 100, break_on_hyphens=False, break_long_words=False)
+
+
+def index() -> str:
+    return "".join(f"{name:<24}{rule.severity or '':<10}{rule.title}\n" for name, rule in sorted(all_rules().items()))
+
+
+def explanation(name: str) -> str:
+    rule = all_rules().get(name)
+    if rule is None:
+        near = difflib.get_close_matches(name, all_rules(), 1)
+        hint = f"did you mean {near[0]}?" if near else "`mlaudit explain` lists them"
+        raise AuditError(f"there is no rule named {name!r}; {hint}")
+    heading = f"{rule.name}: {rule.title}\n({rule.category}; {_facts(rule)})"
+    return f"{heading}\n\n{_fill(rule.explanation)}\n\n{_fill(f'Fix: {rule.fix}.')}\n"
+
+
+def page() -> str:
+    parts = [_INTRODUCTION]
+    for category in CATEGORIES:
+        rules = sorted((rule for rule in all_rules().values() if rule.category == category), key=lambda r: r.name)
+        parts += [f"## {category.capitalize()}\n"] if rules else []
+        parts += [
+            f"### `{rule.name}`\n\n**{rule.title}** ({_facts(rule)}).\n\n"
+            f"{_fill(rule.explanation)}\n\n{_fill(f'Fix: {rule.fix}.')}\n"
+            for rule in rules
+        ]
+    return "\n".join(parts)

@@ -1,0 +1,171 @@
+"""The verdict on one screen."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from pathlib import Path
+
+from rich.text import Text
+
+from auditor.bundle import paths
+from auditor.bundle.reader import printable
+from auditor.records.base import Level
+from auditor.records.claims import Verdict
+from auditor.records.judgement import AuditResult
+from auditor.records.outputs import Change
+from auditor.records.verdict import Finding, Gate, Severity
+from auditor.redact import without_credentials
+from auditor.report import parts
+from auditor.wording import count, listing, shorten
+
+_GATE_STYLES = {
+    Gate.PASS: "green",
+    Gate.CONDITIONAL_PASS: "yellow",
+    Gate.ESCALATE: "magenta",
+    Gate.FAIL: "red",
+}
+_SEVERITY_STYLES = {Severity.CRITICAL: "bold red", Severity.MAJOR: "bold yellow", Severity.MINOR: "bold"}
+_CLAIM_STYLES = {Verdict.VERIFIED: "green", Verdict.REFUTED: "red", Verdict.INCONCLUSIVE: "yellow"}
+_MOST_CHANGES = 25
+_MOST_LINES = 3  # Of each list, unless everything is asked for.
+
+
+def _line(*pieces: str | tuple[str, str]) -> Text:
+    """Escape sequences from the repository are shown, never obeyed."""
+    return Text.assemble(*(printable(p) if isinstance(p, str) else (printable(p[0]), p[1]) for p in pieces))
+
+
+def headline(result: AuditResult) -> Text:
+    return _line(
+        (result.gate, f"bold {_GATE_STYLES[result.gate]}"),
+        f"  {parts.subject(result.revision)}: score {result.score}/100, {result.verdict.band} ({result.level} audit)",
+    )
+
+
+def reasons(result: AuditResult, most: int | None = _MOST_LINES) -> Iterator[Text]:
+    return (_line(f"  {reason}") for reason in result.reasons[:most])
+
+
+def summary(result: AuditResult, *, everything: bool = False) -> Iterator[Text]:
+    most = None if everything else _MOST_LINES
+    yield headline(result)
+    if not any(finding.severity == Severity.CRITICAL for finding in result.findings):
+        yield from reasons(result, most)
+    yield from _findings(result, everything)
+    yield Text()
+    for check in result.checks.checks:
+        if check.name == "rebuild-mismatch" and check.status == "passed":
+            yield _line(("Rebuild: ", "bold"), check.reason)
+    yield from _claims(result, most)
+    yield from _unchecked(result, most)
+    yield _line(("Report: ", "bold"), f"{result.bundle}/{paths.REPORT}")
+
+
+def _findings(result: AuditResult, everything: bool) -> Iterator[Text]:
+    findings = result.findings
+    in_full = len(findings) if everything else int(bool(findings) and findings[0].severity != Severity.MINOR)
+    for finding in findings[:in_full]:
+        yield Text()
+        yield from _finding(finding, result)
+    rest = findings[in_full:]
+    if rest:
+        yield Text()
+    for finding in rest[: _MOST_LINES + 1]:
+        where = f" ({parts.place(finding)})" if finding.file else ""
+        yield _line(_label(finding), f": {shorten(finding.message, 110)}{where}")
+    if hidden := rest[_MOST_LINES + 1 :]:
+        yield _line(f"and {count(len(hidden), 'more finding')}: {listing(sorted({f.rule for f in hidden}), 4)}")
+
+
+def _label(finding: Finding) -> tuple[str, str]:
+    return f"{finding.severity}[{finding.rule}]", _SEVERITY_STYLES[finding.severity]
+
+
+def _finding(finding: Finding, result: AuditResult) -> Iterator[Text]:
+    number = str(finding.line or "")
+    margin = " " * max(len(number), 1)
+    yield _line(_label(finding), (f": {finding.message}", "bold"))
+    if where := parts.place(finding):
+        yield _line((f"{margin}--> ", "blue"), where)
+    if finding.source_line:
+        yield _line((f"{margin} |", "blue"))
+        yield _line((f"{number or margin} | ", "blue"), shorten(finding.source_line, 120))
+        yield _line((f"{margin} |", "blue"))
+    for note in parts.notes(finding, result.claims):
+        yield _line((f"{margin} = ", "blue"), note)
+
+
+def _claims(result: AuditResult, most: int | None) -> Iterator[Text]:
+    if not result.claims:
+        yield _line(("Claims: ", "bold"), "none found")
+        return
+    yield _line(("Claims: ", "bold"), parts.claim_tally(result.claims))
+    order = list(parts.VERDICT_WORDS)
+    claims = sorted(result.claims, key=lambda claim: (order.index(claim.verdict), claim.claim_type != "metrics"))
+    if most is not None:
+        decided = (Verdict.REFUTED, Verdict.INCONCLUSIVE, Verdict.VERIFIED)
+        claims = [
+            c for c in claims if c.verdict == Verdict.REFUTED or (c.verdict in decided and c.claim_type == "metrics")
+        ]
+    for claim in claims[:most]:
+        yield _line("  ", (claim.verdict, _CLAIM_STYLES.get(claim.verdict, "")), f" {claim.source}: {claim.reason}")
+
+
+def _unchecked(result: AuditResult, most: int | None) -> Iterator[Text]:
+    skipped = list(parts.skipped_by_reason(result).items())
+    for reason, names in skipped[:most]:
+        yield _line(("Skipped: ", "bold"), f"{listing(names, most or len(names))}. {reason}")
+    if hidden := [name for _, names in skipped[most or len(skipped) :] for name in names]:
+        yield _line(("Skipped: ", "bold"), f"{listing(hidden, 6)}.")
+    if result.checks.not_assessed:
+        yield _line(("Not assessed: ", "bold"), "; ".join(result.checks.not_assessed))
+
+
+def next_command(result: AuditResult, repo: str, verify_options: str = "") -> Text:
+    bundle, again = (
+        shlex.quote(result.bundle),
+        f"mlaudit run {shlex.quote(without_credentials(repo))} --level standard",
+    )
+    wanted = next((finding for finding in result.findings if finding.rule == "input-required"), None)
+    if result.gate != Gate.FAIL and wanted:
+        command = f"{again} {wanted.fix[wanted.fix.index('--input') :]}"
+    elif result.gate in (Gate.FAIL, Gate.ESCALATE):
+        command = f"mlaudit attest show {bundle}"
+    elif result.level == Level.QUICK:
+        command = again
+    else:
+        command = f"mlaudit attest verify {bundle}{verify_options}"
+    return _line(("Next: ", "bold"), command)
+
+
+def verification(result: AuditResult, artifacts: Sequence[Path]) -> Iterator[Text]:
+    chain = result.chain
+    assert chain is not None
+    files = count(sum(len(step.products) for step in chain.steps), "file")
+    yield _line(
+        ("Verified: ", "bold"),
+        f"{len(chain.steps)} steps and {files}, signed by key {chain.key_id[:8]} on {chain.created}",
+    )
+    for artifact in artifacts:
+        yield _line(("Verified: ", "bold"), f"{artifact} is a file of the audited run")
+    yield headline(result)
+    yield from reasons(result, None)
+    yield from _unchecked(result, _MOST_LINES)
+
+
+def unverified(bundle: str) -> Text:
+    return _line(("Not verified. ", "bold"), f"Before you rely on this: mlaudit attest verify {shlex.quote(bundle)}")
+
+
+def comparison(old: AuditResult, new: AuditResult, changes: Sequence[Change]) -> Iterator[Text]:
+    yield _line("old  ").append_text(headline(old))
+    yield _line("new  ").append_text(headline(new))
+    if not changes:
+        yield _line("Nothing changed.")
+    for section, group in groupby(changes, lambda change: change.section):
+        listed = list(group)
+        yield Text()
+        yield _line((section.capitalize(), "bold"))
+        yield from (_line(f"  {change}") for change in listed[:_MOST_CHANGES])
+        if more := listed[_MOST_CHANGES:]:
+            yield _line(f"  and {len(more)} more; --json lists them all")

@@ -1,0 +1,134 @@
+"""Checks that a piece of evidence could be gathered. They make no findings."""
+
+from auditor.records.base import Level
+from auditor.records.evidence import Evidence
+from auditor.rules.interface import Result, Rule, failed, not_applicable, passed, skipped
+from auditor.wording import listing
+
+
+def _unseen(evidence: Evidence, what: str) -> Result:
+    troubles = [
+        *evidence.metrics.notes,
+        *(t for receipt in evidence.workflows for t in receipt.probe_trouble),
+    ]
+    if not evidence.ran_to_the_end:
+        return skipped(evidence.why_incomplete)
+    return skipped(f"{what}: {troubles[0]}" if troubles else what)
+
+
+def check_isolation(evidence: Evidence) -> Result:
+    if evidence.environment.isolation.isolated:
+        return passed()
+    return failed("the code ran without a sandbox, so it could have altered the evidence", escalates=True)
+
+
+def check_sbom(evidence: Evidence) -> Result:
+    return passed() if evidence.has_sbom else skipped("the environment could not be installed")
+
+
+def check_data(evidence: Evidence) -> Result:
+    if evidence.data.sources or evidence.data.splits:
+        return passed()
+    return _unseen(evidence, "no data file, loader or split was observed")
+
+
+def check_fits(evidence: Evidence) -> Result:
+    if any(fit.task != "transformer" for fit in evidence.training.fits):
+        return passed()
+    if evidence.metrics.evaluations and evidence.ran_to_the_end:
+        return not_applicable("the workflows only evaluate")
+    return _unseen(evidence, "no fit was observed; the probe follows scikit-learn's estimator interface")
+
+
+def check_predictions(evidence: Evidence) -> Result:
+    if evidence.metrics.evaluations:
+        return passed()
+    if evidence.ran_to_the_end and not evidence.metrics.reported and check_fits(evidence).status == "passed":
+        return not_applicable("the workflows train and predict nothing")
+    return _unseen(evidence, "no prediction was observed")
+
+
+def check_outputs(evidence: Evidence) -> Result:
+    return passed() if evidence.ran_to_the_end else skipped(evidence.why_incomplete)
+
+
+def check_lineage(evidence: Evidence) -> Result:
+    checkpoints = evidence.training.checkpoints
+    orphans = [c.path for c in checkpoints if any(m.fit is None or m.changed_after_fit for m in c.models)]
+    if orphans:
+        return failed(f"no fit of this run made the model in {listing(orphans)}", escalates=True)
+    if any(checkpoint.models for checkpoint in checkpoints):
+        return passed()
+    if checkpoints and not evidence.training.fits:
+        return skipped(f"the probe did not see what was saved in {listing([c.path for c in checkpoints])}")
+    return not_applicable("no model was seen to be saved")
+
+
+RULES = [
+    Rule(
+        name="isolation",
+        title="The code ran in a sandbox",
+        category="security",
+        level=Level.QUICK,
+        check=check_isolation,
+        explanation="Without a sandbox the audited code can reach the network, the key and the bundle, so the "
+        "gate is ESCALATE at best.",
+        fix="audit again with a sandbox; `mlaudit doctor` shows which work here",
+    ),
+    Rule(
+        name="sbom",
+        title="The environment is locked and described",
+        category="dependencies",
+        level=Level.QUICK,
+        check=check_sbom,
+        explanation="The bundle holds a lock with hashes, and a CycloneDX SBOM that lists exactly what was installed.",
+        fix="make the declared dependencies install",
+    ),
+    Rule(
+        name="data-manifest",
+        title="The data and its splits are recorded",
+        category="data",
+        level=Level.STANDARD,
+        check=check_data,
+        explanation="The probe saw where the data came from, or how it was split.",
+        fix="load the data from a file, with pandas, NumPy or a scikit-learn loader",
+    ),
+    Rule(
+        name="run-manifest",
+        title="Training is recorded",
+        category="training",
+        level=Level.STANDARD,
+        check=check_fits,
+        explanation="The probe saw the fits, with their parameters and seeds. A model that does not derive from "
+        "scikit-learn's BaseEstimator is not seen, and the check is then skipped.",
+        fix="make the documented commands train the model",
+    ),
+    Rule(
+        name="frozen-predictions",
+        title="Predictions are frozen",
+        category="metrics",
+        level=Level.STANDARD,
+        check=check_predictions,
+        explanation="The bundle holds the predictions, so that anyone can recompute the metrics.",
+        fix="make the documented commands evaluate the model",
+    ),
+    Rule(
+        name="output-digests",
+        title="Every output has a digest",
+        category="outputs",
+        level=Level.STANDARD,
+        check=check_outputs,
+        explanation="The workflows ran to the end, and every file that they left was hashed outside the sandbox.",
+        fix="make the workflows finish",
+    ),
+    Rule(
+        name="checkpoint-lineage",
+        title="Saved models come from this run's fits",
+        category="outputs",
+        level=Level.STANDARD,
+        check=check_lineage,
+        explanation="Each model that the run saved is in a state that one of its fits reached. One that is not, "
+        "because it was loaded from elsewhere or edited after the fit, is a gap in provenance and escalates.",
+        fix="save the model as it was fitted",
+    ),
+]

@@ -1,0 +1,55 @@
+from auditor.bundle import paths
+from auditor.records.base import Level
+from auditor.records.evidence import Evidence
+from auditor.records.verdict import Severity
+from auditor.rules.interface import Hit, Result, Rule, found, not_applicable, passed, skipped
+from auditor.wording import count
+
+
+def check_failed(evidence: Evidence) -> Result:
+    if not evidence.repo.plan.tests.files:
+        return not_applicable("there are no tests")
+    report = evidence.tests
+    if report is None:
+        return skipped("the environment could not be installed")
+    receipt = next((receipt for receipt in evidence.receipts if receipt.role == "tests"), None)
+    if report.not_run:
+        return skipped(report.not_run, escalates=receipt is not None and receipt.stopped_by is not None)
+    if not report.failed:
+        return passed(f"{count(report.passed, 'test')} passed") if report.passed else skipped("every test was skipped")
+    if receipt and receipt.failure and receipt.failure.cause != "error" and len(report.failed) == 1:
+        return skipped(f"a test could not run: {receipt.failure.message}")
+    first, total = report.failed[0], report.passed + len(report.failed)
+    notes = [f"{test.name}: {test.message}" for test in report.failed[:3]]
+    message = f"{len(report.failed)} of {count(total, 'test')} failed"
+    return found([Hit(message, first.site, notes, [paths.JUNIT])])
+
+
+def check_present(evidence: Evidence) -> Result:
+    return found([] if evidence.repo.plan.tests.files else [Hit("the repository has no tests")])
+
+
+RULES = [
+    Rule(
+        name="tests-failed",
+        title="The tests pass",
+        category="code",
+        level=Level.QUICK,
+        severity=Severity.MAJOR,
+        check=check_failed,
+        explanation="The repository's own tests fail under pytest in the sandbox. From the standard level up "
+        "they run after the workflows, so they can use the trained model.",
+        fix="fix the code or the tests",
+    ),
+    Rule(
+        name="no-tests",
+        title="There are tests",
+        category="code",
+        level=Level.QUICK,
+        severity=Severity.MINOR,
+        check=check_present,
+        explanation="No file defines a test. A script that merely has “test” in its name is none. Tests that "
+        "pass are part of the minimal standard, so without them the best gate is CONDITIONAL_PASS.",
+        fix="add a few tests of the data preparation and the metrics",
+    ),
+]

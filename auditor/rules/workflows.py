@@ -1,0 +1,140 @@
+"""Rules on whether the workflows ran, each for one cause of failure."""
+
+import re
+
+from auditor.records.base import Level
+from auditor.records.evidence import Evidence
+from auditor.records.execution import Failure, Receipt
+from auditor.records.repo import Workflow
+from auditor.records.verdict import Severity
+from auditor.rules.interface import Hit, Result, Rule, failed, found, not_applicable, passed, skipped
+
+# How a script fails when it is started from the wrong folder or without its arguments.
+_MISUSE = ("FileNotFoundError", "IndexError", "ImportError", "ModuleNotFoundError", "OSError", None)
+
+
+def failures(evidence: Evidence, *causes: str) -> list[tuple[Workflow, Receipt, Failure]]:
+    plan = {workflow.name: workflow for workflow in evidence.repo.plan.workflows}
+    return [
+        (plan[receipt.name], receipt, receipt.failure)
+        for receipt in evidence.workflows
+        if receipt.failure and receipt.failure.cause in causes and receipt.name in plan
+    ]
+
+
+def _hit(message: str, workflow: Workflow, receipt: Receipt, failure: Failure, fix: str | None = None) -> Hit:
+    notes = [f"documented at {workflow.site}"] if workflow.site and failure.site and workflow.documented else []
+    return Hit(message, failure.site or workflow.site, notes, [receipt.stderr], fix=fix)
+
+
+def _may_be_our_doing(workflow: Workflow, failure: Failure, evidence: Evidence) -> bool:
+    """A command that we guessed may have been started wrongly; a package that we left out cannot be imported."""
+    lacks_module = re.match(r"ModuleNotFoundError|.*No module named", failure.message) is not None
+    unsure_environment = evidence.environment.status == "repaired" or not evidence.environment.declared_files
+    return (lacks_module and unsure_environment) or (not workflow.documented and failure.exception in _MISUSE)
+
+
+def check_failed(evidence: Evidence) -> Result:
+    if not evidence.workflows:
+        return skipped(evidence.why_incomplete)
+    errors = failures(evidence, "error")
+    hits = [
+        _hit(f"`{receipt.command}` exited {receipt.exit_code}: {failure.message}", workflow, receipt, failure)
+        for workflow, receipt, failure in errors
+        if not _may_be_our_doing(workflow, failure, evidence)
+    ]
+    if hits:
+        return found(hits)
+    for _, receipt, failure in [*errors, *failures(evidence, "limit", "missing-program", "interactive")]:
+        return skipped(f"`{receipt.command}` did not finish: {failure.message}", escalates=True)
+    return passed() if evidence.ran_to_the_end else skipped(evidence.why_incomplete)
+
+
+def check_network(evidence: Evidence) -> Result:
+    if not evidence.workflows:
+        return skipped(evidence.why_incomplete)
+    return found(
+        _hit(
+            f"`{receipt.command}` needs the network: {failure.message}",
+            workflow,
+            receipt,
+            failure,
+            f"commit the data or pass it with --input, or let this step download with --allow-network {workflow.name}",
+        )
+        for workflow, receipt, failure in failures(evidence, "network")
+    )
+
+
+def check_inputs(evidence: Evidence) -> Result:
+    if not evidence.workflows:
+        return not_applicable(evidence.why_incomplete)
+    return found(
+        _hit(
+            f"`{receipt.command}` failed: {failure.message}",
+            workflow,
+            receipt,
+            failure,
+            f"audit again with --input {failure.path}",
+        )
+        for workflow, receipt, failure in failures(evidence, "ignored-file")
+    )
+
+
+def check_documented(evidence: Evidence) -> Result:
+    plan = evidence.repo.plan
+    if any(workflow.documented for workflow in plan.workflows):
+        return passed()
+    if plan.workflows:
+        return failed("the documentation gives no command that can run, so the audit had to guess")
+    reason = "no command that trains or evaluates was found; name one with --command"
+    return failed(reason, escalates=evidence.level.reaches(Level.STANDARD))
+
+
+RULES = [
+    Rule(
+        name="workflow-failed",
+        title="The workflows run",
+        category="code",
+        level=Level.STANDARD,
+        severity=Severity.CRITICAL,
+        check=check_failed,
+        explanation="A documented command exits with an error in a clean copy of the commit. A command that "
+        "is stopped by a limit, or needs a display, a GPU or a program that the sandbox lacks, is no finding: "
+        "the check is skipped and the gate escalates.",
+        fix="make the command run in a fresh clone, or correct the documentation",
+    ),
+    Rule(
+        name="network-required",
+        title="The workflows run offline",
+        category="environment",
+        level=Level.STANDARD,
+        severity=Severity.MAJOR,
+        escalates=True,
+        check=check_network,
+        explanation="A workflow failed after it tried to reach the network. What it downloads can change or "
+        "vanish, and the audit could not have it, so the gate escalates rather than fails.",
+        fix="commit the data, pass it with --input, or allow the download with --allow-network WORKFLOW",
+    ),
+    Rule(
+        name="input-required",
+        title="The workflows have their data",
+        category="data",
+        level=Level.STANDARD,
+        severity=Severity.MAJOR,
+        escalates=True,
+        check=check_inputs,
+        explanation="A workflow failed for want of a file that is kept out of the commit: ignored, untracked, "
+        "or stored with DVC or Git LFS. That is common for data, so the gate escalates rather than fails.",
+        fix="bring the file in with --input PATH",
+    ),
+    Rule(
+        name="documented-commands",
+        title="The repository says what to run",
+        category="auditability",
+        level=Level.QUICK,
+        check=check_documented,
+        explanation="The README, the config, a pipeline file or the operator names a command that can run. "
+        "From the standard level up, the gate escalates when there is nothing at all to run.",
+        fix="put the commands in the README, or in mlaudit.yaml",
+    ),
+]

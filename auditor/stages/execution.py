@@ -1,0 +1,33 @@
+"""Runs the workflows and the tests."""
+
+import importlib
+import threading
+
+from auditor.bundle import paths
+from auditor.records.base import Level
+from auditor.stages.context import Audit
+from auditor.stages.tests import run_tests
+from auditor.stages.workflows import run_workflows
+from auditor.wording import count
+
+
+def gather(audit: Audit) -> str | None:
+    if audit.runner is None:
+        return audit.why_no_run
+    receipts, preload = [], None
+    if audit.request.level.reaches(Level.STANDARD) and audit.subject.manifest.plan.workflows:
+        # Recomputing needs scikit-learn, which takes seconds to import; meanwhile we only wait.
+        preload = threading.Thread(target=importlib.import_module, args=["sklearn.metrics"], daemon=True)
+        preload.start()
+        audit.run = run_workflows(audit, paths.EXECUTION)
+        receipts += audit.run.receipts
+    if tests := run_tests(audit):
+        receipts.append(tests)
+    if preload:
+        preload.join()
+    if not receipts:
+        return "there was nothing to run"
+    audit.writer.write_records(paths.COMMANDS, receipts)
+    failed = sum(receipt.failure is not None for receipt in receipts)
+    audit.progress.detail(count(len(receipts), "command") + (f", {failed} failed" if failed else ""))
+    return None

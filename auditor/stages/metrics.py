@@ -1,0 +1,81 @@
+"""Freezes the predictions, recomputes the metrics, and tests the numbers that the run reported."""
+
+from auditor.bundle import paths
+from auditor.claims.agreement import metric_title
+from auditor.observe.perturbation import with_responses
+from auditor.records.metrics import MetricsReport, ReportedValue, ValueOrigin
+from auditor.source.origins import OriginFinder
+from auditor.stages.context import Audit
+from auditor.stages.workflows import run_workflows
+from auditor.wording import count
+
+_MOST_TRACED_TO_SOURCE = 300
+
+
+def gather(audit: Audit) -> str | None:
+    if audit.run is None:
+        return audit.why_no_run
+    seen = audit.run.observation
+    report = seen.results.metrics
+    if not (report.evaluations or report.reported or report.notes):
+        return "no prediction was observed and no metric was reported"
+    report = _with_provenance(audit, report)
+    audit.write_redacted(paths.METRICS_REPORT, report)
+    if seen.parquet:
+        audit.writer.write(paths.PREDICTIONS, seen.parquet)
+        audit.writer.write_record(paths.SCORER_SPEC, seen.specs)
+        audit.writer.write(paths.RECOMPUTE_LOG, _log(report))
+    recomputed = sum(bool(evaluation.values) for evaluation in report.evaluations)
+    audit.progress.detail(f"{count(len(report.evaluations), 'set')} of predictions frozen, {recomputed} scored")
+    return None
+
+
+def _with_provenance(audit: Audit, report: MetricsReport) -> MetricsReport:
+    assert audit.run is not None
+    read = {path for receipt in audit.run.receipts for path in receipt.files_read}
+    finder = OriginFinder(audit.subject.snapshot.tree, sorted(read))
+    early, late = report.reported[:-_MOST_TRACED_TO_SOURCE], report.reported[-_MOST_TRACED_TO_SOURCE:]
+    reported = [*early, *(value.model_copy(update={"origin": _origin(finder, value)}) for value in late)]
+    report = report.model_copy(update={"reported": reported})
+
+    if any(evaluation.values for evaluation in report.evaluations) and any(map(_needs_testing, reported)):
+        perturbed = run_workflows(audit, paths.PERTURBED_RUN, perturb=True)
+        audit.writer.write_records(f"{paths.PERTURBED_RUN}/commands.jsonl", perturbed.receipts)
+        reported = with_responses(report, perturbed.observation.results.metrics, finder.constants())
+    return report.model_copy(update={"reported": [_quoted(audit, value) for value in reported]})
+
+
+def _origin(finder: OriginFinder, value: ReportedValue) -> ValueOrigin | None:
+    if value.statement.aside or value.statement.comparison != "equal":
+        return None
+    if value.call and value.call.site and value.call.evaluation is None:
+        site = finder.labels_as_predictions(value.call.site)
+        return ValueOrigin(kind="labels", site=site) if site else None
+    return finder.origin(value.statement, value.text, value.site)
+
+
+def _needs_testing(value: ReportedValue) -> bool:
+    """A constant can equal the true value by luck, so what the source shows to be invented is tested too."""
+    said = value.statement
+    unmatched = value.explained_by == "nothing" and not said.aside and said.metric != "score"
+    return unmatched or value.origin is not None
+
+
+def _quoted(audit: Audit, value: ReportedValue) -> ReportedValue:
+    if value.origin is None:
+        return value
+    origin = value.origin.model_copy(update={"site": audit.quote(value.origin.site) or value.origin.site})
+    return value.model_copy(update={"origin": origin})
+
+
+def _log(report: MetricsReport) -> str:
+    lines = [f"Recomputed from {paths.PREDICTIONS}."]
+    for evaluation in report.evaluations:
+        lines.append(f"\n{evaluation.id}: {evaluation.estimator}, {evaluation.split}, {count(evaluation.rows, 'row')}")
+        for value in evaluation.values:
+            variant = value.average or (value.class_label and f"class {value.class_label}")
+            spread = "" if value.spread is None else f" ± {value.spread:.6g} over {len(value.folds)} folds"
+            lines.append(
+                f"  {metric_title(value.metric)}{f' ({variant})' if variant else ''} = {value.value:.10g}{spread}"
+            )
+    return "\n".join(lines) + "\n"

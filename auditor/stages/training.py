@@ -1,0 +1,29 @@
+"""Records every fit, and ties each saved model to the fit that made it."""
+
+import json
+
+from auditor.bundle import paths
+from auditor.records.training import Fit
+from auditor.stages.context import Audit
+from auditor.wording import count
+
+
+def gather(audit: Audit) -> str | None:
+    if audit.run is None:
+        return audit.why_no_run
+    manifest = audit.redact.record(audit.run.observation.results.training)
+    if not manifest.fits and not manifest.checkpoints:
+        return "no fit was observed"
+    audit.writer.write_record(paths.RUN_MANIFEST, manifest)
+    if manifest.fits:
+        audit.writer.write(paths.TRAIN_LOG, "".join(map(_log_line, manifest.fits)))
+    if manifest.checkpoints:
+        audit.writer.write(paths.CHECKPOINT_HASHES, "".join(f"{c.sha256}  {c.path}\n" for c in manifest.checkpoints))
+    audit.progress.detail(f"{count(len(manifest.fits), 'fit')}, {count(len(manifest.checkpoints), 'saved model')}")
+    return None
+
+
+def _log_line(fit: Fit) -> str:
+    rows = f" on {count(fit.rows, 'row')}" if fit.rows else ""
+    group = f" in {fit.group}" if fit.group else ""
+    return f"{fit.id} {fit.site or fit.workflow}: {fit.estimator}{rows}{group}, seed {json.dumps(fit.seed)}\n"
