@@ -45,6 +45,7 @@ class System:
     path: Sequence[str] = SYSTEM_PATH
     env: Mapping[str, str] = field(default_factory=dict)
     gpus: Sequence[str] = ()
+    hidden: Sequence[str] = ()  # Folders to cover with empty ones.
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ def host_system(scratch: Path) -> System:
     mounts = [Mount(Path(name), name) for name in shown if os.path.exists(name)]
     if os.path.realpath("/bin/sh").startswith(NIX_STORE):  # NixOS keeps every program there.
         mounts.append(Mount(Path(NIX_STORE), NIX_STORE))
-    return System([*mounts, *hardware_mounts(), *_masks(scratch)], links)
+    return System([*mounts, *hardware_mounts()], links, hidden=_exposed(scratch))
 
 
 def hardware_mounts() -> list[Mount]:
@@ -76,14 +77,11 @@ def hardware_mounts() -> list[Mount]:
     return [Mount(Path(name), name) for name in _HARDWARE if os.path.isdir(name)]
 
 
-def _masks(scratch: Path) -> Iterator[Mount]:
-    """Covers private folders that lie among the system's, such as /usr/home/me or /usr/src/app."""
-    private = {path.resolve() for path in (Path.home(), config_dir(), cache_dir(), scratch)}
-    private.add(Path.cwd())
-    for path in sorted(private):
-        exposed = path.is_relative_to("/usr") and not _holds_programs(path) and path.is_dir()
-        if exposed and not any(parent in private and not _holds_programs(parent) for parent in path.parents):
-            yield Mount(Path(tempfile.mkdtemp(prefix="mask-", dir=scratch)), str(path))
+def _exposed(scratch: Path) -> list[str]:
+    """Private folders that lie among the system's, such as /usr/home/me or /usr/src/app."""
+    private = {path.resolve() for path in (Path.home(), Path.cwd(), config_dir(), cache_dir(), scratch)}
+    inside = (path for path in private if path.is_relative_to("/usr") and not _holds_programs(path))
+    return sorted(str(path) for path in inside if path.is_dir())
 
 
 def _holds_programs(path: Path) -> bool:
@@ -95,7 +93,7 @@ def _holds_programs(path: Path) -> bool:
 def planned(job: Job, system: System, scratch: Path, user_id: int = USER_ID) -> Iterator[Plan]:
     folder = Path(tempfile.mkdtemp(prefix="job-", dir=scratch)).absolute()
     try:
-        mounts = [*system.mounts, *_private_mounts(folder, user_id)]
+        mounts = [*system.mounts, *_private_mounts(folder, user_id, system.hidden)]
         env = {"LANG": "C.UTF-8", **system.env, "HOME": HOME, "PATH": ":".join([*job.path, *system.path])}
         if job.network:
             network_mounts, network_env = network_access(folder, HOSTNAME)
@@ -109,9 +107,10 @@ def planned(job: Job, system: System, scratch: Path, user_id: int = USER_ID) -> 
         remove_tree(folder)
 
 
-def _private_mounts(folder: Path, user_id: int) -> Iterator[Mount]:
+def _private_mounts(folder: Path, user_id: int, hidden: Sequence[str]) -> Iterator[Mount]:
     # On disk, since programs put more in them than memory would hold.
-    for name, target in (("tmp", "/tmp"), ("home", HOME)):
+    covers = ((f"cover-{index}", target) for index, target in enumerate(hidden))
+    for name, target in (("tmp", "/tmp"), ("home", HOME), *covers):
         (folder / name).mkdir()
         yield Mount(folder / name, target, writable=True)
     settings = {

@@ -103,7 +103,7 @@ def _supported(version: str) -> bool:
 
 def _mounts(executable: Path, version: str) -> tuple[Mount, ...]:
     prefix = executable.parent.parent
-    if prefix.is_relative_to("/usr"):
+    if str(prefix) in ("/usr", "/usr/local"):
         return ()
     home = Path.home().resolve()
     if not home.is_relative_to(prefix) and prefix != home / ".local":

@@ -80,7 +80,7 @@ def _nested(mounts: list[Mount]) -> Iterator[tuple[Path, Mount]]:
 
 def _changes(folder: Path, replacer: _Replacer) -> Iterator[tuple[str, bytes]]:
     for name, _ in walk(folder):
-        may_hold_paths = name.endswith(_TEXT_SUFFIXES) or name.startswith("bin/")
+        may_hold_paths = name.endswith(_TEXT_SUFFIXES) or PurePosixPath(name).parent.name == "bin"
         if may_hold_paths and (content := replacer.changed(folder, name)):
             yield name, content
 

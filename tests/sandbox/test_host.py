@@ -4,6 +4,7 @@ import shutil
 import sys
 import sysconfig
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -49,6 +50,13 @@ def test_space_that_no_process_maps_or_folder_lists_still_counts(
 def test_a_mount_that_cannot_be_made_is_the_sandboxs_failure_and_not_the_jobs(auditor: Auditor) -> None:
     with pytest.raises(AuditError, match="the bubblewrap sandbox did not start"):
         auditor.shell("true", [Mount(auditor.new_folder(), "/usr/read-only")])
+
+
+def test_a_home_folder_under_usr_is_covered(auditor: Auditor) -> None:
+    wrapper = ["bwrap", "--dev-bind", "/", "/", "--die-with-parent", "--bind", str(auditor.home), "/usr/src"]
+    with auditor_on(replace(auditor.backend, env={"HOME": "/usr/src"}), wrapper) as other:
+        other.open()
+        assert other.shell("ls /usr/src && echo empty").stdout == "empty\n"
 
 
 def test_the_auditors_own_python_comes_first_and_none_is_too_old() -> None:

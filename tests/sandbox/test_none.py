@@ -41,10 +41,14 @@ def test_jobs_work_with_the_fixed_paths(auditor: Auditor) -> None:
     (venv / "bin/tool").chmod(0o755)
     data, out = auditor.new_folder({"rows": "/repo stays\n"}), auditor.new_folder()
     mounts = [Mount(venv, VENV), Mount(data, f"{WORK}/data"), Mount(out, "/mlaudit/out", writable=True)]
-    script = 'tool; pwd; wc -c <data/rows; echo "$PWD/model" >$OUT/events.jsonl'
-    result = auditor.shell(script, mounts, path=[f"{VENV}/bin"], env={"OUT": "/mlaudit/out"})
+    script = 'tool; pwd; wc -c <data/rows; echo "$PWD/model" >$OUT/events.jsonl; '
+    script += 'mkdir -p $OUT/a/bin; echo "#!$0" >$OUT/a/bin/b'
+    result = auditor.run(
+        ["sh", "-c", script, f"{VENV}/bin/tool"], mounts, path=[f"{VENV}/bin"], env={"OUT": "/mlaudit/out"}
+    )
     assert result.stdout.split() == ["tool", WORK, "12"], result.stderr
     assert (out / "events.jsonl").read_text() == "/repo/model\n"
+    assert (out / "a/bin/b").read_text() == f"#!{VENV}/bin/tool\n"
 
 
 @pytest.mark.parametrize(("rest", "stopped_by"), [("sleep 0.1", None), ("sleep 60", "timeout")])
