@@ -37,13 +37,13 @@ _NAMES = {
     "svm, svms, svc, svr, support vector, support vector machine, support vector machines,"
     "support vector regression, maquina de vectores de soporte, maquinas de vectores de soporte,"
     "maquina de soporte vectorial, machine a vecteurs de support, stodvektormaskin": "svm linear_svm",
-    "linear svm, linear svc, linear svr, linear support vector, linear support vector machine": "svm linear_svm",
+    "linear svm, linear svc, linear svr, linear support vector,linear support vector machine": "svm linear_svm",
     "rbf svm, rbf svc, rbf svr, kernel svm, rbf kernel svm, polynomial svm, nu svc, nu svr": "svm",
     "one class svm": "one_class_svm",
-    "knn, kneighbors, kneighbours, nearest neighbor, nearest neighbors, nearest neighbour, nearest neighbours,"
-    "k nearest neighbor, k nearest neighbors, k nearest neighbour, k nearest neighbours, 1nn, k nearest,"
-    "k vecinos, vecinos mas cercanos, plus proches voisins, nachste nachbarn, narmaste grannar,"
-    "vizinhos mais proximos": "knn",
+    "knn, kneighbors, kneighbours, nearest neighbor, nearest neighbors, nearest neighbour,"
+    "nearest neighbours,k nearest neighbor, k nearest neighbors, k nearest neighbour, k nearest neighbours,"
+    "1nn, k nearest,k vecinos, vecinos mas cercanos, plus proches voisins, nachste nachbarn,"
+    "narmaste grannar,vizinhos mais proximos": "knn",
     "nearest centroid": "nearest_centroid",
     "naive bayes, nb, naif bayes, bayes naif, bayes ingenuo": _BAYES,
     "gaussian nb, gaussian naive bayes, gnb": "gaussian_nb",

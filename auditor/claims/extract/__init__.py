@@ -1,6 +1,5 @@
 """Finds what a repository claims, without running or importing any of it."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import count, islice
 from pathlib import Path
@@ -30,18 +29,14 @@ def extract_claims(
     """
     files, readmes = project_files(tree), find_readmes(tree)
 
-    def each(
-        wanted: Callable[[str], object], read: Callable[[Path, str], Iterable[Claim]]
-    ) -> Iterator[Claim]:
+    def each(wanted: Callable[[str], object], read: Callable[[Path, str], Iterable[Claim]]) -> Iterator[Claim]:
         paths = [path for path in files if wanted(path) and path not in readmes][:_MOST_FILES]
         return islice((claim for path in paths for claim in read(tree, path)), _MOST_CLAIMS)
 
     claims = [
         *_stated_claims(tree, files, claims_file),
         *(claim for path in readmes[:_MOST_FILES] for claim in sources.from_document(tree, path, "readme")),
-        *each(
-            sources.MODEL_CARD.fullmatch, lambda tree, path: sources.from_document(tree, path, "model-card")
-        ),
+        *each(sources.MODEL_CARD.fullmatch, lambda tree, path: sources.from_document(tree, path, "model-card")),
         *each(is_notebook, sources.from_notebook),
         *each(sources.SOURCE_FILE.fullmatch, sources.from_code),
         *each(sources.PACKAGING_FILES.__contains__, sources.from_entry_points),
@@ -52,19 +47,19 @@ def extract_claims(
 
 
 def _stated_claims(tree: Path, files: Sequence[str], claims_file: Path | None) -> Iterator[Claim]:
-    name = None
+    given = None
     if claims_file:
         path, root = claims_file.resolve(), tree.resolve()
         name = path.relative_to(root).as_posix() if path.is_relative_to(root) else claims_file.name
         try:
-            text = decode(path.read_bytes())
+            given = decode(path.read_bytes())
         except OSError as error:
-            raise InputError(name, None, f"cannot be read: {os.strerror(error.errno or 0)}") from None
-        yield from read_claims_file(name, text)
-    # The operator's file stands in for one of the same name, which is usually that very file.
+            raise InputError(name, None, f"cannot be read: {error.strerror}") from None
+        yield from read_claims_file(name, given)
     for own in files:
-        if own.lower() in ("claims.yaml", "claims.yml") and own != name:
-            yield from read_claims_file(own, read_text(tree, own) or "")
+        # The operator's file is often the repository's own, from another checkout.
+        if own.lower() in ("claims.yaml", "claims.yml") and (text := read_text(tree, own) or "") != given:
+            yield from read_claims_file(own, text)
 
 
 def _numbered(claims: Sequence[Claim]) -> list[Claim]:

@@ -22,21 +22,15 @@ from auditor.yamlfile import YamlDocument, load_yaml
 class Entry(BaseModel):
     """One claim. `metric` and `value` go together, and take the place of what the text says."""
 
-    model_config = ConfigDict(
-        extra="forbid", defer_build=True, coerce_numbers_to_str=True, str_strip_whitespace=True
-    )
+    model_config = ConfigDict(extra="forbid", defer_build=True, coerce_numbers_to_str=True, str_strip_whitespace=True)
 
-    claim_id: str | None = Field(
-        None, min_length=1, max_length=64, description="Unique; C001... when left out."
-    )
+    claim_id: str | None = Field(None, min_length=1, max_length=64, description="Unique; C001... when left out.")
     claim_type: ClaimType | None = Field(None, description="Read from the text when left out.")
     claim_text: str = Field(min_length=1, description="The claim, as a sentence.")
     expected_evidence: list[str] | str = Field([], description="What should show it; copied to the report.")
     tolerance: float | None = Field(None, ge=0, lt=1, description="Relative: 0.01 is 1% of the value.")
     metric: str | None = Field(None, description="Such as accuracy, f1, roc_auc or rmse.")
-    value: float | str | None = Field(
-        None, description="With the digits that are claimed: 0.90, 97.2%, ~0.9."
-    )
+    value: float | str | None = Field(None, description="With the digits that are claimed: 0.90, 97.2%, ~0.9.")
     split: SplitName | None = None
     model: str | None = Field(None, description="A model's name or class.")
     average: Average | None = None
@@ -74,9 +68,7 @@ def read_claims_file(name: str, text: str) -> list[Claim]:
             claim_id += f".{position}" if claim_id and len(found) > 1 else ""
             id_line = document.line("claims", index, "claim_id") or said.line
             if claim_id in taken:
-                raise InputError(
-                    name, id_line, f"the claim_id {claim_id!r} is already on line {taken[claim_id]}"
-                )
+                raise InputError(name, id_line, f"the claim_id {claim_id!r} is already on line {taken[claim_id]}")
             taken |= {claim_id: id_line} if claim_id else {}
             site = Site(file=name, line=said.line, text=shown("".join(lines[said.line - 1 : said.line])))
             kind = said.claim_type if said.statement or said.fact else entry.claim_type or "metrics"
@@ -95,11 +87,7 @@ def read_claims_file(name: str, text: str) -> list[Claim]:
 def _read_entry(document: YamlDocument, index: int, entry: Entry) -> Iterator[Said]:
     line = document.line("claims", index, "claim_text") or 1
     text = " ".join(entry.claim_text.split())
-    given = {
-        key: getattr(entry, key)
-        for key in ("split", "model", "average", "class_label")
-        if getattr(entry, key)
-    }
+    given = {key: getattr(entry, key) for key in ("split", "model", "average", "class_label") if getattr(entry, key)}
     found = [said for said in read_prose(text) if entry.claim_type in (None, said.claim_type)]
     if entry.metric is not None or entry.value is not None:
         statement = _structured(document, index, entry, Scope(**given))
@@ -151,18 +139,12 @@ def claims_text(claims: Sequence[Claim]) -> str:
             entry["tolerance"] = claim.tolerance
         entries.append(entry)
     header = "# What this repository claims. Correct what was misread, and add what is missing.\n"
-    return header + yaml.safe_dump(
-        {"version": 1, "claims": entries}, sort_keys=False, allow_unicode=True, width=1000
-    )
+    return header + yaml.safe_dump({"version": 1, "claims": entries}, sort_keys=False, allow_unicode=True, width=1000)
 
 
 def _is_restatable(said: MetricStatement | None) -> bool:
     """The file has no field for a doubt, and restating the number without it would make it a firm claim."""
-    return (
-        said is not None
-        and not (said.aside or said.condition or said.alternatives)
-        and said.metric in METRICS
-    )
+    return said is not None and not (said.aside or said.condition or said.alternatives) and said.metric in METRICS
 
 
 def _value(said: MetricStatement) -> str:

@@ -95,19 +95,17 @@ class _Section:
             self._announced.add(said.model)
             if len(self._announced) > 1 and not is_banner and ":" not in text:
                 said = replace(said, model=None)
-            self._banner, self._title = (
-                (said, OPEN) if is_banner else (replace(self._banner, model=None), said)
-            )
+            self._banner, self._title = (said, OPEN) if is_banner else (replace(self._banner, model=None), said)
         elif is_banner or text.endswith(":") or said.iteration or said.split:
             is_same_block = not self.has_results or _DETAIL.search(text)
             model = self.scope.model if is_same_block or said.split else None
             if is_banner:
                 self._banner, self._title = replace(said, model=model), OPEN
             else:
-                self._title = said.within(
-                    self._title.without_metric() if is_same_block else Scope(model=model)
-                )
+                self._title = said.within(self._title.without_metric() if is_same_block else Scope(model=model))
         else:
+            if self.has_results and not _DIGIT.search(text) and not _DETAIL.search(text):
+                self._title = OPEN  # It may be the name of a model that we do not know.
             return
         self.has_results = False
 

@@ -13,8 +13,8 @@ from auditor.records.claims import DataFact
 
 _NOUNS = {
     "rows": "rows samples instances records observations entries examples messages images patients passengers"
-    " customers transactions emails reviews tweets listings houses documents filas registros muestras instancias"
-    " observaciones lignes echantillons zeilen datensatze rader linhas amostras righe campioni",
+    " customers transactions emails reviews tweets listings houses documents filas registros muestras"
+    " instancias observaciones lignes echantillons zeilen datensatze rader linhas amostras righe campioni",
     "columns": "columns columnas colonnes spalten kolumner colunas colonne",
     "features": "features attributes predictors caracteristicas caracteristiques merkmale atributos",
     "classes": "classes clases klassen klasser classi",
@@ -23,32 +23,28 @@ _QUANTITY = {noun: quantity for quantity, nouns in _NOUNS.items() for noun in no
 _SPELLED = {
     name: value
     for value, name in enumerate(
-        "two three four five six seven eight nine ten eleven twelve thirteen".split(), 2
+        ["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve", "thirteen"], 2
     )
 }
 # Any other adjective may pick out a part of the data: "357 benign samples", "3 categorical features".
-_OF_THE_WHOLE = word_set(
-    "total labelled labeled data input sms text patient customer different distinct output"
-)
-_IN_LABEL = _OF_THE_WHOLE | word_set(
-    "number of no n num count dataset set size the nombre de d numero anzahl antal"
-)
+_OF_THE_WHOLE = word_set("total labelled labeled data input sms text patient customer different distinct output")
+_IN_LABEL = _OF_THE_WHOLE | word_set("number of no n num count dataset set size the nombre de d numero anzahl antal")
+_RESTRICTS = word_set("with who that have had were labelled labeled")
 _ABOUT_DATA = re.compile(r"data|datos|donnees|daten|dados|dati|corpus|\.(?:csv|tsv|parquet|xlsx?)\b|split")
 _A_PART = re.compile(
-    r"\b(?:first|last|top|only|each|every|per|batch\w*|missing|duplicat\w*|outliers?|select\w*|keeps?|kept|most"
-    r"|important|new|added|adds|engineer\w*|derived|misclass\w*|correct\w*|wrong\w*|out of|of which|remaining"
-    r"|reduc\w*|preview|shows?|displays?|prints?|minimum|leaf|window|tests pass\w*|categorical|numeric\w*)\b"
+    r"\b(?:first|last|top|only|each|every|per|batch\w*|missing|duplicat\w*|outliers?|select\w*|keeps?|kept"
+    r"|most|important|new|added|adds|engineer\w*|derived|misclass\w*|correct\w*|wrong\w*|out of|of which"
+    r"|remaining|reduc\w*|preview|shows?|displays?|prints?|minimum|leaf|window|tests pass\w*|categorical"
+    r"|numeric\w*)\b"
 )
 _A_STAGE = re.compile(
-    r"\b(?:(?:after|before) \w{1,30}|original\w*|raw|full|clean\w*|subset|sampled|balanced|augment\w*|encod\w*"
-    r"|smote|\w{0,6}sampling|filter\w*|process\w*|tf-?idf)\b"
+    r"\b(?:(?:after|before) \w{1,30}|original\w*|raw|full|clean\w*|subset|sampled|balanced|augment\w*"
+    r"|encod\w*|smote|\w{0,6}sampling|filter\w*|process\w*|tf-?idf)\b"
 )
 _RATIO = re.compile(r"(?<![\d./:-])(\d\d)%? ?[/:-] ?(\d\d)%?(?: ?[/:-] ?(\d\d)%?)?(?![\d/:-]|\.\d)")
 _SPLITTING = re.compile(r"split|divi[sd]|train|partition|hold.?out|separ|aufteil|uppdel")
 _TEST_SIZE = re.compile(r"test.size ?[=:] ?(0?\.\d{1,4})")
-_SHARE_LINKS = word_set(
-    "for of the data dataset rows samples is are as used to para pour de a an set : = ( - size"
-)
+_SHARE_LINKS = word_set("for of the data dataset rows samples is are as used to para pour de a an set : = ( - size")
 
 
 def read_data_facts(text: str, surroundings: str) -> Iterator[tuple[int, DataFact]]:
@@ -59,9 +55,7 @@ def read_data_facts(text: str, surroundings: str) -> Iterator[tuple[int, DataFac
     shared = {"file": files[0] if len(files) == 1 else None, "condition": stage[0] if stage else None}
     yield from _shares(low, tokens)
     for token in tokens:
-        count = (
-            re.match(r"(\w{1,5}?)[ -]?folds?", low[token.start : token.end]) if token.text == "cv" else None
-        )
+        count = re.match(r"(\w{1,5}?)[ -]?folds?", low[token.start : token.end]) if token.text == "cv" else None
         if count and (folds := int(count[1]) if count[1].isdecimal() else _SPELLED.get(count[1])):
             yield token.start, DataFact(quantity="folds", value=folds)
     if _A_PART.search(low.partition(", one ")[0]) or len(files) > 1:
@@ -82,7 +76,8 @@ def _count(tokens: Sequence[Token], index: int, is_about_data: bool) -> tuple[in
     if at(tokens, index - 1).text in ("/", "-", "x") and at(tokens, index - 1).end == token.start:
         return None
     named = _noun_after(tokens, index) or _label_before(tokens, index)
-    if named is None or not (is_about_data or named[1] or tokens[0].text == "total"):
+    is_labelled_rows = _label_before(tokens, index) == ("rows", None)
+    if named is None or not (is_about_data or named[1] or is_labelled_rows or tokens[0].text == "total"):
         return None
     digits = quantity.digits.replace(".", "") if quantity.reads_either_way else quantity.digits
     number = parse(digits)
@@ -110,18 +105,8 @@ def _noun_after(tokens: Sequence[Token], number: int) -> tuple[str, str | None] 
     following = [token for token in tokens[index + 1 : index + 6] if token.text not in ("the", "are", "used")]
     if len(following) > 1 and following[0].text in ("for", "in", "para") and _is_split(following[1]):
         split = split or following[1].text
-    elif following and following[0].text in (
-        "with",
-        "who",
-        "that",
-        "have",
-        "had",
-        "were",
-        "labelled",
-        "labeled",
-    ):
-        if not any(token.kind == "number" or token.text in _SPELLED for token in following):
-            return None  # "212 patients with cancer"
+    elif at(following, 0).text in _RESTRICTS and not any(t.quantity or t.text in _SPELLED for t in following):
+        return None  # "212 patients with cancer", unlike "569 samples with 30 features".
     earlier = list(tokens[max(number - 6, 0) : number])
     if any(token.kind == "number" and token.quantity and not token.quantity.percent for token in earlier):
         earlier = []
@@ -131,11 +116,7 @@ def _noun_after(tokens: Sequence[Token], number: int) -> tuple[str, str | None] 
     is_class_count = at(tokens, number - 1).text in (":", "(", "-") and not all(
         token.kind != "word" or token.text in _IN_LABEL or token.text in _QUANTITY for token in earlier[-3:]
     )
-    return (
-        None
-        if is_class_count and not split and not any("data" in t.text for t in earlier)
-        else (quantity, split)
-    )
+    return None if is_class_count and not split and not any("data" in t.text for t in earlier) else (quantity, split)
 
 
 def _label_before(tokens: Sequence[Token], number: int) -> tuple[str, str | None] | None:
@@ -163,9 +144,7 @@ def _shares(low: str, tokens: Sequence[Token]) -> Iterator[tuple[int, DataFact]]
     if size := _TEST_SIZE.search(low):
         yield size.start(1), share("test", float(size[1]))
         return
-    ratio = (
-        _RATIO.search(low) if _SPLITTING.search(low) and not re.search(r"class|balanc|label", low) else None
-    )
+    ratio = _RATIO.search(low) if _SPLITTING.search(low) and not re.search(r"class|balanc|label", low) else None
     if ratio and sum(parts := [int(part) for part in ratio.groups() if part]) == 100:
         if len(parts) == 2 and parts[0] >= parts[1]:
             held_out = "validation" if "valid" in low and "test" not in low else "test"
@@ -173,9 +152,7 @@ def _shares(low: str, tokens: Sequence[Token]) -> Iterator[tuple[int, DataFact]]
         elif len(parts) == 3 and parts[0] == max(parts):
             yield ratio.start(), share("train", parts[0] / 100)
         return
-    if any(token.kind == "metric" for token in tokens) or re.search(
-        r"perform|result|reach|achiev|class", low
-    ):
+    if any(token.kind == "metric" for token in tokens) or re.search(r"perform|result|reach|achiev|class", low):
         return
     shares = _named_shares(tokens)
     is_whole = sum(value for _, _, value in shares) == 100 and len(shares) > 1

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -22,14 +21,14 @@ _NAMED_MODEL = re.compile(
 _ABOUT_RESULTS = re.compile(r"result|perform|metric|report|eval|ergebnis|risultat", re.I)
 _DECORATION = re.compile(r"^[\W_]{0,80}(?:\d{1,2}[.)]\s+)?|[^\w)\]]{1,80}$")
 _VARIANT = re.compile(
-    r"\b(?:before|without|w/o|ablation|threshold|noisy|noise|corrupted|adversarial|external|subgroup|per.class"
-    r"|log.scale|log.space|imbalanced|antes|avant|sans|ohne|utan)\b(?: [\w.-]{1,20}){0,2}",
+    r"\b(?:before|without|w/o|ablation|threshold|noisy|noise|corrupted|adversarial|external|subgroup"
+    r"|per.class|log.scale|log.space|antes|avant|sans|ohne|utan|version \d[\d.]{0,8}|v\d[\d.]{0,8}"
+    r"|(?:\d{1,4}|several|multiple|three|five|ten) (?:\w{1,12} )?(?:runs|seeds"
+    r"|repeats))\b(?: [\w.-]{1,20}){0,2}",
     re.I,
 )
 _TUNING = re.compile(r"tun(?:e|ing)|search|select|chos|choos|pick|optimi|hyper|early.stop", re.I)
-_FITTING = word_set(
-    "trained train training fit fits fitted fitting learns tuned selected chosen picked trains"
-)
+_FITTING = word_set("trained train training fit fits fitted fitting learns tuned selected chosen picked trains")
 
 
 class Label(NamedTuple):
@@ -90,9 +89,7 @@ def class_in(text: str, tokens: Sequence[Token]) -> str | None:
         if token.kind == "word" and token.text in words.CLASS_WORDS:
             before = at(tokens, index - 1 - (at(tokens, index - 1).text in ("-", "'", '"')))
             after = at(tokens, index + 1 + (at(tokens, index + 1).text in ("'", '"', "=")))
-            if before.text in ("per", "multi", "each", "every", "two", "three") or after.text.startswith(
-                "weigh"
-            ):
+            if before.text in ("per", "multi", "each", "every", "two", "three") or after.text.startswith("weigh"):
                 return None
             for name in (before, after):
                 if name.kind == "word" and name.text not in words.PLAIN:

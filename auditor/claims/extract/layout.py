@@ -57,18 +57,12 @@ def _separated(lines: Sequence[Line], first: int, separator: re.Pattern[str]) ->
 
 def _trailing_numbers(text: str) -> int:
     parts = text.split()
-    return next(
-        (count for count, part in enumerate(reversed(parts)) if not _NUMBER.fullmatch(part)), len(parts)
-    )
+    return next((count for count, part in enumerate(reversed(parts)) if not _NUMBER.fullmatch(part)), len(parts))
 
 
 def _aligned(lines: Sequence[Line], first: int) -> tuple[int, list[Row]] | None:
     number, header = lines[first]
-    if (
-        ":" in header
-        or "=" in header
-        or any(_NUMBER.fullmatch(part) and "." in part for part in header.split())
-    ):
+    if ":" in header or "=" in header or any(_NUMBER.fullmatch(part) and "." in part for part in header.split()):
         return None
     body: list[Line] = []
     end = first + 1

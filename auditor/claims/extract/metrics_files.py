@@ -28,12 +28,8 @@ _LARGEST = 2**20
 _LARGEST_YAML = 2**16
 _MOST_ROWS = 200
 _DEEPEST = 12
-_SETTINGS = re.compile(
-    r"param|config|setting|\bargs\b|option|threshold|gate|schema|weights|requirement", re.I
-)
-_RESULTS = re.compile(
-    r"metric|result|score|eval|report|perform|compar|summary|leaderboard|bench|histor", re.I
-)
+_SETTINGS = re.compile(r"param|config|setting|\bargs\b|option|threshold|gate|schema|weights|requirement", re.I)
+_RESULTS = re.compile(r"metric|result|score|eval|report|perform|compar|summary|leaderboard|bench|histor", re.I)
 _NAMING_KEY = re.compile(
     r"(?:best_?|selected_?)?(?:model|estimator|classifier|algorithm|method|name)(?:_?(?:name|type))?"
 )
@@ -58,12 +54,8 @@ def read_saved(name: str, text: str) -> list[Reading]:
     if len(text) > _LARGEST or (_SETTINGS.search(stem) and not _RESULTS.search(stem)):
         return []
     said = read_label(stem).scope
-    scope = Scope(
-        split=said.split if said.split != "train" else None, aside=said.aside and asides.aside_in(stem)
-    )
-    scope = replace(
-        scope, model=next((stem[t.start : t.end] for t in tokenize(stem) if t.kind == "model"), None)
-    )
+    scope = Scope(split=said.split if said.split != "train" else None, aside=said.aside and asides.aside_in(stem))
+    scope = replace(scope, model=next((stem[t.start : t.end] for t in tokenize(stem) if t.kind == "model"), None))
     lines = list(enumerate(text.split("\n"), 1))
     if extension in (".json", ".jsonl", ".ndjson", ".yaml", ".yml"):
         documents = _yaml(text) if extension in (".yaml", ".yml") else _json(text)
@@ -100,9 +92,7 @@ def _json(text: str) -> list[_Value]:
         elif token[0] in ("]", "}"):
             items = open_values.pop()
             keyed = {
-                str(key.content): value
-                for key, value in zip(items[::2], items[1::2], strict=False)
-                if token[0] == "}"
+                str(key.content): value for key, value in zip(items[::2], items[1::2], strict=False) if token[0] == "}"
             }
             open_values[-1].append(_Value(line, keyed if token[0] == "}" else items))
         else:
@@ -116,9 +106,7 @@ def _yaml(text: str) -> list[_Value]:
         line = node.start_mark.line + 1
         if isinstance(node, yaml.MappingNode):
             return _Value(line, {str(key.value): convert(value) for key, value in node.value})
-        return _Value(
-            line, [*map(convert, node.value)] if isinstance(node, yaml.SequenceNode) else node.value
-        )
+        return _Value(line, [*map(convert, node.value)] if isinstance(node, yaml.SequenceNode) else node.value)
 
     try:
         root = load_yaml(text, "").root if len(text) <= _LARGEST_YAML else None
@@ -140,9 +128,7 @@ def _walk(value: _Value, key: str, scope: Scope, depth: int = 0) -> Iterator[Rea
         repeated = Counter(scopes)
         for position, (item, own) in enumerate(zip(records, scopes, strict=True), 1):
             is_unnamed = repeated[own] > 1 and not any(name in item.content for name in ("metric", "name"))
-            yield from _walk(
-                item, "", replace(own, iteration=f"entry {position}") if is_unnamed else own, depth + 1
-            )
+            yield from _walk(item, "", replace(own, iteration=f"entry {position}") if is_unnamed else own, depth + 1)
     else:
         inner = _described(value, _under(key, scope))
         for name, item in content.items():
@@ -163,9 +149,7 @@ def _under(key: str, scope: Scope) -> Scope:
 def _described(record: _Value, scope: Scope) -> Scope:
     """What a record's own fields say of its numbers: `"model": "SVM"`, `"split": "test"`, `"epoch": 3`."""
     fields = record.content if isinstance(record.content, dict) else {}
-    has_models = any(
-        not isinstance(item.content, str) and read_label(key).scope.model for key, item in fields.items()
-    )
+    has_models = any(not isinstance(item.content, str) and read_label(key).scope.model for key, item in fields.items())
     for key, item in fields.items():
         if not isinstance(item.content, str) or not item.content:
             continue
@@ -225,14 +209,7 @@ def _read_csv(stem: str, text: str, scope: Scope) -> Iterator[Reading]:
     if not rows:
         return
     measured = sum(bool(read_label(cell.text).metrics) for cell in rows[0])
-    names_model = any(
-        _NAMING_KEY.fullmatch(cell.text.lower()) and cell.text.lower() != "name" for cell in rows[0]
-    )
+    names_model = any(_NAMING_KEY.fullmatch(cell.text.lower()) and cell.text.lower() != "name" for cell in rows[0])
     is_by_row = all(read_label(row[0].text).metrics for row in rows[1:3])
-    if (
-        _RESULTS.search(stem)
-        or is_by_row
-        or 2 * measured >= len(rows[0])
-        or (names_model and len(rows) <= 30)
-    ):
+    if _RESULTS.search(stem) or is_by_row or 2 * measured >= len(rows[0]) or (names_model and len(rows) <= 30):
         yield from read_table(rows, scope)

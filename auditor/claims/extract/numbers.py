@@ -18,7 +18,8 @@ _HEDGES = PhraseBook[Comparison](
         "runt, nastan, quase, quasi": "about",
         "over, above, more than, at least, exceeding, exceeds, exceeded, exceed, greater than, higher than,"
         "upwards of, in excess of, mas de, mas del, superior a, superior al, al menos, plus de, au moins,"
-        "superieure a, uber, mehr als, mindestens, minst, mer an, mais de, acima de, oltre, almeno": "at_least",
+        "superieure a, uber, mehr als, mindestens, minst, mer an, mais de, acima de, oltre,"
+        "almeno": "at_least",
         "under, below, less than, at most, up to, lower than, no more than, within, menos de, menos del,"
         "inferior a, hasta, moins de, jusqu a, unter, weniger als, bis zu, upp till, fino a": "at_most",
     }

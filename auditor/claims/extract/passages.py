@@ -134,9 +134,7 @@ class _Outline:
         breaks = {number for number, text in block.lines if text.endswith(("  ", "\\", ">"))}
         index = start = 0
         while index < len(lines):
-            is_listing = _REPORT.search(lines[index][1]) or lines[index][1].lstrip("│ ").startswith(
-                ("├", "└")
-            )
+            is_listing = _REPORT.search(lines[index][1]) or lines[index][1].lstrip("│ ").startswith(("├", "└"))
             table = None if is_listing else table_at(lines, index)
             if not table and not is_listing:
                 index += 1
@@ -155,11 +153,7 @@ class _Outline:
         carried = None
         for position, (text, starts) in enumerate(_sentences(lines, breaks)):
             is_entry = bool(_LABELLED.match(text)) or len(text) < 40
-            if (
-                position == depth == 0
-                and self._last != "lead-in"
-                and not (is_entry and self._last == "result")
-            ):
+            if position == depth == 0 and self._last != "lead-in" and not (is_entry and self._last == "result"):
                 self._lead_ins.clear()
             self._forget_other_model(text)
             scope = self._scope()

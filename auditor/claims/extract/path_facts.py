@@ -11,8 +11,9 @@ from auditor.records.claims import PathFact
 
 _SCRIPTS = ("py", "ipynb", "sh")
 _DATA = ("csv", "tsv", "parquet", "xlsx", "xls", "npz", "npy", "jsonl", "arff", "feather", "data", "zip")
-_OTHERS = "pkl pickle joblib pt pth ckpt h5 keras onnx safetensors sav skops json yaml yml toml txt md png jpg svg pdf html log"
-_ENDINGS = "|".join([*_SCRIPTS, *_DATA, *_OTHERS.split()])
+_MODELS = ("pkl", "pickle", "joblib", "pt", "pth", "ckpt", "h5", "keras", "onnx", "safetensors", "sav", "skops")
+_OTHERS = ("json", "yaml", "yml", "toml", "txt", "md", "png", "jpg", "svg", "pdf", "html", "log")
+_ENDINGS = "|".join([*_SCRIPTS, *_DATA, *_MODELS, *_OTHERS])
 _PATH = re.compile(
     rf"(?<![^\s(\"'“:\[,;])(?:\./)?((?:[\w.-]{{1,80}}[/\\]){{0,8}}\w[\w.-]{{0,80}}\.(?:{_ENDINGS}))(?![\w/(*-]|\.\w)"
 )
@@ -22,19 +23,18 @@ _PLACEHOLDER = re.compile(
     re.I,
 )
 _SUPPLIED_BY_READER = re.compile(
-    r"\b(?:download\w*|place|put|copy|move|rename|upload\w*|unzip|extract|obtain|fetch\w*|kaggle|your|own|must"
-    r"|not|no|never|ignored|gitignor\w*|dvc (?:pull|add)|if|optional\w*|e\.g|for example|such as|could|would|may"
-    r"|can|deleted?|removed?|formerly|descarg\w*|telecharg\w*|coloca\w*)\b|n't\b|\s--\w"
+    r"\b(?:download\w*|place|put|copy|move|rename|upload\w*|unzip|extract|obtain|fetch\w*|kaggle|your|own"
+    r"|must|not|no|never|ignored|gitignor\w*|dvc (?:pull|add)|if|optional\w*|e\.g|for example|such as|could"
+    r"|would|may|can|deleted?|removed?|formerly|descarg\w*|telecharg\w*|coloca\w*)\b|n't\b|\s--\w"
     r"|^\W{0,8}(?:create|save|add|write|make|export|store)\b"
 )
 _WRITES = re.compile(
-    r"\b(?:(?<!the )(?<!a )(?<!from )(?:saved|stored|generated|exported|created|produced)|saves?|saving|writes?"
-    r"|writing|written|stores|generates?|exports|creates|produces?|dumps|persists|persisted|serializ\w+|outputs?:"
-    r"|outputs|guarda\w*|genera|sauvegard\w+|enregistr\w+|speichert|gespeichert|sparas?|salva\w*)(?!\w)"
+    r"\b(?:(?<!the )(?<!a )(?<!from )(?:saved|stored|generated|exported|created|produced)|saves?|saving"
+    r"|writes?|writing|written|stores|generates?|exports|creates|produces?|dumps|persists|persisted"
+    r"|serializ\w+|outputs?:|outputs|guarda\w*|genera|sauvegard\w+|enregistr\w+|speichert|gespeichert"
+    r"|sparas?|salva\w*)(?!\w)"
 )
-_READS = re.compile(
-    r"\b(?:from|loads?|loaded|loading|reads?|using|uses|by|with|running|runs?|on|see|via|of)\b"
-)
+_READS = re.compile(r"\b(?:from|loads?|loaded|loading|reads?|using|uses|by|with|running|runs?|on|see|via|of)\b")
 _EXISTS = re.compile(
     r"\b(?:includ\w+|provided|bundled|ships?|shipped|committed|located|lives?|found|contains?|has|holds|see"
     r"|(?:is|are) (?:\w{1,12} )?(?:in|at|under)|defined|configured|listed|reads?|loads?|ready-made)\b"
@@ -44,9 +44,7 @@ _OUTPUT_SECTION = re.compile(r"output|generat|produce|saved|writes|creates|artif
 _BRANCH = re.compile(
     r"([\s│|]{0,120})(?:[├└┣┗][─━ ]{1,4}|[|+`\\]-{2,3} ?)\s{0,4}[^\w\s.]{0,3}\s?([\w.][^\s#]{0,120})(.*)"
 )
-_NOT_COMMITTED = re.compile(
-    r"generat|creat|after|output|ignor|not |download|option|auto|dvc|saved|produc|runtime|your"
-)
+_NOT_COMMITTED = re.compile(r"generat|creat|after|output|ignor|not |download|option|auto|dvc|saved|produc|runtime|your")
 
 
 def data_files(text: str) -> list[str]:
@@ -84,20 +82,12 @@ def read_path_facts(text: str, lead_in: str, heading: str) -> Iterator[tuple[int
             yield match.start(1), PathFact(role=role, path=path)
 
 
-def _role(
-    path: str, before: str, after: str, is_output_list: bool
-) -> Literal["input", "script", "output"] | None:
+def _role(path: str, before: str, after: str, is_output_list: bool) -> Literal["input", "script", "output"] | None:
     writes = list(_WRITES.finditer(before))
     is_written = bool(writes) and not _READS.search(before, writes[-1].end())
     if is_script(path):
-        return (
-            None if is_written and not re.search(r"\b(?:in|by)\b", before[writes[-1].end() :]) else "script"
-        )
-    if (
-        is_written
-        and path.rpartition(".")[2] in (*_DATA, "yaml", "yml", "toml")
-        and writes[-1][0] == "stored"
-    ):
+        return None if is_written and not re.search(r"\b(?:in|by)\b", before[writes[-1].end() :]) else "script"
+    if is_written and path.rpartition(".")[2] in (*_DATA, "yaml", "yml", "toml") and writes[-1][0] == "stored":
         return None if re.search(r"result|predict|score|metric", before) else "input"
     is_passive = re.match(
         r" (?:file )?(?:is|are|will be|gets) (?:then )?(?:saved|written|generated|created|produced)", after

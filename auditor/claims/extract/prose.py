@@ -30,9 +30,7 @@ def read_prose(text: str) -> list[Said]:
         for sentence in _sentences(passage):
             elsewhere |= supplied_by_reader(f"{sentence.lead_in} {sentence.text}"[:LONGEST_TEXT])
             found += [Said(sentence.line_at(at), sentence.text, fact=fact) for at, fact in _facts(sentence)]
-    written = {
-        said.fact.path for said in found if isinstance(said.fact, PathFact) and said.fact.role == "output"
-    }
+    written = {said.fact.path for said in found if isinstance(said.fact, PathFact) and said.fact.role == "output"}
     elsewhere |= {posixpath.basename(path) for path in written}
     downloads_data = bool(_DOWNLOADS_DATA.search(lowered(text)))
     seen: set[Fact] = set()
@@ -57,9 +55,10 @@ def _sentences(passage: Passage) -> Iterator[Sentence]:
     """A table of names and values says what "name: value" lines would."""
     if isinstance(passage, Sentence):
         yield passage
-    elif isinstance(passage, Table) and len(passage.rows) > 1 and len(header := passage.rows[0]) > 1:
-        if len(header) <= 3 and _VALUE_TITLES.fullmatch(lowered(header[1].text)):
-            for row in passage.rows[1:]:
+    elif isinstance(passage, Table) and passage.rows:
+        header, *rows = passage.rows
+        if len(header) in (2, 3) and _VALUE_TITLES.fullmatch(lowered(header[1].text)):
+            for row in filter(None, rows):
                 text = ": ".join(cell.text for cell in row[:2])
                 yield Sentence(text, [(0, row[0].line)], passage.scope, passage.headings)
 
@@ -81,7 +80,4 @@ def _drawn_files(listing: Listing) -> list[Said]:
     introduction = lowered(f"{listing.headings.rpartition(' / ')[2]} {listing.lead_in}")
     if listing.scope.aside or _SUGGESTED_TREE.search(introduction):
         return []
-    return [
-        Said(line, f"The file tree shows {fact.path}", fact=fact)
-        for line, fact in read_file_tree(listing.lines)
-    ]
+    return [Said(line, f"The file tree shows {fact.path}", fact=fact) for line, fact in read_file_tree(listing.lines)]

@@ -53,7 +53,7 @@ class Reading(NamedTuple):
 
 def is_plausible(metric: str, quantity: Quantity) -> bool:
     """Whether the metric can have this value at all."""
-    if metric != "score" and (metric == OTHER or not METRICS[metric].bounded):
+    if metric != "score" and (metric not in METRICS or not METRICS[metric].bounded):
         return True
     value = parse(quantity.digits, small=True)
     if quantity.multiplier != 1:
@@ -68,6 +68,8 @@ def is_plausible(metric: str, quantity: Quantity) -> bool:
 def state(quantity: Quantity, written: str, scope: Scope) -> MetricStatement | None:
     """The statement that a number makes, or None when we could not check it without guessing."""
     metric = scope.metric
+    if metric == "error":  # A bare "test error" can be told only by its unit.
+        metric = "error_rate" if quantity.percent else OTHER
     if metric is None or metric == OTHER or quantity.multiplier != 1:
         return None
     bounded = metric == "score" or METRICS[metric].bounded
@@ -91,8 +93,7 @@ def state(quantity: Quantity, written: str, scope: Scope) -> MetricStatement | N
         condition = condition or f"class {scope.class_label}"
     if metric == "average_precision" and _AREA.search(name):
         condition = condition or name  # The area may be by trapezoids, which gives another number.
-    if metric == "accuracy" and scope.average and scope.average in name.lower():
-        return None
+
     return MetricStatement.model_validate(
         {
             "metric": metric,
@@ -117,6 +118,8 @@ def state(quantity: Quantity, written: str, scope: Scope) -> MetricStatement | N
 def _alternatives(metric: str, name: str) -> list[str]:
     if metric == "precision" and _ROMANCE_PRECISION.match(name) and not name.lower().startswith("precision "):
         return ["accuracy"]
+    if metric == "error_rate" and name.lower() == "error":
+        return ["mape"]
     if metric == "average_precision" and not _AREA.search(name):
         return ["precision"]
     return []

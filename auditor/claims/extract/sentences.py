@@ -1,22 +1,25 @@
 """Reads the results in one sentence or one printed line, each with its own model and split."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from auditor.claims.extract import asides, labels
 from auditor.claims.extract import vocabulary as words
-from auditor.claims.extract.pairing import AND, CONTRASTS, Pair, find_pairs
+from auditor.claims.extract.clauses import Clause, find_clauses, model_of, span, split_of
+from auditor.claims.extract.links import CHANGES
+from auditor.claims.extract.pairing import Pair, find_pairs
 from auditor.claims.extract.scope import OPEN, Scope, is_plausible, state
 from auditor.claims.extract.tokens import Token, at, tokenize
 from auditor.claims.words import word_set
 from auditor.records.claims import MetricStatement
 
-_WINS = word_set("outperforms outperformed beats beat surpasses surpassed wins won")
-_REMARKS = CONTRASTS | word_set(
-    ", which above below close matching similar better worse so because since like"
+_SHARE_CORRECT = re.compile(
+    r"\b(?:classifie[sd]|labels|gets) (\d[\d.]{0,8} ?%) of(?= (?:the |all )?(?:test|held.out|validation) )"
 )
-_NAMING = word_set("with using for by from con avec mit med com (")
+_SWEPT = word_set("k c alpha gamma lambda depth estimators neighbors components degree lr")
+_DEFINES = word_set("means indicates represents denotes signifies implies corresponds")
 
 
 class Found(NamedTuple):
@@ -24,26 +27,22 @@ class Found(NamedTuple):
     statement: MetricStatement | None
 
 
-class _Clause(NamedTuple):
-    """The tokens that speak of one number."""
-
-    lead: Sequence[Token]  # What comes before the name.
-    name: Sequence[Token]  # The qualifiers right before the metric, and all from there to the number.
-    tail: Sequence[Token]
-
-
 def read_sentence(text: str, outer: Scope = OPEN) -> list[Found]:
     tokens = tokenize(text)
     pairs = find_pairs(tokens)
     if not pairs:
-        return _read_under_metric(text, tokens, outer)
-    clauses = _clauses(tokens, pairs)
+        return _read_under_metric(text, tokens, outer) or _read_share_correct(text, outer)
+    clauses = find_clauses(tokens, pairs)
     scopes: list[Scope] = []
     aside = outer.aside
     for pair, clause in zip(pairs, clauses, strict=True):
-        aside = asides.aside_in(_span(text, [*clause.lead, *clause.name]), aside)
+        named = [*clause.lead, *clause.name]
+        is_own = any(token.kind == "model" or token.text == "model" for token in named)
+        if aside == asides.BASELINE and (is_own or pair.metric == pairs[0].metric or _repeats(tokens, pair, scopes)):
+            aside = outer.aside
+        aside = asides.aside_in(span(text, named), aside)
         scopes.append(_scope(text, tokens, pair, clause, aside))
-    _share(scopes, clauses)
+    _share(text, scopes, clauses)
     outer = replace(outer.without_metric(), aside=None)
     found = []
     for pair, scope in zip(pairs, scopes, strict=True):
@@ -57,6 +56,19 @@ def read_sentence(text: str, outer: Scope = OPEN) -> list[Found]:
         offset = max(text.find(number.text[0], number.start, end), number.start)
         found.append(Found(offset, state(quantity, text[number.start : end], scope.within(outer))))
     return found
+
+
+def _repeats(tokens: Sequence[Token], pair: Pair, earlier: Sequence[Scope]) -> bool:
+    return any(scope.metric == tokens[pair.metric].text for scope in earlier)
+
+
+def _read_share_correct(text: str, outer: Scope) -> list[Found]:
+    """ "It classifies 96% of the test images correctly" is an accuracy; "of the frauds" would be a recall."""
+    found = _SHARE_CORRECT.search(text) if "correct" in text else None
+    if not found:
+        return []
+    reworded = f"{text[: found.start(1)]}{found[1]} accuracy on{text[found.end() :]}"
+    return read_sentence(reworded.replace("correct", "exact"), outer)
 
 
 def _read_under_metric(text: str, tokens: Sequence[Token], outer: Scope) -> list[Found]:
@@ -74,70 +86,14 @@ def _read_under_metric(text: str, tokens: Sequence[Token], outer: Scope) -> list
     return [Found(number.start, state(number.quantity, text[number.start : number.end], scope))]
 
 
-def _span(text: str, tokens: Sequence[Token]) -> str:
-    return text[tokens[0].start : tokens[-1].end] if tokens else ""
-
-
-def _clauses(tokens: Sequence[Token], pairs: Sequence[Pair]) -> list[_Clause]:
-    spans = sorted({(pair.first, pair.last) for pair in pairs})
-    clauses, start = {}, 0
-    for position, (first, last) in enumerate(spans):
-        is_last = position + 1 == len(spans)
-        end = len(tokens) if is_last else _cut(tokens, last + 1, max(spans[position + 1][0], last + 1))
-        name = first
-        while name > start and tokens[first].kind == "metric" and _qualifies(tokens, name - 1):
-            name -= 1
-        tail_end = next((i for i in range(last + 1, end) if _ends_tail(tokens, i)), end)
-        clauses[first, last] = _Clause(
-            tokens[start:name], tokens[name : last + 1], tokens[last + 1 : tail_end]
-        )
-        start = end
-    return [clauses[pair.first, pair.last] for pair in pairs]
-
-
-def _ends_tail(tokens: Sequence[Token], index: int) -> bool:
-    token = tokens[index]
-    if token.text == "," and at(tokens, index + 1).text in ("measured", "using", "on", "as", "according"):
-        return False
-    is_remark = token.text == "(" and any(
-        t.quantity and not t.quantity.is_whole for t in tokens[index : index + 6]
-    )
-    return token.text in _REMARKS or token.text in AND - {"e"} or is_remark or token.text in ("if", "—")
-
-
-def _qualifies(tokens: Sequence[Token], index: int) -> bool:
-    token = tokens[index]
-    if token.kind in ("split", "bare_split", "average", "model", "class"):
-        return True
-    if token.kind == "mark":
-        return token.text in ("-", "/", "'", ".") and token.start == at(tokens, index - 1).end
-    return token.text in ("set", "data", "s", "model", "mean", "average", "avg", "overall", "final", "best")
-
-
-def _cut(tokens: Sequence[Token], start: int, end: int) -> int:
-    """Where the words about one number end and those about the next begin."""
-    for separators in (CONTRASTS, AND, word_set(", | /")):
-        for index in range(start, end):
-            if tokens[index].text in separators:
-                return index
-    if at(tokens, start).text == "(":
-        return next((index + 1 for index in range(start, end) if tokens[index].text == ")"), start)
-    if at(tokens, start).text in words.PREPOSITIONS:
-        stops = (
-            i for i in range(start + 1, end) if tokens[i].text in ("with", "(", "con", "avec", "mit", "med")
-        )
-        return next(stops, end)
-    return start
-
-
-def _scope(text: str, tokens: Sequence[Token], pair: Pair, clause: _Clause, aside: str | None) -> Scope:
+def _scope(text: str, tokens: Sequence[Token], pair: Pair, clause: Clause, aside: str | None) -> Scope:
     metric = tokens[pair.metric]
     near = [*clause.name, *clause.tail]
-    whole = _span(text, [*clause.lead, *near])
-    model, rivals = _model(text, clause)
-    split, is_mixed = _split(text, clause)
+    whole = span(text, [*clause.lead, *near])
+    model, rivals = model_of(text, clause)
+    split, is_mixed = split_of(text, clause)
     if pair.own is not None and pair.own.kind == "model":
-        model, rivals = _span(text, [pair.own]), None
+        model, rivals = span(text, [pair.own]), None
     elif pair.own is not None:
         split, is_mixed = pair.own.text, False
     average = next((token.text for token in [*near, *clause.lead[-3:]] if token.kind == "average"), None)
@@ -145,7 +101,10 @@ def _scope(text: str, tokens: Sequence[Token], pair: Pair, clause: _Clause, asid
     beside = [*_modifiers(clause), *clause.name, *clause.tail[: 1 if pair.number < pair.metric else 0]]
     if any(token.text == "threshold" for token in beside) and sum(t.kind == "number" for t in beside) > 1:
         beside = []  # "Recall at threshold 0.3: 0.9" is a result.
-    trailing = asides.aside_in(_span(text, clause.tail))
+    trailing = asides.aside_in(span(text, clause.tail))
+    is_landmark = tokens[pair.number].text in ("0.0", "0.5", "0.50", "1.0", "1.00", "1", "0", "100")
+    if is_landmark and at(clause.tail, 0).text in _DEFINES:
+        trailing = asides.HYPOTHETICAL
     unknown = None if class_label else _unknown_qualifier(text, metric, clause)
     is_weighted = any(token.kind == "average" for token in clause.name) and metric.text == "accuracy"
     return Scope(
@@ -162,22 +121,22 @@ def _scope(text: str, tokens: Sequence[Token], pair: Pair, clause: _Clause, asid
     )
 
 
-def _modifiers(clause: _Clause) -> Sequence[Token]:
+def _modifiers(clause: Clause) -> Sequence[Token]:
     """The words right before a metric's name: "spam recall", "std of the accuracy"."""
     if clause.name[0].kind == "number":
         return [token for token in clause.lead[-2:] if token.text in words.DIFFERENCE_WORDS]
     lead = list(clause.lead)
     linked = False
-    while lead and lead[-1].text in ("of", "in", "the", "de"):
+    while lead and lead[-1].text in ("of", "in", "the", "de", "for"):
         linked = bool(lead.pop())
     if linked:
         return [token for token in lead[-1:] if token.text in words.DIFFERENCE_WORDS]
     return [token for token in lead[-1:] if token.kind == "word" or token.text in ("δ", "±")]
 
 
-def _unknown_qualifier(text: str, metric: Token, clause: _Clause) -> str | None:
-    inside = [token for token in clause.name if token.text not in ("after", "tuning", "from", "between")]
-    if clause.name[-1].kind == "number" and any(token.text in (":", "=", "(") for token in inside):
+def _unknown_qualifier(text: str, metric: Token, clause: Clause) -> str | None:
+    inside = [token for token in clause.name if token.text not in ("after", "tuning") and token.text not in CHANGES]
+    if clause.name[-1].kind == "number" and any(token.text in (":", "=", "(", "is", "was") for token in inside):
         odd = labels.unknown_words(text, [token for token in inside if token.text not in words.COUNTED])
         if odd:
             return odd
@@ -185,6 +144,8 @@ def _unknown_qualifier(text: str, metric: Token, clause: _Clause) -> str | None:
     if before and not before.lower().endswith(("ed", "es", "ing", "ly")):
         return before
     label = [token for token in clause.lead if token.kind != "mark"]
+    if 1 < len(label) <= 4 and label[-1].kind == "number" and label[-2].text in _SWEPT:
+        return span(text, label)  # One line of a sweep: "k=3 accuracy 0.9".
     if 0 < len(label) <= 4 and clause.lead[-1].text in (":", "-", "|", "->", "→", "]", "—"):
         is_model = any(token.kind in ("model", "iteration") for token in label)
         if not is_model and (odd := labels.unknown_words(text, label)):
@@ -198,70 +159,13 @@ def _unknown_qualifier(text: str, metric: Token, clause: _Clause) -> str | None:
     return None
 
 
-def _model(text: str, clause: _Clause) -> tuple[str | None, str | None]:
-    """The model, or else the words that name several, of which we cannot tell the one that is meant."""
-    if model := labels.one_model(text, clause.name):
-        return model, None
-    trailing = [
-        token
-        for index, token in enumerate(clause.tail)
-        if token.kind == "model"
-        and any(other.text in _NAMING for other in clause.tail[max(index - 3, 0) : index])
-    ]
-    leading = [token for token in clause.lead if token.kind == "model"]
-    winner = next((index for index, token in enumerate(clause.lead) if token.text in _WINS), None)
-    if winner is not None and not trailing:
-        is_about_loser = clause.lead[-1].text in ("(", "s") or any(
-            t.text == "which" for t in clause.lead[winner:]
-        )
-        leading = [t for t in leading if (t.start > clause.lead[winner].start) == is_about_loser]
-    named = trailing or leading
-    if not named:
-        return None, None
-    if model := labels.one_model(text, named):
-        colon = next((token for token in clause.lead if token.text == ":"), None)
-        is_label = colon and not trailing and named[0].end <= colon.start and clause.lead.index(colon) <= 6
-        label = labels.read_label(text[clause.lead[0].start : colon.start]) if colon and is_label else None
-        return (label.scope.model if label and label.unknown else None) or model, None
-    return None, _span(text, named)[:80]
-
-
-def _split(text: str, clause: _Clause) -> tuple[str | None, bool]:
-    """The split, and whether several are named with equal right."""
-    attached = [token for token in clause.name if token.kind in ("split", "bare_split")]
-    scored = labels.scored_splits("", clause.tail)
-    trailing = [
-        token
-        for index, token in enumerate(clause.tail)
-        if token in scored
-        or (
-            token.kind == "bare_split"
-            and index < 4
-            and at(clause.tail, index - 1).text not in ("after", "of")
-        )
-    ]
-    leading = labels.scored_splits(_span(text, clause.lead), clause.lead)
-    if not labels.unknown_words(text, clause.lead) and at(clause.lead, len(clause.lead) - 1).text != ",":
-        is_label = not any(token.text in words.ARTICLES | {"we", "after"} for token in clause.lead)
-        leading += [token for token in clause.lead if token.kind == "bare_split" and is_label]
-    elif len(clause.lead) > 1 and clause.lead[-2].kind == "bare_split" and clause.lead[-1].text in ":-|]":
-        leading.append(clause.lead[-2])
-    elif clause.lead and clause.lead[-1].kind == "bare_split":
-        leading.append(clause.lead[-1])
-    if attached and labels.one_split(attached) == "validation":
-        attached += [token for token in [*leading, *trailing] if token.text == "cv"]
-    for named in (attached, trailing[:1] if labels.one_split(trailing) is None else trailing, leading):
-        if named:
-            split = labels.one_split(named)
-            return split, split is None
-    return None, False
-
-
-def _share(scopes: list[Scope], clauses: Sequence[_Clause]) -> None:
+def _share(text: str, scopes: list[Scope], clauses: Sequence[Clause]) -> None:
     """A model or split that is named once holds for the other numbers too, unless it tells them apart."""
     for field, other in (("model", "split"), ("split", "model")):
         for index in range(1, len(scopes)):
-            _lend(scopes, index - 1, index, field, other)
+            # The prefix of `train_accuracy` is that key's alone.
+            if "_" not in span(text, clauses[index - 1].name) or field == "model":
+                _lend(scopes, index - 1, index, field, other)
         kinds = ("model",) if field == "model" else ("split", "bare_split")
         if any(token.kind in kinds for token in clauses[-1].tail):
             for index in range(len(scopes) - 1, 0, -1):
@@ -269,7 +173,10 @@ def _share(scopes: list[Scope], clauses: Sequence[_Clause]) -> None:
     for index in range(1, len(scopes)):
         earlier = scopes[index - 1]
         shared = Scope(iteration=earlier.iteration)
-        if clauses[index - 1].lead and earlier.model == scopes[index].model:
+        if clauses[index - 1].lead and (earlier.model, earlier.aside) == (
+            scopes[index].model,
+            scopes[index].aside,
+        ):
             shared = replace(shared, condition=earlier.condition, class_label=earlier.class_label)
         if earlier.metric != scopes[index].metric and not scopes[index].class_label:
             shared = replace(shared, average=earlier.average)
@@ -288,19 +195,13 @@ def _lend(scopes: list[Scope], giver: int, taker: int, field: str, other: str) -
     one, two = scopes[giver], scopes[taker]
     differ = one.metric != two.metric or getattr(one, other) != getattr(two, other)
     differ = differ or (one.average, one.class_label, one.aside) != (two.average, two.class_label, two.aside)
-    if (
-        differ
-        and getattr(two, field) is None
-        and not (field == "model" and two.aside != one.aside and two.aside)
-    ):
+    if differ and getattr(two, field) is None and not (field == "model" and two.aside != one.aside and two.aside):
         scopes[taker] = replace(two, **{field: getattr(one, field)})
 
 
 def _is_no_result(text: str, tokens: Sequence[Token], pair: Pair, scope: Scope) -> bool:
     if scope.metric == "score":  # A risk score, a confidence score, a "score: 0.8" of one prediction.
-        is_of_model = (
-            scope.split or scope.model or at(tokens, pair.metric - 1).text in ("model", "best", "mean")
-        )
+        is_of_model = scope.split or scope.model or at(tokens, pair.metric - 1).text in ("model", "best", "mean")
         return not is_of_model or scope.condition is not None
     if scope.metric == "explained_variance":
         return any(word in text.lower() for word in ("pca", "component", "pc1"))

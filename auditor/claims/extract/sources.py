@@ -4,7 +4,6 @@ import ast
 import inspect
 import io
 import json
-
 import re
 import tokenize
 import tomllib
@@ -32,9 +31,8 @@ _COMMITS = 10
 PACKAGING_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
 MODEL_CARD = re.compile(r"(?:.*/)?(?:model|data|dataset)[ _-]?card[^/]{0,40}\.(?:md|rst|txt)", re.I)
 METRICS_FILE = re.compile(
-    r"(?!(?:.*/)?(?:tests?|fixtures|mlruns|wandb)/)(?:.*/)?"
-    r"(?:[^/]{0,60}(?:metric|result|score|eval|report|performance|comparison)[^/]{0,60}|(?:metrics|results)/[^/]+)"
-    r"\.(?:json|ya?ml|csv|tsv|txt|md)",
+    r"(?!(?:.*/)?(?:tests?|fixtures|mlruns|wandb)/)(?:.*/)?(?:[^/]{0,60}(?:metric|result|score|eval|report"
+    r"|performance|comparison)[^/]{0,60}|(?:metrics|results)/[^/]+)\.(?:json|ya?ml|csv|tsv|txt|md)",
     re.I,
 )
 SOURCE_FILE = re.compile(r"(?!(?:.*/)?(?:tests?/|test_|conftest|setup\.py)).*(?<!_test)\.py")
@@ -112,9 +110,7 @@ def _from_outputs(path: str, cell: Cell, raw: Sequence[str], start: int) -> Iter
         holding = (at for at in range(start, min(end, len(raw))) if any(form in raw[at] for form in forms))
         found = next(holding, None)
         start, line = (start, cell.line or 1) if found is None else (found, found + 1)
-        yield as_claim(
-            said, "notebook-output", Site(file=path, cell=cell.index, text=shown(printed)), f"{path}:{line}"
-        )
+        yield as_claim(said, "notebook-output", Site(file=path, cell=cell.index, text=shown(printed)), f"{path}:{line}")
 
 
 def from_code(tree: Path, path: str) -> list[Claim]:
@@ -180,9 +176,7 @@ def _declared_scripts(text: str) -> set[tuple[str, str]]:
         table: object = document
         for key in keys:
             table = table.get(key) if isinstance(table, dict) else None
-        declared |= (
-            {(name, str(target)) for name, target in table.items()} if isinstance(table, dict) else set()
-        )
+        declared |= {(name, str(target)) for name, target in table.items()} if isinstance(table, dict) else set()
     return declared
 
 

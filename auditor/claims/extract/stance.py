@@ -10,8 +10,8 @@ _NOT_ASSERTED = re.compile(
     r"\b(?:no|not|non|never|neither|nor|none|without|instead|rather|unlike|cannot|avoid\w*|removed?|dropped"
     r"|disabled?|skip\w*|can|could|may|might|would|should|shall|optional\w*|if|unless|when|try|tried|trying"
     r"|consider\w*|recommend\w*|suggest\w*|possibl[ey]|supports?|either|alternativ\w*|such as|e\.g|example"
-    r"|typically|usually|often|commonly|generally|sometimes|todo|you|your|yours|feel free|experiment(?:ed|ing)"
-    r"|sin|sans|ohne|utan|senza|sem|pas|nicht|kein\w*|inte|nao|puede\w*|peut|kann|kan)\b|n't\b|\s--\w|\?"
+    r"|typically|usually|often|commonly|generally|sometimes|todo|you|your|yours|feel free|experiment(?:ed"
+    r"|ing)|sin|sans|ohne|utan|senza|sem|pas|nicht|kein\w*|inte|nao|puede\w*|peut|kann|kan)\b|n't\b|\s--\w|\?"
 )
 _NOT_ABOUT_THE_RUN = re.compile(
     r"background|theory|concepts?|glossary|faq|troubleshoot|contribut|limitation|learn(?:ed|t|ings?)\b"

@@ -24,7 +24,9 @@ _ROLES = {
 _ROLE = re.compile("|".join(f"(?P<{role}>{words})" for role, words in _ROLES.items()))
 _SUMMARY_ROW = re.compile(r"mean|average|avg|overall|total|all|final|ours?|this (?:repo\w*|work|project)")
 _SPREAD_ROW = re.compile(r"count|min|max|\d\d%")
-_VALUE_HEADER = re.compile(r"valu?e|valor|valeur|wert|varde|valore|result\w*|achieved|ours?|actual|measured|")
+_VALUE_HEADER = re.compile(
+    r"valu?e|valor|valeur|wert|varde|valore|result\w*|achieved|final|current|ours?|actual|measured|"
+)
 _WIDEST = 60
 
 
@@ -136,11 +138,7 @@ def _label_scope(title: str, text: str, role: str | None, is_number: bool) -> Sc
         metric = scope.metric or "other"
         return replace(scope, metric=metric, condition=scope.condition or label.unknown or None)
     if role == "class":
-        return (
-            Scope(condition=name)
-            if _SUMMARY_ROW.fullmatch(plain)
-            else Scope(class_label=scope.class_label or name)
-        )
+        return Scope(condition=name) if _SUMMARY_ROW.fullmatch(plain) else Scope(class_label=scope.class_label or name)
     if role == "iteration":
         return Scope(iteration=f"{_plain(title)} {name}", aside=scope.aside)
     if scope.model or scope.class_label or (scope.split and not label.unknown):
@@ -196,9 +194,7 @@ def _cell_scope(header: Sequence[str], title: str, row: Scope, outer: Scope) -> 
         if not is_value and label.unknown and not column.model:
             column = replace(column, condition=trimmed(title))
         elif _number_in(title) or (not is_value and not (column.model or column.split or column.average)):
-            column = replace(
-                column, condition=None if column.class_label or "mean" in title.lower() else title
-            )
+            column = replace(column, condition=None if column.class_label or "mean" in title.lower() else title)
     else:
         is_named = (column.model or column.split) and not label.unknown
         if not (is_named or is_value) or not (row.model or row.split or column.model):
@@ -208,8 +204,6 @@ def _cell_scope(header: Sequence[str], title: str, row: Scope, outer: Scope) -> 
         outer = corner.within(outer) if corner.metric else outer
         return column.within(row).within(outer)
     if column.split and row.split and column.split != row.split:
-        return column.within(replace(row, condition=row.condition or row.split)).within(
-            outer.without_metric()
-        )
+        return column.within(replace(row, condition=row.condition or row.split)).within(outer.without_metric())
     shared = Scope(split=corner.split if not row.split else None, percent=corner.percent and bool(row.metric))
     return column.within(row).within(shared).within(outer.without_metric())

@@ -11,8 +11,8 @@ from auditor.claims.words import Piece, split, word_set
 LONGEST_TEXT = 1500  # Of one sentence. Work within one is not linear, so its length is bounded.
 
 _MODEL_ADJECTIVES = word_set(
-    "tuned untuned optimized optimised default pruned unpruned calibrated regularized regularised balanced linear"
-    " rbf polynomial shallow deep small large simple plain vanilla scaled unscaled pretrained multiple"
+    "tuned untuned optimized optimised default pruned unpruned calibrated regularized regularised balanced"
+    " linear rbf polynomial shallow deep small large simple plain vanilla scaled unscaled pretrained multiple"
 )
 _NUMBER_WORDS = word_set("two three four five six seven eight nine ten k")
 _FILE_ENDINGS = word_set("py png jpg csv json txt pkl joblib ipynb md svg pt pth h5 yaml yml html log sh")
@@ -73,6 +73,8 @@ def _merge(text: str, tokens: list[Token], index: int, done: list[Token]) -> int
         return _merge_metric(text, tokens, index, done)
     elif token.kind == "model":
         return _merge_model(text, tokens, index, done)
+    elif token.text == "error" and at(done, len(done) - 1).kind in ("split", "bare_split"):
+        token.kind = "metric"
     elif token.kind == "bare_split" and _names_a_set(following, done):
         token.kind = "split"
     elif following.text in ("fold", "folds") and _is_count(token):
@@ -125,16 +127,12 @@ def _merge_metric(text: str, tokens: list[Token], index: int, done: list[Token])
         index += extra
         token.end = tokens[index - 1].end
     after, next_after = at(tokens, index), at(tokens, index + 1)
-    at_k = after.text == "at" and (
-        next_after.text == "k" or (_is_count(next_after) and token.text != "accuracy")
-    )
+    at_k = after.text == "at" and (next_after.text == "k" or (_is_count(next_after) and token.text != "accuracy"))
     if after.text == "@" or at_k:
         if next_after.text != "1" or token.text != "accuracy":
             token.text = words.OTHER
         token.end, index = max(after.end, next_after.end), index + 2
-    elif after.text in words.OTHER_SUFFIXES or (
-        after.text == "(" and next_after.text in words.OTHER_SUFFIXES
-    ):
+    elif after.text in words.OTHER_SUFFIXES or (after.text == "(" and next_after.text in words.OTHER_SUFFIXES):
         token.text = words.OTHER
     before = [earlier for earlier in done[-5:] if earlier.text != "-" and earlier.kind != "bare_split"]
     before = before[:-1] if before and before[-1].text == "." and len(before) > 1 else before

@@ -20,13 +20,14 @@ from auditor.records.claims import (
 _TECHNIQUES = PhraseBook[Technique](
     {
         "early stopping, stops early, stopped early, parada temprana, arret precoce": "early_stopping",
-        "cross validation, cross validated, cross validates, kfold, fold cv, stratified kfold, validacion cruzada,"
-        "validation croisee, kreuzvalidierung, korsvalidering, validacao cruzada": "cross_validation",
+        "cross validation, cross validated, cross validates, kfold, fold cv, stratified kfold,"
+        "validacion cruzada,validation croisee, kreuzvalidierung, korsvalidering,"
+        "validacao cruzada": "cross_validation",
         "grid search, grid search cv, grid searched": "grid_search",
         "random search, randomized search, randomised search, randomized search cv": "random_search",
         "standard scaler, min max scaler, robust scaler, feature scaling, min max scaling, standard scaling,"
-        "features are standardized, features are standardised, features were standardized, features are scaled,"
-        "features were standardised, features were scaled": "scaling",
+        "features are standardized, features are standardised, features were standardized,"
+        "features are scaled,features were standardised, features were scaled": "scaling",
         "smote": "smote",
         "oversampling, oversampled, oversamples, random over sampler, adasyn": "oversampling",
         "undersampling, undersampled, undersamples, random under sampler": "undersampling",
@@ -38,19 +39,18 @@ _TECHNIQUES = PhraseBook[Technique](
     }
 )
 _USE = re.compile(
-    r"\b(?:use[sd]?|using|appl(?:y|ies|ied|ying)|employ\w*|perform(?:s|ed)?|train(?:s|ed)?|fit(?:s|ted)?|tuned"
-    r"|implement(?:s|ed)?|buil[td]s?|with|via|through|by|(?:are|were) (?:standardi[sz]ed|scaled)|stop(?:s|ped) early"
-    r"|(?:is|are|was|were) \w{1,20}ed|utiliz\w+|utilis\w+|usa\w*|aplica\w*|verwendet|anvand\w*)\b"
-    r"|^\W{0,8}(?:\w{1,12} )?(?:model|classifier|algorithm|modelo|modele|modell)(?: used)? ?:"
+    r"\b(?:use[sd]?|using|appl(?:y|ies|ied|ying)|employ\w*|perform(?:s|ed)?|train(?:s|ed)?|fit(?:s|ted)?"
+    r"|tuned|implement(?:s|ed)?|buil[td]s?|with|via|through|by|(?:are|were) (?:standardi[sz]ed|scaled)"
+    r"|stop(?:s|ped) early|(?:is|are|was|were) \w{1,20}ed|utiliz\w+|utilis\w+|usa\w*|aplica\w*|verwendet"
+    r"|anvand\w*)\b|^\W{0,8}(?:\w{1,12} )?(?:model|classifier|algorithm|modelo|modele|modell)(?: used)? ?:"
 )
 _EXPLAINS = re.compile(
-    r"\b(?:is|are) (?:an?|one of|the) (?:[\w-]{1,20},? ){0,5}(?:technique|method|algorithm|way|approach|process"
-    r"|library|procedure|strategy|form|type|kind)s?\b|\b(?:helps?|refers|means|works by|stands for|known|popular"
-    r"|widely|than|versus|vs|compared?|comparison|like|similar|inspired|or|equivalent|will|slower|faster)\b"
+    r"\b(?:is|are) (?:an?|one of|the) (?:[\w-]{1,20},? ){0,5}(?:technique|method|algorithm|way|approach"
+    r"|process|library|procedure|strategy|form|type|kind)s?\b|\b(?:helps?|refers|means|works by|stands for"
+    r"|known|popular|widely|than|versus|vs|compared?|comparison|like|similar|inspired|or|equivalent|will"
+    r"|slower|faster)\b"
 )
-_METHOD_SECTION = re.compile(
-    r"method|approach|pipeline|training|preprocess|techniques|models? used|workflow|steps"
-)
+_METHOD_SECTION = re.compile(r"method|approach|pipeline|training|preprocess|techniques|models? used|workflow|steps")
 _SETTINGS = PhraseBook(
     {
         "n estimators, number of trees, number of estimators, num trees": "n_estimators",
@@ -80,14 +80,15 @@ _NOT_ONE_VALUE = re.compile(
     r"|early|within|until|converg\w+|decay\w*|reduc\w+|increas\w+|schedul\w+|warm\w*)\b"
 )
 _SAME_RESULTS = re.compile(
-    r"\b(?:results?|runs?|training|experiments?|numbers|scores|pipeline|everything|outputs?) (?:is|are) (?:\w{1,12} )?"
-    r"(?:reproducible|deterministic|repeatable)|\b(?:fully|exactly|completely|bit.for.bit) (?:reproducible|deterministic)"
-    r"|\breproducible (?:results|runs|training)|\b(?:same|identical) (?:results?|numbers|scores) (?:on )?(?:every|each)"
-    r"|\bresultados (?:son )?reproducibles|\bresultats (?:sont )?reproductibles"
+    r"\b(?:results?|runs?|training|experiments?|numbers|scores|pipeline|everything|outputs?) (?:is"
+    r"|are) (?:\w{1,12} )?(?:reproducible|deterministic|repeatable)|\b(?:fully|exactly|completely"
+    r"|bit.for.bit) (?:reproducible|deterministic)|\breproducible (?:results|runs|training)|\b(?:same"
+    r"|identical) (?:results?|numbers|scores) (?:on )?(?:every|each)|\bresultados (?:son )?reproducibles"
+    r"|\bresultats (?:sont )?reproductibles"
 )
 _SEEDED = re.compile(
-    r"\bseeded\b|\bfixed (?:random )?(?:seeds?|state)|\b(?:seeds?|random.state) (?:is|are|was|were) (?:fixed|set)"
-    r"|\b(?:seed|random.state)\b.{0,30}\breproducib"
+    r"\bseeded\b|\bfixed (?:random )?(?:seeds?|state)|\b(?:seeds?|random.state) (?:is|are|was|were) (?:fixed"
+    r"|set)|\b(?:seed|random.state)\b.{0,30}\breproducib"
 )
 
 
@@ -136,7 +137,7 @@ def _is_definite(token: Token, name: str) -> bool:
 
 
 def _follows_use(low: str, token: Token) -> bool:
-    if re.search(r"python|pandas|numpy|librar|install|requir|matplotlib|streamlit|flask", low):
+    if re.search(r"python|pandas|numpy|librar|install|requir|matplotlib|streamlit|flask|imput|importance", low):
         return False
     is_subject = re.match(r"(?: model)? (?:is|was) (?:used|trained|fitted|applied)", low[token.end :])
     return bool(is_subject or _USE.search(low[: token.start]))
@@ -159,9 +160,7 @@ def _settings(text: str, tokens: list[Token], model: str | None) -> Iterator[tup
         )
         link = at(tokens, index - 1).text in ("=", ":", "of", "is", "was")
         word, name = names.get(at(tokens, index - 1 - link).end, ("", None))
-        if word in _NEEDS_A_MODEL and (
-            not model or not link or (word == "k" and "knn" not in model_families(model))
-        ):
+        if word in _NEEDS_A_MODEL and (not model or not link or (word == "k" and "knn" not in model_families(model))):
             name = None
         name = name or (_COUNTED.get(after.text) if quantity.is_whole else None)
         if name and not is_in_list:

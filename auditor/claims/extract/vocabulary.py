@@ -42,12 +42,12 @@ _METRICS = {
     "msle, mean squared log error, mean squared logarithmic error": "msle",
     "rmsle, root mean squared log error, root mean squared logarithmic error": "rmsle",
     "score, scores, scored, puntuacion, puntaje, punteggio, pontuacao": "score",
-    "loss, cross entropy, perdida, perte, bleu, rouge, rouge l, rouge1, rouge2, meteor, perplexity, map, map50,"
-    "mean average precision, iou, miou, dice, jaccard, ndcg, mrr, hit rate, wer, cer, word error rate,"
+    "loss, cross entropy, perdida, perte, bleu, rouge, rouge l, rouge1, rouge2, meteor, perplexity, map,"
+    "map50,mean average precision, iou, miou, dice, jaccard, ndcg, mrr, hit rate, wer, cer, word error rate,"
     "character error rate, equal error rate, psnr, ssim, fid, silhouette, smape, wape, wmape, mase, nrmse,"
     "nmae, f2, fbeta, f 0.5, gini, exact match, oob score, oob error, ari, nmi, c index, g mean, pearson,"
     "spearman, false positive rate, false negative rate, fpr, fnr, npv, explained variance ratio,"
-    "calibration error, test error, mean error, average error": OTHER,
+    "calibration error, mean error, average error": OTHER,
 }
 # A split's bare name is also a verb or an everyday noun, so it counts only next to a number or a metric.
 _BARE_SPLITS = {
@@ -60,7 +60,7 @@ _SPLITS = {
     "in sample, resubstitution, trainingsdaten, traningsdata, traningsdatan, trainset": "train",
     "validierungsdaten, valideringsdata, held out validation, holdout validation": "validation",
     "held out, holdout, held back, unseen, out of sample, testdaten, testdatensatz, testmenge, testdatan,"
-    "testmangden, testsetet, testset": "test",
+    "testmangden, testdata, testsetet, testset": "test",
     "cv, cross validation, cross validated, cross val, crossvalidate, kfold, out of fold, oof, loocv,"
     "leave one out, validacion cruzada, validation croisee, kreuzvalidierung, korsvalidering,"
     "validacao cruzada, validazione incrociata, mean test, across folds": "cv",
@@ -69,11 +69,12 @@ _AVERAGES = {
     f"{name}, {name} avg, {name} average, {name} averaged": name for name in ("macro", "micro", "weighted")
 } | {"ponderado, ponderada, pondere, ponderee, gewichtet, viktad": "weighted"}
 _NEUTRAL = (
-    "train test split, train and test split, training and testing split, train val test, train validation test,"
-    "grid search cv, randomized search cv, mixed precision, half precision, single precision, double precision,"
-    "full precision, floating point precision, z score, credit score, unit test, unit tests, t test,"
-    "precision recall curve, file tree, directory tree, project tree, source tree, tree based, forest fire,"
-    "forest fires, forest cover, target variable, target column, target class, ann arbor"
+    "train test split, train and test split, training and testing split, train val test,"
+    "train validation test,grid search cv, randomized search cv, mixed precision, half precision,"
+    "single precision, double precision,full precision, floating point precision, z score, credit score,"
+    "unit test, unit tests, t test,precision recall curve, file tree, directory tree, project tree,"
+    "source tree, tree based, forest fire,forest fires, forest cover, target variable, target column,"
+    "target class, ann arbor, sensitivity analysis, recall that"
 )
 
 TERMS = PhraseBook(
@@ -93,8 +94,8 @@ TERMS = PhraseBook(
 # Before a metric's name, these make it another metric.
 OTHER_PREFIXES = word_set(
     "adjusted adj pseudo normalized normalised relative scaled pixel pixelwise directional direction token"
-    " character sequence subset hamming oob bag neg quadratic log partial symmetric standardized ajustado ajuste"
-    " top2 top3 top5 top10 topk cumulative sqrt root"
+    " character sequence subset hamming oob bag neg quadratic log partial symmetric standardized ajustado"
+    " ajuste top2 top3 top5 top10 topk cumulative sqrt root"
 )
 OTHER_SUFFIXES = word_set("adjusted adj ajustado ajustada ajuste normalized normalised")
 METRIC_NOUNS = word_set("score scores value values metric coefficient wert varde")
@@ -106,18 +107,18 @@ ARTICLES = word_set(
     " en ett o os um uma il lo i nuestro notre"
 )
 PREPOSITIONS = word_set(
-    "on in for of with using by over across under during against via sobre con para de del sur avec pour du des d"
-    " dans auf mit fur im von beim pa med av no na nos nas do da dos com em sul sui sulla nel di della"
+    "on in for of with using by over across under during against via sobre con para de del sur avec pour du"
+    " des d dans auf mit fur im von beim pa med av no na nos nas do da dos com em sul sui sulla nel di della"
 )
 VERBS = word_set(
-    "is was are were be been being has had have of at to reaches reached reach reaching achieves achieved achieve"
-    " achieving gets got get getting gives gave give giving obtains obtained obtain obtaining attains attained"
-    " yields yielded yielding hits hit shows showed show showing comes came out stands stood equals equal"
-    " delivers delivered delivering produces produced recorded measured found remains stays lands sits ends up"
-    " scoring averages averaged manages managed prints printed returns turns turned will should see expect"
-    " es fue son obtuvo obtiene obtenida obtenido alcanza alcanzo alcanzada logra logro est etait atteint obtient"
-    " obtenue obtenu ist war betragt betrug liegt lag bei erreicht erzielt ar var blev uppnar uppnadde nar fick"
-    " e foi atinge atingiu obteve alcancou raggiunge ottiene pari stata"
+    "is was are were be been being has had have of at to reaches reached reach reaching achieves achieved"
+    " achieve achieving gets got get getting gives gave give giving obtains obtained obtain obtaining"
+    " attains attained yields yielded yielding hits hit shows showed show showing comes came out stands"
+    " stood equals equal delivers delivered delivering produces produced recorded measured found remains"
+    " stays lands sits ends up scoring averages averaged manages managed prints printed returns turns turned"
+    " will should see expect es fue son obtuvo obtiene obtenida obtenido alcanza alcanzo alcanzada logra"
+    " logro est etait atteint obtient obtenue obtenu ist war betragt betrug liegt lag bei erreicht erzielt"
+    " ar var blev uppnar uppnadde nar fick e foi atinge atingiu obteve alcancou raggiunge ottiene pari stata"
 )
 # Words that leave a metric's meaning as it is.
 PLAIN = (
@@ -127,17 +128,20 @@ PLAIN = (
     | METRIC_NOUNS
     | SET_NOUNS
     | word_set(
-        "model models classifier regressor network pipeline final overall total mean average avg best highest"
-        " lowest top high good great strong solid impressive excellent perfect decent respectable low only just"
-        " still now then also currently current latest resulting result results performance metrics evaluation"
-        " eval evaluated classification prediction predictions predictive regression trained fitted it we you s"
-        " and or as which when all both same own expected observed reported actual global general percent"
-        " percentage pct rate error curve roc about around approximately approx roughly nearly almost summary"
-        " report info debug np numpy float float64 float32 tensor array name stratified repeated fold kfold y x"
-        " clf ovr binary whole entire full typically consistently here champion selected chosen winning winner"
-        " new key main higher lower better modelo modele modell modellen modello modellens conjunto datos jeu"
-        " ensemble donnees dados dati insieme promedio media medio moyenne moyen finale globale mejor meilleur"
-        " resultados resultats ergebnisse resultat risultati metricas metriques et und och ed"
+        "model models classifier regressor network pipeline final overall total mean average avg best"
+        " highest lowest top high good great strong solid impressive excellent perfect decent respectable"
+        " low only just still now then also currently current latest resulting result results performance"
+        " metrics evaluation eval evaluated classification prediction predictions predictive regression"
+        " trained fitted it we you s and or as which when all both same own expected observed reported"
+        " actual global general percent percentage pct rate error curve roc about around approximately"
+        " approx roughly nearly almost summary report info debug np numpy float float64 float32 tensor array"
+        " name stratified repeated fold kfold y x clf ovr binary whole entire full typically consistently"
+        " here champion selected chosen winning winner new key main higher lower better modelo modele modell"
+        " modellen modello modellens conjunto datos jeu ensemble donnees dados dati insieme promedio media"
+        " medio moyenne moyen finale globale mejor meilleur resultados resultats ergebnisse resultat"
+        " risultati metricas metriques et und och ed outcome headline impact note conclusion highlight"
+        " achievement finding findings years days hours minutes seconds kwh mwh kw mw usd eur dollars euros"
+        " units kg mm cm km mpg points"
     )
 )
 CLASS_WORDS = word_set("class label clase classe klasse klass")
@@ -146,12 +150,12 @@ ITERATION_WORDS = word_set(
 )
 # After a number, these show that it counts or measures something else.
 COUNTED = SET_NOUNS | word_set(
-    "epochs epoch iterations steps trees estimators neighbors neighbours features columns classes layers runs"
-    " seeds trials times models patients records instances observations messages cases threshold confidence ci"
-    " components decimals decimal digits bit bits x th st nd rd"
+    "epochs epoch iterations steps trees estimators neighbors neighbours features columns classes layers"
+    " runs seeds trials times models patients records instances observations messages cases threshold"
+    " confidence ci components decimals decimal digits bit bits x th st nd rd"
 )
 DIFFERENCE_WORDS = word_set(
-    "gap difference diff delta improvement improvements gain gains increase decrease drop reduction boost lift"
-    " change std stdev stddev sd deviation variance sem stderr margin spread ci interval bound ratio uplift"
-    " degradation desviacion ecart diferencia mejora amelioration"
+    "gap difference diff delta improvement improvements gain gains increase decrease drop reduction boost"
+    " lift change std stdev stddev sd deviation variance sem stderr margin spread ci interval bound ratio"
+    " uplift degradation desviacion ecart diferencia mejora amelioration"
 )
