@@ -1,0 +1,100 @@
+"""Audits the tests' own scripts with the real probe, libraries, stages and rules, in half a second each.
+
+Only the environment is left out: scripts run in forks of one Python that has already imported scikit-learn.
+The sandbox and the environment have their own tests, and tests/e2e joins everything.
+"""
+
+import atexit
+import json
+import os
+import shlex
+import subprocess
+import sys
+from functools import cache
+from pathlib import Path
+
+from auditor.bundle import paths
+from auditor.environment.interface import PROBE_LAYER, BuiltEnvironment
+from auditor.pipeline import STAGES, run_audit
+from auditor.records.base import Level
+from auditor.sandbox.interface import WORK, Outcome
+from auditor.stages.request import AuditRequest, NoProgress
+from auditor.stages.runner import RESULTS, Runner
+from tests.projects import ROOT, Audited, write_files
+from tests.rules.builders import environment
+
+PRELUDE = """\
+import json, pickle, random
+import joblib, numpy as np, pandas as pd
+from sklearn import datasets, metrics
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
+from sklearn.metrics import accuracy_score, f1_score, mean_absolute_error, r2_score, roc_auc_score
+from sklearn.model_selection import GridSearchCV, KFold, cross_val_predict, cross_val_score, train_test_split
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import LabelEncoder, MinMaxScaler, StandardScaler
+from sklearn.tree import DecisionTreeClassifier
+"""
+
+
+@cache
+def _server():
+    env = os.environ | {"PYTHONPATH": str(ROOT), "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    command = [sys.executable, "-P", str(ROOT / "tests/lab_server.py")]
+    server = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=env)
+    atexit.register(server.communicate)
+    return server
+
+
+class _ForkingRuntime:
+    def __init__(self, tree):
+        self.tree = tree
+
+    def run(self, job, *, tools=False):
+        mounted = {mount.target: mount.source for mount in job.mounts}
+        settings = mounted[PROBE_LAYER] / "settings.json"
+        if not settings.exists():  # The auditor's own inspection, which needs a real environment.
+            return Outcome(1, 0.0)
+        places = {"root": str(mounted[WORK]), "events": str(mounted[RESULTS] / "events")}
+        order = {
+            "argv": shlex.split(job.argv[-1])[1:],
+            "settings": json.loads(settings.read_text()) | places,
+            "stdout": str(job.stdout),
+            "stderr": str(job.stderr),
+        }
+        print(json.dumps(order), file=_server().stdin, flush=True)
+        return Outcome(int(_server().stdout.readline()), 0.0)
+
+
+def _environment(audit):
+    runtime = _ForkingRuntime(audit.subject.snapshot.tree)
+    audit.environment = BuiltEnvironment(environment(), runtime)
+    audit.runner = Runner(audit, runtime)
+    audit.writer.write_record(paths.ENVIRONMENT_REPORT, audit.environment.report)
+    audit.writer.write(paths.SBOM, "{}")
+    audit.writer.write(paths.PIP_INSPECT, '{"installed": []}')
+
+
+def script(*parts):
+    """A program with the usual imports. Its first own line is line len(PRELUDE.splitlines()) + 1."""
+    from textwrap import dedent
+
+    return PRELUDE + "".join(dedent(part).strip("\n") + "\n" for part in parts)
+
+
+def lab_audit(folder: Path, files: dict, says: str = "") -> Audited:
+    """Runs the .py files at the top of `files` in order. `says` goes into the README."""
+    commands = "\n".join(f"python {name}" for name in files if name.endswith(".py") and "/" not in name)
+    readme = f"# Project\n\n{says}\n\n## Usage\n\n```sh\n{commands}\n```\n"
+    repo = write_files(folder / "repo", {**files, "README.md": readme.encode()})
+    request = AuditRequest(repo=str(repo), level=Level.STANDARD, out=folder / "bundle")
+    run_audit(request, NoProgress(), {**STAGES, "environment": _environment})
+    return Audited(repo, request.out)
+
+
+def printed(folder: Path, files: dict) -> str:
+    """What the last script prints, for a README that tells the truth."""
+    audited = lab_audit(folder, files)
+    return audited.text(audited.receipts[-1]["stdout"])

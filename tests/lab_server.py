@@ -1,0 +1,41 @@
+"""Imports the probe and the libraries once, then runs each requested script in a fork of itself."""
+
+import json
+import os
+import runpy
+import sys
+
+from auditor.probe import libraries, process, recorder
+
+recorder.settings.update(root="/nowhere", events="/nowhere")
+os.register_at_fork(after_in_child=recorder._start_afresh)
+libraries.observe()
+for module in ("pandas", "joblib", "sklearn.datasets", "sklearn.ensemble", "sklearn.pipeline", "sklearn.svm"):
+    __import__(module)
+
+
+def run(order):
+    recorder.settings.update(order["settings"])
+    os.chdir(order["settings"]["root"])
+    for descriptor, path in ((0, os.devnull), (1, order["stdout"]), (2, order["stderr"])):
+        os.dup2(os.open(path, os.O_RDWR | os.O_CREAT), descriptor)
+    sys.argv = order["argv"]
+    sys.path.insert(0, os.getcwd())
+    sys.modules["numpy"].random.seed()
+    process.observe()
+    try:
+        runpy.run_path(os.path.abspath(sys.argv[0]), run_name="__main__")
+    except SystemExit as leaving:
+        return leaving.code if isinstance(leaving.code, int) else int(leaving.code is not None)
+    except Exception as error:
+        sys.excepthook(type(error), error, error.__traceback__)
+        return 1
+    return 0
+
+
+for line in sys.stdin:
+    if (child := os.fork()) == 0:
+        status = run(json.loads(line))
+        sys.stdout.flush()
+        os._exit(status)
+    print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), flush=True)
