@@ -1,0 +1,81 @@
+"""What audits share. An entry appears whole or not at all, and is never changed afterwards."""
+
+import fcntl
+import json
+import os
+import tempfile
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from auditor.errors import AuditError
+from auditor.files import remove_tree, sha256_bytes
+
+DAY = 24 * 3600
+# Part of every key. Raise it when the same inputs would now make a different entry.
+_LAYOUT = 1
+
+
+def key_of(*parts: object) -> str:
+    return sha256_bytes(json.dumps([_LAYOUT, *parts], sort_keys=True, default=str).encode())[:40]
+
+
+class Cache:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        try:
+            root.mkdir(mode=0o700, parents=True, exist_ok=True)
+            for folder in ("locks", "staging"):
+                (root / folder).mkdir(exist_ok=True)
+        except OSError as error:
+            raise AuditError(f"cannot use the cache {root}: {error.strerror}; set MLAUDIT_CACHE_DIR") from error
+
+    def entry(self, kind: str, key: str) -> Path:
+        return self.root / kind / key
+
+    def folder(self, kind: str, key: str, fill: Callable[[Path], None]) -> Path:
+        """The entry, which `fill` makes if no audit has yet."""
+        entry = self.entry(kind, key)
+        if not entry.is_dir():
+            with self.locked([f"{kind}-{key}"]):
+                if not entry.is_dir():
+                    with self.staging() as staging:
+                        (staging / key).mkdir()
+                        fill(staging / key)
+                        self.publish(staging / key, entry)
+        return entry
+
+    def publish(self, finished: Path, entry: Path) -> None:
+        entry.parent.mkdir(parents=True, exist_ok=True)
+        os.replace(finished, entry)
+
+    def recall(self, kind: str, key: str, max_age: float | None = None) -> bytes | None:
+        entry = self.entry(kind, key)
+        try:
+            fresh = max_age is None or time.time() - entry.stat().st_mtime < max_age
+            return entry.read_bytes() if fresh else None
+        except FileNotFoundError:
+            return None
+
+    def remember(self, kind: str, key: str, data: bytes) -> None:
+        with self.staging() as staging:
+            (staging / key).write_bytes(data)
+            self.publish(staging / key, self.entry(kind, key))
+
+    @contextmanager
+    def staging(self) -> Iterator[Path]:
+        """A folder on the cache's file system, so that publishing from it is one rename."""
+        folder = Path(tempfile.mkdtemp(dir=self.root / "staging"))
+        try:
+            yield folder
+        finally:
+            remove_tree(folder)
+
+    @contextmanager
+    def locked(self, names: Iterable[str]) -> Iterator[None]:
+        """Keeps two audits from doing the same work. The fixed order keeps them from deadlock."""
+        with ExitStack() as held:
+            for name in sorted(set(names)):
+                fcntl.flock(held.enter_context((self.root / "locks" / name).open("w")), fcntl.LOCK_EX)
+            yield

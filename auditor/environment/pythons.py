@@ -1,0 +1,115 @@
+"""Which Python, and the releases of which day, a repository most likely ran on."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, date, datetime
+
+from packaging.specifiers import SpecifierSet
+
+from auditor.environment.target import minor_of
+from auditor.errors import AuditError
+from auditor.repo.requirements.interface import PythonWish, python_specifier
+from auditor.sandbox.interface import Interpreter
+
+MINORS = range(5, 20)
+_PATCHES = (0, 30)
+_WHEELS_FOLLOW_DAYS = 120  # From a Python's release until the scientific packages have wheels for it.
+_IN_COMMON_USE_YEARS = 3
+
+
+@dataclass(frozen=True)
+class PythonChoice:
+    candidates: Sequence[Interpreter]  # One for each minor version, the likeliest first.
+    allowed: frozenset[int]  # The minor versions that the repository admits, on offer or not.
+    requested: str | None = None
+    stand_in: bool = False  # No Python on offer is one that it asks for.
+
+
+def choose_pythons(
+    on_offer: Sequence[Interpreter],
+    configured: str | None,
+    wishes: Sequence[PythonWish],
+    as_of: date | None,
+    notebook_minor: int | None,
+) -> PythonChoice:
+    if not on_offer:
+        raise AuditError("the sandbox has no Python 3.8 or later")
+    if configured:
+        asked = [(python_specifier(configured) or SpecifierSet(), configured, True)]
+    else:
+        asked = [(wish.specifier, wish.written, wish.binding) for wish in wishes]
+    binding = allowed = frozenset(MINORS)
+    requested = None
+    # A wish that contradicts a firmer or earlier one is passed over.
+    for specifier, written, is_binding in sorted(asked, key=lambda wish: not wish[2]):
+        if narrowed := allowed & _minors(specifier):
+            requested = written if narrowed != allowed or requested is None else requested
+            allowed = narrowed
+            binding = narrowed if is_binding else binding
+
+    def likelihood(interpreter: Interpreter) -> tuple[object, ...]:
+        minor = minor_of(interpreter)
+        too_new = as_of is not None and (as_of - _released(minor)).days < _WHEELS_FOLLOW_DAYS
+        exact = all(specifier.contains(interpreter.version) for specifier, _, _ in asked)
+        return (
+            min(abs(minor - wanted) for wanted in allowed),
+            not exact,
+            interpreter.version != requested,
+            minor != notebook_minor,
+            minor if too_new else 0,
+            interpreter != on_offer[0],
+            -minor,
+        )
+
+    by_minor: dict[int, Interpreter] = {}
+    for interpreter in sorted(on_offer, key=likelihood):
+        by_minor.setdefault(minor_of(interpreter), interpreter)
+    if fitting := [interpreter for minor, interpreter in by_minor.items() if minor in allowed]:
+        return PythonChoice(fitting, allowed, requested)
+    if near := [interpreter for minor, interpreter in by_minor.items() if minor in binding]:
+        return PythonChoice(near, allowed, requested, stand_in=True)
+    if max(binding) < 8 and not configured:  # Older than any that an audit can run on.
+        return PythonChoice(list(by_minor.values()), allowed, requested, stand_in=True)
+    raise missing_python(requested or "", on_offer)
+
+
+def missing_python(wanted: str, on_offer: Sequence[Interpreter]) -> AuditError:
+    versions = ", ".join(dict.fromkeys(interpreter.version for interpreter in on_offer))
+    return AuditError(
+        f"the repository needs Python {wanted}, and the sandbox has {versions}; "
+        f"install it with `uv python install '{wanted}'`, or name a base image that has it"
+    )
+
+
+def commit_day(commit_date: datetime | None) -> date | None:
+    """None when that is today or later, since then nothing newer exists."""
+    day = commit_date and commit_date.astimezone(UTC).date()
+    return day if day and day < datetime.now(UTC).date() else None
+
+
+def notebook_era(versions: Sequence[str], day: date | None) -> tuple[int | None, date | None]:
+    """The notebooks' Python, and `day` moved back to when it was last in common use.
+
+    People upload notebooks years after they ran them, and upgrade their packages about as rarely as Python.
+    """
+    minors = [int(match[1]) for version in versions if (match := re.match(r"3\.(\d\d?)\b", version))]
+    if not minors:
+        return None, day
+    released = _released(max(minors))
+    last = released.replace(year=released.year + _IN_COMMON_USE_YEARS)
+    return max(minors), last if last < (day or datetime.now(UTC).date()) else day
+
+
+def _released(minor: int) -> date:
+    return date(2011 + minor, 10, 1)  # Every October since 3.8, and near enough before.
+
+
+def _minors(specifier: SpecifierSet) -> frozenset[int]:
+    named = {clause.version.removesuffix(".*") for clause in specifier}
+    return frozenset(
+        minor
+        for minor in MINORS
+        for version in [*(f"3.{minor}.{patch}" for patch in _PATCHES), *named]
+        if version.startswith(f"3.{minor}.") and specifier.contains(version)
+    )

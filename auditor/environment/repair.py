@@ -1,0 +1,210 @@
+"""Finds why requirements do not install, and takes the smallest step that gets past it."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from packaging.version import Version
+
+from auditor.environment.builder import BuildFailed
+from auditor.environment.explanation import Explanation
+from auditor.environment.index import Index, IndexFile
+from auditor.environment.target import FOREIGN, applies, minor_of, wheel_rank
+from auditor.environment.wanted import Fault, Wanted
+from auditor.errors import AuditError
+from auditor.records.base import Site
+from auditor.repo.imports import STANDARD_LIBRARY
+from auditor.repo.known_packages import WELL_KNOWN, distribution_of
+from auditor.repo.requirements.interface import Entry, Need
+from auditor.sandbox.interface import Interpreter
+
+_WANTS_NETWORK = re.compile(
+    r"Network is unreachable|name resolution|Name or service not known|Connection refused|urlopen error"
+    r"|ConnectionError|Could not resolve host|getaddrinfo"
+)
+_WANTS_SYSTEM_PART = re.compile(
+    r"\.h(pp)?: No such file|command '\S+' failed: No such file|(executable|command) not found|pkg-config"
+    r"|No such file or directory: '[\w+-]+'|[Uu]nknown compiler|can't find Rust|Cargo|CMake must be"
+    r"|sandbox's \w+ limit"
+)
+_MOST_SUSPECTS = 6
+
+
+def fault_of_build(output: str, network_allowed: bool) -> Fault | None:
+    """None when the sandbox lacks a compiler or a system library, which is not the repository's defect."""
+    if _WANTS_NETWORK.search(output):
+        return None if network_allowed else "needs-consent"
+    return None if _WANTS_SYSTEM_PART.search(output) else "build-failed"
+
+
+def without_retired_names(wanted: Wanted) -> Wanted:
+    for entry in wanted.named("sklearn")[:1]:
+        # Release 0.0 still installs, and only requires scikit-learn. Later ones refuse to.
+        harmless = str(entry.requirement.specifier) == "==0.0"
+        wanted = wanted.loosening("sklearn", new_name="scikit-learn")
+        if not harmless:
+            message = "sklearn is a retired name that refuses to install; the package is scikit-learn"
+            wanted = wanted.noting(entry, "invalid-requirement", message, "installed scikit-learn for sklearn")
+    return wanted
+
+
+@dataclass(frozen=True)
+class Repairer:
+    index: Index
+    interpreter: Interpreter
+    explain: Callable[[Wanted], Explanation | None]  # None when it resolves.
+    python_missing: bool  # The pins are for a Python that is not on offer, which is not their defect.
+    network_allowed: bool
+    unserved_source: Site | None = None  # Where the repository names an index that may not be used.
+
+    def after_build(self, wanted: Wanted, failure: BuildFailed) -> Wanted | None:
+        name = failure.package
+        fault = fault_of_build(failure.output, self.network_allowed)
+        why = "needs the network to build" if fault == "needs-consent" else "does not build"
+        if not wanted.named(name):
+            return self._blame_dependent(wanted, name, fault, f"{name}, which {why}: {failure}")
+        files = self.index.files(name)
+        if fault == "build-failed" and self._is_foreign(name, files):
+            return self._foreign(wanted, name)
+        fault = None if self.python_missing else fault
+        return self._other_release(wanted, name, files, fault, f"{self._asked(wanted, name)} {why}: {failure}")
+
+    def after_resolving(self, wanted: Wanted, explanation: Explanation) -> Wanted | None:
+        """None when no step is left to take."""
+        for name in explanation.not_found:
+            if wanted.named(name) or len(explanation.not_found) == 1:
+                return self._unknown(wanted, name)
+        direct = {entry.name for entry in (*wanted.entries, *wanted.constraints)}
+        suspects = explanation.mentioned(direct - {pin.name for pin in wanted.archives})
+        for name in suspects[:_MOST_SUSPECTS]:
+            if repaired := self._unavailable(wanted, name):
+                return repaired
+        return self._conflict(wanted, explanation, suspects or explanation.mentioned(direct))
+
+    def _unknown(self, wanted: Wanted, name: str) -> Wanted | None:
+        # Asked again directly, because a server that refuses us can look like one without the package.
+        if not self.index.files(name) and name in WELL_KNOWN:
+            raise AuditError(f"no configured package index has {name}; check your pip or uv index settings")
+        if not any(entry.name == name for entry in wanted.entries):
+            return self._blame_dependent(wanted, name, "conflict", f"{name}, which is on no configured index")
+        entry, module = wanted.named(name)[0], name.replace("-", "_")
+        if module in STANDARD_LIBRARY or name == "python":
+            message = f"{name} is part of Python itself, not a package to install"
+            return wanted.dropping(name).noting(entry, "invalid-requirement", message, f"left out {name}")
+        if name in FOREIGN:
+            return self._foreign(wanted, name)
+        if (meant := distribution_of(module)) and meant != name:
+            message = f"{name} is on no configured index; that module comes from {meant}"
+            wanted = wanted.loosening(name, new_name=meant)
+            return wanted.noting(entry, "unknown-package", message, f"installed {meant} for {name}")
+        fault, message = self._absent("unknown-package", f"{name} is on no configured index")
+        return wanted.dropping(name).noting(entry, fault, message, f"left out {name}")
+
+    def _unavailable(self, wanted: Wanted, name: str) -> Wanted | None:
+        """The step for a package that cannot be had in the asked range, whatever else is installed."""
+        entries = [entry for entry in wanted.named(name) if applies(entry.requirement.marker, self.interpreter)]
+        files, asked = self.index.files(name), self._asked(wanted, name)
+        for entry in entries:
+            admitted = [file for file in files if file.admitted(entry.requirement.specifier)]
+            if any(map(self._installable, admitted)) or (admitted and self._pure_source(admitted)):
+                continue
+            if self._is_foreign(name, files):
+                return self._foreign(wanted, name)
+            if not admitted:
+                return self._no_such_version(wanted, entry, files)
+            if all(file.is_wheel and "linux" not in file.filename and "-any" not in file.filename for file in admitted):
+                return self._other_release(wanted, name, files, "other-platform", f"{asked} has no build for Linux")
+            message = f"{asked} has no wheel for Python 3.{minor_of(self.interpreter)}"
+            # pip would try to compile it, which the audit has not; so that it fails is not known.
+            compilable = any(not file.is_wheel and file.supports(self.interpreter.version) for file in admitted)
+            fault: Fault | None = None if self.python_missing or compilable else "conflict"
+            return self._other_release(wanted, name, files, fault, message)
+        return None
+
+    def _no_such_version(self, wanted: Wanted, entry: Entry, files: list[IndexFile]) -> Wanted:
+        name, asked = entry.name, f"{entry.name}{entry.requirement.specifier}"
+        public, plus, build = str(entry.requirement.specifier).partition("+")
+        if plus and entry.pinned and "," not in public + build:
+            fault, message = self._absent("other-platform", f"the {build} build of {name} is on no configured index")
+            return wanted.loosening(name, public).noting(entry, fault, message, f"took {name}{public} for {asked}")
+        fault, message = self._absent("unknown-version", f"no release of {name} matches {asked}")
+        return self._other_release(wanted, name, files, fault, message)
+
+    def _conflict(self, wanted: Wanted, explanation: Explanation, suspects: list[str]) -> Wanted | None:
+        # What was only added for completeness gives way first.
+        suspects = sorted(suspects, key=lambda name: any(e.need is Need.DECLARED for e in wanted.named(name)))
+        bound = [name for name in suspects if wanted.range_of(name)][:_MOST_SUSPECTS]
+        fault: Fault | None = None if self.python_missing else "conflict"
+        if bound:
+            yielding = (name for name in bound if self._settles(wanted.loosening(name), suspects))
+            name = next(yielding, bound[0])
+            repair = f"took another release of {name} than {wanted.range_of(name)}"
+            entry = min(wanted.named(name), key=lambda entry: not entry.requirement.specifier)
+            return wanted.loosening(name).noting(entry, fault, explanation.summary(), repair)
+        for name in suspects:
+            if wanted.dropping(name) != wanted:
+                fault = "other-platform" if FOREIGN & set(explanation.without_wheels) else fault
+                return wanted.dropping(name).noting(
+                    wanted.named(name)[0], fault, explanation.summary(), f"left out {name}"
+                )
+        return None
+
+    def _settles(self, wanted: Wanted, suspects: list[str]) -> bool:
+        remaining = self.explain(wanted)
+        return remaining is None or not remaining.mentioned(set(suspects))
+
+    def _other_release(
+        self, wanted: Wanted, name: str, files: list[IndexFile], fault: Fault | None, message: str
+    ) -> Wanted:
+        """The nearest release that has a wheel, or else none at all."""
+        versions = wanted.range_of(name)
+        entry = min(wanted.named(name), key=lambda entry: not entry.requirement.specifier)
+        usable = sorted({f.version for f in files if self._installable(f) and not (f.yanked or f.version.pre)})
+        if not (versions and usable) or any(pin.name == name for pin in wanted.archives):
+            return wanted.loosening(name).dropping(name).noting(entry, fault, message, f"left out {name}")
+        named = Version(match[0]) if (match := re.search(r"\d+(\.\d+)*", str(versions))) else usable[-1]
+        later = next((version for version in usable if version >= named), None)
+        # A ceiling and not a pin, so that other packages can still have their say.
+        ceiling = f"<{later.major}.{later.minor + 1}" if later and fault != "unknown-version" else ""
+        ceiling = "" if ceiling == str(versions) else ceiling
+        repair = f"took another release of {name} than {versions}"
+        return wanted.loosening(name, ceiling).noting(entry, fault, message, repair)
+
+    def _blame_dependent(self, wanted: Wanted, name: str, fault: Fault | None, what: str) -> Wanted | None:
+        explanation = self.explain(wanted)
+        for dependent in explanation.mentioned({entry.name for entry in wanted.entries}) if explanation else ():
+            entry, message = wanted.named(dependent)[0], f"{dependent} needs {what}"
+            if wanted.range_of(dependent):
+                repair = f"took another release of {dependent} than {wanted.range_of(dependent)}"
+                return wanted.loosening(dependent).noting(entry, fault, message, repair)
+            return wanted.dropping(dependent).noting(entry, fault, message, f"left out {dependent}")
+        return None
+
+    def _foreign(self, wanted: Wanted, name: str) -> Wanted:
+        message = f"{name} exists only for another operating system"
+        repaired = wanted.loosening(name).dropping(name)
+        return repaired.noting(wanted.named(name)[0], "other-platform", message, f"left out {name}")
+
+    def _absent(self, fault: Fault, message: str) -> tuple[Fault, str]:
+        if self.unserved_source:
+            return (
+                "needs-consent",
+                f"{message}; the index that {self.unserved_source} names is used only with consent",
+            )
+        return fault, message
+
+    def _installable(self, file: IndexFile) -> bool:
+        rank = wheel_rank(file.filename, minor_of(self.interpreter), self.interpreter.platform)
+        return rank is not None and file.supports(self.interpreter.version)
+
+    def _pure_source(self, files: list[IndexFile]) -> bool:
+        return not any(file.is_wheel for file in files) and any(f.supports(self.interpreter.version) for f in files)
+
+    @staticmethod
+    def _is_foreign(name: str, files: list[IndexFile]) -> bool:
+        wheels = [file.filename for file in files if file.is_wheel]
+        return name in FOREIGN or (bool(wheels) and all(re.search("-(win|macosx)", wheel) for wheel in wheels))
+
+    @staticmethod
+    def _asked(wanted: Wanted, name: str) -> str:
+        return f"{name}{wanted.range_of(name)}"

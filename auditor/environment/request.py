@@ -1,0 +1,40 @@
+"""What a caller asks of `build_environment`."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from auditor.records.environment import EnvironmentReport
+from auditor.redact import Redactor
+
+
+@dataclass(frozen=True)
+class LockedEnvironment:
+    """The environment of an earlier audit, as its bundle keeps it."""
+
+    lock: str
+    python_version: str
+    report: EnvironmentReport
+    vendored: Path | None = None  # A folder that holds every archive. With it no index is asked.
+
+
+def _silent(message: str) -> None:
+    """Progress that nobody watches."""
+
+
+@dataclass(frozen=True)
+class EnvironmentRequest:
+    source: Path  # The snapshot. Never written to.
+    scratch: Path  # Private to this audit. The caller removes it.
+    redactor: Redactor
+    project_name: str
+    python: str | None = None  # This and `requirement_files` override what the repository declares.
+    requirement_files: Sequence[str] = ()
+    commit_date: datetime | None = None
+    tools: Sequence[str] = ()
+    allow_build_network: bool = False
+    allow_repo_index: bool = False  # Also covers requirements given by URL.
+    cold: bool = False  # Start with every cache empty.
+    replay: LockedEnvironment | None = None
+    progress: Callable[[str], None] = _silent

@@ -1,0 +1,69 @@
+"""Wheels and source archives, kept by their digest. Only bytes that were hashed here get in."""
+
+import hashlib
+import re
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from auditor.environment.cache import Cache
+from auditor.environment.index import Index
+from auditor.environment.lock import Pin
+from auditor.errors import AuditError
+from auditor.files import sha256_file
+from auditor.records.environment import Archive
+
+_FILENAME = re.compile(r"\w[\w.+!-]{0,240}")
+_DIGEST = re.compile(r"[0-9a-f]{64}")
+_PARALLEL_DOWNLOADS = 8
+
+
+class Store:
+    def __init__(self, cache: Cache, index: Index) -> None:
+        self._cache = cache
+        self._index = index
+
+    def path(self, archive: Archive) -> Path:
+        return self._path(archive.filename, archive.sha256)
+
+    def add(self, filename: str, content: Iterable[bytes], expected: str | None = None) -> str:
+        """Keeps `content` and returns its digest."""
+        digest = hashlib.sha256()
+        with self._cache.staging() as staging:
+            with (staging / "archive").open("wb") as file:
+                for chunk in content:
+                    digest.update(chunk)
+                    file.write(chunk)
+            found = digest.hexdigest()
+            if expected and found != expected:
+                raise AuditError(f"{filename} arrived with sha256 {found}, not {expected}")
+            (staging / "archive").chmod(0o444)
+            self._cache.publish(staging / "archive", self._path(filename, found))
+        return found
+
+    def fetch(self, pins: Sequence[Pin]) -> None:
+        missing = [pin for pin in pins if not self.path(pin).is_file()]
+        if not missing:
+            return
+        pool = ThreadPoolExecutor(_PARALLEL_DOWNLOADS)
+        try:
+            list(pool.map(self._download, missing))
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+
+    def checked(self, pin: Pin) -> Path:
+        """The archive, hashed again before use. One that has decayed is replaced."""
+        path = self.path(pin)
+        if not path.is_file() or sha256_file(path.parent, path.name) != pin.sha256:
+            self._download(pin)
+        return path
+
+    def _download(self, pin: Pin) -> None:
+        if not pin.url:
+            raise AuditError(f"{pin.filename} is damaged or missing in the cache; remove {self._cache.root}")
+        self.add(pin.filename, self._index.download(pin.url), pin.sha256)
+
+    def _path(self, filename: str, sha256: str) -> Path:
+        if not (_FILENAME.fullmatch(filename) and _DIGEST.fullmatch(sha256)):
+            raise AuditError(f"{filename!r} with digest {sha256!r} cannot name a package archive")
+        return self._cache.entry("archives", sha256) / filename

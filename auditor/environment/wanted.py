@@ -1,0 +1,74 @@
+"""The requirements as they stand while they are being repaired."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
+
+from auditor.environment.lock import Pin
+from auditor.records.environment import InstallProblem
+from auditor.repo.requirements.interface import Entry, Need
+
+Fault = Literal[
+    "conflict",
+    "unknown-package",
+    "unknown-version",
+    "invalid-requirement",
+    "build-failed",
+    "other-platform",
+    "needs-consent",
+]
+
+
+@dataclass(frozen=True)
+class Wanted:
+    entries: tuple[Entry, ...]
+    constraints: tuple[Entry, ...] = ()
+    archives: tuple[Pin, ...] = ()  # Named by path or URL. Each also has an entry.
+    problems: tuple[InstallProblem, ...] = field(default=())
+    repairs: tuple[str, ...] = ()
+
+    def named(self, name: str) -> list[Entry]:
+        return [entry for entry in (*self.entries, *self.constraints) if entry.name == name]
+
+    def range_of(self, name: str) -> SpecifierSet:
+        return SpecifierSet(",".join(str(entry.requirement.specifier) for entry in self.named(name)))
+
+    def dropping(self, name: str) -> "Wanted":
+        archives = tuple(pin for pin in self.archives if pin.name != name)
+        return replace(self, entries=_others(self.entries, name), archives=archives)
+
+    def loosening(self, name: str, versions: str = "", new_name: str | None = None) -> "Wanted":
+        """With `versions` in place of every range that is asked of `name`."""
+        entries = []
+        for entry in self.entries:
+            if entry.name == name:
+                requirement = Requirement(str(entry.requirement))
+                requirement.name, requirement.specifier = new_name or name, SpecifierSet(versions)
+                entry = replace(entry, requirement=requirement, hashes=())
+            entries.append(entry)
+        constraints = _others(self.constraints, name)
+        if versions and not any(entry.name == name for entry in self.entries):
+            constraints += tuple(replace(c, requirement=Requirement(name + versions)) for c in self.named(name))
+        return replace(self, entries=tuple(entries), constraints=constraints)
+
+    def noting(self, entry: Entry, fault: Fault | None, message: str, repair: str) -> "Wanted":
+        """Records a departure, and a problem where the repository is to blame. `fault` None is ours."""
+        if entry.need is Need.OPTIONAL and fault not in ("unknown-package", "unknown-version"):
+            return self
+        problems = self.problems
+        if fault and entry.need in (Need.DECLARED, Need.OPTIONAL):
+            problems += (InstallProblem(kind=fault, message=message, package=entry.name, site=entry.site),)
+        else:
+            repair = f"{repair}: {message}"
+        return replace(self, problems=problems, repairs=(*self.repairs, repair))
+
+
+def lines(entries: Iterable[Entry]) -> list[str]:
+    return sorted({str(entry.requirement) for entry in entries})
+
+
+def _others(entries: Iterable[Entry], name: str) -> tuple[Entry, ...]:
+    return tuple(entry for entry in entries if entry.name != name)

@@ -1,0 +1,1 @@
+"""Reads what a repository declares about its environment. One file a format; none of them is run."""

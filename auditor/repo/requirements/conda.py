@@ -1,0 +1,83 @@
+"""conda's environment.yml and `conda list --export`, translated to packages of a Python index."""
+
+import re
+from pathlib import Path
+
+from packaging.utils import canonicalize_name
+
+from auditor.errors import InputError
+from auditor.files import read_text
+from auditor.records.base import Site
+from auditor.repo.known_packages import WELL_KNOWN
+from auditor.repo.requirements.interface import (
+    Declarations,
+    Entry,
+    Need,
+    Text,
+    items,
+    parse_requirement,
+    table,
+)
+from auditor.yamlfile import load_yaml
+
+_SPEC = re.compile(r"(?:[\w/.-]+::)?([\w.-]+)\s*(?:([<>!~]=?.*)|=*\s*(\d[\w.*]*)(?:[=\s].*)?)?")
+_INDEX_NAMES = {
+    "matplotlib-base": "matplotlib",
+    "opencv": "opencv-python-headless",
+    "py-opencv": "opencv-python-headless",
+    "py-xgboost": "xgboost",
+    "py-xgboost-cpu": "xgboost",
+    "pytables": "tables",
+    "python-graphviz": "graphviz",
+    "pytorch": "torch",
+    "pytorch-cpu": "torch",
+    "seaborn-base": "seaborn",
+    "tensorflow-gpu": "tensorflow",
+}
+_NOT_LIBRARIES = ("pip", "wheel", "graphviz")  # conda's graphviz is the C program.
+
+
+def read(tree: Path, path: str) -> Declarations:
+    from auditor.repo.requirements import pip_file  # It imports this module, for conda's exports.
+
+    content = read_text(tree, path) or ""
+    found, text = Declarations(files=[path]), Text(path, content)
+    try:
+        document = load_yaml(content, path)
+    except InputError as error:
+        found.reject(text.at(None), str(error))
+        return found
+    if "dependencies" not in table(document.data):
+        return Declarations()  # Some other use of the name, such as a simulator's settings.
+    for position, item in enumerate(items(document.data["dependencies"])):
+        if isinstance(item, str):
+            _add(found, item, text.at(document.line("dependencies", position)))
+        for inner, line in enumerate(items(table(item).get("pip"))):
+            site = text.at(document.line("dependencies", position, "pip", inner))
+            pip_file.add_line(found, tree, " ".join(str(line).split()).replace("-r file:", "-r "), site)
+    return found
+
+
+def read_export(path: str, content: str) -> Declarations:
+    found, text = Declarations(files=[path]), Text(path, content)
+    for number, line in enumerate(content.split("\n"), 1):
+        _add(found, line, text.at(number))
+    return found
+
+
+def _add(found: Declarations, spec: str, site: Site) -> None:
+    if not (match := _SPEC.fullmatch(spec.strip())):
+        return
+    name: str = canonicalize_name(match[1])
+    version = match[3] or ""
+    if name == "python":
+        found.wish_python(version or match[2], site)
+    elif name not in _NOT_LIBRARIES:
+        name = _INDEX_NAMES.get(name, name)
+        # To conda, "=1.2" means any 1.2.x.
+        loose = version.count(".") < 2 and "*" not in version and "==" not in spec
+        specifier = f"=={version}{'.*' * loose}" if version else match[2] or ""
+        if requirement := parse_requirement(name + specifier) or parse_requirement(name):
+            # An unfamiliar name may be a C library, and something unrelated on the index.
+            group = None if name in WELL_KNOWN else "conda"
+            found.entries.append(Entry(requirement, site, Need.TRANSLATED, group))

@@ -1,0 +1,197 @@
+"""What the reader of every format returns."""
+
+import posixpath
+import re
+from dataclasses import dataclass, field, fields
+from enum import StrEnum
+from typing import Any
+
+from packaging.markers import Marker
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.utils import canonicalize_name
+
+from auditor.records.base import Site
+from auditor.records.environment import InstallProblem
+from auditor.redact import without_credentials
+
+
+class Need(StrEnum):
+    """How firmly the repository asks for a package, and so whose fault it is when that fails."""
+
+    DECLARED = "declared"
+    TRANSLATED = "translated"  # Declared for conda. The index may have it under another name or version.
+    OPTIONAL = "optional"  # From a second list, such as a test extra. It gives way in a conflict.
+    INFERRED = "inferred"  # Only imported.
+
+
+@dataclass(frozen=True)
+class Entry:
+    requirement: Requirement  # Never has a URL: that is a Location.
+    site: Site
+    need: Need = Need.DECLARED
+    group: str | None = None  # The extra or dependency group that lists it.
+    hashes: tuple[str, ...] = ()  # The SHA-256 digests that its archive may have.
+
+    @property
+    def name(self) -> str:
+        return canonicalize_name(self.requirement.name)
+
+    @property
+    def pinned(self) -> bool:
+        return any(s.operator in ("==", "===") and "*" not in s.version for s in self.requirement.specifier)
+
+
+@dataclass(frozen=True)
+class Location:
+    """A requirement given by place: a URL, or a path from the repository's root."""
+
+    target: str
+    site: Site
+    name: str | None = None
+    extras: frozenset[str] = frozenset()
+    marker: Marker | None = None
+    group: str | None = None
+
+    @property
+    def is_url(self) -> bool:
+        return "://" in self.target
+
+
+@dataclass(frozen=True)
+class Project:
+    """A folder of the repository that is installed, editable."""
+
+    folder: str
+    name: str | None
+    site: Site
+    documented: bool  # Only then is it a defect when it does not build.
+    extras: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class PackageSource:
+    """An index or a find-links place that the repository names."""
+
+    target: str
+    site: Site
+    is_index: bool
+
+
+@dataclass(frozen=True)
+class PythonWish:
+    specifier: SpecifierSet
+    written: str
+    site: Site
+    binding: bool  # Installers refuse other versions, as for requires-python.
+
+
+@dataclass
+class Declarations:
+    files: list[str] = field(default_factory=list)
+    entries: list[Entry] = field(default_factory=list)
+    constraints: list[Entry] = field(default_factory=list)  # Of -c files and lock files.
+    locations: list[Location] = field(default_factory=list)
+    projects: list[Project] = field(default_factory=list)
+    sources: list[PackageSource] = field(default_factory=list)
+    pythons: list[PythonWish] = field(default_factory=list)
+    problems: list[InstallProblem] = field(default_factory=list)
+    repairs: list[str] = field(default_factory=list)
+
+    def extend(self, other: "Declarations") -> None:
+        for part in fields(self):
+            own = getattr(self, part.name)
+            own += [item for item in getattr(other, part.name) if item not in own]
+
+    def add(self, text: str, site: Site, group: str | None = None) -> None:
+        """Adds a PEP 508 requirement, or the problem that it is none."""
+        requirement = parse_requirement(text)
+        if requirement is None:
+            self.reject(site, f"{text.strip()[:80]!r} is not a valid requirement")
+        elif requirement.url:
+            extras, name = frozenset(requirement.extras), canonicalize_name(requirement.name)
+            target = place_of(requirement.url, posixpath.dirname(site.file))
+            self.locations.append(Location(target, site, name, extras, requirement.marker, group))
+        else:
+            self.entries.append(Entry(requirement, site, group=group))
+
+    def reject(self, site: Site, message: str, repair: str | None = None) -> None:
+        message = without_credentials(message)
+        self.problems.append(InstallProblem(kind="invalid-requirement", message=message, site=site))
+        self.repairs.append(repair or f"left out {site}")
+
+    def wish_python(self, written: object, site: Site, *, binding: bool = False) -> None:
+        if isinstance(written, str) and (specifier := python_specifier(written)):
+            self.pythons.append(PythonWish(specifier, written.strip(), site, binding))
+
+
+class Text:
+    """A file's lines, for formats whose parser keeps no positions."""
+
+    def __init__(self, path: str, content: str) -> None:
+        self.path = path
+        self._lines = content.split("\n")
+
+    def at(self, line: int | None) -> Site:
+        text = self._lines[line - 1] if line and line <= len(self._lines) else ""
+        return Site(file=self.path, line=line, text=without_credentials(text[:300]))
+
+    def find(self, pattern: str, after: int | None = None) -> Site:
+        """The first line from `after` on that matches; failing that, the first anywhere."""
+        matches = re.compile(pattern, re.I).search
+        for start in (after or 1, 1):
+            for number in range(start, len(self._lines) + 1):
+                line = self._lines[number - 1]
+                if not line.lstrip().startswith("#") and matches(line):
+                    return self.at(number)
+        return self.at(None)
+
+    def find_key(self, key: str, after: int | None = None) -> Site:
+        return self.find(rf"""(^|[\s{{,])["']?{re.escape(key)}["']?\s*[=:]""", after)
+
+
+def parse_requirement(text: str) -> Requirement | None:
+    try:
+        # One line only: it is handed to uv as a line, and must not smuggle in an option.
+        return Requirement(" ".join(text.split()))
+    except InvalidRequirement:
+        return None
+
+
+def python_specifier(written: str) -> SpecifierSet | None:
+    """For "3.11", "3.11.4" or ">=3.10". A bare version admits its whole minor series."""
+    if match := re.fullmatch(r"(\d(?:\.\d+)?)(?:\.\d+|\.\*|\.x)?", written.strip()):
+        return SpecifierSet(f"=={match[1]}.*")
+    try:
+        return SpecifierSet(written)
+    except InvalidSpecifier:
+        return None
+
+
+def place_of(text: str, folder: str) -> str:
+    """A URL as it is, and a path as seen from the root. The result may lie outside the repository."""
+    if "://" in text and not text.startswith("file:"):
+        return text
+    path = re.sub(r"^file:(//)?", "", text).replace("\\", "/")
+    path = re.sub(r"^/?(\$\{PROJECT_ROOT\}|\{root:uri\})", ".", path)
+    return normal_path(folder, path)
+
+
+def normal_path(folder: str, path: str) -> str:
+    joined = posixpath.normpath(posixpath.join(folder, path))
+    return "" if joined == "." else joined
+
+
+def table(value: Any, *keys: str) -> dict[str, Any]:
+    """The mapping under `keys`, or an empty one: these files hold whatever their author typed."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value if isinstance(value, dict) else {}
+
+
+def items(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def strings(value: Any) -> list[str]:
+    return [item for item in items(value) if isinstance(item, str)]

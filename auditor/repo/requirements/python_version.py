@@ -1,0 +1,19 @@
+"""The files that name a Python and nothing else: .python-version, runtime.txt and .tool-versions."""
+
+import re
+from pathlib import Path
+
+from auditor.files import read_text
+from auditor.repo.requirements.interface import Declarations, Text
+
+NAMES = (".python-version", "runtime.txt", ".tool-versions")
+_VERSION = re.compile(r"\s*(?:c?python[-@\s]*)?(3\.\d+(?:\.\d+)?)(?![\d.])", re.I)
+
+
+def read(tree: Path, path: str) -> Declarations:
+    content, found = read_text(tree, path) or "", Declarations()
+    for number, line in enumerate(content.split("\n"), 1):
+        if match := _VERSION.match(line):
+            found.wish_python(match[1], Text(path, content).at(number))
+            break
+    return found
