@@ -21,6 +21,8 @@ _CUES = {
         r"|reported (?:by|in)|according to|human.level|humans|(?:human|expert) (?:acc|perf|annot)\w*|experts"
         r"|radiologists|doctors|tutorial|article|winning (?:entry|solution|team)|(?:kaggle|\w{1,20}'s) winner"
         r"|kaggle score|commercial|industry|blog|textbook|reference|upstream|\[\d{1,2}\]"
+        r"|elsewhere|for (?:comparison|reference)|(?:kaggle|public|online|many) (?:notebooks|kernels|solutions)"
+        r"|(?:networks|nets|models|methods|systems|approaches) (?:\w{1,12} )?(?:reach|achieve|get|score|exceed)"
         r"|articulo|literatura|litterature|artigo|articolo|studie"
     ),
     TARGET: (
@@ -30,16 +32,18 @@ _CUES = {
         r"|in the future|next (?:step|version|release)s?|requires?|required|requirements?|must|needs? to"
         r"|acceptable|acceptance|criteria|desired|minimum|gate|(?:try|trying) to|not (?:yet )?reached"
         r"|should (?:be (?:above|below|over|under|at least|greater|less|[<>≥≤])|exceed|stay)"
+        r"|(?:checks?|verif(?:y|ies)|ensures?) that|a (?:good|perfect|useful) (?:model|classifier|score)"
         r"|objetivo|objectif|ziel|obiettivo|malet|\[ \]"
     ),
     BASELINE: (
-        r"(?<!this )(?<!our )(?<!after )base.?lines?|chance|dummy|majority(?! vot)|most.frequent|no.skill"
-        r"|null (?:model|acc\w*)|(?:random|naive)(?:ly)? (?:guess\w*|classifier|forecast\w*|model|predict\w*)"
+        r"(?<!this )(?<!our )(?<!after )(?<!this simple )base.?lines?|chance|dummy|majority(?! vot)|most.frequent"
+        r"|no.skill|null (?:model|acc\w*)|(?:random|naive)(?:ly)? (?:guess\w*|classifier|forecast\w*|model|predict\w*)"
         r"|guessing|persistence|untrained|always (?:predict|guess|answer|say)\w*|mean predictor|linea base"
         r"|predicting (?:the )?(?:mean|average|median)|seasonal.naive|(?:shuffled|permuted) labels"
     ),
     EARLIER: (
-        r"previous|previously(?! unseen)|earlier|formerly|originally|initially|old|older|legacy|deprecated"
+        r"previous|previously(?! unseen)|earlier|formerly|originally|initially|legacy|deprecated"
+        r"|old(?:er)? (?:\w{1,12} )?(?:model|version|result|code|pipeline|acc|f1|score|run|number)\w*"
         r"|used to (?:be|get|reach|have|score)|(?:first|initial|last|prior) (?:version|attempt|release|draft)"
         r"|anterior|precedente?"
     ),

@@ -62,7 +62,8 @@ def _trailing_numbers(text: str) -> int:
 
 def _aligned(lines: Sequence[Line], first: int) -> tuple[int, list[Row]] | None:
     number, header = lines[first]
-    if ":" in header or "=" in header or any(_NUMBER.fullmatch(part) and "." in part for part in header.split()):
+    # A row always holds a number and a header never does, so no line is scanned as a row twice.
+    if ":" in header or "=" in header or any(map(_NUMBER.fullmatch, header.split())):
         return None
     body: list[Line] = []
     end = first + 1

@@ -148,12 +148,17 @@ def number_before(tokens: Sequence[Token], metric: int) -> int | None:
     if token.kind != "number" or _is_whole(token) or not fits(tokens, metric, index):
         return None
     gap = {other.text for other in tokens[index + 1 : metric]}
-    is_labelled = before.text in COLONS and not has_percent(token) and at(tokens, index - 2).kind != "model"
+    is_labelled = before.text in COLONS and not has_percent(token) and _is_other_name(at(tokens, index - 2))
     if is_labelled or before.text in ("threshold", "alpha") or tokens[metric].text == "score":
         return None
     if at(tokens, index + 1).text == "-" or (gap & {"the", "a", "an"} and "on" not in gap):
         return None
     return index
+
+
+def _is_other_name(token: Token) -> bool:
+    """ "Result: 0.9 accuracy" gives the accuracy; "dropout: 0.5 accuracy" does not."""
+    return token.kind == "metric" or (token.kind == "word" and token.text not in words.PLAIN)
 
 
 def _may_precede(tokens: Sequence[Token], index: int) -> bool:

@@ -43,6 +43,7 @@ _USE = re.compile(
     r"|tuned|implement(?:s|ed)?|buil[td]s?|with|via|through|by|(?:are|were) (?:standardi[sz]ed|scaled)"
     r"|stop(?:s|ped) early|(?:is|are|was|were) \w{1,20}ed|utiliz\w+|utilis\w+|usa\w*|aplica\w*|verwendet"
     r"|anvand\w*)\b|^\W{0,8}(?:\w{1,12} )?(?:model|classifier|algorithm|modelo|modele|modell)(?: used)? ?:"
+    r"|\b(?:model|classifier|regressor) is an?\b"
 )
 _EXPLAINS = re.compile(
     r"\b(?:is|are) (?:an?|one of|the) (?:[\w-]{1,20},? ){0,5}(?:technique|method|algorithm|way|approach"
@@ -112,6 +113,13 @@ def read_training_facts(text: str, surroundings: str) -> Iterator[tuple[int, Fac
             name = text[token.start : token.end]
             if _is_definite(token, name) and (is_listed or _follows_use(low, token)):
                 yield token.start, ModelFact(model=name)
+    elif any(token.kind == "metric" for token in tokens):
+        # "Cross-validated accuracy: 0.9" says how the number was got.
+        named = (first for first, _, technique in _TECHNIQUES.find(pieces) if technique == "cross_validation")
+        if (start := next(named, None)) is not None and any(token.quantity for token in tokens):
+            yield pieces[start].start, TechniqueFact(technique="cross_validation")
+    elif models and _describes_project(text, models[0]):
+        yield models[0].start, ModelFact(model=text[models[0].start : models[0].end])
     if not _NOT_ONE_VALUE.search(low.replace("weight decay", "")) and not re.search(
         r"(?i)search|grid|tun", surroundings
     ):
@@ -134,6 +142,13 @@ def _is_definite(token: Token, name: str) -> bool:
         "logit",
     )
     return not is_vague and bool(model_families(name))
+
+
+def _describes_project(text: str, model: Token) -> bool:
+    """ "A random forest that tells spam from ham." """
+    opens = text[: model.start] in ("", "A ", "An ") and text.endswith(".")
+    goes_on = re.match(r" (?:model )?(?:that|which|for|on|learns|predicts|classifies) ", text[model.end :])
+    return opens and bool(goes_on) and _is_definite(model, text[model.start : model.end])
 
 
 def _follows_use(low: str, token: Token) -> bool:

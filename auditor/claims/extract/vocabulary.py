@@ -111,14 +111,14 @@ PREPOSITIONS = word_set(
     " des d dans auf mit fur im von beim pa med av no na nos nas do da dos com em sul sui sulla nel di della"
 )
 VERBS = word_set(
-    "is was are were be been being has had have of at to reaches reached reach reaching achieves achieved"
-    " achieve achieving gets got get getting gives gave give giving obtains obtained obtain obtaining"
-    " attains attained yields yielded yielding hits hit shows showed show showing comes came out stands"
-    " stood equals equal delivers delivered delivering produces produced recorded measured found remains"
-    " stays lands sits ends up scoring averages averaged manages managed prints printed returns turns turned"
-    " will should see expect es fue son obtuvo obtiene obtenida obtenido alcanza alcanzo alcanzada logra"
-    " logro est etait atteint obtient obtenue obtenu ist war betragt betrug liegt lag bei erreicht erzielt"
-    " ar var blev uppnar uppnadde nar fick e foi atinge atingiu obteve alcancou raggiunge ottiene pari stata"
+    "is was are were be been being has had have of at to reaches reached reach reaching achieves achieved achieve"
+    " achieving gets got get getting gives gave give giving obtains obtained obtain obtaining attains attained yields"
+    " yielded yielding hits hit shows showed show showing comes came out stands stood equals equal delivers delivered"
+    " delivering produces produced recorded measured found remains stays lands sits ends up scoring peaks peaked"
+    " averages averaged manages managed prints printed returns turns turned will should see expect es fue son obtuvo"
+    " obtiene obtenida obtenido alcanza alcanzo alcanzada logra logro est etait atteint obtient obtenue obtenu ist war"
+    " betragt betrug liegt lag bei erreicht erzielt ar var blev uppnar uppnadde nar fick e foi atinge atingiu obteve"
+    " alcancou raggiunge ottiene pari stata"
 )
 # Words that leave a metric's meaning as it is.
 PLAIN = (
@@ -128,20 +128,19 @@ PLAIN = (
     | METRIC_NOUNS
     | SET_NOUNS
     | word_set(
-        "model models classifier regressor network pipeline final overall total mean average avg best"
-        " highest lowest top high good great strong solid impressive excellent perfect decent respectable"
-        " low only just still now then also currently current latest resulting result results performance"
-        " metrics evaluation eval evaluated classification prediction predictions predictive regression"
-        " trained fitted it we you s and or as which when all both same own expected observed reported"
-        " actual global general percent percentage pct rate error curve roc about around approximately"
-        " approx roughly nearly almost summary report info debug np numpy float float64 float32 tensor array"
-        " name stratified repeated fold kfold y x clf ovr binary whole entire full typically consistently"
-        " here champion selected chosen winning winner new key main higher lower better modelo modele modell"
-        " modellen modello modellens conjunto datos jeu ensemble donnees dados dati insieme promedio media"
-        " medio moyenne moyen finale globale mejor meilleur resultados resultats ergebnisse resultat"
-        " risultati metricas metriques et und och ed outcome headline impact note conclusion highlight"
-        " achievement finding findings years days hours minutes seconds kwh mwh kw mw usd eur dollars euros"
-        " units kg mm cm km mpg points"
+        "model models classifier regressor network pipeline final overall total mean average avg best highest lowest"
+        " top high good great strong solid impressive excellent perfect decent respectable low only just still now"
+        " then also currently current latest resulting result results performance metrics evaluation eval evaluated"
+        " classification prediction predictions predictive regression trained fitted it we you s and or as which when"
+        " all both same own expected observed reported actual global general percent percentage pct rate error curve"
+        " roc about around approximately approx roughly nearly almost summary report info debug np numpy float float64"
+        " float32 tensor array name stratified repeated fold kfold y x clf ovr binary whole entire full typically"
+        " consistently here champion selected chosen winning winner new key main higher lower better modelo modele"
+        " modell modellen modello modellens conjunto datos jeu ensemble donnees dados dati insieme promedio media"
+        " medio moyenne moyen finale globale mejor meilleur resultados resultats ergebnisse resultat risultati"
+        " metricas metriques et und och ed outcome headline impact note conclusion highlight achievement finding"
+        " findings n year month week quarter half period years days hours minutes seconds kwh mwh kw mw usd eur"
+        " dollars euros units kg mm cm km mpg points"
     )
 )
 CLASS_WORDS = word_set("class label clase classe klasse klass")

@@ -77,7 +77,7 @@ def test_example_output_is_marked_but_not_set_aside():
 
 
 HOSTILE = ["[", "*", "<a ", "$", "1,", "1 ", "a_", "| 1 ", "accuracy 0.9 ", "(", "a/", "- ", "<!--", " ", "A"]
-HOSTILE += ["F1  AUC\n", "x 0.5 0.5\n", "a|b\n", "=== ===\n", "<table>\n", "├── a\n", "rf f1: 0.5, "]
+HOSTILE += ["F1  AUC\n", "x 0.5 0.5\n", "a  b  1\n", "a|b\n", "=== ===\n", "<table>\n", "├── a\n", "rf f1: 0.5, "]
 
 
 @pytest.mark.parametrize("piece", HOSTILE)

@@ -6,6 +6,8 @@ NUMBERS = {
     "Accuracy: 97.2": "accuracy 0.972",
     "**Test accuracy:** `0.93`": "accuracy 0.93 [test]",
     "High accuracy (97%) on unseen data": "accuracy 0.97 [test]",
+    "Result: 0.91 accuracy": "accuracy 0.91",
+    "Test accuracy (n=114): 96.5%": "accuracy 0.965 [test]",
     "Accuracy - 0.95": "accuracy 0.95",
     "Test R² = −0.12": "r2 -0.12 [test]",
     "$R^2 = 0.81$": "r2 0.81",
@@ -62,6 +64,8 @@ OWNERS = {
 }
 ASIDES = [
     "Okafor et al. (2019) obtained 98.1% accuracy.",
+    "Deep networks reach over 99% accuracy on this dataset.",
+    "The tests check that accuracy is above 0.9.",
     "The goal is to reach 90% recall.",
     "Always predicting the majority gives 95% accuracy.",
     "The previous release had an F1 of 0.7.",
