@@ -14,6 +14,7 @@ from auditor.records.execution import Receipt, TestReport
 from auditor.records.metrics import MetricsReport
 from auditor.records.outputs import OutputManifest, RebuildComparison, RerunDelta
 from auditor.records.repo import RepoManifest
+from auditor.records.staleness import Staleness
 from auditor.records.training import RunManifest
 
 _OPTIONAL: dict[str, tuple[str, type[Record]]] = {
@@ -24,6 +25,7 @@ _OPTIONAL: dict[str, tuple[str, type[Record]]] = {
     "metrics": (paths.METRICS_REPORT, MetricsReport),
     "outputs": (paths.OUTPUT_MANIFEST, OutputManifest),
     "rerun": (paths.RERUN_DELTA, RerunDelta),
+    "staleness": (paths.STALENESS, Staleness),
     "rebuild": (paths.REBUILD_REPORT, RebuildComparison),
 }
 

@@ -51,6 +51,7 @@ RERUN_DELTA = "reruns/rerun-1/delta.json"
 RERUN_PREDICTIONS = "reruns/rerun-1/predictions.parquet"
 RERUN_SCORER_SPEC = "reruns/rerun-1/scorer_spec.json"
 RERUN_RESULTS = "reruns/rerun-1/results.json"
+STALENESS = "reruns/rerun-1/staleness.json"
 
 REBUILD_REPORT = "reruns/rebuild/comparison.json"
 

@@ -8,6 +8,7 @@ from auditor.records.execution import Receipt, TestReport
 from auditor.records.metrics import MetricsReport
 from auditor.records.outputs import OutputManifest, RebuildComparison, RerunDelta, RunResults
 from auditor.records.repo import RepoManifest, TreeEntry
+from auditor.records.staleness import Staleness
 from auditor.records.training import RunManifest
 
 
@@ -28,6 +29,7 @@ class Evidence(Record):
     metrics: MetricsReport = MetricsReport()
     outputs: OutputManifest | None = None
     rerun: RerunDelta | None = None
+    staleness: Staleness | None = None
     rebuild: RebuildComparison | None = None
 
     @property

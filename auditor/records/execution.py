@@ -16,6 +16,9 @@ class Failure(Record):
         "earlier-failure",  # It needs a file, and a workflow before it had failed.
         "missing-program",  # It needs a program that the sandbox does not have.
         "interactive",  # It waits for a keyboard or a display.
+        "undocumented-input",  # It needs a variable, a path or a manual step that no document gives,
+        "documented-input",  # or one that a document gives and the audit cannot supply.
+        "out-of-order",  # A notebook's cell needs one that stands later or was deleted.
     ]
     message: str
     exception: str | None = None

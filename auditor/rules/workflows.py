@@ -45,7 +45,8 @@ def check_failed(evidence: Evidence) -> Result:
     ]
     if hits:
         return found(hits)
-    for _, receipt, failure in [*errors, *failures(evidence, "limit", "missing-program", "interactive")]:
+    cut_short = failures(evidence, "limit", "missing-program", "interactive", "documented-input")
+    for _, receipt, failure in [*errors, *cut_short]:
         return skipped(f"`{receipt.command}` did not finish: {failure.message}", escalates=True)
     return passed() if evidence.ran_to_the_end else skipped(evidence.why_incomplete)
 

@@ -5,10 +5,15 @@ import shlex
 from dataclasses import replace
 from pathlib import Path
 
+from packaging.utils import canonicalize_name
+
 from auditor import files
+from auditor.observe.notebook_failures import explain_in_notebook
 from auditor.observe.reported import Output
 from auditor.records.base import Site
-from auditor.repo.notebooks import read_notebook
+from auditor.records.execution import Failure
+from auditor.repo.notebooks import Notebook, read_notebook
+from auditor.repo.requirements.install_commands import in_notebook
 from auditor.stages.context import Audit
 from auditor.stages.runner import PROBE_PACKAGE, RESULTS, Step
 from auditor.stages.runs import Command
@@ -24,6 +29,12 @@ def as_step(notebook: str, step: Step) -> Step:
 
 def collect(audit: Audit, notebook: str, command: Command, results: Path, folder: str) -> Command:
     executed, name = read_notebook(results, _EXECUTED), command.receipt.name
+    saved, failure = read_notebook(audit.subject.snapshot.tree, notebook), command.receipt.failure
+    if saved and failure and failure.cause == "error":
+        if executed is None:
+            why = audit.environment.tools_problem or failure.message
+            failure = Failure(cause="missing-program", message=f"the audit could not start a kernel: {why}")
+        command = command.with_failure(audit.redact.record(explain_in_notebook(failure, saved, _lacking(audit, saved))))
     if executed is None:
         return command
     audit.writer.write(executed_copy(folder, name), audit.redact(files.read_text(results, _EXECUTED) or ""))
@@ -34,6 +45,13 @@ def collect(audit: Audit, notebook: str, command: Command, results: Path, folder
     ]
     # The runner's own stderr repeats the failing cell's source, which is no output of the notebook.
     return replace(command, outputs=[*printed, *(output for output in command.outputs if not output.printed)])
+
+
+def _lacking(audit: Audit, notebook: Notebook) -> list[str]:
+    """The packages that it installs for itself, and that the environment does not have."""
+    installed = {package.name for package in audit.environment.report.packages}
+    wanted = in_notebook(audit.subject.snapshot.tree, notebook).packages.entries
+    return [entry.requirement.name for entry in wanted if canonicalize_name(entry.requirement.name) not in installed]
 
 
 def executed_copy(folder: str, workflow: str) -> str:

@@ -3,6 +3,7 @@
 from auditor.bundle import paths
 from auditor.recompute.compare import Side, compare_runs
 from auditor.records.outputs import RerunDelta
+from auditor.stages import staleness
 from auditor.stages.context import Audit
 from auditor.stages.outputs import outputs_of
 from auditor.stages.workflows import run_workflows
@@ -40,6 +41,7 @@ def gather(audit: Audit) -> str | None:
         incomplete=stopped.message if stopped else None,
     )
     audit.writer.write_record(paths.RERUN_DELTA, delta)
+    staleness.gather(audit, first, second)
     summary = count(len(differences), "difference") if differences else "matches" if compared else "nothing to compare"
     audit.progress.detail("cut short" if stopped else summary)
     return None

@@ -1,12 +1,12 @@
 """One run of the workflows, and the facts that follow from it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from auditor.observe.observation import Observation, observe
 from auditor.observe.reported import Output
 from auditor.observe.trace import Trace
-from auditor.records.execution import Receipt
+from auditor.records.execution import Failure, Receipt
 from auditor.stages.workspace import Workspace
 
 
@@ -15,6 +15,9 @@ class Command:
     receipt: Receipt
     trace: Trace
     outputs: list[Output]  # What it printed, and the small text files that it wrote.
+
+    def with_failure(self, failure: Failure) -> "Command":
+        return replace(self, receipt=self.receipt.model_copy(update={"failure": failure}))
 
 
 @dataclass

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from auditor.observe import events
-from auditor.stages import downloads, notebooks
+from auditor.stages import downloads, needs, notebooks
 from auditor.stages.context import Audit
 from auditor.stages.runner import Step
 from auditor.stages.runs import Command, Run
@@ -28,7 +28,7 @@ def run_workflows(audit: Audit, folder: str, *, perturb: bool = False) -> Run:
             command = notebooks.collect(audit, workflow.notebook, command, results, folder)
         if network:
             command = _with_downloads(audit, command, run)
-        run.commands.append(command)
+        run.commands.append(needs.explained(audit, command, run))
     return run
 
 

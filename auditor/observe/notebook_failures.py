@@ -1,0 +1,73 @@
+"""Causes of failure that only a notebook has: hidden state, and downloads by shell lines that fail in silence."""
+
+import ast
+import re
+import warnings
+from collections.abc import Iterator, Sequence
+
+from auditor.records.base import Site
+from auditor.records.execution import Failure
+from auditor.repo.notebooks import Cell, Notebook, python_source
+
+_DOWNLOAD = re.compile(r"\s*!\s*(wget|curl|gdown|kaggle|git clone|dvc pull|gsutil|aws s3)\b")
+_QUOTED = re.compile(r"'([^'\n]{1,200})'")
+# What a cell raises when another has not yet added a column, set an attribute or written a file.
+_ERRORS_OF_STATE = ("KeyError", "AttributeError", "ValueError", "FileNotFoundError")
+
+
+def explain_in_notebook(failure: Failure, saved: Notebook, not_installed: Sequence[str]) -> Failure:
+    """`not_installed` are the packages that the notebook installs for itself and the environment lacks."""
+    at = failure.site.cell if failure.site and failure.site.file == saved.path else None
+    if failure.cause != "error" or at is None or at > len(saved.cells):
+        return failure
+    if not_installed and failure.exception == "ModuleNotFoundError":
+        message = f"it installs {not_installed[0]}, which the declared dependencies do not bring"
+        return failure.model_copy(update={"cause": "network", "message": message})
+    if (failure.path or failure.exception == "ModuleNotFoundError") and (download := next(_downloads(saved, at), None)):
+        program, site = download
+        return failure.model_copy(update={"cause": "network", "message": f"it downloads with {program}", "site": site})
+    if reason := _hidden_state(failure, saved, saved.cells[at - 1]):
+        return failure.model_copy(update={"cause": "out-of-order", "message": reason})
+    return failure
+
+
+def _downloads(saved: Notebook, last_cell: int) -> Iterator[tuple[str, Site]]:
+    for cell in saved.code_cells:
+        for number, line in enumerate(cell.source.split("\n"), 1):
+            if cell.index <= last_cell and (program := _DOWNLOAD.match(line)):
+                yield program[1], Site(file=saved.path, cell=cell.index, line=number, text=line.strip()[:240])
+
+
+def _hidden_state(failure: Failure, saved: Notebook, failed: Cell) -> str | None:
+    later = [cell for cell in saved.code_cells if cell.index > failed.index]
+    names = _QUOTED.findall(failure.message)
+    once_worked = not failed.error and (failed.execution_count is not None or bool(failed.outputs))
+    if failure.exception == "NameError" and names:
+        if definer := next((cell for cell in later if names[0] in _defined(cell)), None):
+            return f"cell {failed.index} uses `{names[0]}`, which cell {definer.index} defines"
+        # What `import *` brings depends on the package's version.
+        if once_worked and not any("*" in _defined(cell) for cell in saved.code_cells):
+            return f"cell {failed.index} was saved as having run, but no cell before it defines `{names[0]}`"
+        return None
+    if failure.exception == "NotFittedError":
+        names = [".fit"]
+    elif failure.exception not in _ERRORS_OF_STATE:
+        return None
+    for cell in later if once_worked else ():
+        ran_first = 0 < (cell.execution_count or 0) < (failed.execution_count or 0)
+        if ran_first and any(name in cell.source for name in names):
+            return f"cell {failed.index} was last run after cell {cell.index}, and without it gives {failure.message}"
+    return None
+
+
+def _defined(cell: Cell) -> set[str]:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            nodes = list(ast.walk(ast.parse(python_source(cell))))
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return set()
+    return {
+        *(node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)),
+        *(node.name for node in nodes if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef)),
+        *(node.asname or node.name.partition(".")[0] for node in nodes if isinstance(node, ast.alias)),
+    }

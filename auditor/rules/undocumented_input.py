@@ -1,0 +1,37 @@
+from auditor.records.base import Level
+from auditor.records.evidence import Evidence
+from auditor.records.verdict import Severity
+from auditor.rules.interface import Hit, Result, Rule, found, passed, skipped
+from auditor.rules.workflows import failures
+
+
+def check(evidence: Evidence) -> Result:
+    # Commands that stop for the same need share one finding.
+    hits = {
+        failure.message: Hit(
+            f"`{receipt.command}` failed: {failure.message}, and the documentation does not say so",
+            failure.site or workflow.site,
+            evidence_refs=[receipt.stderr],
+        )
+        for workflow, receipt, failure in reversed(failures(evidence, "undocumented-input"))
+    }
+    if hits:
+        return found(hits.values())
+    return passed() if evidence.ran_to_the_end else skipped(evidence.why_incomplete)
+
+
+RULES = [
+    Rule(
+        name="undocumented-input",
+        title="The workflows need nothing that the documentation leaves out",
+        category="auditability",
+        level=Level.STANDARD,
+        severity=Severity.MAJOR,
+        escalates=True,
+        check=check,
+        explanation="A workflow failed for want of an environment variable, an absolute or Windows path, or a file "
+        "that takes a manual step, and no document gives it. The run was cut short, so the gate escalates. A need "
+        "that the documentation does give is no finding, and escalates too.",
+        fix="give a default or a path relative to the repository, or document the step",
+    )
+]
