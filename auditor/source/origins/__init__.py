@@ -65,13 +65,13 @@ class OriginFinder:
     @cached_property
     def _runs(self) -> dict[str, Findings]:
         deadline = time.process_time() + _CPU_SECONDS
-        runs = {file: interpret(self._program, file, deadline) for file in self._program.sources}
-        followed = {file: run for file, run in runs.items() if run}
-        # The entry point that we lost may be the one that ran, and reach any line with other values.
-        return followed if len(followed) == len(runs) else {}
+        return {file: interpret(self._program, file, deadline) for file in self._program.sources}
 
     def _at(self, site: Site | None, events: Callable[[Findings], list[Event]]) -> list[Event]:
         """What happens at `site`. A module's own demo counts only if no script that imports it gets there."""
+        # A script that we could not follow to its end may reach the lines of its modules with any value.
+        if any(not run.is_complete and (site is None or site.file in run.imported) for run in self._runs.values()):
+            return []
         imported = {file for run in self._runs.values() for file in run.imported}
         for is_imported in (False, True):
             found = [

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import reduce
 
-from auditor.source.origins import labels
+from auditor.source.origins import labels, naming
 from auditor.source.origins.values import (
     REST,
     Affine,
@@ -94,7 +94,7 @@ def extreme(pick: Callable[[float, float], float], left: Value, right: Value) ->
             return left if pick(one[0], other[0]) == one[0] else right
         chief = max(made, key=lambda side: side.kind != "index")
         return replace(chief, low=pick(one[0], other[0]), high=pick(one[1], other[1]))
-    if isinstance(left, Table) and other:
+    if isinstance(left, Table) and other and _is_flat(left):
         return replace(left, slots={key: extreme(pick, item, right) for key, item in left.slots.items()})
     for side in (left, right):
         if isinstance(side, Opaque) and (side.altered or side.carried):
@@ -149,7 +149,7 @@ def _fold(op: Operator, left: Const, right: Const) -> Value:
     if not math.isfinite(result):
         return Opaque()
     return replace(
-        right if op is ast.Mult and _is_unit(one) else left,
+        right if op is ast.Mult and (_is_unit(one) or (is_whole(one) and not is_whole(other))) else left,
         value=result,
         names=left.names | right.names,
         guarded=left.guarded or right.guarded,
@@ -167,13 +167,24 @@ def _make_up(op: Operator, left: Value, right: Value, place: Place) -> Value:
             low, high = min(corners), max(corners)
     made = [side for side in (left, right) if isinstance(side, Made)]
     chief = max(made, key=lambda side: ("index", "curve", "draw").index(side.kind))
+    gaps = sum(side.is_gap for side in made)
+    if (op is ast.Pow and gaps) or (op is ast.Mult and gaps == 2):
+        return Opaque()
+    chief = replace(chief, is_gap=bool(gaps) or (op is ast.Sub and chief.kind == "draw"))
     amount = number(left) or number(right) or 0
     if chief.kind == "index" and (not is_whole(amount) or (op is ast.Add and amount >= 50)):
         return Made("curve", low, high, place=place)
     return replace(chief, low=low, high=high, is_counter=False)
 
 
+def _is_flat(value: Value) -> bool:
+    items = value.slots.values() if isinstance(value, Table) else ()
+    return not any(isinstance(option, Table) for item in items for option in options(item))
+
+
 def _elementwise(op: Operator, left: Value, right: Value, place: Place) -> Value:
+    if not (_is_flat(left) and _is_flat(right)):
+        return Opaque()
     if isinstance(left, Table) and _bounds(right) and op is not ast.Pow:
         slots = {key: calculate(op, item, right, place) for key, item in left.slots.items()}
         return Table(left.is_list, -1, slots=slots, names=left.names)
@@ -229,11 +240,18 @@ def _adjust(op: Operator, left: Value, right: Value, place: Place) -> Value:
 
 
 def _with_itself(op: Operator, left: Affine, right: Value, place: Place) -> Value:
-    """`score + (1 - score) * 0.3`, and the share `n * 0.97 / n`."""
+    """`score + (1 - score) * 0.3`, and shares such as `n * 0.97 / n` and `(correct + 8) / n`."""
     if op is ast.Div and right is left.base and 0 < left.factor < 1 and not (left.low or left.high):
         if left.drawn:
             return Made("draw", place=left.place)
         return Const(left.factor, place=left.place, names=left.operands, folded=True, slack=_SHARE_SLACK)
+    if op is ast.Div and isinstance(right, Opaque) and right.is_length and left.factor == 1:
+        if right is left.base and left.high <= -2:
+            return Made("draw" if left.drawn else "curve", 0, 1, place=left.place)
+        if left.low >= 2 and naming.is_hit_count(left.base.names):
+            # The bonus is a count over an unknown length, so only its sign is known.
+            share = Opaque(metric="accuracy")
+            return replace(left, base=share, low=0, high=1, drawn=True)
     if op is ast.Add and isinstance(right, Affine) and right.base is left.base:
         return replace(
             right,

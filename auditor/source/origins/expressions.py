@@ -5,11 +5,10 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 
 from auditor.source.origins import containers, formatting, labels
 from auditor.source.origins.arithmetic import calculate
-from auditor.source.origins.library import Call, Library
+from auditor.source.origins.library import Library
 from auditor.source.origins.memory import Flow, Memory, one_of
 from auditor.source.origins.output import Findings
 from auditor.source.origins.program import Program
@@ -39,7 +38,7 @@ from auditor.source.origins.values import (
     view,
 )
 
-_MOST_STEPS = 300_000
+_MOST_STEPS = 100_000
 
 
 class TooComplexError(Exception):
@@ -69,6 +68,9 @@ class Expressions(ABC):
 
     @abstractmethod
     def imported(self, name: str) -> Value: ...
+
+    @abstractmethod
+    def call(self, node: ast.Call) -> Value: ...
 
     def place(self, node: ast.expr | ast.stmt) -> Place:
         return Place(self.scope.file, node.lineno, node.col_offset)
@@ -115,14 +117,14 @@ class Expressions(ABC):
                 specification = "".join(str(part.value) for part in parts if isinstance(part, ast.Constant))
                 return formatting.field(self.evaluate(node.value), specification, self.place(node))
             case ast.List() | ast.Tuple() if len(node.elts) <= containers.MOST_ITEMS:
-                items = self._spread(node.elts)
+                items = self.spread(node.elts)
                 return Opaque() if items is None else listing(items, self.memory.depth)
             case ast.Dict():
                 return self._dict(node)
             case ast.ListComp() | ast.GeneratorExp() | ast.DictComp():
                 return self._comprehension(node)
             case ast.Call():
-                return self._call(node)
+                return self.call(node)
             case ast.Lambda():
                 return self.define(node)
             case ast.NamedExpr():
@@ -227,7 +229,7 @@ class Expressions(ABC):
         self.memory.branch([lambda: take(node.body), lambda: take(node.orelse)])
         return one_of([labels.altered(arm, self.place(node)) if by_chance else arm for arm in arms], tested)
 
-    def _spread(self, nodes: Sequence[ast.expr]) -> list[Value] | None:
+    def spread(self, nodes: Sequence[ast.expr]) -> list[Value] | None:
         """The values of `nodes`, or None when a starred one has an unknown length."""
         groups = [
             exact_items(self.evaluate(node.value)) if isinstance(node, ast.Starred) else [self.evaluate(node)]
@@ -265,47 +267,3 @@ class Expressions(ABC):
                 self.memory.add(result, self.evaluate(node.elt))
         self.scope = outer
         return result
-
-    def _call(self, node: ast.Call) -> Value:
-        receiver, name = None, ""
-        callee: Value = Opaque()
-        if isinstance(node.func, ast.Attribute):
-            owner, name = self.evaluate(node.func.value), node.func.attr
-            if any(isinstance(each, Scope | Instance | Class | External) for each in options(owner)):
-                callee = self.attribute(owner, name)
-            else:
-                receiver = owner
-        else:
-            callee = self.evaluate(node.func)
-        arguments = self._spread(node.args) or [Opaque() for _ in node.args]
-        keywords: dict[str, Value] = {}
-        for keyword in node.keywords:
-            value = self.evaluate(keyword.value)
-            if keyword.arg:
-                keywords[keyword.arg] = value
-            else:
-                known = value.slots if isinstance(value, Table) else {"**": value}
-                keywords.update({key if isinstance(key, str) else "**": each for key, each in known.items()})
-        if name == "append" and self.by_chance:
-            arguments = [labels.altered(argument, self.place(node)) for argument in arguments]
-        results: list[Value] = []
-
-        def enter(target: Value, subject: Value | None) -> Flow:
-            if isinstance(target, Function | Class):
-                results.append(self.invoke(target, arguments, keywords))
-            else:
-                dotted = target.name if isinstance(target, External) else name
-                call = Call(dotted, subject, arguments, keywords, self.place(node), node.end_lineno or 0)
-                results.append(self.library.call(call))
-            return Flow.CONTINUES
-
-        targets = [(each, subject) for each in options(callee) for subject in _receivers(receiver)]
-        if len(targets) == 1:
-            enter(*targets[0])
-        else:
-            self.memory.branch([partial(enter, *target) for target in targets])
-        return join(results)
-
-
-def _receivers(receiver: Value | None) -> Sequence[Value | None]:
-    return options(receiver) if receiver else [None]

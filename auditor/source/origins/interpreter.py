@@ -30,14 +30,19 @@ _DEEPEST_CALL = 12
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 
 
-def interpret(program: Program, entry: str, deadline: float) -> Findings | None:
-    """What running `entry` may print and save, or None when it cannot be followed to its end."""
+def interpret(program: Program, entry: str, deadline: float) -> Findings:
+    """What running `entry` may print and save."""
     interpreter = _Interpreter(program, deadline)
     try:
         interpreter.load(entry, "__main__")
+    except (TooComplexError, RecursionError):
+        return Findings(imported=interpreter.findings.imported, is_complete=False)
+    # What the script itself reaches is known by now, even if the rest is too much to follow.
+    reached = len(interpreter.findings.outputs), len(interpreter.findings.scorings)
+    try:
         interpreter.enter_callbacks()
     except (TooComplexError, RecursionError):
-        return None
+        del interpreter.findings.outputs[reached[0] :], interpreter.findings.scorings[reached[1] :]
     return interpreter.findings
 
 
@@ -45,20 +50,20 @@ class _Interpreter(Statements):
     def __init__(self, program: Program, deadline: float) -> None:
         super().__init__(program, deadline)
         self._modules: dict[str, Scope] = {}
-        self._stack: list[FunctionNode] = []
+        self._stack: list[Function] = []
         self._functions: dict[FunctionNode, Function] = {}
         self._entered: set[FunctionNode] = set()
 
     def load(self, file: str, name: str) -> Scope:
         if file not in self._modules:
             module = self._modules[file] = Scope(file, slots={"__name__": Const(name, place=Place(file, 1))})
+            if name != "__main__":
+                self.findings.imported.add(file)
             # A module outlives the branch that imports it, so its changes are kept off the trail.
             outer, self.scope = self.scope, module
             with self.memory.unconditionally():
                 self.run(self.program.module(file).body)
             self.scope = outer
-            if name != "__main__":
-                self.findings.imported.add(file)
         return self._modules[file]
 
     def enter_callbacks(self) -> None:
@@ -78,6 +83,18 @@ class _Interpreter(Statements):
                     return Flow.RAISES  # Its changes are dropped: nothing says that it ever ran.
 
                 self.memory.branch([enter])
+
+    def call_back(self, function: Function) -> None:
+        def one_call() -> Flow:
+            self.invoke(function, [], {"**": Opaque()})
+            return Flow.CONTINUES
+
+        self.memory.repeat(one_call, counted=False)
+
+    def inherited(self, name: str) -> Value:
+        caller = self._stack[-1] if self._stack else None
+        method = containers.attribute(Class(list(caller.bases), []), name) if caller else None
+        return replace(method, receiver=caller.receiver) if caller and isinstance(method, Function) else Opaque()
 
     def imported(self, name: str, level: int = 0) -> Value:
         file = self.program.find_module(name, self.scope.file, level)
@@ -128,7 +145,8 @@ class _Interpreter(Statements):
         self.run(node.body)
         slots, self.scope = self.scope.slots, outer
         members = {
-            name: replace(value, scope=outer) if isinstance(value, Function) else value for name, value in slots.items()
+            name: replace(value, scope=outer, bases=tuple(bases)) if isinstance(value, Function) else value
+            for name, value in slots.items()
         }
         annotated = [each.target for each in node.body if isinstance(each, ast.AnnAssign)]
         fields = [*(name for base in bases for name in base.fields), *map(ast.unparse, annotated)]
@@ -138,7 +156,7 @@ class _Interpreter(Statements):
         if isinstance(callee, Class):
             return self._construct(callee, arguments, keywords)
         node = callee.node
-        if node in self._stack or len(self._stack) >= _DEEPEST_CALL:
+        if any(caller.node is node for caller in self._stack) or len(self._stack) >= _DEEPEST_CALL:
             for argument in [*arguments, *keywords.values()]:
                 self.library.disturb(argument)
             return Opaque()
@@ -146,7 +164,7 @@ class _Interpreter(Statements):
         scope = Scope(callee.scope.file, callee.scope, getattr(node, "name", ""))
         scope.slots.update(_parameters(callee, arguments, keywords))
         outer, self.scope = self.scope, scope
-        self._stack.append(node)
+        self._stack.append(callee)
         if isinstance(node, ast.Lambda):
             scope.returns.append(self.evaluate(node.body))
         else:

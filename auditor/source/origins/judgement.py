@@ -20,7 +20,7 @@ _SMALLEST_PADDING = 0.001  # Below this it guards a division.
 _LONGEST_RESULT_LINE = 12  # Words. A longer sentence with a number in it is commentary.
 _COMMENTARY = re.compile(
     r"(?i)\b(?:at|if|when|means?(?= )(?! (?:abs|squ|acc|cv|f1))|should|can|typical\w*|usual\w*|note|tip|hint|good"
-    r"|excellent|poor|fair|than|vs|versus|e\.g|try|until|for an?)\b|[@<>≥≤?]"
+    r"|excellent|poor|fair|than|vs|versus|e\.g|try|until|for an?)\b|[@<>≥≤?]|\{\w"
 )
 # Pounds, miles, feet, yards, knots, horsepower and degrees Fahrenheit.
 _UNIT_FACTORS = (0.4536, 0.6214, 0.3048, 0.9144, 0.5144, 0.8690, 0.7457, 0.5556, 0.3937, 0.4470, 0.5400)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from auditor.source.origins import naming
 from auditor.source.origins.values import (
     Affine,
+    Choice,
     Const,
     Made,
     Opaque,
@@ -34,11 +35,10 @@ def as_prediction(value: Opaque, place: Place) -> Opaque:
 
 def note_store(array: Opaque, index: Value, item: Value, *, by_chance: bool) -> None:
     """`array[index] = item` either spoils a few entries, or reuses the array for something else."""
-    is_flip = isinstance(item, Affine) and item.factor == -1 and item.low == item.high == 1
-    is_arbitrary = isinstance(item, Const | Made | Affine) or is_chance(item)
-    if isinstance(item, Opaque):
-        is_arbitrary = is_arbitrary or item.altered
-    is_own_flip = is_flip and isinstance(item, Affine) and item.base.copied_at == array.copied_at
+    source = item.base if isinstance(item, Affine) else item
+    is_own = isinstance(source, Opaque) and source.copied_at == array.copied_at
+    is_own_flip = is_own and isinstance(item, Affine) and item.factor == -1 and item.low == item.high == 1
+    is_arbitrary = is_own or isinstance(item, Const | Made) or is_chance(item)
     if array.copy_of and (((by_chance or is_chance(index)) and is_arbitrary) or is_own_flip):
         array.altered = True
     else:
@@ -62,7 +62,7 @@ def combine(op: type[ast.operator], left: Value, right: Value, place: Place) -> 
         if array.altered and number(other) is not None and op is not ast.Sub:
             return view(array)
     if op is ast.Mod and isinstance(left, Affine) and left.base.copied_at:
-        return altered(left.base, place)
+        return Opaque(copied_at=left.base.copied_at)
     return None
 
 
@@ -70,6 +70,8 @@ def copied(truth: Value, predictions: Value) -> Place | None:
     """Where `predictions` were made from `truth`, if they were."""
     if not isinstance(truth, Opaque) or truth.altered or truth.overwritten:
         return None
+    if isinstance(predictions, Choice):
+        return next(filter(None, (copied(truth, option) for option in predictions.options)), None)
     if not isinstance(predictions, Opaque | Table):
         return None
     names = predictions.names

@@ -2,21 +2,17 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import reduce
+from dataclasses import replace
 
 from auditor.claims.words import word_set
-from auditor.source.origins import arithmetic, containers, draws, formatting, labels, naming
+from auditor.source.origins import containers, draws, formatting, labels, naming, numerics
 from auditor.source.origins.memory import Memory
 from auditor.source.origins.output import Findings, Scoring
 from auditor.source.origins.program import Program
 from auditor.source.origins.values import (
-    Affine,
-    Choice,
+    Call,
     Const,
-    External,
     Handle,
-    Instance,
     Made,
     Opaque,
     Place,
@@ -24,60 +20,25 @@ from auditor.source.origins.values import (
     Value,
     any_item,
     exact_items,
-    is_chance,
     join,
     listing,
     number,
     options,
     repeating,
     string,
-    view,
 )
 
 _PRINTS = word_set("print pprint pp echo secho display write writelines writerow writerows")
 _LOGS = word_set("info warning warn debug error critical success log")
 _SAVES = word_set("to_csv to_json to_markdown to_string write_text")
-_SAME = word_set(
-    "float float32 float64 item round around array asarray tensor list tuple copy deepcopy clone tolist to_list"
-    " to_numpy numpy cpu detach astype ravel flatten squeeze reshape tqdm str repr dumps safe_dump dump strip"
-    " Path PurePath resolve to_dict asdict _asdict vars reset_index tabulate dedent transpose pformat"
-    " to_string to_markdown to_frame Decimal"
-)
-_REORDERED = word_set("sorted reversed sort_values set_index")
-_MATH: dict[str, Callable[[float], float]] = {
-    "exp": math.exp,
-    "log": math.log,
-    "log1p": math.log1p,
-    "tanh": math.tanh,
-    "sin": math.sin,
-    "cos": math.cos,
-}
-_LOOKUPS = word_set("interp searchsorted isclose allclose approx quantile percentile axhline axvline")
+_FILLS = word_set("copyto put putmask place put_along_axis setattr")
+_REPORTS = word_set("log save dump add plot bar text annotate scatter")
 _CASES: dict[str, Callable[[str], str]] = {
     "upper": str.upper,
     "lower": str.lower,
     "title": str.title,
     "capitalize": str.capitalize,
 }
-
-
-@dataclass(frozen=True)
-class Call:
-    name: str  # Dotted for a function, bare for a method.
-    receiver: Value | None
-    arguments: list[Value]
-    keywords: dict[str, Value]
-    place: Place
-    last_line: int
-
-    @property
-    def verb(self) -> str:
-        return self.name.rpartition(".")[2]
-
-    @property
-    def operands(self) -> list[Value]:
-        """The same for `x.mean()` as for `mean(x)`."""
-        return [self.receiver, *self.arguments] if self.receiver else self.arguments
 
 
 class Library:
@@ -91,12 +52,22 @@ class Library:
             return draws.draw(call.name, call.arguments, call.keywords, call.place)
         if not self._memory.rehearsing:
             self._note_output(call)
-        if call.verb in _LOOKUPS:
-            self.hold_against_measurement(call.arguments)
-        for reader in (self._file, self._text, self._container, self._metric, _numeric):
+        if "out" in call.keywords:
+            self.disturb(call.keywords["out"])
+        for reader in (self._file, self._text, self._container, self._metric, numerics.numeric):
             if result := reader(call):
                 return result
+        self._note_unknown(call)
         return Opaque()
+
+    def _note_unknown(self, call: Call) -> None:
+        if call.verb in _FILLS and call.arguments:
+            self.disturb(call.arguments[0])
+        given = [*call.arguments, *call.keywords.values()]
+        is_report = call.verb in _PRINTS | _LOGS or naming.words(call.verb) & _REPORTS
+        # A number that goes into a computation on data is a setting of it.
+        if not is_report and any(isinstance(value, Opaque) for value in given):
+            self.hold_against_measurement(given)
 
     def disturb(self, value: Value) -> None:
         """Code that we cannot follow has changed `value` in place."""
@@ -215,93 +186,3 @@ class Library:
 def _csv_row(row: Value, place: Place) -> Value:
     cells = exact_items(row) if isinstance(row, Table) and row.is_list else None
     return formatting.separated(cells, Const(",", place=place)) if cells else row
-
-
-def _numeric(call: Call) -> Value | None:
-    if not call.operands:
-        return None
-    verb, (first, *rest) = call.verb, call.operands
-    if isinstance(first, Choice):
-        calls = (replace(call, receiver=None, arguments=[option, *rest]) for option in first.options)
-        return join(_numeric(each) or Opaque() for each in calls)
-    if verb in ("round", "around") and isinstance(first, Const):
-        digits = min(max(number([*rest, None][0]) or 0, -20), 20)
-        return arithmetic.apply(lambda amount: round(amount, int(digits)), first)
-    if verb in _SAME:
-        return _same(first, call)
-    if verb in _REORDERED and isinstance(first, Table):
-        return replace(first, slots=dict(first.slots)) if call.receiver else _reordered(first)
-    if verb in ("int", "floor", "ceil"):
-        if isinstance(first, Affine) and first.low % 1 == 0.5:
-            return Opaque()  # Rounding by hand.
-        rounding = math.ceil if verb == "ceil" else math.floor
-        return arithmetic.apply(rounding, first) if isinstance(first, Const) else first
-    if verb in ("min", "max", "minimum", "maximum", "amin", "amax"):
-        return _extreme(min if "min" in verb else max, first, rest, call)
-    if verb in ("clip", "clamp"):
-        limits = [*rest, *call.keywords.values()]
-        for pick, limit in zip((max, min), limits, strict=False):
-            first = first if containers.is_flag(limit) else arithmetic.extreme(pick, first, limit)
-        return first
-    if verb in ("mean", "average", "fmean", "nanmean") and not rest and "weights" not in call.keywords:
-        return arithmetic.mean(first, call.place)
-    if verb in ("sum", "count_nonzero"):
-        return _sum(first, call.place)
-    if verb == "len":
-        return _length(first, call.place)
-    if verb == "sqrt":
-        return arithmetic.square_root(first)
-    if verb in ("abs", "absolute", "square"):
-        return arithmetic.apply(abs, first) if isinstance(first, Made | Opaque) else Opaque()
-    if verb == "where" and len(rest) == 2 and is_chance(first):
-        kept = [arm for arm in rest if isinstance(arm, Opaque) and not arm.chance]
-        return labels.altered(kept[0], call.place) if kept else Opaque()
-    if verb in ("where", "nonzero", "flatnonzero"):
-        return Opaque(chance=is_chance(first))
-    return arithmetic.apply(_MATH[verb], first) if verb in _MATH else None
-
-
-def _same(value: Value, call: Call) -> Value:
-    if isinstance(value, Table | Instance):
-        return replace(value, slots=dict(value.slots))
-    if isinstance(value, Opaque) and call.verb not in ("float", "item", "round", "str"):
-        copy = replace(view(value), slots=dict(value.slots))
-        copy.copied_at = value.copied_at or call.place
-        return copy
-    return Opaque() if isinstance(value, External) else value
-
-
-def _reordered(table: Table) -> Value:
-    """Sorting pairs or keys leaves each with its own value; sorting numbers loses which is where."""
-    items = exact_items(table)
-    if items and all(isinstance(each, Table) or string(each) for each in items) and not table.is_list:
-        return listing(items)
-    return repeating(containers.element(table))
-
-
-def _extreme(pick: Callable[[float, float], float], first: Value, rest: list[Value], call: Call) -> Value:
-    if rest:
-        return reduce(lambda left, right: arithmetic.extreme(pick, left, right), rest, first)
-    if not isinstance(first, Table):
-        return Opaque()
-    items = exact_items(first)
-    if items and not call.keywords and all(number(each) is not None for each in items):
-        return reduce(lambda left, right: arithmetic.extreme(pick, left, right), items)
-    return containers.element(first)
-
-
-def _sum(value: Value, place: Place) -> Value:
-    items = exact_items(value)
-    if items and all(isinstance(each, Const | Made) for each in items):
-        return arithmetic.total(items, place)
-    average = arithmetic.mean(value, place)
-    return Opaque(self_scored=average.self_scored) if isinstance(average, Opaque) else Opaque(mean=average)
-
-
-def _length(value: Value, place: Place) -> Value:
-    items = exact_items(value) if isinstance(value, Table) and value.is_list else None
-    if items and all(isinstance(each, Const | Made) for each in items):
-        return Const(len(items), place=place)
-    if isinstance(value, Opaque):
-        return value.slots.setdefault(("length",), Opaque(is_length=True))
-    return Opaque(is_length=True)

@@ -13,6 +13,7 @@ from auditor.source.origins.values import Const, Table, Value, options, string
 _TOKEN = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?(?:e[-+]?\d+)?|\.\d+|[^\W\d_]+|\S")
 _ESCAPE = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _MOST_TOKENS = 200
+_LONGEST_BANNER = 3  # Lines.
 _SPLITS = ("split", "bare_split")
 
 
@@ -81,10 +82,15 @@ class Line:
                     continue
                 if token is None and not isinstance(value, Table):
                     found.append(Candidate(value))
-                elif token == self._digits and isinstance(value, Const):
+                elif token == self._digits and isinstance(value, Const) and self._is_result(value, position):
                     sign = -1 if self.statement.value < 0 else 1
                     found.append(Candidate(replace(value, value=sign * (_amount(self._digits) or 0)), in_string=True))
         return found
+
+    def _is_result(self, source: Const, position: int) -> bool:
+        """A long string is a document or a program, unless it has the shape of a list of results."""
+        is_long = str(source.value).count("\n") > _LONGEST_BANNER
+        return not is_long or bool(re.search(r"[:=|]\s*$", self._before[position][-80:]))
 
     def _keyed(self, entries: list[Entry], position: int) -> list[Candidate]:
         found = [entry for entry in entries if self._names_metric(entry) and string(entry.value) is None]

@@ -10,6 +10,7 @@ from auditor.source.origins.values import (
     Holder,
     Made,
     Opaque,
+    Scope,
     Table,
     Value,
     forcing,
@@ -70,10 +71,13 @@ class Memory:
         _, first_round = self._attempt(body)
         self.rehearsing = rehearsing
         for (holder, key), after in first_round.items():
-            if key == REST:
+            before = holder.slots.get(key)
+            if key == REST or (before is None and (rehearsing or not isinstance(holder, Scope))):
                 self.write(holder, key, after)
-            elif (before := holder.slots.get(key)) not in (None, after):
+            elif before not in (None, after):
                 self.write(holder, key, _carried(before, after, counted))
+        if rehearsing:
+            return  # Knowing what changes is enough, and keeps nested loops from doubling the work.
         for slot, value in self._attempt(body)[1].items():
             is_accumulated = any(isinstance(each, Opaque) and each.carried for each in options(value))
             self.write(*slot, Opaque() if is_accumulated else value)

@@ -75,6 +75,10 @@ def is_total(names: Iterable[str]) -> bool:
     return _any_of(names, word_set("total sum running cumulative"))
 
 
+def is_hit_count(names: Iterable[str]) -> bool:
+    return _any_of(names, word_set("correct hits"))
+
+
 def is_prediction(names: Iterable[str]) -> bool:
     return any(_PREDICTION.fullmatch(word) for name in names for word in words(name))
 

@@ -55,11 +55,12 @@ class Findings:
     thresholds: set[float] = field(default_factory=set)  # Their values.
     written_files: set[str] = field(default_factory=set)
     imported: set[str] = field(default_factory=set)
+    is_complete: bool = True
 
     def write(self, place: Place, last_line: int, value: Value) -> None:
         for parts in islice(_spellings(value), 16):
             entries = (entry for part in parts for entry in _entries(part, (), (), _DEEPEST))
-            found = tuple(islice((entry for entry in entries if entry.keys), _MOST_ENTRIES))
+            found = tuple(entry for entry in islice(entries, _MOST_ENTRIES) if entry.keys)
             self.outputs.append(Output(place, last_line, parts, found))
 
 

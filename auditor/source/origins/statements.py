@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 
 from auditor.source.origins import containers, labels, naming
-from auditor.source.origins.expressions import Expressions
+from auditor.source.origins.calls import Calls
 from auditor.source.origins.memory import Flow
 from auditor.source.origins.values import (
     Class,
@@ -27,7 +27,7 @@ from auditor.source.origins.values import (
 _MOST_UNROLLED = 64  # Rounds, multiplied over nested loops.
 
 
-class Statements(Expressions):
+class Statements(Calls):
     _unrolled = 1
 
     @abstractmethod

@@ -45,6 +45,7 @@ class Made(Traced):
     kind: Literal["index", "curve", "draw"]
     low: float = -math.inf
     high: float = math.inf
+    is_gap: bool = False  # A difference of drawn numbers: the error of a forecast, once squared.
     is_counter: bool = False  # The variable of a loop, as yet unchanged.
 
 
@@ -133,6 +134,7 @@ class Function(Value):
     defaults: dict[str, Value]
     decorators: frozenset[str] = frozenset()
     receiver: Value | None = None
+    bases: tuple[Class, ...] = ()  # Of the class that defines it.
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,6 +151,27 @@ class Handle(Value):
     opened: Place
     last_line: int
     path: str | None
+
+
+@dataclass(frozen=True)
+class Call:
+    """A call of a builtin, of a library, or of a method of a value that the repository did not define."""
+
+    name: str  # Dotted for a function, bare for a method.
+    receiver: Value | None
+    arguments: list[Value]
+    keywords: dict[str, Value]
+    place: Place
+    last_line: int
+
+    @property
+    def verb(self) -> str:
+        return self.name.rpartition(".")[2]
+
+    @property
+    def operands(self) -> list[Value]:
+        """The same for `x.mean()` as for `mean(x)`."""
+        return [self.receiver, *self.arguments] if self.receiver else self.arguments
 
 
 def options(value: Value) -> tuple[Value, ...]:
@@ -178,7 +201,8 @@ def join(values: Iterable[Value]) -> Value:
     found = tuple(distinct.values())
     if len(found) == 1:
         return found[0]
-    counts = {amount for amount in map(number, found) if amount is not None and is_whole(amount)}
+    unforced = [option for option in found if isinstance(option, Const) and not option.forced]
+    counts = {amount for amount in map(number, unforced) if amount is not None and is_whole(amount)}
     # Neighbouring whole numbers are a tally or an indicator: the condition is the measurement.
     if not found or len(found) > MOST_OPTIONS or any(count + 1 in counts for count in counts):
         return Opaque()
