@@ -14,10 +14,15 @@ from auditor.records.execution import Receipt, TestReport
 from auditor.records.metrics import MetricsReport
 from auditor.records.outputs import OutputManifest, RebuildComparison, RerunDelta
 from auditor.records.repo import RepoManifest
+from auditor.records.source import Inspection, Lookups, SourceFacts, Startups
 from auditor.records.staleness import Staleness
 from auditor.records.training import RunManifest
 
 _OPTIONAL: dict[str, tuple[str, type[Record]]] = {
+    "source": (paths.SOURCE_FACTS, SourceFacts),
+    "lookups": (paths.LOOKUPS, Lookups),
+    "inspection": (paths.INSPECTION, Inspection),
+    "startups": (paths.STARTUPS, Startups),
     "tests": (paths.TEST_REPORT, TestReport),
     "data": (paths.DATASET_MANIFEST, DatasetManifest),
     "schemas": (paths.SCHEMAS, Schemas),

@@ -30,6 +30,9 @@ def run(
     dockerfile: options.Dockerfile = False,
     gpu: options.Gpu = False,
     vendor: Annotated[bool, Option("--vendor", help="Keep the source and the wheels in the bundle.")] = False,
+    advisories: Annotated[
+        Path | None, Option(metavar="FILE|DIR|ZIP", help="Offline OSV advisories, in place of the index's.")
+    ] = None,
     as_json: options.Json = False,
 ) -> None:
     """Audit a repository and write a signed bundle."""
@@ -59,6 +62,7 @@ def run(
         use_dockerfile=dockerfile,
         gpu=gpu,
         vendor=vendor,
+        advisories=advisories,
     )
     with LiveProgress() as progress:
         published = run_audit(request, progress)

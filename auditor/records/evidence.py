@@ -8,6 +8,7 @@ from auditor.records.execution import Receipt, TestReport
 from auditor.records.metrics import MetricsReport
 from auditor.records.outputs import OutputManifest, RebuildComparison, RerunDelta, RunResults
 from auditor.records.repo import RepoManifest, TreeEntry
+from auditor.records.source import Inspection, Lookups, SourceFacts, Startups
 from auditor.records.staleness import Staleness
 from auditor.records.training import RunManifest
 
@@ -19,9 +20,13 @@ class Evidence(Record):
     repo: RepoManifest
     inventory: list[TreeEntry] = []
     claims: list[Claim] = []
+    source: SourceFacts = SourceFacts()
     environment: EnvironmentReport
+    lookups: Lookups = Lookups()
     has_sbom: bool = False
     receipts: list[Receipt] = []
+    inspection: Inspection | None = None
+    startups: Startups = Startups()
     tests: TestReport | None = None
     data: DatasetManifest = DatasetManifest()
     schemas: Schemas = Schemas()

@@ -1,6 +1,7 @@
 """Rules on whether the workflows ran, each for one cause of failure."""
 
 import re
+from dataclasses import replace
 
 from auditor.records.base import Level
 from auditor.records.evidence import Evidence
@@ -8,6 +9,8 @@ from auditor.records.execution import Failure, Receipt
 from auditor.records.repo import Workflow
 from auditor.records.verdict import Severity
 from auditor.rules.interface import Hit, Result, Rule, failed, found, not_applicable, passed, skipped
+from auditor.rules.startup import check_startup
+from auditor.rules.unknown_symbol import cause_of
 
 # How a script fails when it is started from the wrong folder or without its arguments.
 _MISUSE = ("FileNotFoundError", "IndexError", "ImportError", "ModuleNotFoundError", "OSError", None)
@@ -35,6 +38,8 @@ def _may_be_our_doing(workflow: Workflow, failure: Failure, evidence: Evidence) 
 
 
 def check_failed(evidence: Evidence) -> Result:
+    if evidence.level == Level.QUICK:
+        return check_startup(evidence)
     if not evidence.workflows:
         return skipped(evidence.why_incomplete)
     errors = failures(evidence, "error")
@@ -44,7 +49,7 @@ def check_failed(evidence: Evidence) -> Result:
         if not _may_be_our_doing(workflow, failure, evidence)
     ]
     if hits:
-        return found(hits)
+        return found(replace(hit, site=cause_of(hit.site, evidence)) for hit in hits)
     cut_short = failures(evidence, "limit", "missing-program", "interactive", "documented-input")
     for _, receipt, failure in [*errors, *cut_short]:
         return skipped(f"`{receipt.command}` did not finish: {failure.message}", escalates=True)
@@ -96,12 +101,14 @@ RULES = [
         name="workflow-failed",
         title="The workflows run",
         category="code",
-        level=Level.STANDARD,
+        level=Level.QUICK,
         severity=Severity.CRITICAL,
         check=check_failed,
+        yields_to=["unknown-symbol", "undeclared-import", "unknown-package"],
         explanation="A documented command exits with an error in a clean copy of the commit. A command that "
         "is stopped by a limit, or needs a display, a GPU or a program that the sandbox lacks, is no finding: "
-        "the check is skipped and the gate escalates.",
+        "the check is skipped and the gate escalates. A quick audit takes each documented script only through its "
+        "imports, and to `--help` where it parses its arguments before doing any work.",
         fix="make the command run in a fresh clone, or correct the documentation",
     ),
     Rule(

@@ -9,6 +9,7 @@ from auditor.records.base import Level
 from auditor.sandbox.choose import open_sandbox
 from auditor.sandbox.interface import SandboxOptions
 from auditor.stages.context import Audit
+from auditor.stages.lookups import record_lookups
 from auditor.stages.runner import Runner
 from auditor.wording import count
 
@@ -45,6 +46,7 @@ def gather(audit: Audit) -> str | None:
     if request.vendor:
         for name, archive in {archive.name: archive for archive in built.archives}.items():
             audit.writer.copy(f"{paths.VENDORED_PACKAGES}/{name}", archive)
+    record_lookups(audit)
 
     report = built.report
     if built.runtime:

@@ -6,6 +6,8 @@ import threading
 from auditor.bundle import paths
 from auditor.records.base import Level
 from auditor.stages.context import Audit
+from auditor.stages.inspection import start_inspection
+from auditor.stages.startup import check_startup
 from auditor.stages.tests import run_tests
 from auditor.stages.workflows import run_workflows
 from auditor.wording import count
@@ -14,6 +16,7 @@ from auditor.wording import count
 def gather(audit: Audit) -> str | None:
     if audit.runner is None:
         return audit.why_no_run
+    finish_inspection = start_inspection(audit)
     receipts, preload = [], None
     if audit.request.level.reaches(Level.STANDARD) and audit.subject.manifest.plan.workflows:
         # Recomputing needs scikit-learn, which takes seconds to import; meanwhile we only wait.
@@ -21,12 +24,16 @@ def gather(audit: Audit) -> str | None:
         preload.start()
         audit.run = run_workflows(audit, paths.EXECUTION)
         receipts += audit.run.receipts
+    elif audit.request.level == Level.QUICK:
+        receipts += check_startup(audit)
     if tests := run_tests(audit):
         receipts.append(tests)
     if preload:
         preload.join()
+    finish_inspection()
     if not receipts:
-        return "there was nothing to run"
+        audit.progress.detail("no command to run")
+        return None
     audit.writer.write_records(paths.COMMANDS, receipts)
     failed = sum(receipt.failure is not None for receipt in receipts)
     audit.progress.detail(count(len(receipts), "command") + (f", {failed} failed" if failed else ""))

@@ -38,11 +38,14 @@ class AuditRequest:
     use_dockerfile: bool = False
     gpu: bool = False
     vendor: bool = False
+    advisories: Path | None = None  # Offline OSV data.
 
     def __post_init__(self) -> None:
         for name in ("timeout", "memory"):
             if not 0 < getattr(self, name) < 1e9:
                 raise AuditError(f"--{name} must be a number above 0")
+        if self.advisories and not self.advisories.exists():
+            raise AuditError(f"--advisories: there is no file or folder {self.advisories}")
 
 
 class Progress(Protocol):

@@ -16,6 +16,7 @@ from auditor.repo.workflows import make_plan
 from auditor.source.quote import Quoter
 from auditor.stages import vendored_source
 from auditor.stages.context import Audit, Subject
+from auditor.stages.source_facts import hide_secrets, record_source_facts
 from auditor.wording import count
 
 
@@ -47,10 +48,12 @@ def gather(audit: Audit) -> str | None:
 def record(audit: Audit, subject: Subject) -> None:
     snapshot, revision = subject.snapshot, subject.manifest.revision
     _check_network_names(subject.manifest.plan, audit)
+    secrets = hide_secrets(audit, snapshot)
     audit.subject, audit.quote = subject, Quoter(snapshot.tree, audit.redact)
     audit.write_redacted(paths.REPO_MANIFEST, subject.manifest)
     audit.write_redacted(paths.CLAIM_INVENTORY, ClaimInventory(claims=list(subject.claims)))
     audit.writer.write(paths.FILE_INVENTORY, to_csv(snapshot.inventory))
+    record_source_facts(audit, secrets)
     if snapshot.git_status is not None:
         audit.writer.write(paths.GIT_STATUS, audit.redact(snapshot.git_status))
     if audit.request.vendor:

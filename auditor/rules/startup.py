@@ -1,0 +1,45 @@
+"""The quick half of workflow-failed: whether the documented scripts get through their imports and to `--help`."""
+
+from auditor.bundle import paths
+from auditor.records.evidence import Evidence
+from auditor.records.source import Startup
+from auditor.rules.interface import Hit, Result, found, not_applicable, passed, skipped
+from auditor.rules.unknown_symbol import cause_of
+from auditor.wording import count
+
+
+def check_startup(evidence: Evidence) -> Result:
+    startups = evidence.startups
+    if evidence.environment.status == "failed" or startups.problem:
+        return skipped(startups.problem or evidence.why_incomplete)
+    if not startups.scripts:
+        return not_applicable("no documented command starts a Python script")
+    failed = [startup for startup in startups.scripts if startup.exception]
+    # Scripts that share a broken module fail on the same line.
+    own = {str(each.site or each.script): each for each in reversed(failed) if not _excuse(each, evidence)}
+    if own:
+        return found(_hit(startup, evidence) for startup in reversed(own.values()))
+    for startup in failed:
+        return skipped(f"{startup.script} did not start ({startup.message}), but {_excuse(startup, evidence)}")
+    return passed(f"{count(len(startups.scripts), 'script')} got through the imports; a quick audit runs no workflow")
+
+
+def _excuse(startup: Startup, evidence: Evidence) -> str | None:
+    environment = evidence.environment
+    package = (startup.missing_module or "").partition(".")[0]
+    is_a_package = any(found.top == package and found.origin != "local" for found in evidence.source.imports)
+    if is_a_package and (environment.status == "repaired" or not environment.declared_files):
+        return "the audit did not install every package that it may need"
+    if startup.in_package and (environment.status == "repaired" or not environment.declared_files):
+        return "the audit chose the versions of the packages"
+    return startup.excuse
+
+
+def _hit(startup: Startup, evidence: Evidence) -> Hit:
+    workflow = next(each for each in evidence.repo.plan.workflows if each.name == startup.workflow)
+    return Hit(
+        f"`{workflow.command}` cannot start: {startup.exception}: {startup.message}",
+        cause_of(startup.site, evidence) or workflow.site,
+        [f"documented at {workflow.site}"] if workflow.site and startup.site else [],
+        [paths.STARTUPS],
+    )

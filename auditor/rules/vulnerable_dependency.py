@@ -1,0 +1,55 @@
+from auditor.bundle import paths
+from auditor.records.base import Level
+from auditor.records.evidence import Evidence
+from auditor.records.source import Advisory
+from auditor.records.verdict import Severity
+from auditor.rules.interface import Hit, Result, Rule, found, not_applicable, passed, skipped
+from auditor.wording import count, listing
+
+
+def check(evidence: Evidence) -> Result:
+    environment, advisories = evidence.environment, evidence.lookups.advisories
+    if environment.status == "failed":
+        return skipped("the environment could not be installed")
+    if not environment.packages:
+        return not_applicable("no package is installed")
+    if advisories.source is None:
+        return skipped(advisories.problem or "there is no source of advisories")
+    by_package: dict[str, list[Advisory]] = {}
+    for advisory in advisories.found:
+        known = by_package.setdefault(advisory.package, [])
+        # Several databases publish the same flaw under their own names.
+        if not any({advisory.id, *advisory.aliases} & {other.id, *other.aliases} for other in known):
+            known.append(advisory)
+    if by_package:
+        return found(_hit(listed, evidence) for listed in by_package.values())
+    if len(advisories.not_covered) == len(environment.packages):
+        return skipped("the index has advisory data for none of the installed packages")
+    return passed(f"the index has no data on {listing(advisories.not_covered)}" if advisories.not_covered else "")
+
+
+def _hit(advisories: list[Advisory], evidence: Evidence) -> Hit:
+    name, version = advisories[0].package, advisories[0].version
+    site = next((each.site for each in evidence.environment.declared if each.name == name), None)
+    notes = [
+        f"{each.id}{f' (fixed in {each.fixed_in[0]})' if each.fixed_in else ''}: {each.summary}".rstrip(": ")
+        for each in advisories[:5]
+    ]
+    message = f"`{name}` {version} is covered by {count(len(advisories), 'advisory', 'advisories')}"
+    return Hit(message, site, notes, [paths.LOOKUPS])
+
+
+RULES = [
+    Rule(
+        name="vulnerable-dependency",
+        title="No advisory covers an installed package",
+        category="security",
+        level=Level.QUICK,
+        severity=Severity.MAJOR,
+        check=check,
+        explanation="A security advisory covers an installed version. Advisories come from the OSV data given with "
+        "--advisories, or else from the JSON API of the configured index. With neither the check is skipped: an "
+        "index that has no advisories does not make a package clean.",
+        fix="move to a release that has the fix",
+    )
+]
