@@ -7,6 +7,7 @@ from auditor.bundle.inventory import read_inventory
 from auditor.bundle.reader import Bundle
 from auditor.records.base import Level, Record
 from auditor.records.claims import ClaimInventory
+from auditor.records.context import ClaimContext
 from auditor.records.data import DatasetManifest, Schemas
 from auditor.records.environment import EnvironmentReport
 from auditor.records.evidence import Evidence
@@ -23,6 +24,7 @@ _OPTIONAL: dict[str, tuple[str, type[Record]]] = {
     "lookups": (paths.LOOKUPS, Lookups),
     "inspection": (paths.INSPECTION, Inspection),
     "startups": (paths.STARTUPS, Startups),
+    "context": (paths.CLAIM_CONTEXT, ClaimContext),
     "tests": (paths.TEST_REPORT, TestReport),
     "data": (paths.DATASET_MANIFEST, DatasetManifest),
     "schemas": (paths.SCHEMAS, Schemas),

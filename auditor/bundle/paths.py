@@ -12,6 +12,7 @@ REPO_MANIFEST = "repo_snapshot/repo_manifest.json"
 GIT_STATUS = "repo_snapshot/git_status.txt"
 FILE_INVENTORY = "repo_snapshot/file_inventory.csv"
 SOURCE_FACTS = "repo_snapshot/source_facts.json"
+CLAIM_CONTEXT = "repo_snapshot/claim_context.json"
 VENDORED_SOURCE = "repo_snapshot/source"
 SBOM = "repo_snapshot/sbom.json"
 

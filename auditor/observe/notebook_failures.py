@@ -1,13 +1,12 @@
 """Causes of failure that only a notebook has: hidden state, and downloads by shell lines that fail in silence."""
 
-import ast
 import re
-import warnings
 from collections.abc import Iterator, Sequence
 
 from auditor.records.base import Site
 from auditor.records.execution import Failure
 from auditor.repo.notebooks import Cell, Notebook, python_source
+from auditor.source.corpus import Text
 
 _DOWNLOAD = re.compile(r"\s*!\s*(wget|curl|gdown|kaggle|git clone|dvc pull|gsutil|aws s3)\b")
 _QUOTED = re.compile(r"'([^'\n]{1,200})'")
@@ -61,13 +60,4 @@ def _hidden_state(failure: Failure, saved: Notebook, failed: Cell) -> str | None
 
 
 def _defined(cell: Cell) -> set[str]:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            nodes = list(ast.walk(ast.parse(python_source(cell))))
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return set()
-    return {
-        *(node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)),
-        *(node.name for node in nodes if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef)),
-        *(node.asname or node.name.partition(".")[0] for node in nodes if isinstance(node, ast.alias)),
-    }
+    return Text("", cell.source, cell.index, python_source(cell)).bound_names

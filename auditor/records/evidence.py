@@ -2,6 +2,7 @@
 
 from auditor.records.base import Level, Record
 from auditor.records.claims import Claim
+from auditor.records.context import ClaimContext
 from auditor.records.data import DatasetManifest, Schemas
 from auditor.records.environment import EnvironmentReport
 from auditor.records.execution import Receipt, TestReport
@@ -20,6 +21,7 @@ class Evidence(Record):
     repo: RepoManifest
     inventory: list[TreeEntry] = []
     claims: list[Claim] = []
+    context: ClaimContext = ClaimContext()
     source: SourceFacts = SourceFacts()
     environment: EnvironmentReport
     lookups: Lookups = Lookups()

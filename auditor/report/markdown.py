@@ -13,6 +13,7 @@ from auditor.records.evidence import Evidence
 from auditor.records.judgement import Judgement
 from auditor.records.metrics import Evaluation
 from auditor.report import parts
+from auditor.report.checklist import checklist
 from auditor.rules.engine import all_rules
 from auditor.wording import count, listing, shorten
 
@@ -64,6 +65,7 @@ def render_report(evidence: Evidence, judgement: Judgement, chain: Chain) -> str
         evidence=evidence,
         chain=chain,
         parts=parts,
+        checklist=checklist(judgement.checks.checks, judgement.findings),
         rules=all_rules(),
         Verdict=Verdict,
         headline_values=_headline_values,

@@ -51,6 +51,16 @@ class Text:
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             return None
 
+    @property
+    def bound_names(self) -> set[str]:
+        """Every name that it assigns, defines or imports, with "*" for an import of all."""
+        nodes = list(ast.walk(self.syntax)) if self.syntax else []
+        return {
+            *(node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)),
+            *(node.name for node in nodes if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef)),
+            *(node.asname or node.name.partition(".")[0] for node in nodes if isinstance(node, ast.alias)),
+        }
+
 
 class Corpus:
     """Nothing is read until it is asked for."""

@@ -4,6 +4,7 @@ import re
 
 from auditor.bundle import paths
 from auditor.bundle.inventory import to_csv
+from auditor.claims.context import read_context
 from auditor.claims.extract import extract_claims
 from auditor.errors import AuditError, InputError
 from auditor.files import read_bytes
@@ -52,6 +53,8 @@ def record(audit: Audit, subject: Subject) -> None:
     audit.subject, audit.quote = subject, Quoter(snapshot.tree, audit.redact)
     audit.write_redacted(paths.REPO_MANIFEST, subject.manifest)
     audit.write_redacted(paths.CLAIM_INVENTORY, ClaimInventory(claims=list(subject.claims)))
+    context = read_context(snapshot, subject.manifest, subject.claims, audit.request.level)
+    audit.write_redacted(paths.CLAIM_CONTEXT, context)
     audit.writer.write(paths.FILE_INVENTORY, to_csv(snapshot.inventory))
     record_source_facts(audit, secrets)
     if snapshot.git_status is not None:

@@ -1,0 +1,66 @@
+"""The hyperparameters that configuration files set, and the files in which a claim's number stands."""
+
+import json
+import re
+import tomllib
+from collections.abc import Iterator, Sequence
+
+from auditor.claims.facts.hyperparameters import SPELLINGS
+from auditor.errors import InputError
+from auditor.records.claims import Claim, DataFact, HyperparameterFact
+from auditor.records.context import Setting
+from auditor.source.corpus import Corpus, Text
+from auditor.yamlfile import load_yaml
+
+_NUMBER = re.compile(r"(?<![\w.])(?:\d[\d_]{0,15}(?:\.\d{0,15})?|\.\d{1,15})(?:[eE]-?\d{1,2})?(?![\w.])")
+_LARGEST = 2**16
+_DEEPEST = 6
+_MOST_SETTINGS = 500
+
+
+def holders_of_numbers(corpus: Corpus, claims: Sequence[Claim]) -> dict[str, list[str]]:
+    wanted = {claim.claim_id: values for claim in claims if (values := _as_in_code(claim))}
+    numbers: dict[str, set[float]] = {}
+    for text in (*corpus.code, *corpus.settings) if wanted else ():
+        code = "\n".join(line.partition("#")[0] for line in text.content.split("\n"))
+        numbers.setdefault(text.file, set()).update(float(n.replace("_", "")) for n in _NUMBER.findall(code))
+    return {name: [file for file, held in numbers.items() if held & values] for name, values in wanted.items()}
+
+
+def _as_in_code(claim: Claim) -> set[float]:
+    fact = claim.fact
+    if isinstance(fact, DataFact) and fact.quantity == "fraction":
+        return {round(fact.value, 4), round(1 - fact.value, 4)}
+    return {fact.value} if isinstance(fact, DataFact | HyperparameterFact) else set()
+
+
+def read_settings(corpus: Corpus) -> list[Setting]:
+    texts = [text for text in corpus.settings if len(text.content) <= _LARGEST]
+    relevant = [text for text in texts if any(name in text.content for name in SPELLINGS)]
+    return [setting for text in relevant for setting in _settings(text)][:_MOST_SETTINGS]
+
+
+def _settings(text: Text) -> Iterator[Setting]:
+    try:
+        if text.file.endswith(".toml"):
+            data = tomllib.loads(text.content)
+        else:
+            data = json.loads(text.content) if text.file.endswith(".json") else load_yaml(text.content, text.file).data
+    except (InputError, ValueError, RecursionError):
+        return
+    for keys, value in _numbers(data, []):
+        if keys[-1] in SPELLINGS:
+            offset = 0
+            for key in keys:
+                found = re.compile(rf"(?<![\w-]){re.escape(key)}[\"']?\s*[:=\].]").search(text.content, offset)
+                offset = found.start() if found else offset
+            yield Setting(name=keys[-1], value=value, section=keys[:-1], site=text.site_at(offset))
+
+
+def _numbers(data: object, keys: list[str]) -> Iterator[tuple[list[str], float]]:
+    """Lists are left out: they hold the candidates of a search."""
+    if isinstance(data, dict) and len(keys) < _DEEPEST:
+        for key, value in data.items():
+            yield from _numbers(value, [*keys, str(key)])
+    elif keys and isinstance(data, int | float) and not isinstance(data, bool) and abs(data) < 1e15:
+        yield keys, float(data)

@@ -1,0 +1,34 @@
+"""Verdicts on the claims that are no number of a metric: one file for each kind of fact."""
+
+from auditor.claims.facts import data, hyperparameters, models, paths, reproducibility, techniques
+from auditor.claims.facts.scope import Scope
+from auditor.claims.outcome import Outcome
+from auditor.records import claims
+from auditor.records.evidence import Evidence
+
+
+def judge_fact(claim: claims.Claim, fact: claims.Fact, evidence: Evidence) -> Outcome:
+    scope = Scope(claim, evidence)
+    match fact:
+        case claims.PathFact() | claims.EntryPointFact():
+            return paths.judge(claim, evidence)
+        case _ if untested := scope.untested():
+            return untested
+        case claims.DataFact():
+            return data.judge(fact, scope)
+        case claims.TechniqueFact():
+            return techniques.judge(fact, scope)
+        case claims.ModelFact():
+            return models.judge(fact, scope)
+        case claims.HyperparameterFact():
+            return hyperparameters.judge(fact, scope)
+        case _:
+            return reproducibility.judge(fact, scope)
+
+
+def judge_facts(evidence: Evidence, *kinds: str) -> list[tuple[claims.Claim, Outcome]]:
+    return [
+        (claim, judge_fact(claim, claim.fact, evidence))
+        for claim in evidence.claims
+        if claim.fact and claim.fact.kind in kinds
+    ]

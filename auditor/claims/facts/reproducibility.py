@@ -1,0 +1,30 @@
+"""Claims that the results are the same in every run, or that the randomness is seeded."""
+
+from auditor.bundle import paths
+from auditor.claims.facts.scope import Scope, why_partial
+from auditor.claims.outcome import Outcome
+from auditor.records.claims import ReproducibilityFact, Verdict
+from auditor.records.context import SEED
+
+
+def judge(fact: ReproducibilityFact, scope: Scope) -> Outcome:
+    evidence, refs = scope.evidence, [paths.RERUN_DELTA]
+    rerun = evidence.rerun
+    if rerun is None or rerun.incomplete or not rerun.compared:
+        return Outcome(Verdict.NOT_TESTED, why_partial(evidence) or "no rerun gave results to compare")
+    own = [*scope.fits, *scope.of(evidence.metrics.evaluations)]
+    subjects = {name for each in own for name in (each.id, each.workflow)} or {r.name for r in evidence.workflows}
+    if difference := next((d for d in rerun.differences if d.subject in subjects and d.kind != "command"), None):
+        doubt = None
+        if fact.promise == "seeded" and (site := scope.sign(SEED)):
+            doubt = f"{site} does set a seed; seed every source of randomness to settle it"
+        elif scope.claim.origin == "code-comment":
+            doubt = "the comment may be about one step only"
+        return scope.refuted_unless(doubt, f"a second run differs: {difference.message}", paths.RERUN_DELTA)
+    same = "a second run gives the same results"
+    if doubt := why_partial(evidence) or next((d.message for d in rerun.differences if d.kind == "command"), None):
+        return Outcome(Verdict.INCONCLUSIVE, f"{same} as far as it got, but {doubt}", refs)
+    seeds = [each.seed for each in (*scope.fits, *scope.of(evidence.data.splits))]
+    if fact.promise == "seeded" and all(seed is None for seed in seeds) and SEED not in evidence.context.signs:
+        return Outcome(Verdict.INCONCLUSIVE, f"{same}, but no seed was found", refs)
+    return Outcome(Verdict.VERIFIED, same, refs)
