@@ -9,7 +9,7 @@
         (system: { name = system; value = make (parts nixpkgs.legacyPackages.${system}); })
         [ "x86_64-linux" "aarch64-linux" ]);
 
-      # Python packages come from uv.lock, so that there is one list of them.
+      # Python packages come from requirements.lock, so that there is one list of them.
       parts = pkgs: rec {
         inherit pkgs;
         tools = [ pkgs.bubblewrap pkgs.git pkgs.python311 pkgs.uv ];
@@ -21,7 +21,7 @@
           name = "mlaudit";
           runtimeInputs = tools;
           text = settings + ''
-            exec uv run --project ${self} --isolated --frozen --no-dev --no-editable mlaudit "$@"
+            exec uv tool run --from ${self} --constraints ${self}/requirements.lock mlaudit "$@"
           '';
         };
       };

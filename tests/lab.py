@@ -12,12 +12,13 @@ import subprocess
 import sys
 from functools import cache
 from pathlib import Path
+from textwrap import dedent
 
 from auditor.bundle import paths
 from auditor.environment.interface import PROBE_LAYER, BuiltEnvironment
 from auditor.pipeline import STAGES, run_audit
 from auditor.records.base import Level
-from auditor.sandbox.interface import WORK, Outcome
+from auditor.sandbox.interface import WORK, Outcome, Sandbox
 from auditor.stages.request import AuditRequest, NoProgress
 from auditor.stages.runner import RESULTS, Runner
 from tests.projects import ROOT, Audited, write_files
@@ -49,6 +50,8 @@ def _server():
 
 
 class _ForkingRuntime:
+    sandbox = Sandbox
+
     def __init__(self, tree):
         self.tree = tree
 
@@ -79,8 +82,6 @@ def _environment(audit):
 
 def script(*parts):
     """A program with the usual imports. Its first own line is line len(PRELUDE.splitlines()) + 1."""
-    from textwrap import dedent
-
     return PRELUDE + "".join(dedent(part).strip("\n") + "\n" for part in parts)
 
 

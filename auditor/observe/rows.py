@@ -206,12 +206,12 @@ def _comparable_keys(table: Table, source: Table) -> tuple[Array, Array] | None:
 
 
 def _columns_by_values(table: Table, source: Table) -> tuple[Array, Array] | None:
-    """For an array cut from a wider table: pair each column with the only one that holds its values."""
-    if table.cells is None or source.cells is None or not table.width < source.width <= 100:
+    """Without names: pair each column of varied values with the only one that holds them all."""
+    if table.cells is None or source.cells is None or table.width * source.width > 5000:
         return None
     sample = table.cells[:: max(1, table.rows // 50)]
     holders = [
-        [column for column in range(source.width) if np.isin(values, source.cells[:, column]).all()]
+        np.flatnonzero(source.holds(values)).tolist() if len(np.unique(values)) >= min(10, len(values)) else []
         for values in sample.T
     ]
     paired = [column for column, holder in enumerate(holders) if len(holder) == 1]

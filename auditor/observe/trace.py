@@ -78,6 +78,15 @@ class Table:
     def vector(self) -> Array | None:
         return self.cells[:, 0] if self.width == 1 and self.cells is not None else None
 
+    def holds(self, values: Array) -> Array:
+        """For each column, whether all of `values` occur in it."""
+        cells = self.cells
+        if cells is None:
+            return np.zeros(self.width, bool)
+        likely = (cells == values[0]).any(axis=0)
+        likely[likely] = [np.isin(values, column).all() for column in cells.T[likely]]
+        return np.asarray(likely)
+
     def _load(self, stored: Stored, shape: tuple[int, ...]) -> Array:
         if tuple(stored.shape) != shape:
             raise DamagedTraceError("a table's data does not have the table's shape")

@@ -58,7 +58,8 @@ class Runner:
         self._folders = 0
 
     def workspace(self, template: Path | None = None) -> Workspace:
-        return Workspace(template or self._runtime.tree, self.new_folder())
+        exact = self._runtime.sandbox.keeps_change_times
+        return Workspace(template or self._runtime.tree, self.new_folder(), keeps_change_times=exact)
 
     def run(
         self, step: Step, workspace: Workspace, folder: str, earlier: Sequence[Receipt] = ()

@@ -27,13 +27,14 @@ class Changes:
 class Workspace:
     """Reads show in access times: set far back before a command, they move when it reads, even from C."""
 
-    def __init__(self, template: Path, folder: Path) -> None:
+    def __init__(self, template: Path, folder: Path, *, keeps_change_times: bool = True) -> None:
         # The commands of one run share a home and a /tmp, as they would on the author's machine.
         self.root, self.home, self.tmp = folder / "tree", folder / "home", folder / "tmp"
         shutil.copytree(template, self.root, symlinks=True)
         self.home.mkdir()
         self.tmp.mkdir()
         self.sees_reads = _keeps_access_times(folder)
+        self._keeps_change_times = keeps_change_times
         self._before: dict[str, _Stamp] = {}
 
     def holds(self, path: str) -> bool:
@@ -48,17 +49,17 @@ class Workspace:
         for path, status in self._files():
             with contextlib.suppress(OSError):
                 os.utime(self.root / path, ns=(_LONG_AGO, status.st_mtime_ns), follow_symlinks=False)
-                self._before[path] = _stamp((self.root / path).lstat())
+                self._before[path] = self._stamp((self.root / path).lstat())
 
     def changes(self) -> Changes:
         files.make_accessible(self.root)
         now = dict(self._files())
-        changed = [path for path, status in now.items() if self._before.get(path) != _stamp(status)]
+        changed = [path for path, status in now.items() if self._before.get(path) != self._stamp(status)]
         read = [
             path
             for path, status in now.items()
             if self.sees_reads
-            and self._before.get(path) == _stamp(status)
+            and self._before.get(path) == self._stamp(status)
             and status.st_atime_ns != _LONG_AGO
             and stat.S_ISREG(status.st_mode)
         ]
@@ -68,6 +69,11 @@ class Workspace:
             [file for file in written if file],
             [printable(path) for path in sorted(self._before.keys() - now.keys())],
         )
+
+    def _stamp(self, status: os.stat_result) -> _Stamp:
+        # Audited code can set a modification time, but not the time of the inode's last change.
+        changed = status.st_ctime_ns if self._keeps_change_times else status.st_mtime_ns
+        return status.st_ino, status.st_size, changed
 
     def _files(self) -> list[tuple[str, os.stat_result]]:
         return [(path, status) for path, status in files.walk(self.root) if _CACHES.isdisjoint(path.split("/"))]
@@ -98,11 +104,6 @@ def describe(root: Path, path: str, status: os.stat_result) -> WrittenFile | Non
         return WrittenFile(path=printable(path), sha256=files.sha256_file(root, path), size=status.st_size)
     except OSError:
         return None
-
-
-def _stamp(status: os.stat_result) -> _Stamp:
-    # Audited code can set a modification time, but not the time of the inode's last change.
-    return status.st_ino, status.st_size, status.st_ctime_ns
 
 
 def _keeps_access_times(folder: Path) -> bool:
