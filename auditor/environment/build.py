@@ -12,6 +12,7 @@ from auditor.environment.plan import Planner
 from auditor.environment.project import ProjectLayer, install_projects
 from auditor.environment.pythons import choose_pythons, commit_day, notebook_era
 from auditor.environment.request import EnvironmentRequest, LockedEnvironment
+from auditor.environment.search import Search
 from auditor.environment.settings import IndexSettings, read_settings
 from auditor.environment.tools import install_tools
 from auditor.environment.workshop import Workshop
@@ -20,7 +21,7 @@ from auditor.files import sha256_bytes
 from auditor.locations import cache_dir
 from auditor.records.environment import DeclaredRequirement, EnvironmentReport
 from auditor.redact import Redactor
-from auditor.repo.requirements.discover import notebook_pythons, read_declarations
+from auditor.repo.requirements.discover import read_declarations
 from auditor.repo.requirements.interface import Declarations, Need
 from auditor.sandbox.interface import Interpreter, Mount, Sandbox
 
@@ -71,13 +72,13 @@ def _planned(request: EnvironmentRequest, sandbox: Sandbox, cache: Cache, declar
     shop = _workshop(request, sandbox, cache, settings)
     as_of, notebook_minor = commit_day(request.commit_date), None
     if not any(entry.pinned for entry in (*declared.entries, *declared.constraints)):
-        notebook_minor, as_of = notebook_era(notebook_pythons(request.source), as_of)
+        notebook_minor, as_of = notebook_era(declared.notebook_pythons, as_of)
     choice = choose_pythons(sandbox.interpreters(), request.python, declared.pythons, as_of, notebook_minor)
     builder = Builder(shop, choice.candidates[0], as_of)
     wanted = wanted_by(declared, request.source, builder, request.allow_repo_index)
     project = ProjectLayer(request.source)
     for _ in range(2):
-        plan = Planner(shop, choice, as_of, unserved).plan(wanted)
+        plan = Planner(Search(shop, choice, as_of), unserved).plan(wanted)
         if plan.python != builder.interpreter.identity or not project.layer:
             interpreter = next(each for each in choice.candidates if each.identity == plan.python)
             builder = replace(builder, interpreter=interpreter)
@@ -139,6 +140,7 @@ def _replayed(
     )
     shop = _workshop(request, sandbox, cache, IndexSettings(find_links=(folder.as_uri(),)))
     builder = Builder(shop, interpreter, None)
+    pins = [pin.model_copy(update={"url": (folder / pin.filename).as_uri()}) for pin in pins]
     projects = [project for project in declared.projects if (project.folder or ".") in locked.report.projects]
     project = install_projects([replace(each, documented=True) for each in projects], request.source, builder, pins)
     if project.repairs:

@@ -9,10 +9,9 @@ import re
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import date
+from datetime import date, timedelta
 from pathlib import Path
 
-from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 from packaging.version import Version
@@ -36,7 +35,8 @@ from auditor.sandbox.interface import VENV, WORK, Interpreter, Mount
 _DEFAULT_BACKEND = "setuptools.build_meta:__legacy__"
 _DEFAULT_REQUIRES = ["setuptools>=40.8.0"]
 _DEEPEST = 3  # Source archives that are needed to build source archives.
-_MOST_SOURCE_ARCHIVES = 40
+_MOST_STEPS = 60
+_YEAR = timedelta(days=365)
 # Larger source archives of packages that do publish wheels take too long to compile, as NumPy's does.
 _QUICK_TO_COMPILE = 2**20
 _VERSION_VARIABLES = (
@@ -79,17 +79,21 @@ class Builder:
     depth: int = 0
 
     def resolve(self, query: Query) -> list[Pin]:
-        """As the resolver does, but a package that has no usable wheel is built from source.
+        """As the resolver does, but it builds what has no wheel and waits for what came out too late.
 
         Raises Unsolvable or BuildFailed.
         """
-        for _ in range(_MOST_SOURCE_ARCHIVES):
+        for _ in range(_MOST_STEPS):
             try:
                 return self.shop.resolver.resolve(query)
             except Unsolvable as failure:
-                if not (pin := self._source_archive(Explanation(str(failure)), query)):
+                explanation = Explanation(str(failure))
+                if pin := self._source_archive(explanation, query):
+                    query = replace(query, offers=[*query.offers, self.offer(pin)])
+                elif later := _postponed(query, explanation.too_new):
+                    query = replace(query, postponed={**query.postponed, **later})
+                else:
                     raise
-                query = replace(query, offers=[*query.offers, self.offer(pin)])
         return self.shop.resolver.resolve(query)
 
     def resolve_cached(self, query: Query) -> list[Pin]:
@@ -142,13 +146,16 @@ class Builder:
             built = _Built.model_validate_json(known)
             if store.path(built.wheel).is_file():
                 return built
+        if key in self.shop.failed_builds:
+            raise BuildFailed(pin.name, self.shop.failed_builds[key])
         try:
             wheel, needed = self.wheel_from(store.checked(pin), pin.version)
             if release_of(wheel.name) != (pin.name, Version(pin.version)):
                 raise StepFailed(f"error: it builds {wheel.name}, which is another package or version")
-            if url_requirement := next((r for r in _requires(wheel) if r.url and not r.marker), None):
-                raise StepFailed(f"error: it requires {url_requirement.name} by URL")
+            if (found := metadata.in_wheel(wheel)) and any(each.url for each in found.needs(self.interpreter)):
+                raise StepFailed("error: it has a requirement by URL, which is not followed")
         except StepFailed as failure:
+            self.shop.failed_builds[key] = failure
             raise BuildFailed(pin.name, failure) from failure
         with wheel.open("rb") as file:
             digest = store.add(wheel.name, file)
@@ -161,6 +168,7 @@ class Builder:
         system = table(load_toml(source.tree, f"{prefix}pyproject.toml")[2], "build-system")
         requires = [*(strings(system.get("requires")) if system else _DEFAULT_REQUIRES), *source.also_needs]
         backend = str(system.get("build-backend", _DEFAULT_BACKEND))
+        released = read_text(source.tree, f"{prefix}PKG-INFO") is not None
         for _ in range(2):  # The back end may first ask for more.
             venv, needed = self._build_environment(requires, as_of)
             out = self.shop.jobs.new_folder("built")
@@ -171,7 +179,7 @@ class Builder:
                 [*argv, *strings(system.get("backend-path"))],
                 [Mount(venv, VENV), Mount(source.tree, WORK, True), Mount(out, OUTPUT, True)],
                 cwd=f"{WORK}/{prefix}".rstrip("/"),
-                env=dict.fromkeys(_VERSION_VARIABLES, source.version),
+                env={} if released else dict.fromkeys(_VERSION_VARIABLES, source.version),
                 network=self.shop.build_network,
             )
             if (asked := read_text(out, "requires.txt", 2**16)) is None:
@@ -221,7 +229,11 @@ class Builder:
             allowed = explanation.range_of(name)
             for requirement in own:
                 allowed &= requirement.specifier if canonicalize_name(requirement.name) == name else SpecifierSet()
-            files = [file for file in self.shop.index.files(name) if file.admitted(allowed, query.as_of)]
+            files = [
+                file
+                for file in self.shop.index.files(name)
+                if file.admitted(allowed, query.postponed.get(name, query.as_of))
+            ]
             usable = [file for file in files if file.supports(self.interpreter.version)]
             if any(file.is_wheel and wheel_rank(file.filename, minor, platform) is not None for file in usable):
                 continue
@@ -241,10 +253,11 @@ class Builder:
         return Pin(name=name, version=version, filename=file.filename, sha256=sha256, url=file.url, yanked=yanked)
 
 
+def _postponed(query: Query, names: Sequence[str]) -> dict[str, date]:
+    """A year later for each, so that they stay as near to the other packages as they can."""
+    days = {name: query.postponed.get(name, query.as_of) for name in names}
+    return {name: day + _YEAR for name, day in days.items() if day and day < date.today()}
+
+
 def _unpacker(archive: Path) -> str:
     return "zipfile" if archive.suffix == ".zip" else "tarfile"
-
-
-def _requires(wheel: Path) -> Sequence[Requirement]:
-    found = metadata.in_wheel(wheel)
-    return found.requires if found else ()

@@ -19,8 +19,8 @@ class Explanation:
         return self._names(rf"({_NAME}){_DECORATION} was not found in the", rf"there are no versions of ({_NAME})")
 
     @property
-    def without_version(self) -> list[str]:
-        return self._names(rf"there is no version of ({_NAME})", rf"only ({_NAME}){_DECORATION}[<>=]\S* is avail")
+    def too_new(self) -> list[str]:
+        return self._names(rf"`({_NAME})` was filtered by `exclude-newer`")
 
     @property
     def without_wheels(self) -> list[str]:

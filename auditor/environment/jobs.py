@@ -1,10 +1,8 @@
 """Runs the steps of an install in the sandbox."""
 
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-
-from uv import find_uv_bin
 
 from auditor.files import read_text
 from auditor.sandbox.interface import VENV, Interpreter, Job, Mount, Sandbox
@@ -24,7 +22,8 @@ class StepFailed(Exception):
 
 
 class Jobs:
-    def __init__(self, sandbox: Sandbox, scratch: Path) -> None:
+    def __init__(self, sandbox: Sandbox, scratch: Path, uv_for: Callable[[Interpreter], Path]) -> None:
+        self._uv_for = uv_for
         self._sandbox = sandbox
         self._scratch = scratch
 
@@ -45,7 +44,7 @@ class Jobs:
     ) -> str:
         """Returns the step's output. Raises StepFailed."""
         logs = self.new_folder("log")
-        own = [Mount(Path(find_uv_bin()), UV), Mount(Path(__file__).with_name("scripts"), SCRIPTS)]
+        own = [Mount(self._uv_for(interpreter), UV), Mount(Path(__file__).with_name("scripts"), SCRIPTS)]
         job = Job(
             argv,
             stdout=logs / "stdout",

@@ -123,9 +123,10 @@ def _identified(stored: Pin, builder: Builder) -> Pin:
     store = builder.shop.store
     try:
         wheel = store.path(stored) if stored.is_wheel else builder.wheel_from(store.path(stored))[0]
+        builder.shop.installer.private_layer(builder.interpreter, [wheel])  # A trial, while it can still be left out.
     except StepFailed as failure:
         fault = fault_of_build(failure.output, builder.shop.build_network)
-        raise _Unusable(fault, f"it does not build: {failure}") from failure
+        raise _Unusable(fault, f"it does not install: {failure}") from failure
     found = metadata.in_wheel(wheel)
     if not found or (release := release_of(wheel.name)) is None or release[0] != found.name:
         raise _Unusable("invalid-requirement", f"{wheel.name} is not a valid wheel")

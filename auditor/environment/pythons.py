@@ -16,6 +16,7 @@ MINORS = range(5, 20)
 _PATCHES = (0, 30)
 _WHEELS_FOLLOW_DAYS = 120  # From a Python's release until the scientific packages have wheels for it.
 _IN_COMMON_USE_YEARS = 3
+_EARLIEST_DAY = date(2020, 3, 1)  # Before it there are few wheels for 3.8, the oldest Python that audits run on.
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ def missing_python(wanted: str, on_offer: Sequence[Interpreter]) -> AuditError:
 def commit_day(commit_date: datetime | None) -> date | None:
     """None when that is today or later, since then nothing newer exists."""
     day = commit_date and commit_date.astimezone(UTC).date()
-    return day if day and day < datetime.now(UTC).date() else None
+    return max(day, _EARLIEST_DAY) if day and day < datetime.now(UTC).date() else None
 
 
 def notebook_era(versions: Sequence[str], day: date | None) -> tuple[int | None, date | None]:
@@ -97,7 +98,7 @@ def notebook_era(versions: Sequence[str], day: date | None) -> tuple[int | None,
     if not minors:
         return None, day
     released = _released(max(minors))
-    last = released.replace(year=released.year + _IN_COMMON_USE_YEARS)
+    last = max(released.replace(year=released.year + _IN_COMMON_USE_YEARS), _EARLIEST_DAY)
     return max(minors), last if last < (day or datetime.now(UTC).date()) else day
 
 

@@ -37,7 +37,11 @@ def fault_of_build(output: str, network_allowed: bool) -> Fault | None:
     return None if _WANTS_SYSTEM_PART.search(output) else "build-failed"
 
 
-def without_retired_names(wanted: Wanted) -> Wanted:
+def without_known_obstacles(wanted: Wanted, interpreter: Interpreter) -> Wanted:
+    """The repairs that need no index to tell."""
+    for entry in wanted.entries:
+        if entry.name in FOREIGN and applies(entry.requirement.marker, interpreter) and wanted.named(entry.name):
+            wanted = _without_foreign(wanted, entry.name)
     for entry in wanted.named("sklearn")[:1]:
         # Release 0.0 still installs, and only requires scikit-learn. Later ones refuse to.
         harmless = str(entry.requirement.specifier) == "==0.0"
@@ -46,6 +50,12 @@ def without_retired_names(wanted: Wanted) -> Wanted:
             message = "sklearn is a retired name that refuses to install; the package is scikit-learn"
             wanted = wanted.noting(entry, "invalid-requirement", message, "installed scikit-learn for sklearn")
     return wanted
+
+
+def _without_foreign(wanted: Wanted, name: str) -> Wanted:
+    message = f"{name} exists only for another operating system"
+    repaired = wanted.loosening(name).dropping(name)
+    return repaired.noting(wanted.named(name)[0], "other-platform", message, f"left out {name}")
 
 
 @dataclass(frozen=True)
@@ -65,7 +75,7 @@ class Repairer:
             return self._blame_dependent(wanted, name, fault, f"{name}, which {why}: {failure}")
         files = self.index.files(name)
         if fault == "build-failed" and self._is_foreign(name, files):
-            return self._foreign(wanted, name)
+            return _without_foreign(wanted, name)
         fault = None if self.python_missing else fault
         return self._other_release(wanted, name, files, fault, f"{self._asked(wanted, name)} {why}: {failure}")
 
@@ -76,6 +86,8 @@ class Repairer:
                 return self._unknown(wanted, name)
         direct = {entry.name for entry in (*wanted.entries, *wanted.constraints)}
         suspects = explanation.mentioned(direct - {pin.name for pin in wanted.archives})
+        if capped := sorted(wanted.capped.intersection(suspects)):
+            return wanted.loosening(capped[0])
         for name in suspects[:_MOST_SUSPECTS]:
             if repaired := self._unavailable(wanted, name):
                 return repaired
@@ -91,8 +103,6 @@ class Repairer:
         if module in STANDARD_LIBRARY or name == "python":
             message = f"{name} is part of Python itself, not a package to install"
             return wanted.dropping(name).noting(entry, "invalid-requirement", message, f"left out {name}")
-        if name in FOREIGN:
-            return self._foreign(wanted, name)
         if (meant := distribution_of(module)) and meant != name:
             message = f"{name} is on no configured index; that module comes from {meant}"
             wanted = wanted.loosening(name, new_name=meant)
@@ -109,15 +119,15 @@ class Repairer:
             if any(map(self._installable, admitted)) or (admitted and self._pure_source(admitted)):
                 continue
             if self._is_foreign(name, files):
-                return self._foreign(wanted, name)
+                return _without_foreign(wanted, name)
             if not admitted:
                 return self._no_such_version(wanted, entry, files)
             if all(file.is_wheel and "linux" not in file.filename and "-any" not in file.filename for file in admitted):
                 return self._other_release(wanted, name, files, "other-platform", f"{asked} has no build for Linux")
             message = f"{asked} has no wheel for Python 3.{minor_of(self.interpreter)}"
-            # pip would try to compile it, which the audit has not; so that it fails is not known.
-            compilable = any(not file.is_wheel and file.supports(self.interpreter.version) for file in admitted)
-            fault: Fault | None = None if self.python_missing or compilable else "conflict"
+            # With no Linux wheel for any Python, its users compile it. That this fails is not known.
+            for_linux = any(file.is_wheel and re.search("linux|-any", file.filename) for file in admitted)
+            fault: Fault | None = "conflict" if for_linux and not self.python_missing else None
             return self._other_release(wanted, name, files, fault, message)
         return None
 
@@ -131,8 +141,9 @@ class Repairer:
         return self._other_release(wanted, name, files, fault, message)
 
     def _conflict(self, wanted: Wanted, explanation: Explanation, suspects: list[str]) -> Wanted | None:
-        # What was only added for completeness gives way first.
-        suspects = sorted(suspects, key=lambda name: any(e.need is Need.DECLARED for e in wanted.named(name)))
+        # What the repository does not firmly declare gives way first, and is no defect of it.
+        soft = [name for name in suspects if all(e.need is not Need.DECLARED for e in wanted.named(name))]
+        suspects = soft or suspects
         bound = [name for name in suspects if wanted.range_of(name)][:_MOST_SUSPECTS]
         fault: Fault | None = None if self.python_missing else "conflict"
         if bound:
@@ -166,7 +177,8 @@ class Repairer:
         later = next((version for version in usable if version >= named), None)
         # A ceiling and not a pin, so that other packages can still have their say.
         ceiling = f"<{later.major}.{later.minor + 1}" if later and fault != "unknown-version" else ""
-        ceiling = "" if ceiling == str(versions) else ceiling
+        if name in wanted.capped:
+            return wanted.loosening(name)
         repair = f"took another release of {name} than {versions}"
         return wanted.loosening(name, ceiling).noting(entry, fault, message, repair)
 
@@ -179,11 +191,6 @@ class Repairer:
                 return wanted.loosening(dependent).noting(entry, fault, message, repair)
             return wanted.dropping(dependent).noting(entry, fault, message, f"left out {dependent}")
         return None
-
-    def _foreign(self, wanted: Wanted, name: str) -> Wanted:
-        message = f"{name} exists only for another operating system"
-        repaired = wanted.loosening(name).dropping(name)
-        return repaired.noting(wanted.named(name)[0], "other-platform", message, f"left out {name}")
 
     def _absent(self, fault: Fault, message: str) -> tuple[Fault, str]:
         if self.unserved_source:

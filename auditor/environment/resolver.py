@@ -6,13 +6,14 @@ import re
 import subprocess
 import sys
 import tomllib
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import date, timedelta
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from uv import find_uv_bin
 
@@ -21,7 +22,7 @@ from auditor.environment.index import Index, filename_of
 from auditor.environment.lock import Pin
 from auditor.environment.settings import IndexSettings, local_path, without_userinfo
 from auditor.environment.store import Store
-from auditor.environment.target import minor_of, wheel_rank
+from auditor.environment.target import applies, minor_of, wheel_rank
 from auditor.errors import AuditError
 from auditor.sandbox.interface import Interpreter
 
@@ -57,6 +58,8 @@ class Query:
     as_of: date | None = None
     offers: Sequence[Offer] = ()
     operator_constraints: bool = True
+    with_dependencies: bool = True
+    postponed: Mapping[str, date] = field(default_factory=dict)  # Packages with a later day than `as_of`.
 
 
 class Resolver:
@@ -93,8 +96,8 @@ class Resolver:
 
     def _command(self, query: Query, folder: Path) -> list[str]:
         exclusive = [f"{o.source.name} @ {o.wheel.as_uri()}" for o in query.offers if o.exclusive]
-        (folder / "requirements.in").write_text("\n".join(query.requirements))
-        (folder / "constraints.in").write_text("\n".join([*query.constraints, *exclusive]))
+        (folder / "requirements.in").write_text("\n".join(_plain(query.requirements, query.interpreter)))
+        (folder / "constraints.in").write_text("\n".join([*_plain(query.constraints, query.interpreter), *exclusive]))
         (folder / "uv.toml").write_text(self._config(query))
         command = [
             *(find_uv_bin(), "pip", "compile", "requirements.in", "--constraints", "constraints.in"),
@@ -104,7 +107,11 @@ class Resolver:
             *("--python-platform", query.interpreter.platform, "--color", "never", "--no-progress"),
         ]
         if query.as_of:
-            command += ["--exclude-newer", f"{query.as_of + timedelta(days=1)}T00:00:00Z"]
+            command += ["--exclude-newer", _end_of(query.as_of)]
+            for name, day in query.postponed.items():
+                command += ["--exclude-newer-package", f"{name}={_end_of(day)}"]
+        if not query.with_dependencies:
+            command.append("--no-deps")
         for file in self._settings.constraints if query.operator_constraints else ():
             command += ["--constraints", file]
         return command
@@ -162,6 +169,19 @@ class Resolver:
             url=url,
             yanked=yanked,
         )
+
+
+def _plain(requirements: Sequence[str], interpreter: Interpreter) -> list[str]:
+    """Names and versions only. uv would read "a.zip" as a path, and a marker may hold any text."""
+    return [
+        f"{canonicalize_name(each.name)}[{','.join(sorted(each.extras))}]{each.specifier}"
+        for each in map(Requirement, requirements)
+        if applies(each.marker, interpreter)
+    ]
+
+
+def _end_of(day: date) -> str:
+    return f"{day + timedelta(days=1)}T00:00:00Z"
 
 
 def _failure(stderr: str) -> Exception:

@@ -6,12 +6,15 @@ and finds the audited repository's.
 
 import configparser
 import os
+import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote, urlsplit
+
+from packaging.utils import canonicalize_name
 
 from auditor.errors import InputError
 from auditor.files import decode
@@ -50,6 +53,10 @@ class IndexSettings:
         files += [child for folder in files if folder.is_dir() for child in sorted(folder.iterdir())]
         stamps = [(str(file), file.stat().st_mtime_ns) for file in files if file.exists()]
         return [self.indexes, self.find_links, self.constraints, self.strategy, stamps]
+
+    def constrained_names(self) -> set[str]:
+        texts = (decode(Path(file).read_bytes()) for file in self.constraints if os.path.isfile(file))
+        return {canonicalize_name(name) for text in texts for name in re.findall(r"^\w[\w.-]*", text, re.M)}
 
     def teach(self, redactor: Redactor) -> None:
         for url in (*self.indexes, *self.find_links, *filter(None, [self.proxy])):

@@ -22,7 +22,7 @@ def install_tools(tools: Sequence[str], builder: Builder, pins: Sequence[Pin]) -
 
     def resolve(chosen: list[str]) -> list[Pin]:
         constraints = sorted(f"{pin.name}=={pin.version}" for pin in pins)
-        offers = [builder.offer(pin, exclusive=True) for pin in pins if not (pin.url and pin.is_wheel)]
+        offers = [builder.offer(pin, exclusive=not pin.url) for pin in pins if not (pin.url and pin.is_wheel)]
         query = Query(builder.interpreter, chosen, constraints, offers=offers, operator_constraints=False)
         return builder.resolve_cached(query)
 

@@ -1,7 +1,7 @@
 """The requirements as they stand while they are being repaired."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from packaging.requirements import Requirement
@@ -27,8 +27,9 @@ class Wanted:
     entries: tuple[Entry, ...]
     constraints: tuple[Entry, ...] = ()
     archives: tuple[Pin, ...] = ()  # Named by path or URL. Each also has an entry.
-    problems: tuple[InstallProblem, ...] = field(default=())
+    problems: tuple[InstallProblem, ...] = ()
     repairs: tuple[str, ...] = ()
+    capped: frozenset[str] = frozenset()  # Packages whose range is a repair's, and not the repository's.
 
     def named(self, name: str) -> list[Entry]:
         return [entry for entry in (*self.entries, *self.constraints) if entry.name == name]
@@ -52,14 +53,16 @@ class Wanted:
         constraints = _others(self.constraints, name)
         if versions and not any(entry.name == name for entry in self.entries):
             constraints += tuple(replace(c, requirement=Requirement(name + versions)) for c in self.named(name))
-        return replace(self, entries=tuple(entries), constraints=constraints)
+        capped = self.capped | {name} if versions.startswith("<") else self.capped - {name}
+        return replace(self, entries=tuple(entries), constraints=constraints, capped=capped)
 
     def noting(self, entry: Entry, fault: Fault | None, message: str, repair: str) -> "Wanted":
         """Records a departure, and a problem where the repository is to blame. `fault` None is ours."""
-        if entry.need is Need.OPTIONAL and fault not in ("unknown-package", "unknown-version"):
+        invented = entry.need is Need.OPTIONAL and fault in ("unknown-package", "unknown-version")
+        if entry.need is Need.OPTIONAL and not invented and not entry.pinned:
             return self
         problems = self.problems
-        if fault and entry.need in (Need.DECLARED, Need.OPTIONAL):
+        if fault and (entry.need is Need.DECLARED or invented):
             problems += (InstallProblem(kind=fault, message=message, package=entry.name, site=entry.site),)
         else:
             repair = f"{repair}: {message}"

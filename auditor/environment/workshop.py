@@ -6,11 +6,12 @@ from pathlib import Path
 from auditor.environment.cache import Cache, key_of
 from auditor.environment.index import Index
 from auditor.environment.installer import Installer
-from auditor.environment.jobs import Jobs
+from auditor.environment.jobs import Jobs, StepFailed
 from auditor.environment.lock import Pin
 from auditor.environment.resolver import Resolver
 from auditor.environment.settings import IndexSettings
 from auditor.environment.store import Store
+from auditor.environment.uv_binary import uv_for
 from auditor.sandbox.interface import Sandbox
 
 
@@ -32,9 +33,10 @@ class Workshop:
         self.index = Index(settings)
         self.store = Store(cache, self.index)
         self.resolver = Resolver(settings, cache, self.index, self.store)
-        self.jobs = Jobs(sandbox, scratch)
+        self.jobs = Jobs(sandbox, scratch, lambda python: uv_for(python, cache, self.resolver, self.store))
         self.installer = Installer(cache, self.store, self.jobs, progress)
         self.used: dict[str, Pin] = {}
+        self.failed_builds: dict[str, StepFailed] = {}  # So that no audit tries one twice.
         self._circumstances = key_of(settings.fingerprint(), build_network)
 
     def key(self, *parts: object) -> str:

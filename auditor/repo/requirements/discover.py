@@ -9,38 +9,22 @@ import posixpath
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
-
-from packaging.requirements import Requirement
 
 from auditor.errors import InputError
 from auditor.files import read_text
 from auditor.records.base import Site
 from auditor.repo.documents import find_readmes
-from auditor.repo.imports import Import, third_party_imports
-from auditor.repo.known_packages import distribution_of, may_provide
-from auditor.repo.layout import project_files
-from auditor.repo.notebooks import Notebook, is_notebook, read_notebook
+from auditor.repo.known_packages import may_provide
 from auditor.repo.requirements import install_commands, pyproject, python_version
-from auditor.repo.requirements.formats import CONDA_FILE, LOCK_FILES, PROJECT_FILES, read_file
-from auditor.repo.requirements.interface import Declarations, Entry, Location, Need, Project, normal_path
+from auditor.repo.requirements.formats import LOCK_FILES, read_file
+from auditor.repo.requirements.inference import infer
+from auditor.repo.requirements.interface import Declarations, Entry, Location, Need, Project
+from auditor.repo.requirements.survey import Survey, home_of
 
-_MAIN_LIST = re.compile(r"(req[a-z]*m[ea]n?ts?|reqs?)(\.txt)+|requirements/(base|main|common|prod\w*)\.txt", re.I)
-_ANY_LIST = re.compile(r"([^/]*requirements?[^/]*|requirements/[^/]*)\.txt|requirements\.in", re.I)
+_FIRM = (Need.DECLARED, Need.TRANSLATED)
 _FOR_TESTS = re.compile(r"(?<![a-z])test(s|ing)?(?![a-z])", re.I)
 _SIDE_LIST = re.compile(r"(?<![a-z])(dev\w*|test\w*|docs?|lint\w*|ci|optional|extras?)(?![a-z])", re.I)
-_TEST_FILE = re.compile(r"(.*/)?(test_[^/]*|[^/]*_test|conftest)\.py")
-_NOT_A_PROJECT = re.compile(r"(^|/)(docs?|\.[^/]+|third[_-]?party|vendor|mlruns|mlartifacts)(/|$)", re.I)
-# Libraries that pandas and scikit-learn import only when one of these is called.
-_NEEDED_BY_CALL = {
-    "openpyxl": re.compile(r"\.(read_excel|to_excel|ExcelWriter)\("),
-    "pyarrow": re.compile(r"\.(read|to)_(parquet|feather)\("),
-    "tabulate": re.compile(r"\.to_markdown\("),
-    "pandas": re.compile(r"\bas_frame\s*=\s*True"),
-    "matplotlib": re.compile(r"%matplotlib|\.(plot|hist|boxplot)[.(]"),
-    "jinja2": re.compile(r"\.style\.\w+\("),
-}
 
 
 def read_declarations(tree: Path, requirement_files: Sequence[str] = ()) -> Declarations:
@@ -48,111 +32,74 @@ def read_declarations(tree: Path, requirement_files: Sequence[str] = ()) -> Decl
     return _Discovery(tree).run(requirement_files)
 
 
-def notebook_pythons(tree: Path) -> list[str]:
-    """The Python versions that the notebooks were last saved with."""
-    return [notebook.python_version for notebook in _Discovery(tree).notebooks if notebook.python_version]
-
-
 class _Discovery:
     def __init__(self, tree: Path) -> None:
         self.tree = tree
-        self.files = project_files(tree)
+        self.survey = Survey(tree)
         self.found = Declarations()
-
-    @cached_property
-    def imports(self) -> list[Import]:
-        return third_party_imports(self.tree)
-
-    @cached_property
-    def modules(self) -> set[str]:
-        return {found.module for found in self.imports if not found.guarded}
-
-    @cached_property
-    def has_tests(self) -> bool:
-        return any(map(_TEST_FILE.fullmatch, self.files))
-
-    @cached_property
-    def notebooks(self) -> list[Notebook]:
-        return list(filter(None, (read_notebook(self.tree, path) for path in filter(is_notebook, self.files))))
 
     def run(self, configured: Sequence[str]) -> Declarations:
         for path in configured:
             if read_text(self.tree, path) is None:
                 raise InputError(path, None, "the config names it as a requirements file, but there is none")
         readmes = [install_commands.in_readme(self.tree, path) for path in find_readmes(self.tree)]
-        documented = [path for readme in readmes for file in readme.files if (path := self._locate(*file))]
-        folders = self._folders(documented, configured)
+        located = (self.survey.locate(*mention) for readme in readmes for mention in readme.files)
+        documented = list(filter(None, located))
+        folders = self.survey.folders(documented, configured)
         for folder in dict.fromkeys(["", *folders]):
             for name in python_version.NAMES:
                 self.found.extend(python_version.read(self.tree, posixpath.join(folder, name)))
 
-        candidates = list(configured) or [*documented, *(p for f in folders for p in self._lists_in(f))]
-        for path in dict.fromkeys(candidates):
-            leads = bool(configured) or not (self.found.files or _SIDE_LIST.search(posixpath.basename(path)))
-            # Projects in separate folders are all declared, but never had to agree with each other.
-            elsewhere = not leads and path == next(iter(self._lists_in(_home(path))), None)
-            whole = elsewhere and all(_home(path) != _home(file) for file in self.found.files)
-            self._take(self._read_with_lock(path), leads=leads, whole=whole, group=_group_of(path))
+        for path in configured:
+            self._take(self._read_with_lock(path), leads=True)
+        if not configured:
+            self._take_lists([*documented, *(path for f in folders for path in self.survey.lists_in(f))])
         for readme in readmes:
             self._take_readme(readme.packages, may_lead=not configured)
         for folder in folders:
             self._take_project(folder, None, frozenset())
-        declares = bool(self.found.files)
-        for notebook in () if configured else self.notebooks:
+        if not configured:
+            self._take_code()
+        return self._finished()
+
+    def _take_lists(self, paths: Sequence[str]) -> None:
+        for path in dict.fromkeys(paths):
+            listed, name = self._read_with_lock(path), posixpath.basename(path)
+            on_the_side = bool(_SIDE_LIST.search(name))
+            leads = not self._declares() and not (on_the_side and not listed.files[1:])
+            # Projects in separate folders are all declared, but never had to agree with each other.
+            elsewhere = all(home_of(path) != home_of(file) for file in self.found.files)
+            self._take(listed, leads=leads, whole=elsewhere and not on_the_side, group=name)
+
+    def _declares(self) -> bool:
+        """An empty list declares nothing. A setup.py that computes its list does."""
+        found = self.found
+        firm = any(entry.need in _FIRM for entry in found.entries)
+        computed = any(file.endswith("setup.py") for file in found.files)
+        return firm or computed or bool(found.locations or found.problems)
+
+    def _take_code(self) -> None:
+        declares = self._declares()
+        for notebook in self.survey.notebooks:
             packages = install_commands.in_notebook(self.tree, notebook).packages
             # Hosted notebooks install only what their image lacks, so this is never the whole list.
             self._take(replace(packages, locations=[]), leads=False, whole=not declares)
-        if not declares:
-            self._infer()
-        return self._finished()
-
-    def _locate(self, written: str, site: Site) -> str | None:
-        """The file that a README means, which may be behind a `cd` or spelt in another case."""
-        folder = posixpath.dirname(site.file)
-        wanted = [normal_path(folder, written).lower(), normal_path("", written).lower()]
-        by_name = {path.lower(): path for path in reversed(self.files)}
-        return next((by_name[path] for path in wanted if path in by_name), None)
-
-    def _folders(self, documented: Sequence[str], configured: Sequence[str]) -> list[str]:
-        """The root when it declares anything, or else the outermost folders that do."""
-        folders = list(dict.fromkeys(map(_home, [*configured, *documented])))
-        if configured or any(read_file(self.tree, path).files for path in self._lists_in("")):
-            return list(dict.fromkeys([*folders, ""]))
-        for folder in dict.fromkeys(map(_home, self.files)):
-            nested = any(outer and folder.startswith(f"{outer}/") for outer in folders)
-            if not nested and not _NOT_A_PROJECT.search(folder) and (not folder or self._lists_in(folder)):
-                folders.append(folder)
-        return list(dict.fromkeys(folders))
-
-    def _lists_in(self, folder: str) -> list[str]:
-        """A folder's declaring files, the conventional one first."""
-        names = self._names_by_home.get(folder, [])
-        locked = [name for name, locks in LOCK_FILES.items() if name in names and set(locks) & set(names)]
-        ordered = [
-            *sorted(filter(_MAIN_LIST.fullmatch, names), key=lambda name: name != "requirements.txt"),
-            *locked,
-            *(name for name in (*PROJECT_FILES, "Pipfile") if name in names),
-            *(name for name in ["Pipfile.lock"] if name in names and "Pipfile" not in names),
-            *filter(CONDA_FILE.fullmatch, names),
-            *sorted(filter(_ANY_LIST.fullmatch, names), key=lambda name: ("cpu" not in name, len(name))),
-        ]
-        return [posixpath.join(folder, name) for name in dict.fromkeys(ordered)]
-
-    @cached_property
-    def _names_by_home(self) -> dict[str, list[str]]:
-        names: dict[str, list[str]] = {}
-        for path in self.files:
-            names.setdefault(_home(path), []).append(path[len(_home(path)) :].lstrip("/"))
-        return names
+        if not declares and (inferred := infer(self.survey, self.found.entries)):
+            self.found.entries += inferred
+            self.found.files.clear()
+        versions = [notebook.python_version for notebook in self.survey.notebooks if notebook.python_version]
+        # Scripts beside a notebook may be years younger than it.
+        if versions and all(found.site.cell for found in self.survey.imports):
+            self.found.notebook_pythons += versions
 
     def _read_with_lock(self, path: str) -> Declarations:
         folder, name = posixpath.split(path)
         if name in LOCK_FILES["pyproject.toml"] or name == "Pipfile.lock":
             owner = next(owner for owner, locks in LOCK_FILES.items() if name in locks)
-            name = owner if posixpath.join(folder, owner) in self.files else name
+            name = owner if posixpath.join(folder, owner) in self.survey.files else name
         found = read_file(self.tree, posixpath.join(folder, name))
         locks = [posixpath.join(folder, lock) for lock in LOCK_FILES.get(name, ())]
-        if found.files and (lock := next((lock for lock in locks if lock in self.files), None)):
+        if found.files and (lock := next((lock for lock in locks if lock in self.survey.files), None)):
             locked = read_file(self.tree, lock)
             # The managers lock again when their lock has fallen behind, so that is no defect.
             locked.constraints = [pin for pin in locked.constraints if not _outdated(pin, found.entries)]
@@ -198,12 +145,12 @@ class _Discovery:
             self._take_location(location)
 
     def _is_used(self, name: str, group: str | None) -> bool:
-        if self.has_tests and (name.startswith("pytest") or _FOR_TESTS.search(group or "")):
+        if self.survey.has_tests and (name.startswith("pytest") or _FOR_TESTS.search(group or "")):
             return True
-        return any(may_provide(name, module) for module in self.modules)
+        return any(may_provide(name, module) for module in self.survey.modules)
 
     def _take_readme(self, packages: Declarations, *, may_lead: bool) -> None:
-        own = {p.name: p.folder for f in self._project_files("") for p in read_file(self.tree, f).projects}
+        own = {p.name: p.folder for f in self.survey.project_files("") for p in read_file(self.tree, f).projects}
         for entry in list(packages.entries):
             if entry.name in own:  # `pip install` of its own release means this commit.
                 packages.entries.remove(entry)
@@ -211,28 +158,24 @@ class _Discovery:
                 packages.locations.append(Location(own[entry.name], entry.site, entry.name, extras))
         for location in packages.locations:
             # A README's path may be behind a `cd` into another checkout.
-            if not location.is_url and self._project_files(location.target):
+            if not location.is_url and self.survey.project_files(location.target):
                 self._take_project(location.target, location.site, location.extras)
-        leads = may_lead and not self.found.files and bool(packages.entries)
+        leads = may_lead and not self._declares() and bool(packages.entries)
         files = [entry.site.file for entry in packages.entries[:1]]
         urls = [place for place in packages.locations if place.is_url and place.name not in own and leads]
         self._take(replace(packages, files=files, locations=urls), leads=leads)
 
     def _take_location(self, location: Location) -> None:
-        if not location.is_url and self._project_files(location.target):
+        if not location.is_url and self.survey.project_files(location.target):
             self._take_project(location.target, location.site, location.extras)
         elif location not in self.found.locations:
             self.found.locations.append(location)
-
-    def _project_files(self, folder: str) -> list[str]:
-        names = self._names_by_home.get(folder, [])
-        return [posixpath.join(folder, name) for name in PROJECT_FILES if name in names]
 
     def _take_project(self, folder: str, documented_at: Site | None, extras: frozenset[str]) -> None:
         earlier = next((project for project in self.found.projects if project.folder == folder), None)
         if earlier and (not documented_at or (earlier.documented and extras <= earlier.extras)):
             return
-        files, listed = self._project_files(folder), Declarations()
+        files, listed = self.survey.project_files(folder), Declarations()
         for path in files:
             listed.extend(read_file(self.tree, path))
         is_package = any(
@@ -247,50 +190,31 @@ class _Discovery:
         name = next((project.name for project in listed.projects if project.name), None)
         site = next((project.site for project in listed.projects), documented_at)
         assert site  # It is documented, or a file describes it.
-        self.found.projects.append(Project(folder, name, site, bool(documented_at), extras))
+        # Only a build shows what such a setup.py requires, so without one there is no environment.
+        sole_source = self.found.files == [site.file] and site.file.endswith(".py") and not listed.entries
+        self.found.projects.append(Project(folder, name, site, bool(documented_at) or sole_source, extras))
         if documented_at:
             self._take(listed, leads=True, extras=extras)
         else:
             self.found.extend(Declarations(pythons=listed.pythons))
 
-    def _infer(self) -> None:
-        sites: dict[str, Site] = {}
-        for found in self.imports:
-            name = distribution_of(found.module)
-            provided = any(may_provide(entry.name, found.module) for entry in self.found.entries)
-            if name and not provided and not found.guarded and posixpath.basename(found.site.file) != "setup.py":
-                sites.setdefault(name, found.site)
-        if "pandas" in sites or "scikit-learn" in sites:
-            for path in dict.fromkeys(found.site.file for found in self.imports):
-                content = read_text(self.tree, path) or ""
-                for name, call in _NEEDED_BY_CALL.items():
-                    if name not in sites and call.search(content):
-                        sites[name] = Site(file=path)
-        if "keras" in sites and not {"tensorflow", "torch", "jax"} & set(sites):
-            sites["tensorflow"] = sites["keras"]  # Its default back end, which it does not require.
-        self.found.entries += [Entry(Requirement(name), site, Need.INFERRED) for name, site in sites.items()]
-
     def _finished(self) -> Declarations:
         """Without the repository's own packages, and without second opinions on what is declared."""
         found = self.found
         own = {project.name for project in found.projects} | {place.name for place in found.locations}
-        firm = {entry.name for entry in found.entries if entry.need in (Need.DECLARED, Need.TRANSLATED)}
+        firm = {entry.name for entry in found.entries if entry.need in _FIRM}
+        pins = {entry.name: entry for entry in found.entries if entry.need in _FIRM and entry.pinned}
+        for entry in found.entries:
+            leading = pins.get(entry.name, entry)
+            separate = home_of(entry.site.file) != home_of(leading.site.file) and not entry.site.cell
+            if separate and entry.pinned and entry.requirement.specifier != leading.requirement.specifier:
+                found.repairs.append(f"took {leading.requirement} of {leading.site} over {entry.site}")
         found.entries = [
             entry
             for entry in found.entries
-            if entry.name not in own and (entry.need in (Need.DECLARED, Need.TRANSLATED) or entry.name not in firm)
+            if entry.name not in own and (entry.need in _FIRM or entry.name not in firm)
         ]
         return found
-
-
-def _home(path: str) -> str:
-    """The folder that a file speaks for."""
-    folder = posixpath.dirname(path)
-    return posixpath.dirname(folder) if posixpath.basename(folder).lower() == "requirements" else folder
-
-
-def _group_of(path: str) -> str:
-    return posixpath.basename(path)
 
 
 def _outdated(pin: Entry, wanted: Sequence[Entry]) -> bool:

@@ -15,6 +15,8 @@ from auditor.records.base import Site
 from auditor.records.environment import InstallProblem
 from auditor.redact import without_credentials
 
+_VERSION = re.compile(r"v?\d[\w.!+*-]*")
+
 
 class Need(StrEnum):
     """How firmly the repository asks for a package, and so whose fault it is when that fails."""
@@ -95,6 +97,7 @@ class Declarations:
     projects: list[Project] = field(default_factory=list)
     sources: list[PackageSource] = field(default_factory=list)
     pythons: list[PythonWish] = field(default_factory=list)
+    notebook_pythons: list[str] = field(default_factory=list)  # As saved, when all code is in notebooks.
     problems: list[InstallProblem] = field(default_factory=list)
     repairs: list[str] = field(default_factory=list)
 
@@ -152,10 +155,11 @@ class Text:
 
 def parse_requirement(text: str) -> Requirement | None:
     try:
-        # One line only: it is handed to uv as a line, and must not smuggle in an option.
-        return Requirement(" ".join(text.split()))
+        requirement = Requirement(" ".join(text.split()))
     except InvalidRequirement:
         return None
+    # After "===" anything at all may stand.
+    return requirement if all(_VERSION.fullmatch(clause.version) for clause in requirement.specifier) else None
 
 
 def python_specifier(written: str) -> SpecifierSet | None:

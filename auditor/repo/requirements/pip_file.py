@@ -30,8 +30,9 @@ _HASH = re.compile(r"--hash[=\s]+sha256:([0-9a-fA-F]{64})")
 _PLACE = re.compile(r"[\w+]+://|file:|[.~/\\]|[A-Za-z]:[/\\]|[\w.-]+[/\\]|[^\s@]+\.(whl|zip|tar\.gz)(\[.*\])?$")
 _EXTRAS = re.compile(r"(.*?)(?:\[([\w.,\s-]*)\])?")
 _DEEPEST_INCLUDE = 20
-# As `conda list` and `pip list` print them, or as a command.
-_NEARLY = re.compile(r"(?:!?pip3? install\s+)?([A-Za-z][\w.-]*)(?:(?:\s*[=:]+\s*|\s+)v?(\d[\w.]*)(?:[=\s].*)?)?,?")
+_COMMAND = re.compile(r"!?pip3? install\s+(.*)")
+# As `conda list` and `pip list` print them.
+_NEARLY = re.compile(r"([A-Za-z][\w.-]*)(?:(?:\s*[=:]+\s*|\s+)v?(\d[\w.]*)(?:[=\s].*)?)?,?")
 
 
 def read(tree: Path, path: str, including: tuple[str, ...] = ()) -> Declarations:
@@ -130,7 +131,8 @@ def _is_installable(tree: Path, target: str) -> bool:
 
 
 def _add_nearest(found: Declarations, text: str, site: Site) -> None:
-    nearly = _NEARLY.fullmatch(text)
+    command = _COMMAND.fullmatch(text)
+    nearly = _NEARLY.fullmatch(command[1] if command else text)
     meant = nearly and parse_requirement(f"{nearly[1]}=={nearly[2]}" if nearly[2] else nearly[1])
     found.reject(site, f"{text[:80]!r} is not a valid requirement", f"read {site} as {meant}" if meant else None)
     if meant:
