@@ -20,6 +20,7 @@ from auditor.wording import count, shorten
 METRIC_NOISE = 1e-3
 OTHER_NOISE = 1e-2
 _ZERO = 1e-8
+_LOOKS_LIKE_A_CLOCK = 1e9  # Seconds since 1970, or more.
 _LONGEST_PLAIN_OUTPUT = 12  # Lines. Longer outputs are tables and logs, whose order and layout vary.
 
 _NUMBER = re.compile(r"(?<![\w.])-?(?:\d{1,30}(?:\.\d{0,30})?|\.\d{1,30})(?:[eE][-+]?\d{1,2})?(?![\w.])")
@@ -79,7 +80,8 @@ def _metrics(statements: Iterable[tuple[int, MetricStatement]]) -> Iterator[Numb
             key = (said.metric, said.split, said.model, said.average, said.class_label, said.condition)
             title = " ".join(filter(None, ["the", said.model, said.split, said.average, metric_title(said.metric)]))
             title += f" of class {said.class_label}" if said.class_label else ""
-            yield Number(key, title, said.written, said.value, min(said.step, 1), line, is_metric=True)
+            step = min(said.step, 0.01) if abs(said.value) <= 1 else said.step  # Python prints 0.9000 as 0.9.
+            yield Number(key, title, said.written, said.value, step, line, is_metric=True)
 
 
 def _plain(lines: Sequence[tuple[int, str]]) -> Iterator[Number]:
@@ -128,6 +130,8 @@ def changed(saved: Sequence[Number], fresh: Sequence[Number]) -> list[tuple[Numb
 
 def _gap(old: Number, new: Number) -> float:
     """0 within rounding and noise."""
+    if not old.is_metric and min(old.value, new.value) > _LOOKS_LIKE_A_CLOCK:
+        return 0.0
     # The sign of a component or an eigenvector is arbitrary.
     first, second = (old.value, new.value) if old.is_metric else (abs(old.value), abs(new.value))
     size, distance = max(abs(first), abs(second)), abs(first - second)

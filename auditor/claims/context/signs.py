@@ -18,14 +18,14 @@ _RESAMPLING = r"resampl|rebalanc|balance_?(?:class|data)|weightedrandomsampler|^
 # Searched for in a name, in lower case.
 _NAMES = {
     "early_stopping": r"early_?stop|patience|no_?(?:change|improve)|^od_|use_best_model|staged_|stop_training",
-    "cross_validation": r"fold|cross_?val|(?:^|_)cv(?:_|$)|cv$|leave\w*out|(?:shuffle|timeseries)split"
-    r"|(?:learning|validation)_curve",
+    "cross_validation": r"fold|cross_?val|(?:^|_)cv(?:_|$)|cv$|leave\w*out"
+    r"|(?:shuffle|timeseries)split|(?:learning|validation)_curve",
     "grid_search": r"grid_?search|param\w*grid|^product$|optuna|hyperopt|tun(?:e|er|ing)|(?:ridge|lasso|net|ion)cv$",
     "random_search": r"random\w*search|parametersampler|param_dist|optuna|hyperopt|tun(?:e|er|ing)",
     "scaling": r"scaler|(?:^|_)(?:re)?scal(?:e|ing)$|normali[sz]|standardi[sz]|z_?score|(?:quantile|power)_?transform",
     "smote": r"smote|adasyn|interpolat",
     "oversampling": rf"smote|adasyn|(?:over|up)_?sampl|^(?:repeat|tile|choice|sample)$|{_RESAMPLING}",
-    "undersampling": rf"(?:under|down|sub)_?sampl|nearmiss|tomek|enn$|clustercentroids|^(?:choice|sample)$|{_RESAMPLING}",
+    "undersampling": rf"(?:under|down|sub)_?sampl|nearmiss|tomek|enn$|centroids|^(?:choice|sample)$|{_RESAMPLING}",
     "augmentation": r"augment|^aug|albumentations|^transforms$|imagedatagenerator|flip|rot(?:ate|90|ation)|jitter|noise"
     r"|^(?:roll|shift|normal|randn\w*|v2)$|crop|mixup|cutmix|smote|synonym|perturb|affine|warp",
     "pca": r"pca|svd|^eigh?$|principal",
@@ -36,7 +36,7 @@ _NAMES = {
     OWN_SPLIT: r"fold$|(?:shuffle|timeseries|random|array|validation)_?split|^permutation$|^frac$|validation_fraction",
     UNSEEN_LEARNER: r"^(?:torch|tensorflow|keras|jax|flax|statsmodels|catboost|pyspark|prophet|pymc3?|surprise|fastai"
     r"|transformers|lightning|pytorch_lightning|cuml|dmatrix|lstsq|pinv|solve|polyfit|linregress|curve_fit|minimize"
-    r"|sigmoid|softmax|backward|grad(?:ient)?s?|(?:log_?)?priors?)$|gradient_descent",
+    r"|sigmoid|softmax|backward|grad(?:ient)?s?|(?:log_?)?priors?)$|gradient_descent|likelihood|laplace",
     AUTOMATED: r"^(?:pycaret|lazypredict|flaml|autosklearn|autogluon|h2o|tpot|supervised|all_estimators|rpy2)$",
 }
 _PATTERNS = {subject: re.compile(pattern) for subject, pattern in _NAMES.items()}
@@ -141,6 +141,8 @@ def _by_shape(node: ast.AST) -> Iterator[str]:
             yield "scaling"
     elif isinstance(node, ast.AugAssign) and isinstance(node.op, ast.Sub) and isinstance(node.value, ast.BinOp):
         yield UNSEEN_LEARNER  # A step of gradient descent.
+    elif isinstance(node, ast.FunctionDef) and node.name in ("predict", "forward") and len(node.args.args) > 1:
+        yield from [UNSEEN_LEARNER] if node.args.args[0].arg == "self" else []
     elif isinstance(node, ast.For | ast.While):
         inner = list(ast.walk(node))
         calls = {_last_name(each.func).lower() for each in inner if isinstance(each, ast.Call)}

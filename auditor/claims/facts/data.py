@@ -12,7 +12,6 @@ from auditor.claims.outcome import Outcome
 from auditor.records.claims import DataFact
 from auditor.records.context import PARTIAL_READ
 from auditor.records.data import DataSource
-from auditor.records.metrics import Evaluation
 from auditor.wording import count
 
 _DATA_FILE = re.compile(r".*\.(?:csv|tsv|parquet|feather|xlsx?|jsonl|npz|arff|data|zip|gz)", re.I)
@@ -125,23 +124,25 @@ def _width(
 
 
 def _classes(fact: DataFact, scope: Scope) -> Outcome:
-    evaluations = [evaluation for evaluation in scope.of(scope.evidence.metrics.evaluations) if _labels(evaluation)]
-    if not evaluations:
-        return scope.nothing_seen("evaluation of a classifier")
     seen = [
-        Count(_labels(each), f"{each.estimator} was evaluated on {count(_labels(each), 'class', 'classes')}")
-        for each in evaluations
+        Count(fit.classes, f"{fit.estimator} was fitted on {count(fit.classes, 'class', 'classes')}")
+        for fit in scope.learners
+        if fit.classes
     ]
+    if not seen:
+        return scope.nothing_seen("fit of a classifier")
     doubt = _other_data(fact, scope.of(scope.evidence.data.sources), scope)
     most = max(each.value for each in seen)
-    if not any(evaluation.labels == "data" for evaluation in evaluations):
-        doubt = doubt or "its labels could not be traced to the data, and may be merged or filtered"
-    elif fact.value > most and most == 2 and not fact.file:
+    if not any(evaluation.labels == "data" for evaluation in scope.of(scope.evidence.metrics.evaluations)):
+        doubt = doubt or "its labels could not be traced to the data, and may be merged"
+    elif fact.value > most == 2 and not fact.file:
         doubt = doubt or "the classes may have been merged into two"
-    elif most < fact.value <= 1.5 * most and any(source.path for source in scope.evidence.data.sources):
-        doubt = doubt or "rare classes may be missing from the held-out rows"
-    return decide(fact, scope, seen, [], doubt, paths.METRICS_REPORT)
+    elif fact.value > most and _drops_rows(scope):
+        doubt = doubt or "the rows of some classes may have been left out"
+    return decide(fact, scope, seen, [], doubt, paths.RUN_MANIFEST)
 
 
-def _labels(evaluation: Evaluation) -> int:
-    return len({value.class_label for value in evaluation.values} - {None})
+def _drops_rows(scope: Scope) -> bool:
+    data = scope.evidence.data
+    read = max((source.rows or 0 for source in scope.of(data.sources)), default=0)
+    return all(split.train_rows + split.test_rows < read for split in scope.of(data.splits))

@@ -5,6 +5,8 @@ from auditor.claims.facts.scope import Scope, why_partial
 from auditor.claims.outcome import Outcome
 from auditor.records.claims import ReproducibilityFact, Verdict
 from auditor.records.context import SEED
+from auditor.records.metrics import Evaluation
+from auditor.records.training import Fit
 
 
 def judge(fact: ReproducibilityFact, scope: Scope) -> Outcome:
@@ -12,7 +14,7 @@ def judge(fact: ReproducibilityFact, scope: Scope) -> Outcome:
     rerun = evidence.rerun
     if rerun is None or rerun.incomplete or not rerun.compared:
         return Outcome(Verdict.NOT_TESTED, why_partial(evidence) or "no rerun gave results to compare")
-    own = [*scope.fits, *scope.of(evidence.metrics.evaluations)]
+    own: list[Fit | Evaluation] = [*scope.fits, *scope.of(evidence.metrics.evaluations)]
     subjects = {name for each in own for name in (each.id, each.workflow)} or {r.name for r in evidence.workflows}
     if difference := next((d for d in rerun.differences if d.subject in subjects and d.kind != "command"), None):
         doubt = None
@@ -24,7 +26,7 @@ def judge(fact: ReproducibilityFact, scope: Scope) -> Outcome:
     same = "a second run gives the same results"
     if doubt := why_partial(evidence) or next((d.message for d in rerun.differences if d.kind == "command"), None):
         return Outcome(Verdict.INCONCLUSIVE, f"{same} as far as it got, but {doubt}", refs)
-    seeds = [each.seed for each in (*scope.fits, *scope.of(evidence.data.splits))]
+    seeds = [*(fit.seed for fit in scope.fits), *(split.seed for split in scope.of(evidence.data.splits))]
     if fact.promise == "seeded" and all(seed is None for seed in seeds) and SEED not in evidence.context.signs:
         return Outcome(Verdict.INCONCLUSIVE, f"{same}, but no seed was found", refs)
     return Outcome(Verdict.VERIFIED, same, refs)

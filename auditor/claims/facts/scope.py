@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Protocol, TypeVar
 
+from auditor.bundle import paths
 from auditor.claims.outcome import Outcome
 from auditor.records.base import Site
 from auditor.records.claims import Claim, Verdict
@@ -97,6 +98,8 @@ class Scope:
         return f"{unrun} holds that number and was not used; run it with --command to settle it" if unrun else None
 
     def refuted_unless(self, doubt: str | None, seen: str, ref: str, observed: float | None = None) -> Outcome:
+        if any(receipt.probe_trouble for receipt in self.evidence.workflows) and ref != paths.RERUN_DELTA:
+            doubt = doubt or "the probe could not record all of the run"
         if doubt := why_partial(self.evidence) or doubt:
             return Outcome(Verdict.INCONCLUSIVE, f"{seen}, but {doubt}", [ref], observed)
         return Outcome(Verdict.REFUTED, seen, [ref], observed)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from auditor.bundle import paths
 from auditor.claims.facts.counts import Count, decide
-from auditor.claims.facts.scope import Scope
+from auditor.claims.facts.scope import Scope, parts_of
 from auditor.claims.outcome import Outcome
 from auditor.records.claims import DataFact
 from auditor.records.context import OWN_SPLIT
@@ -140,7 +140,7 @@ def _folds(fact: DataFact, scope: Scope) -> Outcome:
     if not seen:
         return scope.nothing_seen("cross-validation by scikit-learn")
     by_hand = Counter((str(fit.site), fit.estimator) for fit in scope.learners if not fit.group)
-    options = [part.parameters.get("cv") for fit in scope.fits for part in (*fit.parts, fit)]
+    options = [part.parameters.get("cv") for part in parts_of(scope.fits)]
     doubt = scope.unrun_holder()
     if any(each.value % fact.value == 0 for each in seen) and scope.sign(OWN_SPLIT):
         doubt = "that may be repeats of fewer folds"
