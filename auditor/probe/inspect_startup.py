@@ -46,7 +46,7 @@ class Start:
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
         specs = (finder.find_spec(name, path) for finder in sys.meta_path[1:] if hasattr(finder, "find_spec"))
-        spec = next(filter(None, specs), None)
+        spec: Any = next(filter(None, specs), None)
         if spec and spec.has_location and self.is_own(spec.origin):
             spec.loader = self
         return spec

@@ -116,7 +116,10 @@ def _in_class(owner: Any, spelt: str, name: str, is_instance: bool) -> Any:
     if not isinstance(owner, type):
         return None
     if any(name in vars(base) for base in owner.__mro__):
-        return None if is_instance and _is_set_by_methods(owner, name) else getattr(owner, name, None)
+        member = getattr(owner, name, None)
+        # An accessor such as `DataFrame.plot` shows a class here, and an object of it on an instance.
+        is_method = inspect.isfunction(member) or inspect.ismethod(member)
+        return member if is_method and not (is_instance and _is_set_by_methods(owner, name)) else None
     if hasattr(owner, name) or name.endswith("_") or _is_set_by_methods(owner, name):
         return None
     if is_instance and (hasattr(owner, "__getattr__") or name in (accepted_keywords(owner) or [name])):

@@ -1,6 +1,7 @@
 """What an import's name tells about where it comes from, beyond the packages that an audit would install."""
 
 import re
+from collections.abc import Iterable
 
 from auditor.repo.known_packages import distribution_of
 
@@ -68,6 +69,13 @@ def comes_from_the_host(module: str) -> bool:
     return bool({parts[0], ".".join(parts[:2])} & FROM_THE_HOST) or _DOWNLOADED.fullmatch(parts[0]) is not None
 
 
-def sounds_like_a_file(name: str) -> bool:
-    words = re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower())
-    return name.startswith(("_", "my_")) or name.endswith(("_pb2", "_pb2_grpc")) or _EVERYDAY_WORDS.issuperset(words)
+def _words(name: str) -> set[str]:
+    return set(re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()))
+
+
+def sounds_like_a_file(name: str, files: Iterable[str]) -> bool:
+    """Made of everyday words; or of those and the words in the repository's own file names."""
+    rare = _words(name) - _EVERYDAY_WORDS
+    if rare != _words(name):
+        rare -= _words(" ".join(files))
+    return name.startswith(("_", "my_")) or name.endswith(("_pb2", "_pb2_grpc")) or not rare

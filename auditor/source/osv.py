@@ -21,7 +21,8 @@ _SUFFIXES = (".json", ".jsonl", ".yaml", ".yml")
 
 def advisories_in(source: Path, installed: Mapping[str, str]) -> list[Advisory]:
     """Those that cover one of the `installed` versions."""
-    found, any_for_python = [], False
+    found: list[Advisory] = []
+    any_for_python = False
     for name, text in _documents(source):
         try:
             for entry in _entries(name, text):

@@ -2,6 +2,7 @@
 
 import ast
 import difflib
+import functools
 import posixpath
 import re
 from collections.abc import Collection
@@ -29,6 +30,9 @@ class Lack(NamedTuple):
 class OwnSymbols:
     def __init__(self, codebase: Codebase, patched: Collection[str]) -> None:
         self._codebase, self._patched = codebase, patched
+        self._is_open = functools.cache(_is_open)
+        self._candidates = functools.cache(codebase.candidates)
+        self._missing = functools.cache(self._missing_module)
         self._stems: set[str] = set()  # Each folder, and each file of any kind less its suffixes.
         for path in codebase.files:
             folder, name = posixpath.split(path)
@@ -39,12 +43,12 @@ class OwnSymbols:
 
     def lack(self, target: Target, keyword: str | None, importer: str) -> Lack | None:
         """Only what is missing whichever file the import means."""
-        modules = self._codebase.candidates(target.module, importer)
+        modules = self._candidates(target.module, importer)
         if not modules:
-            return self._missing_module(target.module, importer)
+            return self._missing(target.module, importer)
         if any(module.path == importer for module in modules) or not self._is_near(target.module, modules[0], importer):
             return None
-        lacks = [self._in_module(module, target.module, target.path, keyword) for module in modules]
+        lacks = [self._in_module(module, target.path, keyword) for module in modules]
         return lacks[0] if all(lacks) else None
 
     def _is_near(self, name: str, module: Module, importer: str) -> bool:
@@ -64,12 +68,12 @@ class OwnSymbols:
             return None
         package = self._codebase.modules.get(f"{home}/__init__.py")
         siblings = [posixpath.basename(import_path(p)) for p in self._codebase.modules if posixpath.dirname(p) == home]
-        if not siblings or (package and _is_open(package)) or is_ignored(self._codebase.tree, f"{home}/{last}.py"):
+        if not siblings or (package and self._is_open(package)) or is_ignored(self._codebase.tree, f"{home}/{last}.py"):
             return None
         return Lack("module", home.replace("/", "."), last, _nearest(last, siblings))
 
-    def _in_module(self, module: Module, name: str, path: tuple[str, ...], keyword: str | None) -> Lack | None:
-        if not path or path[0] in self._patched or path[0].startswith("__") or _is_open(module):
+    def _in_module(self, module: Module, path: tuple[str, ...], keyword: str | None) -> Lack | None:
+        if not path or path[0] in self._patched or path[0].startswith("__") or self._is_open(module):
             return None
         bindings = module.outline.top.bindings
         if path[0] in bindings:
@@ -78,7 +82,7 @@ class OwnSymbols:
             child = posixpath.join(import_path(module.path), path[0])
             if child in self._stems:
                 inner = self._codebase.modules.get(f"{child}.py") or self._codebase.modules.get(f"{child}/__init__.py")
-                return inner and self._in_module(inner, dotted(name, path[0]), path[1:], keyword)
+                return self._in_module(inner, path[1:], keyword) if inner else None
             if _GENERATED.fullmatch(path[0]) or is_ignored(self._codebase.tree, f"{child}.py"):
                 return None
         defined = [each for each, bound in bindings.items() if not isinstance(bound[0], Imported)]
@@ -94,12 +98,12 @@ class OwnSymbols:
             return _unknown_keyword(node, node.name, keyword)
         if not isinstance(node, ast.ClassDef) or node.decorator_list or node.keywords:
             return None
-        if _MAKES_ATTRIBUTES.search("\n".join(module.lines[node.lineno - 1 : node.end_lineno])):
-            return None
         members = rest[1:] if rest[:1] == (INSTANCE,) else rest
         if len(members) > 1 or (rest and not members):
             return None
-        return self._in_class(node, module.outline.scopes[node], members[0] if members else None, keyword)
+        lack = self._in_class(node, module.outline.scopes[node], members[0] if members else None, keyword)
+        is_dynamic = lack and _MAKES_ATTRIBUTES.search("\n".join(module.lines[node.lineno - 1 : node.end_lineno]))
+        return None if is_dynamic else lack
 
     def _in_class(self, node: ast.ClassDef, scope: Scope, member: str | None, keyword: str | None) -> Lack | None:
         match scope.bindings.get(member or "__init__"):

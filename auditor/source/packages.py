@@ -98,7 +98,7 @@ class Packages:
         named = rf"(?i)\b{spelt}\.py\b|(?:clone|sys\.path|PYTHONPATH|%cd|wget|curl)\b.*\b{spelt}\b"
         leaves_the_repository = re.search(r"sys\.path\.\w+\((?:\d+, *)?r?['\"](?:/|~|\w:)|git clone", code + cells)
         return (
-            sounds_like_a_file(name)
+            sounds_like_a_file(name, codebase.modules)
             or any(name in re.split(r"[/.]", path) for path in codebase.files)
             or bool(re.search(named, "\n".join([code, cells, self._instructions])) or leaves_the_repository)
             or (self._has_submodules and "sys.path" in code)

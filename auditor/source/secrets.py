@@ -125,6 +125,8 @@ def _in_text(text: str, path: str, *, quoted: bool) -> Iterator[tuple[str, int, 
         found = list(_by_shape(line)) if has_token and _MAY_BE_A_TOKEN.search(line) else []
         if found or (not is_sample and _KEYWORD.search(line.lower())):
             found += _by_name(line, quoted and not line.lstrip().startswith(("%", "!")))
+        if found and "firebase" in text.lower():  # Its keys name a project, and are meant to be published.
+            found = [(kind, value) for kind, value in found if not value.startswith("AIza")]
         if found:
             values = [value for _, value in found]
             if found[0][0] == "an AWS key":  # Its secret half may stand beside it under no name.
@@ -138,7 +140,10 @@ def _by_shape(line: str) -> Iterator[tuple[str, str]]:
             before, after = line[: match.start()], re.match(r"[\w-]*", line[match.end() :])
             value = match[0] + (after[0] if after else "")
             # Inside a longer run it is chance; and a signed URL shows a key's id, never its secret.
-            if re.search(r"[A-Za-z0-9+/]$|(?:Credential|AccessKeyId)=$", before[-20:]) or " " in value:
+            if (
+                re.search(r"(?:[A-Za-z0-9+]|[A-Za-z0-9+]{8}/)$|(?:Credential|AccessKeyId)=$", before[-20:])
+                or " " in value
+            ):
                 continue
             if not _MADE_UP.search(value) and _is_random(max(re.findall(r"[A-Za-z0-9+/]+", value), key=len)):
                 yield kind, value
@@ -147,7 +152,7 @@ def _by_shape(line: str) -> Iterator[tuple[str, str]]:
 def _by_name(line: str, quoted: bool) -> Iterator[tuple[str, str]]:
     for match in _IN_URL.finditer(line):
         value = match["value"]
-        if not (_NOWHERE.search(match["host"]) or _is_placeholder(value)) and not value.replace("_", "").isalpha():
+        if not (_NOWHERE.search(match["host"]) or _is_placeholder(value)) and not _is_phrase(value):
             yield "a password in a URL", value
     for match in _NAMED.finditer(line):
         name, value = (match["name"] or match["bearer"]).lower(), match["value"] or match["token"]

@@ -24,8 +24,9 @@ _SAYS_IT_IS_MEANT = re.compile(
     r"(?i)no-?op|intentionally|deliberately|on purpose|nothing to|subclass|overrid|not needed"
 )
 _COMPUTES = re.compile(
-    r"(?i)(?:^|_)(?:evaluate|eval|compute|calculate|calc|predict|score|measure|train|accuracy|auc|f1|rmse|mae)(?:_|$)"
+    r"(?i)(?:^|_)(?:evaluate|eval|compute|calculate|calc|predict|score|measure|train|fit|forward|accuracy|auc|f1|rmse|mae)(?:_|$)"
 )
+_REPORTS = re.compile(r"(?i)print|log|debug|info|warn|show|display|banner|usage")
 _SETTING = re.compile(r"(?i)config|param|default|path|dir|size|name|threshold|steps|epochs|seed|grid|rate|weight")
 _NOISE = {"print", "debug", "info", "warning", "warn", "log", "sleep"}
 _RESHAPES = {"len", "range", "list", "dict", "float", "int", "copy", "array", "zeros", "ones", "full", "DataFrame"}
@@ -46,7 +47,11 @@ def find_stubs(codebase: Codebase, reach: Reach, readme: str, test_files: list[s
             node = place.node
             if isinstance(node, Function):
                 relied_on = reach.enters(module.outline.scopes[node]) or node.name in documented
-                if relied_on and not _is_an_interface(node, place, methods) and (stub := _as_stub(node, module)):
+                if (
+                    relied_on
+                    and not _is_an_interface(node, place, methods)
+                    and (stub := _as_stub(node, place.scope.node, module))
+                ):
                     yield stub
             elif isinstance(node, ast.If | ast.For | ast.While | ast.With) and reach.covers(module, place):
                 yield from _empty_block(node, place, module)
@@ -70,19 +75,21 @@ def _may_be_overridden(owner: ast.ClassDef, function: Function) -> bool:
     return not owner.bases or not isinstance(function.body[-1], ast.Return)
 
 
-def _as_stub(function: Function, module: Module) -> Remark | None:
+def _as_stub(function: Function, owner: ast.AST | None, module: Module) -> Remark | None:
     body = [statement for statement in function.body if not _is_noise(statement)]
     text = _words_of(function, module)
     unfinished = _UNFINISHED.search(text) is not None
     last = body[-1] if body else function.body[-1]
     if isinstance(last, ast.Raise) and "NotImplementedError" in map(last_name, ast.walk(last)) and len(body) == 1:
+        if isinstance(owner, ast.ClassDef) and owner.bases and not (unfinished or _COMPUTES.search(function.name)):
+            return None  # It declines a part of what it inherits.
         problem = "only raises NotImplementedError"
     elif _SAYS_IT_IS_MEANT.search(text) and not unfinished:
         return None
     elif not body:
         speaks = any(isinstance(node, ast.Call) for node in ast.walk(function))
-        overrides = parameters(function.args)[:1] == ["self"] and not _COMPUTES.search(function.name)
-        if not unfinished and (speaks or overrides):
+        overrides = isinstance(owner, ast.ClassDef) and not _COMPUTES.search(function.name)
+        if (speaks and _REPORTS.search(function.name)) or (not unfinished and (speaks or overrides)):
             return None
         problem = "does nothing"
     elif isinstance(last, ast.Return) and all(map(_is_idle, body)):

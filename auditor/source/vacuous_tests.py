@@ -9,7 +9,7 @@ from auditor.records.source import Remark
 from auditor.repo.workflows.reach import last_name
 from auditor.source.codebase import Codebase
 from auditor.source.guards import caught_by
-from auditor.source.scopes import Function, without_definitions
+from auditor.source.scopes import Definition, Function, without_definitions
 
 _CHECKS = re.compile(r"_?(?:assert|check|verify|expect)\w*|fail\w*|raises|warns|exit")
 _COMPARES = re.compile(r"assert_?(?:\w*_?[eE]quals?|Is|_allclose|_close)")
@@ -126,7 +126,7 @@ def _is_about_literals(test: ast.expr, nodes: list[ast.AST]) -> bool:
         for node in nodes
         if isinstance(node, ast.Assign) and isinstance(node.value, ast.Constant)
     }
-    if any(isinstance(node, Function) for node in nodes):  # It may set them.
+    if any(isinstance(node, Definition) for node in nodes):  # It may set them.
         literals = set()
     parts = list(ast.walk(test))
     names = [part.id for part in parts if isinstance(part, ast.Name)]

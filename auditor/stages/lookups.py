@@ -22,6 +22,8 @@ _PARALLEL = 8
 # A mirror may serve the JSON API without its advisories. One that has them knows that this release has several.
 _KNOWN_TO_BE_VULNERABLE = ("jinja2", "2.10")
 _KEPT_OF_AN_ADVISORY = ("id", "aliases", "summary", "details", "fixed_in", "withdrawn")
+_OUTAGE_SECONDS = 600  # So that audits without a network do not each wait for it.
+_NO_ANSWER = "the package index did not answer for advisories"
 _NO_SOURCE = "the package index has no advisory data; give an offline OSV file with --advisories"
 
 
@@ -74,6 +76,9 @@ class Asker:
         if not installed:
             return Advisories()
         roots = (re.fullmatch(r"(https?://.+)/simple/?", url) for url in reversed(self._settings.indexes))
+        outage = key_of(self._settings.indexes)
+        if self._cache.recall("outages", outage, _OUTAGE_SECONDS):
+            return Advisories(problem=_NO_ANSWER)
         try:
             api = next((root[1] for root in roots if root and self._listed(root[1], *_KNOWN_TO_BE_VULNERABLE)), None)
             if api is None:
@@ -83,7 +88,8 @@ class Asker:
                     zip(installed, pool.map(lambda each: self._listed(api, *each), installed.items()), strict=True)
                 )
         except AuditError:
-            return Advisories(problem="the package index did not answer for advisories")
+            self._cache.remember("outages", outage, b"down")
+            return Advisories(problem=_NO_ANSWER)
         from auditor.source.osv import advisory
 
         found = [
