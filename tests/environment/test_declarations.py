@@ -1,8 +1,13 @@
 """Reading what a repository declares, in every format, and deciding which list counts."""
 
 import json
+import tempfile
+from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from auditor.errors import InputError
 from auditor.repo.imports import scan_imports, third_party_imports
@@ -101,6 +106,29 @@ def test_each_format_gives_its_requirements_lines_and_python(tree, name):
     assert (listed(declared), names(declared)) == ([f"{name}:{line} numpy<2,>=1.24"], ["numpy"])
     assert [wish.specifier.contains("3.10.4") for wish in declared.pythons] == [True]
     assert declared.files == [name]
+
+
+SAMPLES = {name: content for name, (content, _) in FORMATS.items()} | {
+    "requirements.txt": "-r other.txt\n-e ./lib[a]\nkit @ https://host/kit.zip ; os_name == 'nt'\n-i https://host",
+    "README.md": "pip install -e . 'numpy>=1' -r other.txt git+https://host/kit#egg=kit",
+    "Pipfile.lock": '{"default": {"kit": {"version": "==1", "git": "https://host/kit", "extras": ["a"]}}}',
+}
+SLIPS = ["", "[", "]", "'", '"', "\\", "\0", "\n", "=", ";", "@", "../", "://[", "{}", "1", "é", "x" * 300]
+
+
+@settings(derandomize=True, max_examples=100, deadline=None, database=None)
+@given(st.sampled_from(sorted(SAMPLES)), st.lists(st.tuples(st.integers(0, 150), st.sampled_from(SLIPS)), max_size=3))
+def test_a_mistyped_file_never_crashes_the_reader(name, slips):
+    content = SAMPLES[name]
+    for position, slip in slips:
+        content = content[:position] + slip + content[position + 1 :]
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, name).write_text(content, encoding="utf-8")
+
+        declared = read_declarations(Path(folder))
+
+    assert all(each.site.file == name for each in (*declared.entries, *declared.problems))
+    assert all(urlsplit(place.target) for place in (*declared.locations, *declared.sources) if "://" in place.target)
 
 
 @pytest.mark.parametrize(

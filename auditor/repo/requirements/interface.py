@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass, field, fields
 from enum import StrEnum
 from typing import Any
+from urllib.parse import urlsplit
 
 from packaging.markers import Marker
 from packaging.requirements import InvalidRequirement, Requirement
@@ -175,6 +176,10 @@ def python_specifier(written: str) -> SpecifierSet | None:
 def place_of(text: str, folder: str) -> str:
     """A URL as it is, and a path as seen from the root. The result may lie outside the repository."""
     if "://" in text and not text.startswith("file:"):
+        try:
+            urlsplit(text)
+        except ValueError:
+            return text.replace("://", ":/")  # No URL after all, and so a path that does not exist.
         return text
     path = re.sub(r"^file:(//)?", "", text).replace("\\", "/")
     path = re.sub(r"^/?(\$\{PROJECT_ROOT\}|\{root:uri\})", ".", path)

@@ -15,6 +15,7 @@ from auditor.repo.requirements.interface import (
     PackageSource,
     Text,
     items,
+    place_of,
     strings,
     table,
 )
@@ -70,4 +71,4 @@ def _add_settings(found: Declarations, text: Text, requires: dict[str, Any], sou
         found.wish_python(requires.get(key), text.find_key(key))
     for source in map(table, items(sources)):
         if isinstance(url := source.get("url"), str):
-            found.sources.append(PackageSource(url, text.find(re.escape(url)), True))
+            found.sources.append(PackageSource(place_of(url, ""), text.find(re.escape(url)), True))

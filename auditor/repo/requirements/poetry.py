@@ -17,6 +17,7 @@ from auditor.repo.requirements.interface import (
     Text,
     items,
     parse_requirement,
+    place_of,
     strings,
     table,
 )
@@ -47,7 +48,7 @@ def add_dependencies(found: Declarations, text: Text, poetry: dict[str, Any]) ->
                 _add(found, name, options, site, optional or group)
     for source in map(table, items(poetry.get("source"))):
         if isinstance(url := source.get("url"), str):
-            found.sources.append(PackageSource(url, text.find(re.escape(url)), True))
+            found.sources.append(PackageSource(place_of(url, ""), text.find(re.escape(url)), True))
 
 
 def read_lock(tree: Path, path: str) -> Declarations:

@@ -27,6 +27,6 @@ def target_of(source: dict[str, Any], folder: str) -> str | None:
         revision = next((f"@{source[key]}" for key in ("rev", "ref", "tag", "branch") if key in source), "")
         subfolder = f"#subdirectory={source['subdirectory']}" if "subdirectory" in source else ""
         url = re.sub(r"^(\w+@[\w.-]+):", r"ssh://\1/", url.removeprefix("git+"))
-        return f"git+{url}{revision}{subfolder}"
+        return place_of(f"git+{url}{revision}{subfolder}", folder)
     place = source.get("url") or source.get("path") or source.get("file")
     return place_of(place, folder) if isinstance(place, str) else None
