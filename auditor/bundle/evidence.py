@@ -48,6 +48,7 @@ def read_evidence(bundle: Bundle, level: Level) -> Evidence:
         claims=bundle.record(paths.CLAIM_INVENTORY, ClaimInventory).claims,
         environment=bundle.record(paths.ENVIRONMENT_REPORT, EnvironmentReport),
         has_sbom=bundle.has(paths.SBOM),
+        has_dataset_card=bundle.has(paths.DATASET_CARD),
         receipts=bundle.records(paths.COMMANDS, Receipt) if bundle.has(paths.COMMANDS) else [],
         **present,
     )

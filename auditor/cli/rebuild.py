@@ -28,6 +28,8 @@ def rebuild(
     base_image: options.BaseImage = None,
     dockerfile: options.Dockerfile = False,
     gpu: options.Gpu = False,
+    include_values: options.IncludeValues = False,
+    redact: options.Redact = False,
     as_json: options.Json = False,
 ) -> None:
     """Make an audit again from its bundle, with empty caches, and compare."""
@@ -49,6 +51,8 @@ def rebuild(
         base_image=base_image,
         use_dockerfile=dockerfile,
         gpu=gpu,
+        include_values=include_values,
+        redact=redact,
     )
     with LiveProgress() as progress:
         published = run_rebuild(bundle, keys or (), repo, request, progress)

@@ -16,7 +16,7 @@ def run(
     worktree: Annotated[bool, Option("--worktree", help="Audit the work tree, with its uncommitted changes.")] = False,
     workflow: Annotated[list[str] | None, Option(metavar="NAME", help="Run only this workflow, or kind.")] = None,
     command: Annotated[list[str] | None, Option(metavar="CMD", help="Run this, not the README's commands.")] = None,
-    claims: Annotated[Path | None, Option(metavar="FILE", help="Use this in place of claims.yaml.")] = None,
+    claims: Annotated[Path | None, Option(metavar="FILE", help="More claims, in the form of claims.yaml.")] = None,
     inputs: options.Inputs = None,
     sandbox: options.Sandbox = "auto",
     policy: options.Policy = "default",
@@ -29,6 +29,8 @@ def run(
     base_image: options.BaseImage = None,
     dockerfile: options.Dockerfile = False,
     gpu: options.Gpu = False,
+    include_values: options.IncludeValues = False,
+    redact: options.Redact = False,
     vendor: Annotated[bool, Option("--vendor", help="Keep the source and the wheels in the bundle.")] = False,
     advisories: Annotated[
         Path | None, Option(metavar="FILE|DIR|ZIP", help="Offline OSV advisories, in place of the index's.")
@@ -61,6 +63,8 @@ def run(
         base_image=base_image,
         use_dockerfile=dockerfile,
         gpu=gpu,
+        include_values=include_values,
+        redact=redact,
         vendor=vendor,
         advisories=advisories,
     )

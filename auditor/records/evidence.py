@@ -32,6 +32,7 @@ class Evidence(Record):
     tests: TestReport | None = None
     data: DatasetManifest = DatasetManifest()
     schemas: Schemas = Schemas()
+    has_dataset_card: bool = False
     training: RunManifest = RunManifest()
     metrics: MetricsReport = MetricsReport()
     outputs: OutputManifest | None = None

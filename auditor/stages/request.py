@@ -38,12 +38,17 @@ class AuditRequest:
     use_dockerfile: bool = False
     gpu: bool = False
     vendor: bool = False
+    include_values: bool = False
+    redact: bool = False
     advisories: Path | None = None  # Offline OSV data.
 
     def __post_init__(self) -> None:
         for name in ("timeout", "memory"):
             if not 0 < getattr(self, name) < 1e9:
                 raise AuditError(f"--{name} must be a number above 0")
+        if self.redact and (self.vendor or self.include_values):
+            other = "--vendor" if self.vendor else "--include-values"
+            raise AuditError(f"--redact keeps data out of the bundle and {other} puts it in; choose one")
         if self.advisories and not self.advisories.exists():
             raise AuditError(f"--advisories: there is no file or folder {self.advisories}")
 

@@ -1,0 +1,82 @@
+"""For --redact: keeps what the audited code printed out of the bundle, whichever stage writes it."""
+
+import posixpath
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from pydantic import BaseModel
+
+from auditor.bundle import paths
+from auditor.bundle.writer import BundleWriter
+from auditor.files import sha256_bytes
+from auditor.records.execution import FailedTest, Failure, Receipt
+from auditor.records.metrics import ReportedValue
+from auditor.records.source import Startup
+from auditor.records.staleness import Drift
+
+WITHHELD = "[withheld]"
+_PRINTED = re.compile(rf".*\.std(?:out|err)\.txt|.*/executed_notebooks/.*|{re.escape(paths.JUNIT)}")
+# Rules read this much of a message, and it names code, not data.
+_MISSING_MODULE = re.compile(r"No module named '?[\w.]+'?")
+_QUOTES_A_MESSAGE = re.compile(r"(and without it gives|could not start a kernel:) .*", re.S)
+
+
+class WithholdingWriter(BundleWriter):
+    """Writes into the same bundle as `writer`."""
+
+    def __init__(self, writer: BundleWriter) -> None:
+        self.__dict__ = writer.__dict__
+
+    def write(self, path: str, content: bytes | str) -> None:
+        if _PRINTED.fullmatch(path):
+            data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
+            path, content = _digest_path(path), f"{sha256_bytes(data)}  {posixpath.basename(path)}\n"
+        super().write(path, content)
+
+    def write_record(self, path: str, record: BaseModel) -> None:
+        super().write_record(path, _without_output(record))
+
+    def write_records(self, path: str, records: Iterable[BaseModel]) -> None:
+        super().write_records(path, map(_without_output, records))
+
+
+def _digest_path(path: str) -> str:
+    return f"{path}.sha256" if _PRINTED.fullmatch(path) else path
+
+
+def _without_output(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_without_output(item) for item in value]
+    if isinstance(value, dict):
+        return {key: _without_output(item) for key, item in value.items()}
+    if not isinstance(value, BaseModel):
+        return value
+    return value.model_copy(update={name: _without_output(field) for name, field in value} | _replacements(value))
+
+
+def _replacements(record: BaseModel) -> dict[str, Any]:
+    match record:
+        case Receipt():
+            logs = {"stdout": _digest_path(record.stdout), "stderr": _digest_path(record.stderr)}
+            return {**logs, "probe_trouble": [WITHHELD] * len(record.probe_trouble)}
+        case Failure(cause="error"):
+            return {"message": ": ".join(filter(None, [record.exception, _message(record.message)]))}
+        case Failure():
+            return {"message": _QUOTES_A_MESSAGE.sub(rf"\1 {WITHHELD}", record.message)}
+        case FailedTest():
+            # A parametrised test has its arguments in its name.
+            return {"name": record.name.partition("[")[0], "message": _message(record.message)}
+        case Startup(message=str(message)):
+            return {"message": _message(message)}
+        case ReportedValue():
+            words = {name: WITHHELD for name in ("model", "condition", "aside") if getattr(record.statement, name)}
+            return {"text": WITHHELD, "statement": record.statement.model_copy(update=words)}
+        case Drift(depends_on_versions=True):
+            return {"message": "a saved number differs from that of a fresh run"}
+    return {}
+
+
+def _message(printed: str) -> str:
+    missing = _MISSING_MODULE.search(printed)
+    return missing[0] if missing else WITHHELD
