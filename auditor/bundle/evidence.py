@@ -12,6 +12,7 @@ from auditor.records.data import DatasetManifest, Schemas
 from auditor.records.environment import EnvironmentReport
 from auditor.records.evidence import Evidence
 from auditor.records.execution import Receipt, TestReport
+from auditor.records.leakage import LeakageReport
 from auditor.records.metrics import MetricsReport
 from auditor.records.outputs import OutputManifest, RebuildComparison, RerunDelta
 from auditor.records.repo import RepoManifest
@@ -28,6 +29,7 @@ _OPTIONAL: dict[str, tuple[str, type[Record]]] = {
     "tests": (paths.TEST_REPORT, TestReport),
     "data": (paths.DATASET_MANIFEST, DatasetManifest),
     "schemas": (paths.SCHEMAS, Schemas),
+    "leakage": (paths.LEAKAGE, LeakageReport),
     "training": (paths.RUN_MANIFEST, RunManifest),
     "metrics": (paths.METRICS_REPORT, MetricsReport),
     "outputs": (paths.OUTPUT_MANIFEST, OutputManifest),

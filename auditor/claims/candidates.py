@@ -74,14 +74,14 @@ def on_split(said: MetricStatement, evaluations: Sequence[Evaluation], evidence:
         return held_out + having("cv")
     # With two held-out sets, only the repository's own names say which is which.
     opposite = "validation" if said.split == "test" else "test"
-    others = {e.rows_digest for e in held_out if _called(e, evidence) == opposite}
+    others = {e.rows_digest for e in held_out if name_in_repository(e, evidence) == opposite}
     chosen = [evaluation for evaluation in held_out if evaluation.rows_digest not in others]
     if said.split == "validation":
         return chosen + having("cv") if chosen else held_out + having("cv")
     return chosen or held_out or having("cv")
 
 
-def _called(evaluation: Evaluation, evidence: Evidence) -> str | None:
+def name_in_repository(evaluation: Evaluation, evidence: Evidence) -> str | None:
     names = {v.statement.split for v in evidence.metrics.reported if v.evaluations == [evaluation.id]} - {None}
     if len(names) == 1:
         return names.pop()

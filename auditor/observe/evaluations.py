@@ -11,7 +11,7 @@ from auditor.observe import events, scoring
 from auditor.observe.fits import Fits
 from auditor.observe.freezing import Task, freeze, task_of
 from auditor.observe.labels import LabelFinder
-from auditor.observe.predictions import Predictions, gather, join_folds
+from auditor.observe.predictions import Predictions, Trial, gather, join_folds
 from auditor.observe.relations import follows
 from auditor.observe.rows import Rows, RowTracker
 from auditor.observe.scoring import Tie
@@ -44,6 +44,7 @@ class Evaluations:
     frozen: list[Frozen]
     calls: list[MetricCall]
     dropped: int
+    trials: dict[str, list[Trial]]
 
 
 def evaluate(trace: Trace, tracker: RowTracker, fits: Fits) -> Evaluations:
@@ -68,6 +69,7 @@ def evaluate(trace: Trace, tracker: RowTracker, fits: Fits) -> Evaluations:
         frozen,
         [_call(tie, owners.get(id(tie))) for tie in ties],
         len(drafts) - len(kept),
+        {f"E{number}": draft.predictions.trials for number, draft in enumerate(kept, 1)},
     )
 
 
@@ -193,6 +195,7 @@ def _record(draft: _Draft, frozen: Frozen, fits: Fits) -> Evaluation:
         fitted_rows=predictions.fitted_rows,
         whole=draft.whole,
         folds=0 if predictions.fold is None else len(np.unique(predictions.fold)),
+        classes=len(frozen.spec.classes) or None,
         labels=draft.labels,
         derivation=draft.derivation,
         predictions_sha256=frozen.digest(),

@@ -76,6 +76,21 @@ class Load(Event):
     path: str | None = None
     tables: list[str] = Field(min_length=1)
     names: list[str] | None = None
+    times: dict[str, Stored] = {}
+
+
+class Statistic(Event):
+    kind: Literal["statistic"]
+    name: str
+    rows: Count
+    grouped: bool = False
+    column: str | None = None
+    values: Stored
+
+
+class Resampled(Event):
+    kind: Literal["resample"]
+    replace: bool
 
 
 class SplitMade(Event):
@@ -108,6 +123,9 @@ class Fitted(EstimatorEvent):
     output_labels: str | None = None
     kept_rows: Stored | None = None
     watched: list[str | None] = []  # Rows given for early stopping.
+    stops_early: bool = False
+    selected: Stored | None = None  # The columns that a feature selector keeps.
+    learnt: list[str] = []  # The names of its fitted attributes.
     weights: Weights | None = None
     scores: list[float] = []
     fold: str | None = None
@@ -178,6 +196,8 @@ AnyEvent = Annotated[
     | Print
     | TableSeen
     | Load
+    | Statistic
+    | Resampled
     | SplitMade
     | Fitted
     | CrossValidated

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from auditor.observe.evaluations import MOST_EVALUATIONS, evaluate
 from auditor.observe.fits import Fits
+from auditor.observe.predictions import Trial
 from auditor.observe.reported import Output, reported_values
 from auditor.observe.rows import Rows, RowTracker
 from auditor.observe.trace import Trace
@@ -25,6 +26,8 @@ class Observation:
     side: Side
     specs: ScorerSpecs
     parquet: bytes | None
+    fits: Fits
+    trials: dict[str, list[Trial]]  # By evaluation.
 
     @property
     def results(self) -> RunResults:
@@ -64,4 +67,4 @@ def _observe(trace: Trace, receipts: Sequence[Receipt], outputs: Sequence[Output
         training=run_manifest(trace, tracker, fits, receipts, sources),
         metrics=MetricsReport(evaluations=evaluations, calls=found.calls, reported=reported, notes=notes),
     )
-    return Observation(trace, tracker, sources, Side(results, frozen), specs, parquet)
+    return Observation(trace, tracker, sources, Side(results, frozen), specs, parquet, fits, found.trials)

@@ -9,7 +9,20 @@ import numpy as np
 from auditor.observe import events
 from auditor.observe.fits import Fits
 from auditor.observe.rows import Rows, RowTracker
-from auditor.observe.trace import Array, Trace
+from auditor.observe.trace import Array, Table, Trace
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One fit and the rows that it was then tried on: a hold-out, or one fold."""
+
+    fit: events.EstimatorEvent
+    train: Rows
+    test: Rows
+    train_table: Table
+    test_table: Table  # In a library's cross-validation, both tables are the one that it was given,
+    train_positions: Array | None = None  # and these say where the fold's rows stand in it.
+    test_positions: Array | None = None
 
 
 @dataclass(eq=False)
@@ -25,6 +38,7 @@ class Predictions:
     fold: Array | None = None
     labels: Array | None = None
     fitted_rows: int = 0
+    trials: list[Trial] = field(default_factory=list)
 
 
 def gather(trace: Trace, tracker: RowTracker, fits: Fits) -> list[Predictions]:
@@ -58,24 +72,29 @@ def _direct(trace: Trace, tracker: RowTracker, fits: Fits) -> list[Predictions]:
     by_site: dict[Any, list[Predictions]] = defaultdict(list)
     for (state, _), predictions in by_rows.items():
         by_site[state, predictions.event.workflow, str(predictions.event.site)].append(predictions)
-    return [joined for calls in by_site.values() for joined in _join_batches(calls)]
+    found = [joined for calls in by_site.values() for joined in _join_batches(calls)]
+    for predictions in found:
+        assert isinstance(predictions.event, events.Predicted)
+        fit, table = predictions.fit, trace.table(predictions.event.features)
+        if fit and table and (fitted := trace.table(fit.features)) and (rows := tracker.of(fit.features)):
+            predictions.trials = [Trial(fit, rows, predictions.rows, fitted, table)]
+    return found
 
 
 def _join_batches(calls: list[Predictions]) -> list[Predictions]:
     """Three or more calls from one line, all of one size but the last, are the batches of one set."""
     first = calls[0]
-    ids = np.concatenate([call.rows.ids for call in calls])
-    sure = np.concatenate([call.rows.sure for call in calls])
+    rows = Rows.joined([call.rows for call in calls])
     batched = (
         len(calls) >= 3
         and all(len(call.rows) == len(first.rows) for call in calls[:-1])
         and len(calls[-1].rows) <= len(first.rows)
         and all(_layout(call) == _layout(first) for call in calls)
-        and len(np.unique(ids[sure])) == sure.sum()
+        and len(np.unique(rows.ids[rows.sure])) == rows.sure.sum()
     )
     if not batched:
         return calls
-    first.rows = Rows(ids, sure)
+    first.rows = rows
     first.outputs = {method: np.concatenate([call.outputs[method] for call in calls]) for method in first.outputs}
     return [first]
 
@@ -102,6 +121,9 @@ def _cross_validated(trace: Trace, tracker: RowTracker, fits: Fits) -> list[Pred
         pooled = _cells(trace, group.output)
         if isinstance(group, events.CrossValidated) and pooled is not None and len(pooled) == len(rows):
             whole.outputs, whole.classes = {group.method: pooled}, np.unique(labels)
+            if table := trace.table(group.features):
+                # Its folds are not observed, but every row was held out once.
+                whole.trials = [Trial(group, rows[np.arange(0)], rows, table, table, np.arange(0))]
             found.append(whole)
         # Of a search, only the candidate that won is frozen.
         chosen = [fold for fold in folds[group.group] if not search or fold.candidate == search.best_candidate]
@@ -116,7 +138,10 @@ def _join_folds(
     folds: list[events.Fold],
     calls: dict[str | None, list[events.Predicted]],
 ) -> Predictions | None:
-    assert whole.labels is not None
+    group = whole.event
+    assert isinstance(group, events.EstimatorEvent)
+    table = trace.table(group.features)
+    assert whole.labels is not None and table is not None
     parts = {}
     for fold in folds:
         train, test = (trace.row_numbers(fold, side, len(whole.rows)) for side in (fold.train, fold.test))
@@ -128,6 +153,7 @@ def _join_folds(
         part = Predictions(fold, whole.estimator, whole.task, None, held_out, complete, labels=whole.labels[test])
         part.classes = _classes(trace, calls[fold.id][0])
         part.fitted_rows = int((np.isin(held_out.ids, whole.rows.ids[train]) & held_out.sure).sum())
+        part.trials = [Trial(group, whole.rows[train], held_out, table, table, train, test)]
         parts[test.tobytes()] = (test.tolist(), part)
     # By their rows, since workers finish in any order.
     return join_folds(whole, [part for _, part in sorted(parts.values(), key=lambda pair: pair[0])])
@@ -145,10 +171,11 @@ def join_folds(whole: Predictions, parts: list[Predictions]) -> Predictions | No
         whole.estimator,
         whole.task,
         whole.fit,
-        Rows(np.concatenate([p.rows.ids for p in parts]), np.concatenate([p.rows.sure for p in parts])),
+        Rows.joined([part.rows for part in parts]),
         {method: np.concatenate([part.outputs[method] for part in parts]) for method in methods},
         first.classes,
         fold=np.concatenate([np.full(len(part.rows), number) for number, part in enumerate(parts)]),
         labels=np.concatenate(labels),
         fitted_rows=sum(part.fitted_rows for part in parts),
+        trials=[trial for part in parts for trial in part.trials],
     )

@@ -1,7 +1,8 @@
 """Gives every row of every observed table the identity of the row that it came from."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from auditor.observe.trace import Array, Table, Trace
 
 # How many earlier tables a new one is compared with, besides those that were loaded or split.
 _RECENT_TABLES = 40
+_FEW_ROWS = 10
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,10 @@ class Rows:
     ids: Array
     # False where several earlier rows look the same. Such a row is never evidence of overlap.
     sure: Array
+
+    @classmethod
+    def joined(cls, parts: Sequence["Rows"]) -> "Rows":
+        return cls(np.concatenate([part.ids for part in parts]), np.concatenate([part.sure for part in parts]))
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -44,6 +50,8 @@ class RowTracker:
         self.anchors: list[tuple[Table, Rows]] = []  # What was loaded or split: the data's own columns.
         self.distinct_loads: list[tuple[events.Load, Rows]] = []
         self.splits: list[SplitRows] = []
+        self.made_from: dict[Table, Table] = {}  # The input of the split or transform that gave a table.
+        self.births: list[tuple[Table, Rows, int]] = []  # Tables that hold new rows, from that id on.
         written: set[str] = set()
         for event in trace.events:
             if isinstance(event, events.Open) and event.write:
@@ -62,8 +70,16 @@ class RowTracker:
         if table is None:
             return None
         if table not in self._rows:
-            self._rows[table] = self._recognise(table) or self._fresh(table.rows)
+            first_new = self._count
+            self._rows[table] = self._recognise(table) or self._fresh(len(table.hashes))
+            if self._count > first_new:
+                self.births.append((table, self._rows[table], first_new))
         return self._rows[table]
+
+    def of_table(self, table: Table) -> Rows:
+        rows = self.of(table.seen.id)
+        assert rows is not None
+        return rows
 
     def _fresh(self, count: int) -> Rows:
         self._count += count
@@ -90,8 +106,8 @@ class RowTracker:
         tables = self._tables(event.inputs)
         if not tables or any(table.rows != tables[0].rows for table in tables):
             return
-        rows = self.of(max(tables, key=lambda table: table.width).seen.id)
-        assert rows is not None
+        # Text says more of a row than a label beside it does.
+        rows = self.of_table(max(tables, key=lambda table: (table.width, len(np.unique(table.hashes[:1000])))))
         train, test = (self._trace.row_numbers(event, side, len(rows)) for side in (event.train, event.test))
         # Within one table, distinct ids are distinct rows, whichever of the look-alikes each really is.
         if len(np.unique(rows.ids)) == len(rows):
@@ -99,28 +115,32 @@ class RowTracker:
         self.anchors.extend((table, rows) for table in tables)
         self.splits.append(SplitRows(event, rows, train, test))
         for side, selection in ((event.train_tables, train), (event.test_tables, test)):
-            for table in self._tables(side):
-                if table.rows == len(selection):
-                    self._rows[table] = rows[selection]
+            for table, whole in zip(map(self._trace.table, side), map(self._trace.table, event.inputs), strict=False):
+                if table and whole and table.rows == len(selection):
+                    self._rows[table], self.made_from[table] = rows[selection], whole
 
     def _pass_through(self, event: events.Fitted | events.Transformed) -> None:
         source, output = self._trace.table(event.features), self._trace.table(event.output)
         # An encoder of one label column would only teach wrong identities to look-alike columns.
-        if source is None or (source.width == 1 and output is not None and output.width == 1):
+        if source is None or (source.width == 1 and output is not None and output.width == 1 and _is_coarse(source)):
             return
         rows = self.of(event.features)
         if rows is None or output is None or output in self._rows:
             return
+        self.made_from[output] = source
         if isinstance(event, events.Fitted) and event.kept_rows:
             rows = rows[self._trace.row_numbers(event, event.kept_rows, len(rows))]
         elif event.method == "fit_resample":
+            self.of(event.output)
             return
         if len(rows) == output.rows:
             self._rows[output] = rows
 
     def _earlier(self) -> Iterator[tuple[Table, Rows]]:
-        recent = list(self._rows.items())[-_RECENT_TABLES:]
-        yield from reversed(recent)
+        # Rows that are predicted one at a time must not crowd out the table that they came from.
+        sizeable = (pair for pair in reversed(self._rows.items()) if pair[0].rows >= _FEW_ROWS)
+        recent = list(islice(sizeable, _RECENT_TABLES))
+        yield from recent
         known = {table for table, _ in recent}
         yield from (anchor for anchor in reversed(self.anchors[:_RECENT_TABLES]) if anchor[0] not in known)
 
@@ -133,9 +153,7 @@ class RowTracker:
         if indexed:
             _, found, rows = max(indexed, key=lambda match: match[0])
             return rows[found]
-        shared = [
-            (len(table.sketches & source.sketches), rows) for source, rows in earlier if source.rows == table.rows
-        ]
+        shared = [(_shared_sketches(table, source), rows) for source, rows in earlier if source.rows == table.rows]
         if shared and (best := max(shared, key=lambda pair: pair[0]))[0]:
             return best[1]
         return self._by_content(table, earlier)
@@ -143,10 +161,13 @@ class RowTracker:
     def _by_content(self, table: Table, earlier: list[tuple[Table, Rows]]) -> Rows | None:
         """Look each row up in the tables that hold most of them. Rows that none holds are new."""
         matches = []
-        for source, rows in earlier:
-            if (keys := _comparable_keys(table, source)) is not None:
-                found, sure = _look_up(*keys)
-                matches.append((int((found >= 0).sum()), found, sure, rows))
+        for keys_of in (_row_hashes, _unchanged_columns):
+            for source, rows in earlier:
+                if (keys := keys_of(table, source)) is not None:
+                    found, sure = _look_up(*keys)
+                    if (found >= 0).all() and sure.all():
+                        return rows[found]
+                    matches.append((int((found >= 0).sum()), found, sure, rows))
         matches.sort(key=lambda match: -match[0])
         if not matches or not matches[0][0]:
             return None
@@ -160,6 +181,16 @@ class RowTracker:
             certain[take] = rows.sure[found[take]] & sure[take] & (complete or not coarse)
         ids[ids < 0] = self._fresh(int((ids < 0).sum())).ids
         return Rows(ids, certain)
+
+
+def _is_coarse(table: Table) -> bool:
+    return len(np.unique(table.hashes)) < table.rows / 4
+
+
+def _shared_sketches(table: Table, source: Table) -> int:
+    """None, where most differ: a weekday or a visit number can run alike in two sets of other rows."""
+    shared = len(table.sketches & source.sketches)
+    return shared if 3 * shared > min(len(table.sketches), len(source.sketches)) or shared >= 3 else 0
 
 
 def _shared_columns(table: Table, source: Table) -> tuple[Array, Array] | None:
@@ -189,10 +220,13 @@ def _by_index(table: Table, source: Table) -> tuple[int, Array] | None:
     return (int(agrees.sum()), found) if confirmed else None
 
 
-def _comparable_keys(table: Table, source: Table) -> tuple[Array, Array] | None:
-    """One key a row for both tables: the row hashes, or a hash of the columns that came through unchanged."""
-    if table.width == source.width and np.isin(table.hashes, source.hashes).any():
-        return table.hashes, source.hashes
+def _row_hashes(table: Table, source: Table) -> tuple[Array, Array] | None:
+    related = table.width == source.width and np.isin(table.hashes, source.hashes).any()
+    return (table.hashes, source.hashes) if related else None
+
+
+def _unchanged_columns(table: Table, source: Table) -> tuple[Array, Array] | None:
+    """One key a row for both tables, from the columns that came through unchanged."""
     shared = _shared_columns(table, source) or _columns_by_values(table, source)
     if shared is None:
         return None
@@ -207,11 +241,11 @@ def _comparable_keys(table: Table, source: Table) -> tuple[Array, Array] | None:
 
 def _columns_by_values(table: Table, source: Table) -> tuple[Array, Array] | None:
     """Without names: pair each column of varied values with the only one that holds them all."""
-    if table.cells is None or source.cells is None or table.width * source.width > 5000:
+    if table.cells is None or source.cells is None or table.width * source.width > 5000 or table.rows < _FEW_ROWS:
         return None
     sample = table.cells[:: max(1, table.rows // 50)]
     holders = [
-        np.flatnonzero(source.holds(values)).tolist() if len(np.unique(values)) >= min(10, len(values)) else []
+        np.flatnonzero(source.holds(values)).tolist() if len(np.unique(values)) >= _FEW_ROWS else []
         for values in sample.T
     ]
     paired = [column for column, holder in enumerate(holders) if len(holder) == 1]
@@ -231,7 +265,7 @@ def _row_keys(cells: Array) -> Array:
 def _look_up(keys: Array, among: Array) -> tuple[Array, Array]:
     """Each key's position in `among` (or -1), and whether that position is the only possible one."""
     for start in np.flatnonzero(among[: max(0, len(among) - len(keys) + 1)] == keys[0])[:100]:
-        if len(keys) >= 10 and np.array_equal(among[start : start + len(keys)], keys):
+        if len(keys) >= _FEW_ROWS and np.array_equal(among[start : start + len(keys)], keys):
             return np.arange(start, start + len(keys)), np.ones(len(keys), bool)
     order = np.argsort(among, kind="stable")
     first = np.searchsorted(among[order], keys)

@@ -118,8 +118,11 @@ class Trace:
     def table(self, table_id: str | None) -> Table | None:
         return self._tables.get(table_id)
 
+    def array(self, event: Event, stored: Stored) -> Array:
+        return load_array(self.folders[event.workflow], stored)
+
     def row_numbers(self, event: Event, stored: Stored, below: int) -> Array:
-        numbers = load_array(self.folders[event.workflow], stored)
+        numbers = self.array(event, stored)
         if stored.dtype != "int64" or numbers.ndim != 1 or ((numbers < 0) | (numbers >= below)).any():
             raise DamagedTraceError("row numbers point outside their table")
         return numbers

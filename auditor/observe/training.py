@@ -44,6 +44,7 @@ def run_manifest(
                 seed=seed_of(fit),
                 rows=fold.train.shape[0] if fold else table.rows if table else None,
                 features=table.width if table else None,
+                classes=_classes(trace, fit),
                 sources=sources_of(tracker.of(fit.features), sources),
                 weights=fit.weights,
                 group=groups.get(fold.group if fold else fit.group or ""),
@@ -54,6 +55,12 @@ def run_manifest(
     last_written = {file.path: (receipt.name, file) for receipt in receipts for file in receipt.files_written}
     checkpoints = (_checkpoint(trace, fits, *writer) for writer in last_written.values())
     return RunManifest(fits=records, checkpoints=[checkpoint for checkpoint in checkpoints if checkpoint])
+
+
+def _classes(trace: Trace, fit: events.Fitted) -> int | None:
+    labels = trace.table(fit.labels)
+    known = fit.task == "classifier" and labels is not None and labels.vector is not None
+    return len(np.unique(labels.hashes)) if known and labels else None
 
 
 def _checkpoint(trace: Trace, fits: Fits, workflow: str, file: WrittenFile) -> Checkpoint | None:

@@ -7,7 +7,7 @@ import sys
 import weakref
 from typing import Any
 
-from .tables import numpy
+from .fingerprints import numpy
 
 _DEPTH_LIMIT = 8
 _SCALARS = (str, int, float, bool, type(None))

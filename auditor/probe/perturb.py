@@ -5,7 +5,7 @@ from __future__ import annotations
 import random
 from typing import Any
 
-from .tables import numpy
+from .fingerprints import numpy
 
 
 def spoil(predictions: Any) -> Any:

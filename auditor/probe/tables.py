@@ -1,8 +1,4 @@
-"""Fingerprints of arrays, frames and lists, from which the auditor tells which rows went where.
-
-A row's hash survives selection and casts. A column's order sketch (does each value exceed the one before?)
-survives scaling. Small tables also keep their cells, as float64.
-"""
+"""Records arrays, frames and lists as tables, from which the auditor tells which rows went where."""
 
 from __future__ import annotations
 
@@ -10,22 +6,20 @@ import hashlib
 import struct
 import sys
 import warnings
+import weakref
 from typing import Any
 
-from . import recorder
+from . import fingerprints, recorder
+from .fingerprints import TEXT_FLOOR as TEXT_FLOOR
+from .fingerprints import numpy
 
-CELL_LIMIT = 2_000_000
+CELL_LIMIT = 4_000_000  # Larger tables are kept as fingerprints alone.
 KEPT_CELL_LIMIT = 50_000_000  # For labels and predictions, which are evidence themselves.
 LABEL_LIMIT = 10_000
 COLUMN_LIMIT = 512  # Columns that are named and sketched.
-# Text becomes a float64 of at least this size, made from its hash; no measurement is that large.
-TEXT_FLOOR = 2.0**200
-_CHUNK_CELLS = 2**16
-_INFORMATIVE_STEPS = 6  # A column that rises or falls less often than this could be any column.
 
-
-def numpy() -> Any:
-    return sys.modules["numpy"]
+# A large table is hashed once: its id, a digest of a sample that shows whether it has changed, and its hashes.
+_large: dict[int, tuple[Any, bytes, str, Any]] = {}
 
 
 def text_code(text: str) -> float:
@@ -33,102 +27,142 @@ def text_code(text: str) -> float:
     return float(TEXT_FLOOR * (1 + (struct.unpack("<Q", digest)[0] >> 12) / 2**52))
 
 
-def describe(value: Any, keep: bool = False) -> str | None:
+def describe(value: Any, keep: bool = False, known_hashes: Any = None) -> str | None:
     """Record `value` as a table and return its id; None for what is no table."""
     if value is None or isinstance(value, (str, bytes, dict)) or "numpy" not in sys.modules:
         return None
     with warnings.catch_warnings(), numpy().errstate(all="ignore"):
         warnings.simplefilter("ignore")
-        return _describe_sparse(value) if hasattr(value, "tocsr") else _describe_dense(value, keep)
+        if hasattr(value, "tocsr"):
+            return _describe_sparse(value.tocsr())
+        source = _Frame(value) if hasattr(value, "columns") and hasattr(value, "iloc") else _Array(value)
+        return _describe_dense(value, source, keep, known_hashes) if source.rows and source.width else None
 
 
-def _describe_dense(value: Any, keep: bool) -> str | None:
-    np, labels = numpy(), {}  # type: Any, dict[str, float]
-    cells, names, dtypes = _cells(value, labels)
-    if cells is None:
-        return None
-    rows, width = cells.shape
-    hashes, rises = _hash_rows(cells, has_text=bool(labels))
-    kept = cells.size <= (KEPT_CELL_LIMIT if keep or width == 1 else CELL_LIMIT)
-    exact = np.ascontiguousarray(cells, dtype="float64") if kept else None
+def describe_selection(value: Any, whole: Any, rows: Any) -> str | None:
+    """For rows taken from `whole`, whose hashes may be known already."""
+    known = _large.get(id(whole))
+    return describe(value, known_hashes=known[3][rows] if known and known[0]() is whole else None)
+
+
+class _Array:
+    def __init__(self, value: Any) -> None:
+        np = numpy()
+        self.labels: dict[str, float] = {}
+        if hasattr(value, "detach"):
+            value = value.detach().cpu()
+        if isinstance(value, (list, tuple)) and value and isinstance(value[0], (str, dict)):
+            array = np.array([str(item) for item in value], dtype=object)
+        elif hasattr(value, "__array__") or isinstance(value, (list, tuple, range)):
+            try:
+                array = np.asarray(value)
+            except ValueError:  # Rows of unequal length, such as lists of tokens.
+                array = np.array([str(item) for item in value], dtype=object)
+        else:
+            array = np.empty(0)
+        self.rows = len(array) if array.ndim else 0
+        self.width = array.size // max(self.rows, 1)
+        self._array = array.reshape(self.rows, self.width) if self.rows else array
+        name, columns = getattr(value, "name", None), getattr(value, "columns", None)
+        self.names = [str(name)] if name is not None else _names(columns) if isinstance(columns, list) else None
+        self.dtypes = [str(getattr(value, "dtype", array.dtype))]
+
+    def cells(self, step: int = 1) -> Any:
+        return as_numbers(self._array[::step], self.labels)
+
+    def hashes(self) -> Any:
+        return fingerprints.hash_rows(self.cells())
+
+
+class _Frame:
+    def __init__(self, frame: Any) -> None:
+        self.labels: dict[str, float] = {}
+        self._frame = frame
+        self.rows, self.width = frame.shape
+        self.names: list[str] | None = _names(frame.columns)
+        self.dtypes = [str(dtype) for dtype in list(frame.dtypes)[:COLUMN_LIMIT]]
+
+    def cells(self, step: int = 1) -> Any:
+        np, frame = numpy(), self._frame.iloc[::step] if step > 1 else self._frame
+        if all(isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in frame.dtypes):
+            return frame.to_numpy()
+        return np.column_stack([column.astype("float64") for column in self._columns(frame)])
+
+    def hashes(self) -> Any:
+        # Column by column, because joining a large frame's columns would double its memory.
+        return fingerprints.hash_columns(self._columns(self._frame), self.rows, self.width)
+
+    def _columns(self, frame: Any) -> Any:
+        return (as_numbers(numpy().asarray(column), self.labels) for _, column in frame.items())
+
+
+def _names(columns: Any) -> list[str]:
+    return [str(name)[:200] for name in columns[:COLUMN_LIMIT]]
+
+
+def _describe_dense(value: Any, source: _Array | _Frame, keep: bool, hashes: Any) -> str:
+    np, step = numpy(), fingerprints.sketch_step(source.rows)
     index = _integer_index(value)
-    table = _identify(hashes if exact is None else exact, index, (rows, width, names, dtypes))
+    form = (source.rows, source.width, source.names, source.dtypes)
+    cells = None
+    if source.rows * source.width <= (KEPT_CELL_LIMIT if keep or source.width == 1 else CELL_LIMIT):
+        cells = np.ascontiguousarray(source.cells(), dtype="float64")
+        sample, table = cells[::step], _identify(cells, index, form)
+    else:
+        sample = np.ascontiguousarray(source.cells(step), dtype="float64")
+        key, check = id(value), hashlib.sha256(sample.tobytes() + repr(form).encode()).digest()
+        known = _large.get(key)
+        if known and known[0]() is value and known[1] == check:
+            table, hashes = known[2:]
+        else:
+            hashes = source.hashes() if hashes is None else hashes
+            table = _identify(hashes, index, form)
+            if not isinstance(value, (list, tuple)):
+                _large[key] = (weakref.ref(value, lambda _: _large.pop(key, None)), check, table, hashes)
     if recorder.first_time(table):
         recorder.emit(
             "table",
             id=table,
-            rows=rows,
-            width=width,
-            names=names,
-            dtypes=dtypes,
-            hashes=recorder.store(hashes),
-            sketches=_sketches(rises, rows),
-            cells=None if exact is None else recorder.store(exact),
+            rows=source.rows,
+            width=source.width,
+            names=source.names,
+            dtypes=source.dtypes,
+            hashes=recorder.store(fingerprints.hash_rows(cells) if hashes is None else hashes),
+            sketches=fingerprints.sketches(sample[:, :COLUMN_LIMIT]),
+            cells=None if cells is None else recorder.store(cells),
             index=None if index is None else recorder.store(index),
-            labels=labels if width == 1 and len(labels) <= LABEL_LIMIT else None,
+            labels=source.labels if source.width == 1 and len(source.labels) <= LABEL_LIMIT else None,
         )
     return table
 
 
-def _describe_sparse(value: Any) -> str:
-    np, matrix = numpy(), value.tocsr()
-    rows, width = matrix.shape
-    terms = _mix(_bits(matrix.data) + _salts(width)[matrix.indices])
-    # Less what a zero in that column adds, so that a sparse row hashes like its dense form.
-    zeros = _mix(_salts(width))
-    running = np.concatenate([np.zeros(1, "uint64"), np.cumsum(terms - zeros[matrix.indices])])
-    hashes = running[matrix.indptr[1:]] - running[matrix.indptr[:-1]] + zeros.sum()
-    table = _identify(hashes, None, (rows, width))
+def _describe_sparse(matrix: Any) -> str:
+    hashes = fingerprints.hash_sparse_rows(matrix)
+    table = _identify(hashes, None, matrix.shape)
     if recorder.first_time(table):
-        recorder.emit("table", id=table, rows=rows, width=width, hashes=recorder.store(hashes))
+        recorder.emit("table", id=table, rows=len(hashes), width=matrix.shape[1], hashes=recorder.store(hashes))
     return table
 
 
 def _identify(content: Any, index: Any, form: Any) -> str:
     digest = hashlib.sha256(repr(form).encode())
-    digest.update(content.reshape(-1).view("u1").data)
-    if index is not None:
-        digest.update(index.tobytes())
+    for array in (content, index):
+        if array is not None:
+            digest.update(array.reshape(-1).view("u1").data)
     return digest.hexdigest()[:24]
 
 
 def _integer_index(value: Any) -> Any:
+    """A pandas index of whole numbers or of times."""
     index = getattr(value, "index", None)
-    return numpy().asarray(index, "int64") if getattr(getattr(index, "dtype", None), "kind", "") == "i" else None
+    kind = getattr(getattr(index, "dtype", None), "kind", "")
+    if kind == "M":
+        return index.values.astype("datetime64[ms]").astype("int64")  # type: ignore[union-attr]
+    return numpy().ascontiguousarray(index, "int64") if kind == "i" else None
 
 
-def _cells(value: Any, labels: dict[str, float]) -> tuple[Any, list[str] | None, list[str]]:
-    """A two-dimensional numeric array, the columns' names and their types."""
-    np = numpy()
-    if hasattr(value, "columns") and hasattr(value, "iloc"):
-        names = [str(name)[:200] for name in value.columns[:COLUMN_LIMIT]]
-        dtypes = list(value.dtypes)
-        if all(isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in dtypes):
-            cells = value.to_numpy()
-        else:
-            cells = np.empty(value.shape, "float64", order="F")
-            for position in range(value.shape[1]):
-                cells[:, position] = _as_numbers(np.asarray(value.iloc[:, position]), labels)
-        return cells, names, [str(dtype) for dtype in dtypes[:COLUMN_LIMIT]]
-    if hasattr(value, "detach"):
-        value = value.detach().cpu()
-    if isinstance(value, (list, tuple)) and value and isinstance(value[0], (str, dict)):
-        array = np.array([str(item) for item in value], dtype=object)
-    elif hasattr(value, "__array__") or isinstance(value, (list, tuple, range)):
-        try:
-            array = np.asarray(value)
-        except ValueError:  # Rows of unequal length, such as lists of tokens.
-            array = np.array([str(item) for item in value], dtype=object)
-    else:
-        return None, None, []
-    if array.ndim == 0 or array.size == 0:
-        return None, None, []
-    name = getattr(value, "name", None)
-    cells = _as_numbers(array, labels).reshape(len(array), -1)
-    return cells, [str(name)] if name is not None else None, [str(getattr(value, "dtype", array.dtype))]
-
-
-def _as_numbers(array: Any, labels: dict[str, float]) -> Any:
+def as_numbers(array: Any, labels: dict[str, float]) -> Any:
+    """Times become seconds, and each text a number of at least TEXT_FLOOR, which `labels` remembers."""
     np = numpy()
     if array.dtype.kind in "fiub":
         return array
@@ -148,53 +182,3 @@ def _as_numbers(array: Any, labels: dict[str, float]) -> Any:
         return labels[item]
 
     return np.array([number(item) for item in array.ravel().tolist()], "float64").reshape(array.shape)
-
-
-def _salts(width: int) -> Any:
-    np = numpy()
-    return np.arange(1, width + 1, dtype="uint64") * np.uint64(0x9E3779B97F4A7C15)
-
-
-def _bits(values: Any) -> Any:
-    """As float32, since libraries cast freely. Adding zero makes -0.0 the same as 0.0."""
-    return (values.astype("float32") + numpy().float32(0)).view("uint32").astype("uint64")
-
-
-def _mix(terms: Any) -> Any:
-    # A plain multiply-and-sum is linear, and collides on rows of zeros and ones.
-    np = numpy()
-    terms = terms * np.uint64(0xBF58476D1CE4E5B9)
-    terms ^= terms >> np.uint64(31)
-    terms *= np.uint64(0x94D049BB133111EB)
-    terms ^= terms >> np.uint64(29)
-    return terms
-
-
-def _hash_rows(cells: Any, has_text: bool) -> tuple[Any, Any]:
-    """Each row's hash, and for each sketched column the packed bits of where it rises."""
-    np = numpy()
-    rows, width = cells.shape
-    salts, hashes, rises = _salts(width), np.empty(rows, "uint64"), []
-    step = max(8, _CHUNK_CELLS // max(width, 1) // 8 * 8)
-    for start in range(0, rows, step):
-        chunk = cells[start : start + step]
-        bits = _bits(chunk)
-        if has_text:
-            bits = np.where(chunk >= TEXT_FLOOR, np.ascontiguousarray(chunk).view("uint64"), bits)
-        bits += salts
-        hashes[start : start + step] = _mix(bits).sum(axis=1)
-        window = cells[start : start + step + 1, :COLUMN_LIMIT]
-        rises.append(np.packbits(window[1:] > window[:-1], axis=0))
-    return hashes, np.concatenate(rises) if rises else np.empty((0, 0), "uint8")
-
-
-def _sketches(rises: Any, rows: int) -> list[str | None]:
-    if rows <= 2 * _INFORMATIVE_STEPS:
-        return []
-    sketches: list[str | None] = []
-    for column in numpy().ascontiguousarray(rises.T):
-        data = column.tobytes()
-        count = bin(int.from_bytes(data[:512], "big")).count("1")
-        informative = _INFORMATIVE_STEPS <= count <= min(rows - 1, 4096) - _INFORMATIVE_STEPS
-        sketches.append(hashlib.sha256(data).hexdigest()[:16] if informative else None)
-    return sketches

@@ -6,6 +6,7 @@ from auditor.records.context import ClaimContext
 from auditor.records.data import DatasetManifest, Schemas
 from auditor.records.environment import EnvironmentReport
 from auditor.records.execution import Receipt, TestReport
+from auditor.records.leakage import LeakageReport
 from auditor.records.metrics import MetricsReport
 from auditor.records.outputs import OutputManifest, RebuildComparison, RerunDelta, RunResults
 from auditor.records.repo import RepoManifest, TreeEntry
@@ -33,6 +34,7 @@ class Evidence(Record):
     data: DatasetManifest = DatasetManifest()
     schemas: Schemas = Schemas()
     has_dataset_card: bool = False
+    leakage: LeakageReport | None = None
     training: RunManifest = RunManifest()
     metrics: MetricsReport = MetricsReport()
     outputs: OutputManifest | None = None

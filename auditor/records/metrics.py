@@ -87,6 +87,7 @@ class Evaluation(Record):
     fitted_rows: int = 0  # How many of them the model was fitted on.
     whole: bool = True  # False for a part of a split.
     folds: int = 0
+    classes: int | None = None
     # Where its labels are from: the data, only the repository's own metric call, or nowhere.
     labels: Literal["data", "script", "none"]
     derivation: str | None = None  # How the repository turned the model's output into these predictions.

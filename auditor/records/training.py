@@ -14,6 +14,7 @@ class Weights(Record):
 
 class Part(Record):
     estimator: str
+    from_library: bool = True  # False for a class of the repository's own.
     parameters: dict[str, JsonValue] = {}
 
 
@@ -27,6 +28,7 @@ class Fit(Record):
     seed: JsonValue = None
     rows: int | None = None
     features: int | None = None
+    classes: int | None = None
     sources: list[str] = []
     weights: Weights | None = None  # None for the fit of one fold.
     group: str | None = None  # The cross-validation or search that it is a fold of.

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from ..patching import after_import
-from . import estimators, ipython, loaders, metrics, persistence, selection, workers
+from . import estimators, ipython, loaders, metrics, persistence, selection, statistics, workers
 
 
 def observe() -> None:
-    for library in (estimators, ipython, loaders, metrics, persistence, selection, workers):
+    for library in (estimators, ipython, loaders, metrics, persistence, selection, statistics, workers):
         after_import(library.PATCHES)

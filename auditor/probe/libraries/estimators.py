@@ -10,9 +10,10 @@ from types import FunctionType
 from typing import Any
 
 from .. import models, recorder, scope
+from ..fingerprints import numpy
 from ..patching import Function, Observer, argument, observed, safely
 from ..perturb import spoil
-from ..tables import describe, numpy
+from ..tables import describe
 
 # Explainers predict on thousands of made-up rows.
 _EXPLAINERS = ("shap", "lime", "eli5", "alibi", "dalex")
@@ -54,10 +55,15 @@ def describe_estimator(estimator: Any) -> dict[str, Any]:
         "task": kind or ("model" if hasattr(inner, "predict") else "transformer"),
         "parameters": models.parameters(inner),
         "parts": [
-            {"estimator": type(part).__name__, "parameters": models.parameters(part)}
+            {"estimator": type(part).__name__, "from_library": _is_installed(part), "parameters": models.parameters(part)}
             for part in models.parts(estimator)[:50]
         ],
     }
+
+
+def _is_installed(estimator: Any) -> bool:
+    file = getattr(sys.modules.get(type(estimator).__module__), "__file__", None) or ""
+    return "-packages" in file and type(estimator).__module__ != "__main__"
 
 
 def _record_fold_fit(estimator: Any, fold: Any) -> None:
@@ -73,6 +79,8 @@ def _record_fit(estimator: Any, method: str, features: Any, labels: Any, group: 
         extra["output"], extra["output_labels"] = describe(result[0]), describe(result[1], True)
         if "sample_indices_" in attributes:
             extra["kept_rows"] = recorder.store(numpy().asarray(attributes["sample_indices_"], "int64"))
+    if hasattr(estimator, "get_support"):
+        extra["selected"] = recorder.store(numpy().asarray(estimator.get_support(indices=True), "int64"))
     if group:
         extra.update(group=group, best_candidate=models.plain(attributes.get("best_params_")))
     watched = kwargs.get("eval_set") or ([(kwargs["X_val"],)] if "X_val" in kwargs else [])
@@ -82,7 +90,10 @@ def _record_fit(estimator: Any, method: str, features: Any, labels: Any, group: 
         features=features,
         labels=labels,
         watched=[describe(pair[0]) for pair in watched if isinstance(pair, (list, tuple))],
+        stops_early=any(hasattr(models.core(estimator), name) for name in ("best_iteration", "validation_score_"))
+        or bool(getattr(models.core(estimator), "best_iteration_", 0)),
         weights=models.measure(estimator),
+        learnt=[name for name in attributes if name.endswith("_") and not name.startswith("_")][:50],
         scores=models.own_scores(estimator),
         site=recorder.site(),
         **describe_estimator(estimator),

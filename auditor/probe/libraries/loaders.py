@@ -9,6 +9,7 @@ from typing import Any
 from .. import recorder, scope
 from ..patching import Function, safely, wrap
 from ..tables import describe
+from ..times import date_columns
 
 _PANDAS = [
     "csv",
@@ -61,6 +62,7 @@ def _record_load(loader: Function, source: Any, result: Any) -> None:
             path=path,
             tables=tables,
             names=None if names is None else [str(name) for name in names][:512],
+            times=safely(date_columns, arrays[0]) or {},
             site=recorder.site(),
         )
 

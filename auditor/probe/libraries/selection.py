@@ -5,9 +5,10 @@ from __future__ import annotations
 from typing import Any
 
 from .. import models, recorder, scope
+from ..fingerprints import numpy
 from ..patching import Function, argument, safely, wrap
 from ..perturb import spoil
-from ..tables import describe, numpy
+from ..tables import describe, describe_selection
 from .estimators import describe_estimator
 
 
@@ -34,8 +35,8 @@ def _record_split(arrays: Any, options: Any, result: Any, train: Any, test: Any)
     recorder.emit(
         "split",
         inputs=[describe(array) for array in arrays],
-        train_tables=[describe(side) for side in result[0::2]],
-        test_tables=[describe(side) for side in result[1::2]],
+        train_tables=[describe_selection(side, whole, train) for side, whole in zip(result[0::2], arrays)],
+        test_tables=[describe_selection(side, whole, test) for side, whole in zip(result[1::2], arrays)],
         train=recorder.store(train.astype("int64")),
         test=recorder.store(test.astype("int64")),
         seed=models.plain(options.get("random_state")),

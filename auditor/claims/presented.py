@@ -1,0 +1,80 @@
+"""Which evaluations the repository presents as results, and under what name."""
+
+from collections.abc import Iterator
+
+from auditor.claims.agreement import agrees, is_named_by
+from auditor.claims.candidates import name_in_repository
+from auditor.records.base import Site
+from auditor.records.claims import MetricStatement
+from auditor.records.evidence import Evidence
+from auditor.records.metrics import Evaluation
+
+
+def _statements(evidence: Evidence, by_claims_only: bool = False) -> Iterator[tuple[MetricStatement, Site | None]]:
+    said = [(claim.statement, claim.site) for claim in evidence.claims if claim.statement]
+    printed = [] if by_claims_only else [(value.statement, value.site) for value in evidence.metrics.reported]
+    return ((statement, site) for statement, site in [*printed, *said] if not statement.aside)
+
+
+def _giving(said: MetricStatement, evidence: Evidence) -> list[Evaluation]:
+    if said.comparison not in ("equal", "about"):
+        return []
+    return [
+        evaluation
+        for evaluation in evidence.metrics.evaluations
+        if any(is_named_by(said, value) and agrees(said, value.value) for value in evaluation.values)
+    ]
+
+
+def presented_as_held_out(evidence: Evidence, *, by_claims_only: bool = False) -> set[str]:
+    """Held-out evaluations that are claimed, reported or at least scored. A prediction for a plot is none."""
+    named: set[str] = set()
+    called_training: set[str] = set()
+    for said, _ in _statements(evidence, by_claims_only):
+        for evaluation in _giving(said, evidence):
+            if said.split == "train":
+                called_training.add(evaluation.id)
+            elif evaluation.split != "mixed" or said.split:
+                named.add(evaluation.id)
+    scored = set() if by_claims_only else {call.evaluation for call in evidence.metrics.calls}
+    return {
+        evaluation.id
+        for evaluation in evidence.metrics.evaluations
+        if evaluation.split not in ("train", "fold") and evaluation.values
+        if evaluation.id in named
+        or (evaluation.split == "cv" and not by_claims_only and _is_outermost(evaluation, evidence))
+        # After a refit on all rows, a script may score the old test rows as a check. Only its words make that a result.
+        or (evaluation.id in scored - called_training and evaluation.split != "mixed" and not _is_refit(evaluation, evidence))
+    }
+
+
+def _is_outermost(evaluation: Evaluation, evidence: Evidence) -> bool:
+    """A cross-validation inside the training rows only tunes; with no other hold-out it is the result."""
+    return not any(other.split == "test" and other.values for other in evidence.metrics.evaluations)
+
+
+def _is_refit(evaluation: Evaluation, evidence: Evidence) -> bool:
+    return bool(evaluation.fitted_rows) and any(
+        other.rows_digest == evaluation.rows_digest and not other.fitted_rows for other in evidence.metrics.evaluations
+    )
+
+
+def training_results_called_held_out(evidence: Evidence) -> Iterator[tuple[Evaluation, MetricStatement, Site | None]]:
+    for said, site in _statements(evidence):
+        giving = _giving(said, evidence) if said.split in ("test", "validation") and not said.iteration else []
+        precise = said.step <= 0.001 or not any(e.split != "train" and e.values for e in evidence.metrics.evaluations)
+        if giving and precise and all(_only_called(said, evaluation, evidence) for evaluation in giving):
+            yield giving[-1], said, site
+
+
+def _only_called(said: MetricStatement, evaluation: Evaluation, evidence: Evidence) -> bool:
+    """A training score that the run labels as such, and a README then misquotes, is a mismatch and not this."""
+    labelled = any(v.statement.split == "train" and evaluation.id in v.evaluations for v in evidence.metrics.reported)
+    untraced = any(v.explained_by == "nothing" and v.statement.metric == said.metric for v in evidence.metrics.reported)
+    return evaluation.split == "train" and not labelled and not untraced
+
+
+def called_validation(name: str, evidence: Evidence) -> bool:
+    evaluation = next(evaluation for evaluation in evidence.metrics.evaluations if evaluation.id == name)
+    as_test = any(said.split == "test" and evaluation in _giving(said, evidence) for said, _ in _statements(evidence))
+    return name_in_repository(evaluation, evidence) == "validation" and not as_test

@@ -1,0 +1,74 @@
+"""What a detector is given, and what it returns."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from auditor.observe.leaks.lineage import Lineage
+from auditor.observe.predictions import Trial
+from auditor.observe.rows import Rows, SplitRows
+from auditor.observe.trace import Array, Table
+from auditor.records.base import Site
+from auditor.records.leakage import LeakKind
+from auditor.records.metrics import Evaluation
+
+
+@dataclass(frozen=True)
+class Found:
+    """The fields of `records.leakage.Leak`, with the rows themselves."""
+
+    kind: LeakKind
+    detail: str
+    site: Site | None
+    other_site: Site | None = None
+    other_role: str = "split"
+    rows: Array | None = None
+    saw_labels: bool = False
+    only_if_documented: str | None = None
+
+
+@dataclass(frozen=True)
+class Case:
+    evaluation: Evaluation
+    trials: list[Trial]
+    lineage: Lineage
+
+    @property
+    def first(self) -> Trial:
+        return self.trials[0]
+
+    @cached_property
+    def test_rows(self) -> Rows:
+        return Rows.joined([trial.test for trial in self.trials])
+
+    @cached_property
+    def all_rows(self) -> Rows:
+        return Rows.joined([self.first.train, self.first.test])
+
+    @cached_property
+    def split(self) -> SplitRows | None:
+        """The split whose held-out side the evaluated rows are."""
+        ours = np.unique(self.first.test.ids)
+        splits = reversed(self.lineage.tracker.splits) if len(self.trials) == 1 else iter(())
+        return next((split for split in splits if np.array_equal(np.unique(split.rows.ids[split.test]), ours)), None)
+
+    @property
+    def split_site(self) -> Site | None:
+        """Where the rows were parted; for a split by hand, the nearest line that is known."""
+        return self.split.event.site if self.split else self.first.fit.site
+
+    @cached_property
+    def fitted_tables(self) -> list[Table]:
+        """The table that the model was fitted on, then those whose values flowed into it."""
+        return self.lineage.ancestry(self.first.train_table)
+
+    @cached_property
+    def labels(self) -> tuple[Rows, Array] | None:
+        """The fit's labels, with their rows."""
+        table = self.lineage.trace.table(self.first.fit.labels)
+        rows = self.lineage.tracker.of_table(self.first.train_table)
+        return None if table is None or table.vector is None or table.rows != len(rows) else (rows, table.vector)
+
+    def share(self, affected: Array) -> str:
+        return f"{len(affected):,} of {len(self.test_rows):,} test rows"

@@ -1,0 +1,79 @@
+"""Test rows that also chose the model's settings or its stopping point."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from auditor.observe.events import Fitted
+from auditor.observe.leaks.case import Case, Found
+from auditor.observe.observation import Observation
+from auditor.records.metrics import METRICS, Evaluation
+from auditor.records.training import Fit
+
+_FEWEST_CANDIDATES = 3
+
+
+def detect_watching(case: Case) -> Iterator[Found]:
+    """Early stopping on the test rows, or a search over them before the final fit."""
+    trial, lineage = case.first, case.lineage
+    if len(case.trials) > 1 or trial.train_positions is not None:
+        return
+    fit, test = trial.fit, trial.test
+    held_out = test.ids[test.sure & ~np.isin(test.ids, trial.train.ids)]
+    watched = lineage.tracker.of(fit.watched[-1]) if isinstance(fit, Fitted) and fit.stops_early and fit.watched else None
+    if watched and len(seen := held_out[np.isin(held_out, watched.ids)]) > len(test) / 2:
+        detail = f"{case.share(seen)} also decided when training stopped"
+        yield Found("stopping", detail, fit.site, case.evaluation.site, "evaluation", seen)
+    for search in lineage.fits.all:
+        earlier = search.group and lineage.fits.position(search) < lineage.fits.position(fit)
+        if earlier and (search.estimator, search.parameters) == (fit.estimator, fit.parameters):
+            searched = lineage.tracker.of(search.features)
+            if searched and len(seen := held_out[np.isin(held_out, searched.ids)]) > len(test) / 2:
+                detail = f"{case.share(seen)} were in the search that chose the model's settings"
+                yield Found("sweep", detail, search.site, case.evaluation.site, "evaluation", seen)
+
+
+def detect_sweeps(seen: Observation) -> Iterator[tuple[str, Found]]:
+    """One line tries settings of one model on the same held-out rows. Each is marked that stands for the best."""
+    fits = {fit.id: fit for fit in seen.results.training.fits}
+    held_out = [e for e in seen.results.metrics.evaluations if e.split == "test" and e.values and e.fit in fits]
+    sweeps: dict[Any, list[Evaluation]] = defaultdict(list)
+    for evaluation in held_out:
+        fit = fits[evaluation.fit or ""]
+        sweeps[evaluation.rows_digest, str(evaluation.site), str(fit.site), fit.estimator].append(evaluation)
+    for candidates in sweeps.values():
+        settings = {(_settings(fits[e.fit or ""]), e.derivation and e.predictions_sha256) for e in candidates}
+        best = _best(candidates, seen)
+        if len(settings) < _FEWEST_CANDIDATES or not best:
+            continue
+        chosen = {_settings(fits[e.fit or ""]) for e in best}
+        alike = [e for e in held_out if e.estimator == best[0].estimator and _settings(fits[e.fit or ""]) in chosen]
+        # Where the winner goes on to other held-out rows, these were its validation set.
+        if any(evaluation.rows_digest != best[0].rows_digest for evaluation in alike):
+            continue
+        rows = seen.trials[best[0].id][0].test.ids if seen.trials[best[0].id] else None
+        detail = f"the {best[0].rows:,} test rows also chose the best of {len(settings)} settings of {best[0].estimator}"
+        for evaluation in alike:
+            if evaluation in best or evaluation not in candidates:
+                yield evaluation.id, Found("sweep", detail, candidates[0].site, evaluation.site, "result", rows)
+
+
+def _settings(fit: Fit) -> str:
+    return repr([(part.estimator, part.parameters) for part in fit.parts] or fit.parameters) + f"/{fit.features}"
+
+
+def _best(candidates: Sequence[Evaluation], seen: Observation) -> list[Evaluation]:
+    """By the metric that the repository computed for them; none when all score alike."""
+    calls = [call for call in seen.results.metrics.calls if call.evaluation == candidates[-1].id and call.metric]
+    metric = calls[0].metric if calls else "accuracy" if candidates[-1].classes else "r2"
+    average = calls[0].average if calls else None
+    scores = {}
+    for evaluation in candidates:
+        values = [v.value for v in evaluation.values if v.metric == metric and v.average in (average, average or "binary")]
+        if values and metric:
+            scores[evaluation.id] = values[0] if METRICS[metric].higher_is_better else -values[0]
+    if len(set(scores.values())) < 2:
+        return []
+    return [evaluation for evaluation in candidates if scores.get(evaluation.id) == max(scores.values())]

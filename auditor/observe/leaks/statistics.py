@@ -1,0 +1,146 @@
+"""A mean, median or range that the repository took over test rows too, and put into the features."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from auditor.observe import events
+from auditor.observe.leaks.case import Case, Found
+from auditor.observe.leaks.lineage import Column, column_keys
+from auditor.observe.relations import same
+from auditor.observe.trace import Array, Table
+
+_WIDEST_TABLE = 500
+
+
+def detect(case: Case) -> Iterator[Found]:
+    lineage, trial = case.lineage, case.first
+    before = lineage.trace.events[: lineage.fits.position(trial.fit)]
+    # The training rows alone are fewer, however they were later resampled.
+    both_sides = len(np.unique(case.all_rows.ids[_loaded(case)]))
+    taken = [e for e in before if isinstance(e, events.Statistic) and e.rows >= both_sides > 0 and _may_hold_test(e, case)]
+    outputs = {product.output for product in lineage.products}
+    tables = [t for t in case.fitted_tables if t.cells is not None and t.width <= _WIDEST_TABLE and t not in outputs]
+    if not taken:
+        return
+    reported: set[str] = set()
+    for table in tables:
+        columns = lineage.source_columns(lineage.tracker.of_table(table))
+        for statistic, effect, labelled in _effects(table, columns, taken, case):
+            if str(statistic.site) not in reported:
+                reported.add(str(statistic.site))
+                kind = f"a {statistic.name}{' by group' if statistic.grouped else ''}"
+                detail = f"{kind} over {statistic.rows:,} rows, all {len(case.test_rows):,} test rows among them, {effect}"
+                yield Found(
+                    "preprocessing", detail, statistic.site, case.split_site, rows=case.test_rows.ids, saw_labels=labelled
+                )
+
+
+def _loaded(case: Case) -> Array:
+    """Which of the rows are not of a resampler's making."""
+    made = [rows.ids[rows.ids >= first] for table, rows, first in case.lineage.tracker.births if _is_sampled(table, case)]
+    return ~np.isin(case.all_rows.ids, np.concatenate([np.empty(0, "int64"), *made]))
+
+
+def _is_sampled(table: Table, case: Case) -> bool:
+    return any(product.output is table and product.fit.method == "fit_resample" for product in case.lineage.products)
+
+
+def _may_hold_test(statistic: events.Statistic, case: Case) -> bool:
+    """Only the count of its rows is known, so it must not be that of a table without test rows."""
+    tracker = case.lineage.tracker
+    known = [rows for _, rows in tracker.anchors] + [split.rows[split.train] for split in tracker.splits]
+    alike = [rows for rows in [*known, case.first.train] if len(rows) == statistic.rows]
+    return not alike or any(np.isin(case.first.test.ids, rows.ids).mean() > 0.5 for rows in alike)
+
+
+def _effects(
+    table: Table, columns: list[Column], taken: list[events.Statistic], case: Case
+) -> Iterator[tuple[events.Statistic, str, bool]]:
+    assert table.cells is not None
+    loaded = set(column_keys(np.column_stack([c.values for c in columns]))) if columns else set()
+    from_steps = {
+        key
+        for product in case.lineage.steps_into(table)
+        if product.output.cells is not None and (pair := case.lineage.aligned(table, product.output))
+        if len(pair[0]) == table.rows
+        for key in column_keys(product.output.cells[pair[1]])
+    }
+    results = [(statistic, case.lineage.trace.array(statistic, statistic.values)) for statistic in reversed(taken)]
+    names = table.seen.names or []
+    for position, (values, key) in enumerate(zip(table.cells.T, column_keys(table.cells), strict=True)):
+        if key in loaded or key in from_steps or np.isnan(values).all():
+            continue
+        name = f"“{names[position]}”" if position < len(names) else f"column {position}"
+        for source, filling in _fillings(values, columns):
+            for statistic, result in results:
+                if statistic.column in (None, source.name) and _among(filling, result, statistic.grouped):
+                    yield statistic, f"fills the gaps in “{source.name}”", False
+                    break
+        scaled_by = _scaling(values) if np.isin(case.first.test.ids, case.lineage.tracker.of_table(table).ids).any() else ()
+        for statistic, result in results:
+            if statistic.grouped and len(np.unique(values)) >= 3 and _among(values[~np.isnan(values)], result, True):
+                yield statistic, f"is the feature {name}", _is_label(statistic.column, case)
+                break
+            if not statistic.grouped and statistic.name in scaled_by and statistic.rows == table.rows:
+                if _centres(result, values, columns):
+                    yield statistic, f"scales {name}", False
+                    break
+
+
+def _fillings(values: Array, columns: list[Column]) -> Iterator[tuple[Column, Array]]:
+    """Loaded columns that `values` is, but for their gaps; each with what now stands in those gaps."""
+    for column in columns:
+        for gaps in (np.isnan(column.values), np.isnan(column.values) | (column.values == 0)):
+            kept = ~gaps
+            if gaps.any() and kept.sum() >= 10 and (line := _line(column.values[kept], values[kept])):
+                filling = (values[gaps] - line[1]) / line[0]
+                if np.isfinite(filling).all() and np.abs(filling).min() > 1e-9:
+                    yield column, filling
+                    break
+
+
+def _line(source: Array, values: Array) -> tuple[float, float] | None:
+    """The slope and offset that turn one column into the other, as scaling does."""
+    low, high = source.argmin(), source.argmax()
+    if not source[low] < source[high] < 1e38:
+        return None
+    slope = (values[high] - values[low]) / (source[high] - source[low])
+    offset = values[low] - slope * source[low]
+    fits = slope and np.allclose(slope * source + offset, values, rtol=1e-5, atol=1e-5 * abs(values[high] - values[low]))
+    return (float(slope), float(offset)) if fits else None
+
+
+def _among(values: Array, result: Array, several: bool) -> bool:
+    distinct = np.unique(values)
+    if len(distinct) > (len(result) if several else 1) or not len(distinct):
+        return False
+    return all(np.isclose(result, value, rtol=1e-5, atol=0).any() for value in distinct)
+
+
+def _scaling(values: Array) -> tuple[str, ...]:
+    """Which statistics would leave a column like this, over both sides together."""
+    if len(np.unique(values)) < 3:
+        return ()
+    if abs(values.mean()) < 1e-6 * values.std():
+        return ("mean",)
+    return ("min", "max") if values.min() == 0 and values.max() == 1 else ()
+
+
+def _centres(result: Array, values: Array, columns: list[Column]) -> bool:
+    """Where the column can be traced to a loaded one, the statistic must be of that one, not an unrelated look."""
+    for column in columns:
+        if line := _line(column.values, values):
+            ends = np.array([-line[1] / line[0], (1 - line[1]) / line[0]])
+            return bool(np.isclose(result[:, None], ends, rtol=1e-5, atol=1e-9).any())
+    return True
+
+
+def _is_label(name: str | None, case: Case) -> bool:
+    if case.labels is None:
+        return False
+    rows, labels = case.labels
+    columns = case.lineage.source_columns(rows)
+    fitted = case.lineage.trace.table(case.first.fit.labels)
+    named = fitted is not None and name in fitted.columns
+    return named or any(column.name == name and same(column.values, labels) for column in columns)

@@ -1,0 +1,135 @@
+"""A feature that is the label, or was made from it. A feature that merely predicts well is no leak."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from auditor.observe.leaks.case import Case, Found
+from auditor.observe.leaks.lineage import Column
+from auditor.observe.relations import follows, monotone, positions, recoding, same
+from auditor.observe.trace import Array, Table
+
+_FEWEST_ROWS = 40
+_CHECKED_ROWS = 3000
+_WIDEST_TABLE = 300
+
+
+def detect(case: Case) -> Iterator[Found]:
+    if case.labels is None or len(case.labels[1]) < _FEWEST_ROWS or case.first.train_table.cells is None:
+        return
+    step = max(1, len(case.labels[1]) // _CHECKED_ROWS)
+    rows, labels = case.labels[0][np.arange(0, len(case.labels[1]), step)], case.labels[1][::step]
+    loaded = case.lineage.source_columns(rows)
+    is_class = case.evaluation.classes is not None
+    table, cells = case.first.train_table, case.first.train_table.cells[::step]
+    if len(np.unique(labels)) < 2 or table.width > _WIDEST_TABLE:
+        return
+    judge = _Judge(labels, loaded, cells, is_class)
+    for position, feature in enumerate(cells.T):
+        if len(np.unique(feature)) > 1 and _is_used(position, case) and (how := judge.leak_in(feature)):
+            name = _name(feature, position, table, rows.ids, case)
+            detail = f"the feature {name} {how}, in all {len(case.labels[1]):,} training rows"
+            yield Found("target", detail, case.first.fit.site, case.evaluation.site, "evaluation", case.test_rows.ids)
+            return
+
+
+def _is_used(position: int, case: Case) -> bool:
+    """A pipeline may be handed the whole frame and pick its features itself."""
+    parts, names = case.first.fit.parts, case.first.train_table.seen.names or []
+    if any(part.estimator == "FunctionTransformer" or not part.from_library for part in parts):
+        return False
+    picker = next((part for part in parts if part.estimator == "ColumnTransformer"), None)
+    steps = picker.parameters.get("transformers") if picker else None
+    if picker is None or not isinstance(steps, list):
+        return picker is None
+    for step in steps:
+        if isinstance(step, list) and len(step) == 3:
+            columns = step[2] if isinstance(step[2], list) else [step[2]]
+            if position in columns or any(name in columns for name in names[position : position + 1]):
+                return step[1] != "drop"
+    return picker.parameters.get("remainder") != "drop"
+
+
+def _name(feature: Array, position: int, table: Table, ids: Array, case: Case) -> str:
+    """From the latest table that still had names."""
+    for earlier in case.fitted_tables:
+        at = positions(case.lineage.tracker.of_table(earlier).ids, ids)
+        if earlier.cells is not None and (at >= 0).all():
+            for name, column in earlier.columns.items():
+                if column == position if earlier is table else follows(earlier.cells[at, column], feature):
+                    return f"“{name}”"
+    return f"in column {position}"
+
+
+class _Judge:
+    def __init__(self, labels: Array, loaded: list[Column], features: Array, is_class: bool) -> None:
+        self._labels, self._features, self._is_class = labels, features, is_class
+        self._loaded = [column.values for column in loaded]
+        # Loaded columns that the label can be read from: itself, or what it was cut or recoded from.
+        self._label_is = [values for values in self._loaded if _is_one_to_one(values, labels)]
+        self._others = [values for values in self._loaded if not any(values is own for own in self._label_is)]
+
+    def leak_in(self, feature: Array) -> str | None:
+        labels = self._labels
+        if same(feature, labels) or (self._is_class and _is_one_to_one(feature, labels) and self._is_common(feature)):
+            return "is the label"
+        if self._is_class and self._is_indicator(feature):
+            return "is one class of the label"
+        if self._is_class:
+            return "is what the label was cut from" if self._label_was_cut_from(feature) else None
+        # What stands in the file, or follows from one other column, was not made from the label in this run.
+        if not self._label_is or not np.isfinite(feature).all():
+            return None
+        if _is_one_to_one(feature, labels) and sum(_is_one_to_one(values, labels) for values in self._loaded) < 2:
+            return "is the label on another scale"
+        if any(follows(values, feature) for values in [*self._others, *self._label_is[1:]]):
+            return None
+        if monotone(labels, feature):
+            return "is the label, cut into ranges"
+        return "is computed from the label and another column" if self._combines_label(feature) else None
+
+    def _is_common(self, feature: Array) -> bool:
+        """A class of a handful of rows can coincide with a rare feature by chance."""
+        return bool(np.unique(feature, return_counts=True)[1].min() >= 10)
+
+    def _is_indicator(self, feature: Array) -> bool:
+        """A dummy that was made in the run from the label's own column."""
+        made = bool(self._label_is) and not any(follows(values, feature) for values in self._others)
+        return made and self._is_common(feature) and recoding(self._labels, feature) is not None
+
+    def _label_was_cut_from(self, feature: Array) -> bool:
+        """The label is in no file, and follows exactly from one loaded column, which is this feature."""
+        if self._label_is or np.unique(self._labels, return_counts=True)[1].min() < 10:
+            return False
+        parents = [values for values in self._loaded if _explains(values, self._labels)]
+        return len(parents) == 1 and _is_one_to_one(parents[0], feature)
+
+    def _combines_label(self, feature: Array) -> bool:
+        labels = self._label_is[0]
+        # A lagged label also equals the label less its change, and is honest.
+        if np.isin(feature, labels).mean() > 0.5 and len(np.unique(labels)) > len(labels) / 2:
+            return False
+        for other in [*self._others, *self._features.T]:
+            if other is feature or not (np.abs(other) < 1e38).all() or _is_one_to_one(other, feature):
+                continue
+            for combined in (labels / other, other / labels, labels * other, labels - other, labels + other):
+                if _is_rescaled(combined, feature) and not _is_rescaled(other, feature):
+                    return True
+        return False
+
+
+def _is_one_to_one(first: Array, second: Array) -> bool:
+    return follows(first, second) and len(np.unique(first)) == len(np.unique(second))
+
+
+def _explains(column: Array, labels: Array) -> bool:
+    few_values = len(np.unique(column)) <= len(column) / 10
+    return not np.isnan(column).any() and (monotone(column, labels) or (few_values and follows(column, labels)))
+
+
+def _is_rescaled(source: Array, feature: Array) -> bool:
+    """Equal but for scaling and rounding."""
+    usable = np.isfinite(source)
+    if usable.mean() < 0.9 or not source[usable].std():
+        return False
+    return bool(abs(np.corrcoef(source[usable], feature[usable])[0, 1]) > 1 - 1e-6)

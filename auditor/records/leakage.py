@@ -1,0 +1,67 @@
+"""What following the rows showed about each evaluation."""
+
+from typing import Literal
+
+from auditor.records.base import Record, Site
+
+LeakKind = Literal[
+    "fitted-rows",  # The held-out rows themselves were given to the fit.
+    "copies",
+    "near-copies",
+    "preprocessing",
+    "sweep",  # The held-out rows chose among settings.
+    "stopping",
+    "group",
+    "later-rows",
+    "look-ahead",
+    "resampled",
+    "skew",
+    "target",
+]
+
+
+class Leak(Record):
+    """An observation. Whether it is a finding also depends on how the result is presented."""
+
+    kind: LeakKind
+    evaluation: str
+    detail: str  # A clause with the counts, such as "212 of 400 test rows are copies of training rows".
+    affected_rows: int = 0  # They are listed in data/leaked_rows.parquet under `id`.
+    id: str = ""
+    site: Site | None = None  # The line to change.
+    other_site: Site | None = None
+    other_role: str = "split"  # What happens at `other_site`.
+    saw_labels: bool = False
+    # The docs must describe a forecast, or speak of new entities of this kind, for it to be a leak.
+    only_if_documented: str | None = None
+
+
+class Gap(Record):
+    """Why some checks could not be made on an evaluation."""
+
+    evaluation: str
+    kinds: list[LeakKind] = []  # Empty for all.
+    reason: str
+
+
+class HoldOut(Record):
+    """What kind of generalisation an evaluation measures."""
+
+    evaluation: str
+    separate_groups: list[str] = []  # Columns whose entities are on one side only.
+    later_in_time: bool = False
+
+
+class TaskWords(Record):
+    """What the documentation says of the task."""
+
+    forecast: bool = False
+    resampled_test: bool = False
+    new_entities: list[str] = []  # As in "unseen patients".
+
+
+class LeakageReport(Record):
+    leaks: list[Leak] = []
+    gaps: list[Gap] = []
+    hold_outs: list[HoldOut] = []
+    words: TaskWords = TaskWords()

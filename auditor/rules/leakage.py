@@ -1,0 +1,188 @@
+"""The rules that follow from tracing rows. Each starts from a result that the repository presents."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import replace
+
+from auditor.bundle import paths
+from auditor.claims.agreement import metric_title
+from auditor.claims.presented import called_validation, presented_as_held_out, training_results_called_held_out
+from auditor.records.base import Level
+from auditor.records.evidence import Evidence
+from auditor.records.leakage import Leak, LeakKind, TaskWords
+from auditor.records.verdict import Severity
+from auditor.rules.interface import Hit, Result, Rule, found, not_applicable, passed, skipped
+
+Check = Callable[[Evidence], Result]
+
+
+def _check(*kinds: LeakKind, undermines: bool = True) -> Check:
+    def check(evidence: Evidence) -> Result:
+        report, presented = evidence.leakage, presented_as_held_out(evidence)
+        if report is None or not presented:
+            return _nothing_held_out(evidence)
+        causes: dict[str, list[Leak]] = defaultdict(list)
+        for leak in report.leaks:
+            if leak.kind in kinds and leak.evaluation in presented and _counts(leak, report.words, evidence):
+                causes[str(leak.site)].append(leak)
+        if causes:
+            return found(_hit(leaks, undermines) for leaks in causes.values())
+        gaps = [gap for gap in report.gaps if gap.evaluation in presented and set(gap.kinds or kinds) & set(kinds)]
+        return skipped(gaps[0].reason) if gaps else passed()
+
+    return check
+
+
+def _nothing_held_out(evidence: Evidence) -> Result:
+    if not evidence.ran_to_the_end:
+        return skipped(evidence.why_incomplete)
+    if evidence.metrics.evaluations or any(fit.task != "transformer" for fit in evidence.training.fits):
+        return not_applicable("no result is presented as held-out")
+    return skipped("no fit or prediction was observed, so no row could be followed")
+
+
+def _counts(leak: Leak, words: TaskWords, evidence: Evidence) -> bool:
+    if leak.kind == "resampled":
+        return not words.resampled_test
+    if leak.kind in ("sweep", "stopping") and called_validation(leak.evaluation, evidence):
+        return False
+    if leak.kind == "sweep" and leak.site == leak.other_site:
+        return _was_singled_out(leak.evaluation, evidence)
+    if leak.only_if_documented == "forecast":
+        return words.forecast
+    return leak.only_if_documented is None or leak.only_if_documented in words.new_entities
+
+
+def _was_singled_out(name: str, evidence: Evidence) -> bool:
+    """A table of every setting's score chooses nothing. Saving the best, or giving it alone as the result, does."""
+    evaluation = next(evaluation for evaluation in evidence.metrics.evaluations if evaluation.id == name)
+    others = {e.id for e in evidence.metrics.evaluations if e.site == evaluation.site and e.id != name}
+    saved = any(model.fit == evaluation.fit for file in evidence.training.checkpoints for model in file.models)
+    lines: dict[str, list[bool]] = defaultdict(list)
+    for value in evidence.metrics.reported:
+        if name in value.evaluations or others & set(value.evaluations):
+            lines[str(value.site)].append(name in value.evaluations)
+    presented = presented_as_held_out(evidence, by_claims_only=True)
+    return saved or any(map(all, lines.values())) or (name in presented and len(others & presented) < 2)
+
+
+def _hit(leaks: list[Leak], undermines: bool) -> Hit:
+    leak = leaks[0]
+    other = leak.other_site if leak.other_site and str(leak.other_site) != str(leak.site) else None
+    return Hit(
+        leak.detail,
+        leak.site,
+        notes=[f"{leak.other_role} at {other}"] if other else [],
+        evidence_refs=[f"{paths.LEAKED_ROWS}#{leak.id}"],
+        evaluations=[each.evaluation for each in leaks] if undermines or leak.saw_labels else [],
+        severity=Severity.CRITICAL if leak.saw_labels else None,
+    )
+
+
+def check_training_rows(evidence: Evidence) -> Result:
+    result = _check("fitted-rows")(evidence)
+    hits = list(result.hits)
+    for evaluation, said, where in training_results_called_held_out(evidence):
+        if not any(evaluation.id in hit.evaluations for hit in hits):
+            message = (
+                f"the {said.split} {metric_title(said.metric)} of {said.written} was computed on "
+                f"{evaluation.rows:,} rows that the model was fitted on"
+            )
+            notes = [f"presented at {where}"] if where and str(where) != str(evaluation.site) else []
+            hits.append(Hit(message, evaluation.site, notes, [f"{paths.PREDICTIONS}#{evaluation.id}"], [evaluation.id]))
+    return found(hits) if hits else result
+
+
+_DATA = Rule("", "", "data", Level.STANDARD, check_training_rows, "", "", Severity.MAJOR)
+
+RULES = [
+    replace(
+        _DATA,
+        name="eval-on-train",
+        title="Held-out results come from rows that the model never saw",
+        severity=Severity.CRITICAL,
+        explanation="A result that is presented as held-out was computed on rows that the model was fitted on. A "
+        "training score that is labelled as such, and a refit on all rows after the evaluation, are honest.",
+        fix="fit on the training rows alone, and evaluate on the others",
+    ),
+    replace(
+        _DATA,
+        name="leak-overlap",
+        title="No test row is a copy of a training row",
+        severity=Severity.CRITICAL,
+        check=_check("copies", "near-copies"),
+        explanation="Copies of training rows, exact or with noise, are in the test set, as after oversampling or "
+        "augmenting before the split. Repeats that are already in the file count only when they make up a quarter "
+        "of the test rows and the data is too varied to repeat by chance. Shifted or rotated images are not seen.",
+        fix="split first, then oversample or augment the training rows alone; drop repeats before splitting",
+    ),
+    replace(
+        _DATA,
+        name="leak-preprocessing",
+        title="Preprocessing learns from training rows alone",
+        check=_check("preprocessing", undermines=False),
+        explanation="A step that learns from data saw test rows, and its output reached the model: a scaler, an "
+        "imputer, a vectoriser, or a mean or median taken with pandas or NumPy. It is critical when the step also saw "
+        "their labels, as feature selection, target encoding and SMOTE do. Steps that work row by row, plain "
+        "encoders, and statistics that are only looked at are no leak.",
+        fix="split first and fit the step on the training rows, or put it in a Pipeline",
+    ),
+    replace(
+        _DATA,
+        name="leak-selection",
+        title="The test set chose nothing",
+        check=_check("sweep", "stopping", undermines=False),
+        explanation="The reported test set also chose the model's settings or its stopping point, so the result is "
+        "optimistic. Comparing different kinds of model, or tuning on a separate validation set, is no finding.",
+        fix="choose on a validation set or by cross-validation, and use the test set once",
+    ),
+    replace(
+        _DATA,
+        name="leak-group",
+        title="No entity is on both sides of the split",
+        check=_check("group"),
+        explanation="A loaded column names an entity, such as a patient or a user, and a fifth or more of the test "
+        "rows belong to entities that are also in training. It fires when rows of one entity have alike labels, or "
+        "the documentation speaks of new or unseen ones. An entity is recognised by its column's name.",
+        fix="split by entity, with GroupShuffleSplit or GroupKFold",
+    ),
+    replace(
+        _DATA,
+        name="leak-temporal",
+        title="A forecast learns only from the past",
+        check=_check("later-rows", "look-ahead"),
+        explanation="A forecast was trained on rows later than those that it is tested on, or a feature holds a later "
+        "value of the label or an average that includes it. A task is a forecast when its features are lags of the "
+        "label, its label is shifted, or the documentation says so.",
+        fix="split by time, with the test rows last, and build features from earlier rows only",
+    ),
+    replace(
+        _DATA,
+        name="test-resampled",
+        title="The test set is the data as it came",
+        check=_check("resampled"),
+        yields_to=["leak-overlap", "leak-preprocessing"],
+        explanation="The test set was rebalanced or holds generated rows, and the documentation does not say so. Its "
+        "metrics then describe a population that does not exist.",
+        fix="resample the training rows alone",
+    ),
+    replace(
+        _DATA,
+        name="preprocessing-skew",
+        title="Test rows are prepared as the training rows were",
+        check=_check("skew", undermines=False),
+        explanation="A fitted step was applied to one side only, or was fitted again on the test rows.",
+        fix="fit the step once, on the training rows, and call `transform` on both sides",
+    ),
+    replace(
+        _DATA,
+        name="leak-target",
+        title="No feature gives the label away",
+        severity=Severity.CRITICAL,
+        check=_check("target"),
+        explanation="A feature is the label, a dummy or a rescaling of it, the column that the label was cut from, or "
+        "the label combined with one other column by +, −, × or ÷. Only exact relations count: a feature that merely "
+        "predicts well is no leak, and one that was derived before the data was committed is seen only if it is a copy.",
+        fix="drop the feature",
+    ),
+]

@@ -1,0 +1,57 @@
+"""Records what following the rows showed, and what the documentation says of the task."""
+
+import io
+import re
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from auditor.bundle import paths
+from auditor.files import read_text
+from auditor.observe.leaks import find_leaks
+from auditor.records.leakage import LeakageReport, TaskWords
+from auditor.repo.documents import find_readmes
+from auditor.repo.notebooks import read_notebook
+from auditor.stages.context import Audit
+
+_FORECAST = re.compile(
+    r"forecast|time[- ]series|(?:day|week|month|hour|step)s?[- ]ahead|tomorrow"
+    r"|next[- ](?:trading )?(?:day|week|month|hour|year|quarter)|future (?:price|sales|demand|value|return|trend)"
+    r"|pron[oó]stic|pr[eé]vision|previs[aã]o|prognos|series? (?:de tiempo|temporal)|zeitreihe",
+    re.I,
+)
+_RESAMPLED_TEST = re.compile(
+    r"(?<!im)(?<!un)balanced? (?:\w+ ){0,2}(?:data|sample|test|subset|class)|rebalanc|(?:under|down|sub)[- ]?sampl"
+    r"|test (?:set|data|rows)[^.\n]{0,60}(?:resampl|oversampl|SMOTE|synthetic)",
+    re.I,
+)
+_NEW_ENTITIES = re.compile(r"\b(?:new|unseen|unknown|held[- ]out|across) ([a-z]{2,20}?)s?\b", re.I)
+
+
+def record(audit: Audit) -> None:
+    assert audit.run is not None
+    seen = audit.run.observation
+    if not any(evaluation.values for evaluation in seen.results.metrics.evaluations):
+        return
+    found = find_leaks(seen)
+    report = LeakageReport(leaks=found.leaks, gaps=found.gaps, hold_outs=found.hold_outs, words=_task_words(audit))
+    audit.write_redacted(paths.LEAKAGE, report)
+    tables = [pa.table({"leak": pa.repeat(name, len(rows)), "row": rows}) for name, rows in found.rows.items()]
+    if tables:
+        sink = io.BytesIO()
+        pq.write_table(pa.concat_tables(tables), sink, compression="zstd")
+        audit.writer.write(paths.LEAKED_ROWS, sink.getvalue())
+
+
+def _task_words(audit: Audit) -> TaskWords:
+    tree = audit.subject.snapshot.tree
+    texts = [read_text(tree, path, 2**20) or "" for path in find_readmes(tree)]
+    for workflow in audit.subject.manifest.plan.workflows:
+        if workflow.notebook and (notebook := read_notebook(tree, workflow.notebook)):
+            texts += [cell.source for cell in notebook.cells if cell.type == "markdown"]
+    text = "\n".join(texts)
+    return TaskWords(
+        forecast=_FORECAST.search(text) is not None,
+        resampled_test=_RESAMPLED_TEST.search(text) is not None,
+        new_entities=sorted({word.lower() for word in _NEW_ENTITIES.findall(text)})[:100],
+    )

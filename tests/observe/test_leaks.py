@@ -1,0 +1,274 @@
+"""Each kind of leak is found at its line, however it is written; its honest neighbour is left alone."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.lab import lab_audit, printed, script
+from tests.observe.samples import CANCER, loans
+
+LOAD = "data = pd.read_csv('loans.csv').drop(columns='region')"
+XY = "X, y = data.drop(columns='outcome'), data['outcome']"
+SPLIT = "X_train, X_test, y_train, y_test = train_test_split(X, y, random_state=1)"
+FIT = "model = GaussianNB().fit(X_train, y_train)"
+SCORE = "print(f'Test accuracy: {model.score(X_test, y_test):.4f}')"
+REGRESS = "model = Ridge().fit(X_train, y_train)\nprint(f'Test R2: {model.score(X_test, y_test):.4f}')"
+GAPS = "data = pd.read_csv('gaps.csv')"
+VISITS = "data = pd.read_csv('visits.csv')\nX, y = data[['a', 'b', 'c']], data['ill']"
+SALES = "data = pd.read_csv('sales.csv')\ndata['before'] = data['sold'].shift(1)"
+LAGGED = "data = data.dropna()\nX, y = data.drop(columns=['day', 'sold']), data['sold']"
+IN_ORDER = SPLIT.replace("random_state=1", "shuffle=False")
+HERE = "  # here"
+SAMPLER = """
+    from sklearn.base import BaseEstimator
+    class Interpolate(BaseEstimator):
+        def fit_resample(self, X, y):
+            rare = X[y == 'default'].to_numpy()
+            made = pd.DataFrame((rare + rare[::-1] * 2) / 3, columns=X.columns)
+            return pd.concat([X, made], ignore_index=True), pd.Series([*y, *['default'] * len(made)])
+    """
+
+
+def data_files():
+    random = np.random.default_rng(3)
+    gaps = loans()
+    gaps.loc[::7, "income"] = np.nan
+    voices = np.repeat(random.normal(size=(40, 3)), 6, axis=0) + random.normal(0, 0.3, (240, 3))
+    visits = pd.DataFrame(voices.round(3), columns=list("abc"))
+    visits = visits.assign(subjectId=np.repeat(np.arange(40), 6), ill=np.repeat(random.integers(0, 2, 40), 6))
+    days = pd.date_range("2023-01-01", periods=250).strftime("%d/%m/%Y")
+    sales = pd.DataFrame({"day": days, "sold": (100 + random.normal(0, 3, 250).cumsum()).round(2)})
+    sales["price"] = random.normal(5, 1, 250).round(2)
+    survey = pd.DataFrame(random.integers(0, 3, (400, 4)), columns=["p", "q", "r", "outcome"])
+    words = np.array([f"w{n}" for n in range(60)])
+    texts = pd.DataFrame({"text": [" ".join(random.choice(words, 8)) for _ in range(200)]})
+    frames = {"loans": loans(), "gaps": gaps, "visits": visits, "sales": sales, "survey": survey}
+    frames |= {"twice": pd.concat([loans(), loans()]), "texts": texts.assign(outcome=random.integers(0, 2, 200))}
+    return {f"{name}.csv": frame.to_csv(index=False) for name, frame in frames.items()}
+
+
+DATA = data_files()
+
+LEAKS = {
+    "eval-on-train: a fit on all rows": [LOAD, XY, SPLIT, "model = GaussianNB().fit(X, y)" + HERE, SCORE],
+    "eval-on-train: slices that overlap": [
+        *(LOAD, XY, "model = GaussianNB().fit(X.iloc[:250], y.iloc[:250])" + HERE),
+        *("X_test, y_test = X.iloc[200:], y.iloc[200:]", SCORE),
+    ],
+    "eval-on-train: training rows called test": [LOAD, XY, SPLIT, FIT, SCORE.replace("_test", "_train") + HERE],
+    "eval-on-train: another split than training's": [
+        *(LOAD, XY, SPLIT, FIT + HERE, SPLIT.replace("=1", "=2"), SCORE),
+    ],
+    "leak-overlap: sampling with replacement": [
+        *(LOAD, "more = data[data.outcome == 'default'].sample(200, replace=True, random_state=0)" + HERE),
+        *("data = pd.concat([data, more]).reset_index(drop=True)", XY, SPLIT, FIT, SCORE),
+    ],
+    "leak-overlap: copies in cross-validation": [
+        "X, y = datasets.load_wine(return_X_y=True)\nX, y = np.vstack([X, X]), np.hstack([y, y])",
+        "scores = cross_val_score(GaussianNB(), X, y, cv=KFold(4, shuffle=True, random_state=0))" + HERE,
+        "print(f'CV accuracy: {scores.mean():.4f}')",
+    ],
+    "leak-overlap: jitter, then scaling": [
+        "X, y = datasets.load_wine(return_X_y=True)",
+        "X, y = np.vstack([X, X * np.random.default_rng(0).normal(1, 0.002, X.shape)]), np.hstack([y, y])",
+        *(SPLIT + HERE, "model = make_pipeline(StandardScaler(), GaussianNB()).fit(X_train, y_train)", SCORE),
+    ],
+    "leak-overlap: a file that holds every row twice": [LOAD.replace("loans", "twice"), XY, SPLIT + HERE, FIT, SCORE],
+    "leak-preprocessing: a scaler on some columns": [
+        *(LOAD, "data[['income', 'debt']] = MinMaxScaler().fit_transform(data[['income', 'debt']])" + HERE),
+        *(XY, SPLIT, FIT, SCORE),
+    ],
+    "leak-preprocessing: a scaler fitted first and applied later": [
+        *(LOAD, XY, "scaler = StandardScaler().fit(X)" + HERE, SPLIT),
+        *("X_train, X_test = scaler.transform(X_train), scaler.transform(X_test)", FIT, SCORE),
+    ],
+    "leak-preprocessing: a vectoriser": [
+        "from sklearn.feature_extraction.text import TfidfVectorizer\ndata = pd.read_csv('texts.csv')",
+        *("X, y = TfidfVectorizer().fit_transform(data['text']), data['outcome']" + HERE, SPLIT),
+        *("model = LogisticRegression().fit(X_train, y_train)", SCORE),
+    ],
+    "leak-preprocessing: a median in the gaps": [
+        *(GAPS, "data['income'] = data['income'].fillna(data['income'].median())" + HERE),
+        *("data = pd.get_dummies(data, columns=['region'])", XY, SPLIT, FIT, SCORE),
+    ],
+    "leak-preprocessing: group means in the gaps": [
+        *(GAPS, "means = data.groupby('region')['income'].transform('mean')" + HERE),
+        *("data['income'] = data['income'].fillna(means)\ndel data['region']", XY, SPLIT, FIT, SCORE),
+    ],
+    "leak-preprocessing: scaling with NumPy": [
+        *("X, y = datasets.load_wine(return_X_y=True)", "X = (X - np.mean(X, axis=0)) / X.std(axis=0)" + HERE),
+        *(SPLIT, FIT, SCORE),
+    ],
+    "leak-preprocessing!: target encoding": [
+        "data = pd.read_csv('loans.csv')\ndata['outcome'] = (data['outcome'] == 'repaid').astype(int)",
+        *("data['region'] = data['region'].map(data.groupby('region')['outcome'].mean())" + HERE, XY, SPLIT, FIT, SCORE),
+    ],
+    "leak-preprocessing!: feature selection": [
+        "from sklearn.feature_selection import SelectKBest\nX, y = datasets.load_wine(return_X_y=True)",
+        *("X = SelectKBest(k=4).fit_transform(X, y)" + HERE, SPLIT, FIT, SCORE),
+    ],
+    "leak-preprocessing!: interpolated rows": [
+        *(SAMPLER, LOAD, XY, "X, y = Interpolate().fit_resample(X, y)" + HERE, SPLIT, FIT, SCORE),
+    ],
+    "test-resampled: the test rows alone": [
+        *(SAMPLER, LOAD, XY, SPLIT, "X_test, y_test = Interpolate().fit_resample(X_test, y_test)" + HERE, FIT, SCORE),
+    ],
+    "test-resampled: thinning by hand": [
+        *(LOAD, "rare = data[data.outcome == 'default']"),
+        "data = pd.concat([rare, data[data.outcome == 'repaid'].sample(len(rare), random_state=0)])" + HERE,
+        *(XY, SPLIT, FIT, SCORE),
+    ],
+    "preprocessing-skew: a scaler fitted again": [
+        *(CANCER, "X_train = StandardScaler().fit_transform(X_train)"),
+        *("X_test = StandardScaler().fit_transform(X_test)" + HERE, FIT, SCORE),
+    ],
+    "preprocessing-skew: a scaler left out": [
+        *(CANCER, "X_train = StandardScaler().fit_transform(X_train)", FIT, SCORE + HERE),
+    ],
+    "leak-selection: the best of a sweep": [
+        *(LOAD, XY, SPLIT),
+        "trees = [DecisionTreeClassifier(max_depth=n, random_state=0).fit(X_train, y_train) for n in (1, 2, 4, 9)]",
+        "scores = [tree.score(X_test, y_test) for tree in trees]" + HERE,
+        "print(f'Best accuracy: {max(scores):.4f}')",
+    ],
+    "leak-selection: a search over all rows": [
+        *(LOAD, XY, "search = GridSearchCV(KNeighborsClassifier(), {'n_neighbors': [3, 9]}, cv=2).fit(X, y)" + HERE),
+        *(SPLIT, "model = KNeighborsClassifier(**search.best_params_).fit(X_train, y_train)", SCORE),
+    ],
+    "leak-group: subjects on both sides": [VISITS, SPLIT + HERE, FIT, SCORE],
+    "leak-temporal: lags, shuffled": [SALES, LAGGED, SPLIT + HERE, REGRESS],
+    "leak-temporal: a centred average": [
+        *(SALES, "data['smooth'] = data['sold'].rolling(5, center=True).mean()", LAGGED, IN_ORDER),
+        REGRESS.replace("y_train)", "y_train)" + HERE),
+    ],
+    "leak-target: a recoded label": [
+        *(LOAD, "data['flag'] = data['outcome'].map({'default': 7, 'repaid': 3})", XY, SPLIT, FIT + HERE, SCORE),
+    ],
+    "leak-target: the column that the label was cut from": [
+        *(LOAD, "data['outcome'] = data['debt'] > 15", XY, SPLIT, FIT + HERE, SCORE),
+    ],
+    "leak-target: a ratio": [
+        *(LOAD, "data['burden'] = data['debt'] / data['income']\nX, y = data[['income', 'burden']], data['debt']"),
+        *(SPLIT, REGRESS.replace("y_train)", "y_train)" + HERE)),
+    ],
+}
+
+HONEST = {
+    "a refit on all rows, checked again": [LOAD, XY, SPLIT, FIT, SCORE, "model.fit(X, y).score(X_test, y_test)"],
+    "a training score without a split": [LOAD, XY, "print('Training accuracy:', GaussianNB().fit(X, y).score(X, y))"],
+    "coarse data, shuffled by hand": [
+        "data = pd.read_csv('survey.csv').sample(frac=1, random_state=0).to_numpy()",
+        *("X_train, X_test, y_train, y_test = data[:300, :3], data[300:, :3], data[:300, 3], data[300:, 3]", FIT, SCORE),
+    ],
+    "oversampling after the split": [
+        *(LOAD, "train, test = train_test_split(data, random_state=1)"),
+        "train = pd.concat([train, train[train.outcome == 'default'].sample(200, replace=True, random_state=0)])",
+        *("y_train, y_test = train.pop('outcome'), test.pop('outcome')\nX_train, X_test = train, test", FIT, SCORE),
+    ],
+    "interpolation after the split": [
+        *(SAMPLER, LOAD, XY, SPLIT, "X_train, y_train = Interpolate().fit_resample(X_train, y_train)", FIT, SCORE),
+    ],
+    "jitter after the split": [
+        *(CANCER, "X_train = np.vstack([X_train, X_train * 1.001])\ny_train = np.tile(y_train, 2)", FIT, SCORE),
+    ],
+    "a look at all rows that goes nowhere": [
+        *(LOAD, XY, "from sklearn.decomposition import PCA\nPCA(2).fit_transform(StandardScaler().fit_transform(X))"),
+        *("print(X.mean(), X.max(), data.groupby('outcome')['debt'].mean())", SPLIT, FIT, SCORE),
+    ],
+    "encoders on all rows": [
+        "from sklearn.preprocessing import OneHotEncoder\ndata = pd.read_csv('loans.csv')",
+        "X = np.hstack([OneHotEncoder().fit_transform(data[['region']]).toarray(), data[['income', 'debt']]])",
+        *("y = LabelEncoder().fit_transform(data['outcome'])", SPLIT, FIT, SCORE),
+    ],
+    "the training median in both sides' gaps": [
+        *(GAPS, "del data['region']\nprint(data['debt'].median())", XY, SPLIT, "median = X_train['income'].median()"),
+        *("X_train, X_test = X_train.fillna(median), X_test.fillna(median)", FIT, SCORE),
+    ],
+    "a scaler for training, and its numbers by hand for testing": [
+        *(CANCER, "scaler = StandardScaler()\nX_train = scaler.fit_transform(X_train)"),
+        *("X_test = (X_test - scaler.mean_) / scaler.scale_", FIT, SCORE),
+    ],
+    "tuning on a validation set": [
+        *(LOAD, XY, SPLIT, "X_fit, X_val, y_fit, y_val = train_test_split(X_train, y_train, random_state=0)"),
+        "models = [KNeighborsClassifier(k).fit(X_fit, y_fit) for k in (1, 5, 9, 15)]",
+        *("model = max(models, key=lambda candidate: candidate.score(X_val, y_val))", SCORE),
+    ],
+    "a table of settings": [
+        *(LOAD, XY, SPLIT),
+        "for k in (1, 5, 9, 15):\n    model = KNeighborsClassifier(k).fit(X_train, y_train)\n    " + SCORE,
+    ],
+    "a split by subject": [
+        *(VISITS, "from sklearn.model_selection import GroupKFold"),
+        "print('CV accuracy:', cross_val_score(GaussianNB(), X, y, cv=GroupKFold(4), groups=data.subjectId).mean())",
+    ],
+    "past values, split by time": [
+        *(SALES, "data['smooth'] = data['before'].rolling(5).mean()", LAGGED, IN_ORDER, REGRESS),
+    ],
+    "dated rows that are no forecast": ["data = pd.read_csv('sales.csv')", LAGGED, SPLIT, REGRESS],
+    "a feature that separates the classes": [
+        *("X, y = datasets.load_iris(return_X_y=True)\ny = y == 0", SPLIT, FIT, SCORE),
+    ],
+    "a label that the pipeline leaves out": [
+        "from sklearn.compose import make_column_transformer",
+        *(LOAD, "X, y = data, data['outcome']", SPLIT),
+        "steps = make_column_transformer((StandardScaler(), ['income', 'debt']))",
+        *("model = make_pipeline(steps, GaussianNB()).fit(X_train, y_train)", SCORE),
+    ],
+}
+
+
+def files(parts):
+    program = script(*parts)
+    return {"run.py": program} | {name: text for name, text in DATA.items() if name in program}
+
+
+@pytest.mark.parametrize("case", LEAKS)
+def test_a_leak_is_found_at_the_line_to_change(case, tmp_path):
+    rule = case.partition(":")[0]
+
+    audited = lab_audit(tmp_path, files(LEAKS[case]))
+
+    assert audited.serious == {rule.rstrip("!")}, audited.json("data/leakage.json")
+    finding = audited.finding(rule.rstrip("!"))
+    assert finding["source_line"].endswith("# here"), finding
+    if rule.startswith("leak-preprocessing"):
+        assert finding["severity"] == ("critical" if rule.endswith("!") else "major")
+
+
+@pytest.mark.parametrize("case", HONEST)
+def test_honest_work_is_left_alone(case, tmp_path):
+    audited = lab_audit(tmp_path, files(HONEST[case]))
+
+    assert audited.serious == set(), audited.findings
+    assert audited.json("metrics/metrics_report.json")["evaluations"][0]["values"]
+
+
+def test_a_finding_counts_the_rows_lists_them_and_undermines_the_claim(tmp_path):
+    leaky = files(LEAKS["eval-on-train: slices that overlap"])
+
+    audited = lab_audit(tmp_path, leaky, printed(tmp_path / "first", leaky))
+
+    assert audited.finding("eval-on-train")["message"] == "50 of 100 test rows were seen by the fit"
+    assert pd.read_parquet(audited.bundle / "data/leaked_rows.parquet").row.tolist() == list(range(200, 250))
+    assert audited.verdicts == ["INCONCLUSIVE"]
+
+
+def test_dated_rows_split_at_random_are_a_leak_once_the_readme_calls_it_a_forecast(tmp_path):
+    audited = lab_audit(tmp_path, files(HONEST["dated rows that are no forecast"]), "Forecasts daily sales.")
+
+    assert audited.serious == {"leak-temporal"}
+
+
+def test_a_test_set_that_the_readme_calls_balanced_is_no_finding(tmp_path):
+    says = "We undersample the repaid loans to get a balanced data set."
+
+    assert lab_audit(tmp_path, files(LEAKS["test-resampled: thinning by hand"]), says).serious == set()
+
+
+def test_where_the_trail_is_lost_the_checks_are_skipped_and_say_where(tmp_path):
+    mixed = "mix = np.random.default_rng(0).normal(size=(30, 8))\nX_train, X_test = np.sin(X_train @ mix), np.sin(X_test @ mix)"
+
+    audited = lab_audit(tmp_path, files([CANCER, mixed, FIT, SCORE]))
+
+    check = audited.check("leak-overlap")
+    assert check["status"] == "skipped" and "run.py:17" in check["reason"]
