@@ -32,6 +32,10 @@ def check_data(evidence: Evidence) -> Result:
     return _unseen(evidence, "no data file, loader or split was observed")
 
 
+def check_dataset_card(evidence: Evidence) -> Result:
+    return passed() if evidence.has_dataset_card else _unseen(evidence, "no source of data was observed")
+
+
 def check_fits(evidence: Evidence) -> Result:
     if any(fit.task != "transformer" for fit in evidence.training.fits):
         return passed()
@@ -91,6 +95,16 @@ RULES = [
         level=Level.STANDARD,
         check=check_data,
         explanation="The probe saw where the data came from, or how it was split.",
+        fix="load the data from a file, with pandas, NumPy or a scikit-learn loader",
+    ),
+    Rule(
+        name="dataset-card",
+        title="The data has a card",
+        category="data",
+        level=Level.STANDARD,
+        check=check_dataset_card,
+        explanation="The bundle holds a dataset card, written from what the run was seen to read: sources, columns, "
+        "missing values, class balance, splits and drift.",
         fix="load the data from a file, with pandas, NumPy or a scikit-learn loader",
     ),
     Rule(

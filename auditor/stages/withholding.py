@@ -2,14 +2,16 @@
 
 import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from pydantic import BaseModel
 
 from auditor.bundle import paths
 from auditor.bundle.writer import BundleWriter
+from auditor.claims.candidates import _words
 from auditor.files import sha256_bytes
+from auditor.records.claims import Claim, ClaimInventory, MetricStatement
 from auditor.records.execution import FailedTest, Failure, Receipt
 from auditor.records.metrics import ReportedValue
 from auditor.records.source import Startup
@@ -27,6 +29,7 @@ class WithholdingWriter(BundleWriter):
 
     def __init__(self, writer: BundleWriter) -> None:
         self.__dict__ = writer.__dict__
+        self._claims: Sequence[Claim] = ()
 
     def write(self, path: str, content: bytes | str) -> None:
         if _PRINTED.fullmatch(path):
@@ -35,27 +38,30 @@ class WithholdingWriter(BundleWriter):
         super().write(path, content)
 
     def write_record(self, path: str, record: BaseModel) -> None:
-        super().write_record(path, _without_output(record))
+        if isinstance(record, ClaimInventory):
+            self._claims = record.claims
+        super().write_record(path, _without_output(record, self._claims))
 
     def write_records(self, path: str, records: Iterable[BaseModel]) -> None:
-        super().write_records(path, map(_without_output, records))
+        super().write_records(path, (_without_output(record, self._claims) for record in records))
 
 
 def _digest_path(path: str) -> str:
     return f"{path}.sha256" if _PRINTED.fullmatch(path) else path
 
 
-def _without_output(value: Any) -> Any:
+def _without_output(value: Any, claims: Sequence[Claim]) -> Any:
     if isinstance(value, list):
-        return [_without_output(item) for item in value]
+        return [_without_output(item, claims) for item in value]
     if isinstance(value, dict):
-        return {key: _without_output(item) for key, item in value.items()}
+        return {key: _without_output(item, claims) for key, item in value.items()}
     if not isinstance(value, BaseModel):
         return value
-    return value.model_copy(update={name: _without_output(field) for name, field in value} | _replacements(value))
+    fields = {name: _without_output(field, claims) for name, field in value}
+    return value.model_copy(update=fields | _replacements(value, claims))
 
 
-def _replacements(record: BaseModel) -> dict[str, Any]:
+def _replacements(record: BaseModel, claims: Sequence[Claim]) -> dict[str, Any]:
     match record:
         case Receipt():
             logs = {"stdout": _digest_path(record.stdout), "stderr": _digest_path(record.stderr)}
@@ -70,11 +76,19 @@ def _replacements(record: BaseModel) -> dict[str, Any]:
         case Startup(message=str(message)):
             return {"message": _message(message)}
         case ReportedValue():
-            words = {name: WITHHELD for name in ("model", "condition", "aside") if getattr(record.statement, name)}
-            return {"text": WITHHELD, "statement": record.statement.model_copy(update=words)}
+            return {"text": WITHHELD, "statement": _statement(record.statement, claims)}
         case Drift(depends_on_versions=True):
             return {"message": "a saved number differs from that of a fresh run"}
     return {}
+
+
+def _statement(said: MetricStatement, claims: Sequence[Claim]) -> MetricStatement:
+    """A model's printed name stays where a claim has it too, since the two are matched by it."""
+    words = {name: WITHHELD for name in ("model", "condition", "aside") if getattr(said, name)}
+    claimed = (claim.statement.model for claim in claims if claim.statement and claim.statement.model)
+    if said.model and (same := next((name for name in claimed if _words(name) == _words(said.model)), None)):
+        words["model"] = same
+    return said.model_copy(update=words)
 
 
 def _message(printed: str) -> str:

@@ -1,0 +1,1 @@
+"""Describes the data that a run read, without giving its values away."""

@@ -1,0 +1,136 @@
+"""Finds the models that were trained on generated rows alone."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from auditor.datasets.flow import Flow, Upstream
+from auditor.datasets.wording import claim_of_real_data, disclosure
+from auditor.observe import events
+from auditor.observe.observation import Observation
+from auditor.records.base import Site
+from auditor.records.data import DataSource, GeneratedData
+from auditor.records.execution import Receipt
+from auditor.records.repo import Plan
+from auditor.source.corpus import Corpus
+
+_NO_DATA = re.compile(
+    r".*\.(?:pyc?|ipynb|sh|mk|ya?ml|toml|ini|cfg|md|rst)|(?:.*/)?(?:makefile|\.env|requirements[^/]*\.txt"
+    r"|[^/]*(?:conf|param|setting)[^/]*\.json)",
+    re.I,
+)
+_SPEAKS_FOR_THE_PROJECT = re.compile(r"read[ _-]?me.*|(?:model|data|dataset)[ _-]?card.*", re.I)
+_FEWEST_ROWS = 20  # Fewer are a smoke test.
+
+
+def find_generated(
+    seen: Observation, receipts: Sequence[Receipt], plan: Plan, sources: Sequence[DataSource], corpus: Corpus
+) -> list[GeneratedData]:
+    search = _Search(seen, receipts, plan, sources, corpus)
+    fits: dict[tuple[Site, str], list[events.Fitted]] = defaultdict(list)
+    for fit in seen.fits.all:
+        if fit.task != "transformer" and (origin := search.generator_of(fit)):
+            fits[origin].append(fit)
+    return [search.record(site, generator, trained) for (site, generator), trained in fits.items()]
+
+
+class _Search:
+    def __init__(
+        self, seen: Observation, receipts: Sequence[Receipt], plan: Plan, sources: Sequence[DataSource], corpus: Corpus
+    ) -> None:
+        self._seen, self._receipts, self._sources, self._corpus = seen, receipts, sources, corpus
+        self._ran = {path for receipt in receipts for path in receipt.files_read}
+        self._ran.update(path for workflow in plan.workflows for path in (*workflow.scripts, workflow.notebook) if path)
+        self._written = {file.path for receipt in receipts for file in receipt.files_written}
+        self._made = [source for source in sources if source.origin == "generated"]
+        self._closed = {receipt.name for receipt in receipts if not self._may_have_real_data(receipt.name)}
+        self._upstreams: dict[tuple[str, Site | None], Upstream] = {}
+
+    def generator_of(self, fit: events.Fitted) -> tuple[Site, str] | None:
+        if not self._made and fit.workflow not in self._closed:
+            return None
+        rows = self._seen.tracker.of(fit.features)
+        if rows is None or len(rows) < _FEWEST_ROWS:
+            return None
+        held = [np.isin(rows.ids, self._seen.sources[source.id].ids) for source in self._made]
+        if held and np.any(held, axis=0).all():
+            source = self._made[int(np.argmax(np.sum(held, axis=1)))]
+            return (source.site, source.loader or "") if source.site else None
+        if fit.workflow not in self._closed:
+            return None
+        upstream = self._upstream(fit)
+        return (upstream.draws[0].site, upstream.draws[0].call) if upstream.draws and not upstream.may_be_real else None
+
+    def record(self, site: Site, generator: str, fits: Sequence[events.Fitted]) -> GeneratedData:
+        missing, documents = self._missing_file(fits[0]), self._corpus.documents
+        own = [
+            text
+            for text in documents
+            if text.file == site.file
+            or (
+                _SPEAKS_FOR_THE_PROJECT.fullmatch(posixpath.basename(text.file))
+                and site.file.startswith(posixpath.join(posixpath.dirname(text.file), ""))
+            )
+        ]
+        return GeneratedData(
+            site=site,
+            generator=generator,
+            fits=[self._seen.fits.id_of(fit) for fit in fits],
+            missing_file=missing,
+            called_real=claim_of_real_data(own, missing),
+            disclosed=disclosure(documents),
+        )
+
+    def _suppliers(self, workflow: str) -> list[Receipt]:
+        """The workflow, and those that wrote the files which reached it."""
+        found: list[Receipt] = []
+        read: set[str] = set()
+        for receipt in reversed(self._receipts):
+            if receipt.name == workflow or any(file.path in read for file in receipt.files_written):
+                found.append(receipt)
+                read.update(receipt.files_read)
+        return found
+
+    def _may_have_real_data(self, workflow: str) -> bool:
+        # A download may lie anywhere, and a file that was read and then rewritten may have been real at first.
+        suppliers = self._suppliers(workflow)
+        names = {receipt.name for receipt in suppliers}
+        made_here = self._written.difference(self._corpus.files) | self._written_before_read()
+        return (
+            any(receipt.network for receipt in self._receipts)
+            or any(
+                source.origin not in ("generated", "run") and any(each.workflow in names for each in source.accesses)
+                for source in self._sources
+            )
+            or any(path not in made_here and not _NO_DATA.fullmatch(path) for r in suppliers for path in r.files_read)
+        )
+
+    def _written_before_read(self) -> set[str]:
+        first = {event.path: event.write for event in reversed(self._seen.trace.of(events.Open))}
+        return {path for path, write in first.items() if write}
+
+    @cached_property
+    def _flow(self) -> Flow:
+        return Flow([text for text in self._corpus.code if text.file in self._ran and text.python is not None])
+
+    def _upstream(self, fit: events.Fitted) -> Upstream:
+        if (key := (fit.workflow, fit.site)) not in self._upstreams:
+            read = {path for receipt in self._suppliers(fit.workflow) for path in receipt.files_read}
+            writes = (each.site for each in self._seen.trace.of(events.Open) if each.write and each.path in read)
+            self._upstreams[key] = self._flow.upstream(filter(None, {fit.site, *writes}))
+        return self._upstreams[key]
+
+    def _missing_file(self, fit: events.Fitted) -> str | None:
+        """One that was opened in vain; or, since a test for a file is not observed, one named on the data's way."""
+        failed = [
+            each.path
+            for each in self._seen.trace.of(events.Open)
+            if each.missing and each.site and each.time < fit.time and not _NO_DATA.fullmatch(each.path)
+        ]
+        present = {posixpath.basename(path) for path in (*self._corpus.files, *self._written, *self._ran)}
+        wanted = (*failed, *sorted(self._upstream(fit).data_files))
+        return next((path for path in wanted if posixpath.basename(path) not in present), None)
