@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from auditor.records.data import DatasetManifest, DataSource, Profiles, Schema, TableProfile
+from auditor.records.data import DatasetManifest, DataSource, Partition, Profiles, Schema, Split, TableProfile
 from auditor.wording import count, listing
 
 _MOST_SOURCES = 30
@@ -39,8 +39,7 @@ def card(name: str, manifest: DatasetManifest, schemas: Sequence[Schema], profil
     values = "The operator asked for sample values, which are in this folder" if profiles.values_included else None
     yield f"Written from what the audited run was seen to read. {values or 'It holds no value of the data'}."
     for generated in manifest.generated:
-        trained = count(len(generated.fits), "fit")
-        yield f"Generated data: {trained} used only rows from {generated.generator} at {generated.site}."
+        yield f"A model was trained on generated rows alone, from {generated.generator} at {generated.site}."
     tables, columns = {table.source: table for table in profiles.tables}, {each.source: each for each in schemas}
     for source in manifest.sources[:_MOST_SOURCES]:
         yield from _source(source, tables.get(source.id))
@@ -114,18 +113,13 @@ def _splits(manifest: DatasetManifest, profiles: Profiles) -> Iterator[Block]:
         each.split: listing([f"{c.column} ({c.distance:.2f})" for c in each.columns if c.beyond_chance]) or "none"
         for each in profiles.drift
     }
-    sizes = [(split, [split.train_rows], [split.test_rows]) for split in manifest.splits]
-    rows = [
-        (
-            each.id,
-            each.site or each.workflow,
-            len(test),
-            _span(train),
-            _span(test),
-            drifted.get(each.id, "not measured"),
-        )
-        for each, train, test in (*sizes, *((each, each.train_rows, each.test_rows) for each in manifest.partitions))
-    ]
+
+    def row(split: Split | Partition, train: Sequence[int], test: Sequence[int]) -> Sequence[object]:
+        place = split.site or split.workflow
+        return split.id, place, len(test), _span(train), _span(test), drifted.get(split.id, "not measured")
+
+    rows = [row(split, [split.train_rows], [split.test_rows]) for split in manifest.splits]
+    rows += [row(partition, partition.train_rows, partition.test_rows) for partition in manifest.partitions]
     if rows:
         yield 2, "Splits"
         yield [("Split", "At", "Folds", "Training rows", "Test rows", "Drift beyond chance"), *rows[:_MOST_SOURCES]]

@@ -23,7 +23,7 @@ _MAKES_NO_DATA = re.compile(r"make_(?:pipeline|union|scorer|column_\w+)")
 _TRAINS = re.compile(r"(?:partial_)?fit\w*|cross_val\w+|train")
 _GROWS = frozenset({"append", "extend", "insert", "update", "add"})
 # Any other package may bring data of its own, which the probe would not see.
-_WITHOUT_DATA = sys.stdlib_module_names | {
+_WITHOUT_DATA = (sys.stdlib_module_names - {"sqlite3", "dbm", "shelve", "subprocess"}) | {
     *("numpy", "pandas", "sklearn", "scipy", "torch", "joblib", "yaml", "tqdm"),
     *("xgboost", "lightgbm", "catboost", "imblearn"),
 }

@@ -31,11 +31,12 @@ def find_generated(
     seen: Observation, receipts: Sequence[Receipt], plan: Plan, sources: Sequence[DataSource], corpus: Corpus
 ) -> list[GeneratedData]:
     search = _Search(seen, receipts, plan, sources, corpus)
-    fits: dict[tuple[Site, str], list[events.Fitted]] = defaultdict(list)
-    for fit in seen.fits.all:
-        if fit.task != "transformer" and (origin := search.generator_of(fit)):
-            fits[origin].append(fit)
-    return [search.record(site, generator, trained) for (site, generator), trained in fits.items()]
+    trainings: dict[tuple[Site, str], list[events.EstimatorEvent]] = defaultdict(list)
+    # A fold's rows are among those of its cross-validation or search.
+    for event in (*(fit for fit in seen.fits.all if not fit.fold), *seen.trace.of(events.CrossValidated)):
+        if event.task != "transformer" and (origin := search.generator_of(event)):
+            trainings[origin].append(event)
+    return [search.record(site, generator, trained) for (site, generator), trained in trainings.items()]
 
 
 class _Search:
@@ -50,7 +51,7 @@ class _Search:
         self._closed = {receipt.name for receipt in receipts if not self._may_have_real_data(receipt.name)}
         self._upstreams: dict[tuple[str, Site | None], Upstream] = {}
 
-    def generator_of(self, fit: events.Fitted) -> tuple[Site, str] | None:
+    def generator_of(self, fit: events.EstimatorEvent) -> tuple[Site, str] | None:
         if not self._made and fit.workflow not in self._closed:
             return None
         rows = self._seen.tracker.of(fit.features)
@@ -65,8 +66,17 @@ class _Search:
         upstream = self._upstream(fit)
         return (upstream.draws[0].site, upstream.draws[0].call) if upstream.draws and not upstream.may_be_real else None
 
-    def record(self, site: Site, generator: str, fits: Sequence[events.Fitted]) -> GeneratedData:
-        missing, documents = self._missing_file(fits[0]), self._corpus.documents
+    def record(self, site: Site, generator: str, trainings: Sequence[events.EstimatorEvent]) -> GeneratedData:
+        seen, documents = self._seen, self._corpus.documents
+        groups = {event.group for event in trainings}
+        folds = {fold.id for fold in seen.trace.of(events.Fold) if fold.group in groups}
+        fits = [fit for fit in seen.fits.all if fit.fold in folds]
+        members = set(map(id, (*trainings, *fits)))
+        fit_ids = [seen.fits.id_of(fit) for fit in seen.fits.all if id(fit) in members]
+        missing = self._missing_file(trainings[0])
+        fell_back = missing is not None or any(
+            receipt.hosts_tried for receipt in self._suppliers(trainings[0].workflow)
+        )
         own = [
             text
             for text in documents
@@ -79,9 +89,14 @@ class _Search:
         return GeneratedData(
             site=site,
             generator=generator,
-            fits=[self._seen.fits.id_of(fit) for fit in fits],
+            fits=fit_ids,
+            evaluations=[
+                each.id
+                for each in seen.results.metrics.evaluations
+                if each.fit in fit_ids or any(id(trial.fit) in members for trial in seen.trials.get(each.id, []))
+            ],
             missing_file=missing,
-            called_real=claim_of_real_data(own, missing),
+            called_real=claim_of_real_data(own, missing, fell_back),
             disclosed=disclosure(documents),
         )
 
@@ -117,14 +132,14 @@ class _Search:
     def _flow(self) -> Flow:
         return Flow([text for text in self._corpus.code if text.file in self._ran and text.python is not None])
 
-    def _upstream(self, fit: events.Fitted) -> Upstream:
+    def _upstream(self, fit: events.EstimatorEvent) -> Upstream:
         if (key := (fit.workflow, fit.site)) not in self._upstreams:
             read = {path for receipt in self._suppliers(fit.workflow) for path in receipt.files_read}
             writes = (each.site for each in self._seen.trace.of(events.Open) if each.write and each.path in read)
             self._upstreams[key] = self._flow.upstream(filter(None, {fit.site, *writes}))
         return self._upstreams[key]
 
-    def _missing_file(self, fit: events.Fitted) -> str | None:
+    def _missing_file(self, fit: events.EstimatorEvent) -> str | None:
         """One that was opened in vain; or, since a test for a file is not observed, one named on the data's way."""
         failed = [
             each.path

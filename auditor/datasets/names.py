@@ -47,7 +47,7 @@ def _is_header(sheet: Sheet) -> bool:
     if sheet.cells is None:
         numeric = [re.match(r"u?int|float|number", dtype, re.I) is not None for dtype in sheet.dtypes]
     else:
-        numeric = (~is_text(sheet.cells[:1000, : sheet.shown_width]).any(axis=0)).tolist()
+        numeric = [not is_text(column).any() for column in sheet.cells[:1000, : sheet.shown_width].T]
     above = [name for name, yes in zip(sheet.names, numeric, strict=True) if yes and not _PLACEHOLDER.fullmatch(name)]
     recurring = any(_recurs(sheet, at) for at, yes in enumerate(numeric) if not yes)
     return 2 * sum(map(_is_word, above)) > len(above) and not recurring

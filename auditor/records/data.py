@@ -86,6 +86,7 @@ class GeneratedData(Record):
     site: Site
     generator: str
     fits: list[str]
+    evaluations: list[str] = []
     missing_file: str | None = None  # A data file that the code looked for in vain.
     called_real: Site | None = None  # Where the docs name real data,
     disclosed: Site | None = None  # and where they say that it is generated.

@@ -30,10 +30,6 @@ DRAWS = """
 COLUMNS = 'X, y = table[["income", "debt"]], table.bad'
 
 
-def fired(audited):
-    return "synthetic-data" in audited.serious
-
-
 def test_a_silent_fallback_is_critical_and_points_at_the_generator(tmp_path):
     audited = lab_audit(tmp_path, {"train.py": script(FALLBACK, SCORE)}, REAL)
     finding = audited.finding("synthetic-data")
@@ -98,7 +94,7 @@ HONEST = {
 def test_honest_work_with_some_randomness_is_not_accused(tmp_path, work):
     audited = lab_audit(tmp_path, {"train.py": HONEST[work], "data/loans.csv": loans_csv()}, REAL)
     assert audited.receipts[0]["exit_code"] == 0
-    assert not fired(audited)
+    assert "synthetic-data" not in audited.serious
 
 
 @pytest.mark.parametrize(
@@ -107,6 +103,7 @@ def test_honest_work_with_some_randomness_is_not_accused(tmp_path, work):
         ("Run `python generate_data.py` first.", True),
         ("The dataset is generated at start-up.", True),
         ("If the download fails, it falls back to built-in data.", True),
+        ("The script generates its\nown data.", True),
         ("Los datos son sintéticos.", True),
         ("Die Daten sind simuliert.", True),
         ("使用模拟数据训练。", True),
@@ -127,6 +124,7 @@ def test_what_discloses_generated_data(sentence, discloses):
         ("Dataset: Telco churn, from Kaggle.", True),
         ("It is trained on the Adult Income dataset.", True),
         ("Replace it with real data.", False),
+        ("You could also train it\non real sales data.", False),
         ("It scores real-time data.", False),
         ("The columns resemble real customer records.", False),
         ("## Future work\n\n- Use real sales data", False),
