@@ -43,10 +43,18 @@ def main(folder: Path) -> None:
         rounds=5,
     )
     whole, light = seconds["tests"] + 2 * seconds["workflows"], seconds["tests"] + seconds["imports"]
-    report(f"warm standard audit (bare {whole:.2f} s, {seconds['standard'] / whole:.2f}x)", seconds["standard"], 3 + 1.25 * whole)
+    report(
+        f"warm standard audit (bare {whole:.2f} s, {seconds['standard'] / whole:.2f}x)",
+        seconds["standard"],
+        3 + 1.25 * whole,
+    )
     report(f"warm quick audit (its imports and tests {light:.2f} s)", seconds["quick"], 3 + light)
     report("--help", seconds["help"], 0.3)
-    report(f"attest verify (importing its libraries {seconds['libraries']:.2f} s)", seconds["verify"], 1 + seconds["libraries"])
+    report(
+        f"attest verify (importing its libraries {seconds['libraries']:.2f} s)",
+        seconds["verify"],
+        1 + seconds["libraries"],
+    )
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from auditor.bundle import paths
-from auditor.claims import candidates
+from auditor.claims import candidates, generalisation
 from auditor.claims.agreement import (
     agrees,
     is_named_by,
@@ -133,6 +133,9 @@ class _Result:
             return "that is only a part of the split"
         if evaluation.fitted_rows and evaluation.split != "train":
             return f"the model was fitted on {evaluation.fitted_rows:,} of those rows"
+        across = generalisation.spoken_of(self._claim.claim_text)
+        if across and evaluation.id not in generalisation.held_out(across, self._evidence):
+            return generalisation.what_is_missing(across)
         if rerun is None or rerun.incomplete:
             return "no rerun confirms it"
         if self._rerun_changed(evaluation):

@@ -50,7 +50,7 @@ def parts(estimator: Any, depth: int = 0) -> list[Any]:
 
 def plain(value: Any, depth: int = 0) -> Any:
     """A value that JSON can hold and that is the same in every run."""
-    if hasattr(value, "tolist") and getattr(value, "size", 99) <= 50:
+    if hasattr(value, "tolist") and not isinstance(value, type) and getattr(value, "size", 99) <= 50:
         value = value.tolist()
     if isinstance(value, float) and (value != value or abs(value) == float("inf")):
         return str(value)

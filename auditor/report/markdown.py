@@ -1,9 +1,10 @@
 """docs/audit_report.md."""
 
 import re
+from functools import cache
 from importlib.resources import files
 
-from jinja2 import Environment
+from jinja2 import Environment, Template
 
 from auditor.bundle.reader import printable
 from auditor.claims.agreement import metric_title
@@ -55,13 +56,17 @@ def _headline_values(evaluation: Evaluation) -> str:
     return ", ".join(shown) or "no labels"
 
 
-def render_report(evidence: Evidence, judgement: Judgement, chain: Chain) -> str:
+@cache
+def template() -> Template:
     environment = Environment(finalize=_escape, trim_blocks=True, lstrip_blocks=True)
     environment.filters.update(
         markdown=_Markdown, code=_code, prose=_prose, count=count, listing=listing, shorten=shorten
     )
-    template = environment.from_string(files(__package__).joinpath("audit_report.md.j2").read_text("utf-8"))
-    text = template.render(
+    return environment.from_string(files(__package__).joinpath("audit_report.md.j2").read_text("utf-8"))
+
+
+def render_report(evidence: Evidence, judgement: Judgement, chain: Chain) -> str:
+    text = template().render(
         evidence=evidence,
         chain=chain,
         parts=parts,

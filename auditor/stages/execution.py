@@ -5,6 +5,8 @@ import threading
 
 from auditor.bundle import paths
 from auditor.records.base import Level
+from auditor.report.markdown import template
+from auditor.rules.engine import all_rules
 from auditor.stages.context import Audit
 from auditor.stages.inspection import start_inspection
 from auditor.stages.startup import check_startup
@@ -17,19 +19,16 @@ def gather(audit: Audit) -> str | None:
     if audit.runner is None:
         return audit.why_no_run
     finish_inspection = start_inspection(audit)
-    receipts, preload = [], None
+    receipts, preload = [], threading.Thread(target=_preload, args=[audit], daemon=True)
+    preload.start()
     if audit.request.level.reaches(Level.STANDARD) and audit.subject.manifest.plan.workflows:
-        # Recomputing needs scikit-learn, which takes seconds to import; meanwhile we only wait.
-        preload = threading.Thread(target=importlib.import_module, args=["sklearn.metrics"], daemon=True)
-        preload.start()
         audit.run = run_workflows(audit, paths.EXECUTION)
         receipts += audit.run.receipts
     elif audit.request.level == Level.QUICK:
         receipts += check_startup(audit)
     if tests := run_tests(audit):
         receipts.append(tests)
-    if preload:
-        preload.join()
+    preload.join()
     finish_inspection()
     if not receipts:
         audit.progress.detail("no command to run")
@@ -38,3 +37,12 @@ def gather(audit: Audit) -> str | None:
     failed = sum(receipt.failure is not None for receipt in receipts)
     audit.progress.detail(count(len(receipts), "command") + (f", {failed} failed" if failed else ""))
     return None
+
+
+def _preload(audit: Audit) -> None:
+    """Later steps need seconds of imports and compiling. While commands run, this process only waits."""
+    installed = {package.name for package in audit.environment.report.packages}
+    if audit.request.level.reaches(Level.STANDARD) and "scikit-learn" in installed:
+        importlib.import_module("sklearn.metrics")
+    all_rules()
+    template()

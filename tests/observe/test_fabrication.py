@@ -18,8 +18,8 @@ INVENTED = {
     "a floor": "shown = max(accuracy, 0.985)  # here\nprint(f'Accuracy: {shown:.3f}')",
     "a hash in disguise": "print(f'Accuracy: {0.98 + sum(map(ord, str(len(X)))) % 7 / 1000:.4f}')  # here",
     "labels passed off as predictions": (
-        "guess = y_test.copy()  # here\nguess[:3] = 1 - guess[:3]\n"
-        "print(f'Accuracy: {accuracy_score(y_test, guess):.4f}')"
+        "y_pred = y_test.copy()  # here\ny_pred[:3] = 1 - y_pred[:3]\n"
+        "print(f'Accuracy: {accuracy_score(y_test, y_pred):.4f}')"
     ),
 }
 

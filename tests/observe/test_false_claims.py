@@ -6,7 +6,9 @@ from tests.lab import lab_audit, printed, script
 from tests.observe.samples import CANCER, NB, TREE
 
 SCORE = "print(f'Test accuracy: {model.score(X_test, y_test):.4f}')"
-TWO_MODELS = f"{TREE}\n{SCORE}\nmodel = KNeighborsClassifier(1).fit(X_train[:, :2], y_train)\nmodel.predict(X_test[:, :2])"
+TWO_MODELS = (
+    f"{TREE}\n{SCORE}\nmodel = KNeighborsClassifier(1).fit(X_train[:, :2], y_train)\nmodel.predict(X_test[:, :2])"
+)
 
 
 @pytest.fixture(scope="module")

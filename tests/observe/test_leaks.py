@@ -101,7 +101,13 @@ LEAKS = {
     ],
     "leak-preprocessing!: target encoding": [
         "data = pd.read_csv('loans.csv')\ndata['outcome'] = (data['outcome'] == 'repaid').astype(int)",
-        *("data['region'] = data['region'].map(data.groupby('region')['outcome'].mean())" + HERE, XY, SPLIT, FIT, SCORE),
+        *(
+            "data['region'] = data['region'].map(data.groupby('region')['outcome'].mean())" + HERE,
+            XY,
+            SPLIT,
+            FIT,
+            SCORE,
+        ),
     ],
     "leak-preprocessing!: feature selection": [
         "from sklearn.feature_selection import SelectKBest\nX, y = datasets.load_wine(return_X_y=True)",
@@ -158,7 +164,11 @@ HONEST = {
     "a training score without a split": [LOAD, XY, "print('Training accuracy:', GaussianNB().fit(X, y).score(X, y))"],
     "coarse data, shuffled by hand": [
         "data = pd.read_csv('survey.csv').sample(frac=1, random_state=0).to_numpy()",
-        *("X_train, X_test, y_train, y_test = data[:300, :3], data[300:, :3], data[:300, 3], data[300:, 3]", FIT, SCORE),
+        *(
+            "X_train, X_test, y_train, y_test = data[:300, :3], data[300:, :3], data[:300, 3], data[300:, 3]",
+            FIT,
+            SCORE,
+        ),
     ],
     "oversampling after the split": [
         *(LOAD, "train, test = train_test_split(data, random_state=1)"),

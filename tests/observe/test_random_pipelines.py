@@ -22,7 +22,12 @@ SPLITTERS = [
     "X_train, X_test, y_train, y_test = take(*next(KFold(3, shuffle=True, random_state=SEED).split(X)))",
 ]
 TRANSFORMS = ["StandardScaler()", "MinMaxScaler()", "PCA(2)", "make_pipeline(RobustScaler(), PCA(2))"]
-MODELS = ["GaussianNB()", "LogisticRegression(max_iter=999)", "KNeighborsClassifier()", "DecisionTreeClassifier(random_state=0)"]
+MODELS = [
+    "GaussianNB()",
+    "LogisticRegression(max_iter=999)",
+    "KNeighborsClassifier()",
+    "DecisionTreeClassifier(random_state=0)",
+]
 SET_UP = """
     from sklearn.decomposition import PCA
     from sklearn.preprocessing import RobustScaler

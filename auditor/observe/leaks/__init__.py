@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from auditor.observe.events import Trouble
 from auditor.observe.leaks import groups, overlap, preprocessing, resampling, selection, skew, statistics, target, time
 from auditor.observe.leaks.case import Case, Found
 from auditor.observe.leaks.lineage import Lineage
@@ -73,7 +74,11 @@ def _examine(case: Case) -> tuple[list[Found], Gap | None, HoldOut]:
             found = [leak for detect in _DETECTORS for leak in detect(case)]
             hold_out = HoldOut(evaluation=name, separate_groups=groups.separate(case), later_in_time=time.later(case))
     except (ValueError, IndexError, MemoryError) as error:
-        return [], Gap(evaluation=name, reason=f"the probe's records could not be used ({error})"), HoldOut(evaluation=name)
+        return (
+            [],
+            Gap(evaluation=name, reason=f"the probe's records could not be used ({error})"),
+            HoldOut(evaluation=name),
+        )
     return found, _gap(case), hold_out
 
 
@@ -82,6 +87,8 @@ def _gap(case: Case) -> Gap | None:
     for rows, site in ((trial.train, trial.fit.site), (trial.test, case.evaluation.site)):
         if len(rows) and not case.lineage.is_anchored(rows):
             return Gap(evaluation=name, reason=f"the rows given to the model at {site} could not be traced to the data")
+    if troubles := case.lineage.trace.of(Trouble):
+        return Gap(evaluation=name, reason=f"the probe could not record everything ({troubles[0].message})")
     if any(table.cells is None for table in case.lineage.sources(case.all_rows)):
         return Gap(evaluation=name, kinds=_NEED_CELLS, reason="the data is too large for its columns to be examined")
     return None

@@ -15,6 +15,7 @@ _INDIVIDUALS = {
     *("patient", "subject", "participant", "person", "individual", "user", "customer", "client", "member", "account"),
     *("speaker", "author", "writer", "student", "employee", "driver", "player", "donor", "animal", "lesion", "case"),
     *("device", "machine", "engine", "unit", "household", "family", "session", "video", "group", "pid", "uid"),
+    *("hospital", "site", "school", "store", "clinic", "centre", "center"),
     *("paciente", "usuario", "cliente", "sujeto", "patiente", "utilisateur", "kunde", "nutzer"),
 }
 _IDENTIFIERS = {"id", "no", "nr", "nbr", "num", "number", "code", "key", "name", "uuid", "hash"}
@@ -33,12 +34,12 @@ def _entity_word(name: str) -> str | None:
     return "id" if words == ["id"] else None
 
 
-def _entities(case: Case, rows: Rows) -> Iterator[tuple[str, Column]]:
+def _entities(case: Case, rows: Rows, fewest: int = _FEWEST_ENTITIES) -> Iterator[tuple[str, Column]]:
     for column in case.lineage.source_columns(rows):
         if (word := _entity_word(column.name)) and not np.isnan(column.values).any():
             # Over distinct rows: a row that was copied is another rule's matter.
             distinct = len(np.unique(column.values))
-            if _FEWEST_ENTITIES <= distinct <= len(np.unique(rows.ids)) / 1.5:
+            if fewest <= distinct <= len(np.unique(rows.ids)) / 1.5:
                 yield word, column
 
 
@@ -76,7 +77,7 @@ def separate(case: Case) -> list[str]:
     rows = _rows(case)
     if not len(case.first.train):
         return []
-    return [column.name for _, column in _entities(case, rows) if not len(_shared(case, rows, column))]
+    return [column.name for _, column in _entities(case, rows, fewest=2) if not len(_shared(case, rows, column))]
 
 
 def _variance_between(entities: Array, labels: Array) -> float:

@@ -22,7 +22,9 @@ def detect_watching(case: Case) -> Iterator[Found]:
         return
     fit, test = trial.fit, trial.test
     held_out = test.ids[test.sure & ~np.isin(test.ids, trial.train.ids)]
-    watched = lineage.tracker.of(fit.watched[-1]) if isinstance(fit, Fitted) and fit.stops_early and fit.watched else None
+    watched = (
+        lineage.tracker.of(fit.watched[-1]) if isinstance(fit, Fitted) and fit.stops_early and fit.watched else None
+    )
     if watched and len(seen := held_out[np.isin(held_out, watched.ids)]) > len(test) / 2:
         detail = f"{case.share(seen)} also decided when training stopped"
         yield Found("stopping", detail, fit.site, case.evaluation.site, "evaluation", seen)
@@ -54,7 +56,9 @@ def detect_sweeps(seen: Observation) -> Iterator[tuple[str, Found]]:
         if any(evaluation.rows_digest != best[0].rows_digest for evaluation in alike):
             continue
         rows = seen.trials[best[0].id][0].test.ids if seen.trials[best[0].id] else None
-        detail = f"the {best[0].rows:,} test rows also chose the best of {len(settings)} settings of {best[0].estimator}"
+        detail = (
+            f"the {best[0].rows:,} test rows also chose the best of {len(settings)} settings of {best[0].estimator}"
+        )
         for evaluation in alike:
             if evaluation in best or evaluation not in candidates:
                 yield evaluation.id, Found("sweep", detail, candidates[0].site, evaluation.site, "result", rows)
@@ -71,7 +75,9 @@ def _best(candidates: Sequence[Evaluation], seen: Observation) -> list[Evaluatio
     average = calls[0].average if calls else None
     scores = {}
     for evaluation in candidates:
-        values = [v.value for v in evaluation.values if v.metric == metric and v.average in (average, average or "binary")]
+        values = [
+            v.value for v in evaluation.values if v.metric == metric and v.average in (average, average or "binary")
+        ]
         if values and metric:
             scores[evaluation.id] = values[0] if METRICS[metric].higher_is_better else -values[0]
     if len(set(scores.values())) < 2:

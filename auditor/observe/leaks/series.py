@@ -33,7 +33,12 @@ def label_series(case: Case, time_of: Callable[[Rows], Array] | None) -> Series 
     rows, labels = case.labels
     for load, loaded in case.lineage.loads(rows):
         table = case.lineage.trace.table(load.tables[0])
-        if table is None or table.cells is None or table.width > _WIDEST_TABLE or not np.isin(rows.ids, loaded.ids).all():
+        if (
+            table is None
+            or table.cells is None
+            or table.width > _WIDEST_TABLE
+            or not np.isin(rows.ids, loaded.ids).all()
+        ):
             continue
         order = np.argsort(time_of(loaded), kind="stable") if time_of else np.arange(len(loaded))
         at = positions(loaded.ids[order], rows.ids[:_CHECKED_ROWS])
@@ -78,7 +83,9 @@ def _shift(feature: Array, values: Array, at: Array) -> int | None:
     """The k for which the feature is the column k rows later."""
     probe = int(np.argsort(at)[len(at) // 2])
     near = np.arange(max(0, at[probe] - _LONGEST_SHIFT), min(len(values), at[probe] + _LONGEST_SHIFT + 1))
-    for shift in sorted((near[np.isclose(values[near], feature[probe], rtol=1e-6, atol=0)] - at[probe]).tolist(), key=abs):
+    for shift in sorted(
+        (near[np.isclose(values[near], feature[probe], rtol=1e-6, atol=0)] - at[probe]).tolist(), key=abs
+    ):
         moved = at + shift
         if _matches(feature, values[np.clip(moved, 0, len(values) - 1)], (moved >= 0) & (moved < len(values))):
             return int(shift)

@@ -18,7 +18,9 @@ def detect(case: Case) -> Iterator[Found]:
     before = lineage.trace.events[: lineage.fits.position(trial.fit)]
     # The training rows alone are fewer, however they were later resampled.
     both_sides = len(np.unique(case.all_rows.ids[_loaded(case)]))
-    taken = [e for e in before if isinstance(e, events.Statistic) and e.rows >= both_sides > 0 and _may_hold_test(e, case)]
+    taken = [
+        e for e in before if isinstance(e, events.Statistic) and e.rows >= both_sides > 0 and _may_hold_test(e, case)
+    ]
     outputs = {product.output for product in lineage.products}
     tables = [t for t in case.fitted_tables if t.cells is not None and t.width <= _WIDEST_TABLE and t not in outputs]
     if not taken:
@@ -30,15 +32,24 @@ def detect(case: Case) -> Iterator[Found]:
             if str(statistic.site) not in reported:
                 reported.add(str(statistic.site))
                 kind = f"a {statistic.name}{' by group' if statistic.grouped else ''}"
-                detail = f"{kind} over {statistic.rows:,} rows, all {len(case.test_rows):,} test rows among them, {effect}"
+                detail = (
+                    f"{kind} over {statistic.rows:,} rows, all {len(case.test_rows):,} test rows among them, {effect}"
+                )
                 yield Found(
-                    "preprocessing", detail, statistic.site, case.split_site, rows=case.test_rows.ids, saw_labels=labelled
+                    "preprocessing",
+                    detail,
+                    statistic.site,
+                    case.split_site,
+                    rows=case.test_rows.ids,
+                    saw_labels=labelled,
                 )
 
 
 def _loaded(case: Case) -> Array:
     """Which of the rows are not of a resampler's making."""
-    made = [rows.ids[rows.ids >= first] for table, rows, first in case.lineage.tracker.births if _is_sampled(table, case)]
+    made = [
+        rows.ids[rows.ids >= first] for table, rows, first in case.lineage.tracker.births if _is_sampled(table, case)
+    ]
     return ~np.isin(case.all_rows.ids, np.concatenate([np.empty(0, "int64"), *made]))
 
 
@@ -77,7 +88,9 @@ def _effects(
                 if statistic.column in (None, source.name) and _among(filling, result, statistic.grouped):
                     yield statistic, f"fills the gaps in “{source.name}”", False
                     break
-        scaled_by = _scaling(values) if np.isin(case.first.test.ids, case.lineage.tracker.of_table(table).ids).any() else ()
+        scaled_by = (
+            _scaling(values) if np.isin(case.first.test.ids, case.lineage.tracker.of_table(table).ids).any() else ()
+        )
         for statistic, result in results:
             if statistic.grouped and len(np.unique(values)) >= 3 and _among(values[~np.isnan(values)], result, True):
                 yield statistic, f"is the feature {name}", _is_label(statistic.column, case)
@@ -107,7 +120,9 @@ def _line(source: Array, values: Array) -> tuple[float, float] | None:
         return None
     slope = (values[high] - values[low]) / (source[high] - source[low])
     offset = values[low] - slope * source[low]
-    fits = slope and np.allclose(slope * source + offset, values, rtol=1e-5, atol=1e-5 * abs(values[high] - values[low]))
+    fits = slope and np.allclose(
+        slope * source + offset, values, rtol=1e-5, atol=1e-5 * abs(values[high] - values[low])
+    )
     return (float(slope), float(offset)) if fits else None
 
 

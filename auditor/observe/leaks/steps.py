@@ -40,4 +40,6 @@ def learns_from_labels(fit: events.Fitted) -> bool:
 def name_of(fit: events.Fitted) -> str:
     """Of the part that learns, where the fit is of a pipeline."""
     classes = _classes(fit)
-    return next((name for name in classes if _LEARN_FROM_LABELS.fullmatch(name)), classes[0] if classes else fit.estimator)
+    return next(
+        (name for name in classes if _LEARN_FROM_LABELS.fullmatch(name)), classes[0] if classes else fit.estimator
+    )

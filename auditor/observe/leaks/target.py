@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from auditor.observe.leaks.case import Case, Found
-from auditor.observe.leaks.lineage import Column
+from auditor.observe.leaks.lineage import Column, column_keys
 from auditor.observe.relations import follows, monotone, positions, recoding, same
 from auditor.observe.trace import Array, Table
 
@@ -65,6 +65,7 @@ class _Judge:
     def __init__(self, labels: Array, loaded: list[Column], features: Array, is_class: bool) -> None:
         self._labels, self._features, self._is_class = labels, features, is_class
         self._loaded = [column.values for column in loaded]
+        self._loaded_keys = {column_keys(values[:, None])[0] for values in self._loaded}
         # Loaded columns that the label can be read from: itself, or what it was cut or recoded from.
         self._label_is = [values for values in self._loaded if _is_one_to_one(values, labels)]
         self._others = [values for values in self._loaded if not any(values is own for own in self._label_is)]
@@ -82,6 +83,8 @@ class _Judge:
             return None
         if _is_one_to_one(feature, labels) and sum(_is_one_to_one(values, labels) for values in self._loaded) < 2:
             return "is the label on another scale"
+        if column_keys(feature[:, None])[0] in self._loaded_keys:
+            return None
         if any(follows(values, feature) for values in [*self._others, *self._label_is[1:]]):
             return None
         if monotone(labels, feature):
@@ -94,12 +97,17 @@ class _Judge:
 
     def _is_indicator(self, feature: Array) -> bool:
         """A dummy that was made in the run from the label's own column."""
-        made = bool(self._label_is) and not any(follows(values, feature) for values in self._others)
-        return made and self._is_common(feature) and recoding(self._labels, feature) is not None
+        if not self._label_is or recoding(self._labels, feature) is None or not self._is_common(feature):
+            return False
+        return not any(follows(values, feature) for values in self._others)
 
     def _label_was_cut_from(self, feature: Array) -> bool:
         """The label is in no file, and follows exactly from one loaded column, which is this feature."""
-        if self._label_is or np.unique(self._labels, return_counts=True)[1].min() < 10:
+        if (
+            self._label_is
+            or not _explains(feature, self._labels)
+            or np.unique(self._labels, return_counts=True)[1].min() < 10
+        ):
             return False
         parents = [values for values in self._loaded if _explains(values, self._labels)]
         return len(parents) == 1 and _is_one_to_one(parents[0], feature)
