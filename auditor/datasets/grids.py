@@ -2,12 +2,16 @@
 
 import re
 import time
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import TypeVar
 
-from auditor.datasets.sheet import MISSING_MARKS, Sheet, encode, kind_of
+import numpy as np
+
+from auditor.datasets.sheet import MISSING_MARKS, Sheet, encode, is_text, kind_of
+from auditor.observe.trace import Array
 
 T = TypeVar("T")
 Row = Sequence[object]
@@ -15,16 +19,22 @@ Row = Sequence[object]
 SAMPLED_CELLS = 200_000
 HEAD_ROWS = 50
 _NUMBER = re.compile(r"[-+]?(?:(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?|inf|infinity)", re.I)
+_GROUPED = re.compile(r"[-+]?\d{1,3}([,.' ])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
+_TOTAL = re.compile(r"(?:grand |sub)?totals?:?|sum(?:me)?:?", re.I)
 
 
 def parsed(value: object) -> object:
-    """A decimal comma is taken for a point. Where it marks thousands, the cell is a number all the same."""
+    """A lone comma or point is taken for a decimal mark. Where it marks thousands, the cell is still a number."""
     if not isinstance(value, str):
         return value
-    text = value.strip()
+    text = unicodedata.normalize("NFKC", value).strip()
     if text.lower() in MISSING_MARKS:
         return None
-    return float(text.replace(",", ".")) if len(text) < 60 and _NUMBER.fullmatch(text) else value
+    if len(text) > 60:
+        return value
+    if not _NUMBER.fullmatch(text) and (grouped := _GROUPED.fullmatch(text)):
+        text = text.replace(grouped[1], "")
+    return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else value
 
 
 def sample_and_count(rows: Iterator[T], width: int, deadline: float) -> tuple[list[T], int | None]:
@@ -42,7 +52,7 @@ def of_grid(lines: Iterable[Row], deadline: float) -> Sheet:
     rows = (row for row in lines if _filled(row))
     head = list(islice(rows, HEAD_ROWS))
     if not head:
-        raise ValueError("no rows")
+        return Sheet(0, 0, note="it is empty")
     usual = Counter(map(_filled, head)).most_common(1)[0][0]
     titles = next(at for at, row in enumerate(head) if 2 * _filled(row) > usual)
     first, *body = head[titles:]
@@ -55,6 +65,7 @@ def of_grid(lines: Iterable[Row], deadline: float) -> Sheet:
         "its first row was taken for a header": has_header is None,
         "lines above the table were left out": titles > 0,
         "its rows differ in length": any(_extent(row) > width or len(row) < _extent(first) for row in sample),
+        "its first or last row may be units or a total": _has_odd_edge(cells, sample),
         "it has one column, or a delimiter that is not known": width == 1,
     }
     note = "; ".join(doubt for doubt, holds in doubts.items() if holds) or None
@@ -69,6 +80,15 @@ def of_grid(lines: Iterable[Row], deadline: float) -> Sheet:
         counted_surely=note is None,
         note=note,
     )
+
+
+def _has_odd_edge(cells: Array, rows: Sequence[Row]) -> bool:
+    """Text at the very top or bottom of a column of numbers, or a last row that calls itself a total."""
+    if len(cells) < 3:
+        return False
+    text = is_text(cells)
+    stray = text[[0, -1]].any(axis=0) & ~text[1:-1].any(axis=0) & ~np.isnan(cells[1:-1]).all(axis=0)
+    return bool(stray.any()) or any(_TOTAL.fullmatch(str(value).strip()) for value in rows[-1][:2])
 
 
 def _is_blank(value: object) -> bool:

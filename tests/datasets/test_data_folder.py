@@ -71,9 +71,10 @@ def test_each_fold_lists_its_rows_and_a_shuffled_split_shows_no_drift(tmp_path):
 
 
 def test_files_that_other_code_read_are_counted_and_a_damaged_one_is_a_note(tmp_path):
-    code = script('open("data/loans.csv").read()', 'open("data/broken.parquet").read()')
-    audited = lab_audit(tmp_path, {"look.py": code, "data/loans.csv": loans_csv(), "data/broken.parquet": "PAR1"})
-    broken, table = manifest(audited)["sources"]
+    data = {"broken.parquet": "PAR1", "empty.csv": "", "header.csv": "a,b", "loans.csv": loans_csv()}
+    audited = lab_audit(tmp_path, {"look.py": script(f"[open(name).read() for name in {list(data)}]"), **data})
+    broken, empty, _, table = manifest(audited)["sources"]
+    assert (empty["rows"], empty["note"]) == (0, "it is empty")
     assert (table["rows"], table["columns"], table["accesses"][0]["how"]) == (300, 5, "open")
     assert broken["rows"] is None
     assert "could not be read" in broken["note"]

@@ -60,6 +60,17 @@ def test_a_header_that_is_only_a_guess_makes_the_count_unsure(tmp_path):
     assert not read(tmp_path / "words.csv").counted_surely
 
 
+@pytest.mark.parametrize("lines", ["EUR,kg\n1,2\n3,4\n5,6", "1,2\n3,4\n5,6\nTotal,12", "1,2\n3,4\n5,6\n```"])
+def test_a_row_of_units_or_totals_makes_the_count_unsure(tmp_path, lines):
+    (tmp_path / "report.csv").write_text(f"price,weight\n{lines}\n")
+    assert not read(tmp_path / "report.csv").counted_surely
+
+
+@pytest.mark.parametrize("written", ["1,234.5", "1.234,5", "1 234,5", "1'234.5", "１２３４．５"])
+def test_numbers_are_read_as_spreadsheets_write_them(written):
+    assert grids.parsed(written) == 1234.5
+
+
 def test_a_long_file_is_sampled_and_still_counted(tmp_path):
     (tmp_path / "long.csv").write_text("a,b,c,d\n" + "1,2,3,4\n" * 60_000)
     sheet = read(tmp_path / "long.csv")
