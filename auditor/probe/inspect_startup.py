@@ -40,13 +40,20 @@ class Start:
         self.whole = True  # Nothing has been left out so far.
         self.same_path = True  # Nothing that was left out could have changed what an import finds.
         self._own_names: set[str] = set()
+        self._finding: set[str] = set()
 
     def is_own(self, path: object) -> bool:
         return isinstance(path, str) and os.path.abspath(path).startswith(self.root + os.sep)
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
-        specs = (finder.find_spec(name, path) for finder in sys.meta_path[1:] if hasattr(finder, "find_spec"))
-        spec: Any = next(filter(None, specs), None)
+        if name in self._finding:  # A library's own import hook asks all finders again.
+            return None
+        self._finding.add(name)
+        try:
+            specs = (finder.find_spec(name, path) for finder in sys.meta_path if hasattr(finder, "find_spec"))
+            spec: Any = next(filter(None, specs), None)
+        finally:
+            self._finding.discard(name)
         if spec and spec.has_location and self.is_own(spec.origin):
             spec.loader = self
         return spec

@@ -28,6 +28,10 @@ def start(tmp_path):
     "files",
     [
         {"train.py": WORK},
+        {
+            "train.py": "import sys\nclass Hook:\n    def find_spec(*a): ...\nsys.meta_path.insert(0, Hook)\nimport a",
+            "a.py": WORK,
+        },
         {"train.py": "while True:\n    pass"},
         {"train.py": f"{PARSER}{WORK}\nparser.parse_args()"},
         {"train.py": f"{PARSER}def main():\n    {WORK}\n    parser.parse_args()\nmain()"},
