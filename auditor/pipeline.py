@@ -20,6 +20,7 @@ from auditor.stages import data, environment, execution, metrics, outputs, rerun
 from auditor.stages.context import Audit
 from auditor.stages.request import AuditRequest, Progress
 from auditor.stages.verdict import conclude
+from auditor.stages.withholding import WithholdingWriter
 
 Stage = Callable[[Audit], str | None]
 
@@ -47,7 +48,7 @@ def run_audit(request: AuditRequest, progress: Progress, stages: Mapping[str, St
         raise AuditError("this release cannot make a forensic audit; use --level standard")
     policy, policy_file = load_policy(request.policy)
     key = load_signing_key(request.key)
-    with BundleWriter(request.out) as writer:
+    with (WithholdingWriter if request.redact else BundleWriter)(request.out) as writer:
         sealer = Sealer(writer, key, request.level)
         with ExitStack() as cleanup:
             scratch = Path(tempfile.mkdtemp(prefix="mlaudit-")).resolve()

@@ -32,9 +32,7 @@ class Sealer:
         self._sealed: list[ManifestEntry] = []
         self._previous_link: str | None = None
 
-    def seal(
-        self, step: str, skipped: str | None = None, byproducts: Mapping[str, Any] | None = None
-    ) -> None:
+    def seal(self, step: str, skipped: str | None = None, byproducts: Mapping[str, Any] | None = None) -> None:
         """Sign all that was written since the last seal as the products of `step`.
 
         `skipped` is why the step did not run. The last step also gets the manifest and the layout.

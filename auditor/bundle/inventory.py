@@ -35,8 +35,7 @@ def from_csv(data: bytes) -> list[TreeEntry]:
         if not set(_COLUMNS) <= set(table.fieldnames or ()):
             raise ValueError("a column is missing")
         return [
-            TreeEntry.model_validate({**row, "path": unquote(row["path"], errors="surrogateescape")})
-            for row in table
+            TreeEntry.model_validate({**row, "path": unquote(row["path"], errors="surrogateescape")}) for row in table
         ]
     except (ValueError, TypeError, csv.Error) as error:
         raise EvidenceError(f"{paths.FILE_INVENTORY} is malformed") from error

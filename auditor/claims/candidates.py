@@ -44,7 +44,7 @@ def of_model(said: MetricStatement, evaluations: Sequence[Evaluation], evidence:
     labelled = {
         name
         for value in evidence.metrics.reported
-        if value.statement.model and _words(value.statement.model) == _words(said.model)
+        if value.statement.model and name_words(value.statement.model) == name_words(said.model)
         for name in value.evaluations
     }
     fits = {evaluation.fit for evaluation in evaluations if evaluation.id in labelled} - {None}
@@ -57,7 +57,7 @@ def of_model(said: MetricStatement, evaluations: Sequence[Evaluation], evidence:
     return Named(by_label, True) if by_label else Named(list(evaluations), False)
 
 
-def _words(name: str) -> list[str]:
+def name_words(name: str) -> list[str]:
     return sorted(re.findall(r"[^\W_]+", name.casefold()))
 
 

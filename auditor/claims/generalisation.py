@@ -1,11 +1,9 @@
 """Claims that a model holds for other groups or for later times. A random split says nothing of either."""
 
 import re
-from typing import Literal
 
+from auditor.records.claims import Across
 from auditor.records.evidence import Evidence
-
-Across = Literal["groups", "time"]
 
 _ENTITIES = (
     r"(?:patient|user|subject|participant|customer|hospital|site|group|region|device|speaker|store|school|population)"

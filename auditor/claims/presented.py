@@ -44,7 +44,11 @@ def presented_as_held_out(evidence: Evidence, *, by_claims_only: bool = False) -
         if evaluation.id in named
         or (evaluation.split == "cv" and not by_claims_only and _is_outermost(evaluation, evidence))
         # After a refit on all rows, a script may score the old test rows as a check. Only its words make that a result.
-        or (evaluation.id in scored - called_training and evaluation.split != "mixed" and not _is_refit(evaluation, evidence))
+        or (
+            evaluation.id in scored - called_training
+            and evaluation.split != "mixed"
+            and not _is_refit(evaluation, evidence)
+        )
     }
 
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from auditor.claims.facts import judge_fact
-from auditor.claims.facts.generalisation import judge_generalisation
 from auditor.claims.outcome import Outcome
 from auditor.claims.results import judge_result
 from auditor.records.claims import Claim, ClaimVerdict, Verdict
@@ -15,8 +14,6 @@ from auditor.records.verdict import Finding
 def judge_claim(claim: Claim, evidence: Evidence) -> Outcome:
     if claim.fact:
         return judge_fact(claim, claim.fact, evidence)
-    if claim.statement is None and (outcome := judge_generalisation(claim)):
-        return outcome
     if claim.claim_type == "metrics":
         return judge_result(claim, evidence)
     return Outcome(Verdict.NOT_TESTED, "nothing that was observed bears on it")

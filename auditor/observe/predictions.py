@@ -23,6 +23,7 @@ class Trial:
     test_table: Table  # In a library's cross-validation, both tables are the one that it was given,
     train_positions: Array | None = None  # and these say where the fold's rows stand in it.
     test_positions: Array | None = None
+    fold: str | None = None
 
 
 @dataclass(eq=False)
@@ -121,9 +122,7 @@ def _cross_validated(trace: Trace, tracker: RowTracker, fits: Fits) -> list[Pred
         pooled = _cells(trace, group.output)
         if isinstance(group, events.CrossValidated) and pooled is not None and len(pooled) == len(rows):
             whole.outputs, whole.classes = {group.method: pooled}, np.unique(labels)
-            if table := trace.table(group.features):
-                # Its folds are not observed, but every row was held out once.
-                whole.trials = [Trial(group, rows[np.arange(0)], rows, table, table, np.arange(0))]
+            whole.trials = _trials(trace, whole, folds[group.group])
             found.append(whole)
         # Of a search, only the candidate that won is frozen.
         chosen = [fold for fold in folds[group.group] if not search or fold.candidate == search.best_candidate]
@@ -138,25 +137,32 @@ def _join_folds(
     folds: list[events.Fold],
     calls: dict[str | None, list[events.Predicted]],
 ) -> Predictions | None:
-    group = whole.event
-    assert isinstance(group, events.EstimatorEvent)
-    table = trace.table(group.features)
-    assert whole.labels is not None and table is not None
-    parts = {}
-    for fold in folds:
-        train, test = (trace.row_numbers(fold, side, len(whole.rows)) for side in (fold.train, fold.test))
-        outputs = {call.method: _cells(trace, call.output) for call in calls[fold.id]}
-        complete = {name: cells for name, cells in outputs.items() if cells is not None and len(cells) == len(test)}
+    assert whole.labels is not None
+    parts = []
+    for trial in _trials(trace, whole, folds):
+        made = calls[trial.fold]
+        outputs = {call.method: _cells(trace, call.output) for call in made}
+        complete = {name: c for name, c in outputs.items() if c is not None and len(c) == len(trial.test)}
         if not complete:
             return None
-        held_out = whole.rows[test]
-        part = Predictions(fold, whole.estimator, whole.task, None, held_out, complete, labels=whole.labels[test])
-        part.classes = _classes(trace, calls[fold.id][0])
-        part.fitted_rows = int((np.isin(held_out.ids, whole.rows.ids[train]) & held_out.sure).sum())
-        part.trials = [Trial(group, whole.rows[train], held_out, table, table, train, test)]
-        parts[test.tobytes()] = (test.tolist(), part)
-    # By their rows, since workers finish in any order.
-    return join_folds(whole, [part for _, part in sorted(parts.values(), key=lambda pair: pair[0])])
+        part = Predictions(whole.event, whole.estimator, whole.task, None, trial.test, complete, trials=[trial])
+        part.classes, part.labels = _classes(trace, made[0]), whole.labels[trial.test_positions]
+        part.fitted_rows = int((np.isin(trial.test.ids, trial.train.ids) & trial.test.sure).sum())
+        parts.append(part)
+    return join_folds(whole, parts) if parts else None
+
+
+def _trials(trace: Trace, whole: Predictions, folds: list[events.Fold]) -> list[Trial]:
+    """In the order of their rows, since workers finish in any order."""
+    group = whole.event
+    assert isinstance(group, events.EstimatorEvent)
+    table, trials = trace.table(group.features), {}
+    for fold in folds:
+        train, test = (trace.row_numbers(fold, side, len(whole.rows)) for side in (fold.train, fold.test))
+        if table:
+            trial = Trial(group, whole.rows[train], whole.rows[test], table, table, train, test, fold.id)
+            trials[test.astype(">i8").tobytes()] = trial
+    return [trials[rows] for rows in sorted(trials)]
 
 
 def join_folds(whole: Predictions, parts: list[Predictions]) -> Predictions | None:

@@ -134,9 +134,7 @@ def _critical_findings(findings: Sequence[Finding]) -> list[str]:
 
 
 def _escalations(policy: Policy, checks: Checks, claims: Sequence[ClaimVerdict]) -> list[str]:
-    reasons = [
-        check.reason or _sentence(_describe_unearned(check)) for check in checks.checks if check.escalates
-    ]
+    reasons = [check.reason or _sentence(_describe_unearned(check)) for check in checks.checks if check.escalates]
     results = {claim.verdict for claim in claims if claim.claim_type == "metrics"} - {Verdict.NOT_APPLICABLE}
     if checks.level.reaches(Level.STANDARD) and results and not results & {Verdict.VERIFIED, Verdict.REFUTED}:
         reasons.append("The repository claims results, and the audit could confirm or refute none of them.")
@@ -166,9 +164,7 @@ def _conditions(
 ) -> list[str]:
     reasons = _shortfall(score, policy.thresholds.passing, "a full pass")
     reasons += [
-        f"Claim {claim.claim_id} ({claim.source}) is refuted."
-        for claim in claims
-        if claim.verdict == Verdict.REFUTED
+        f"Claim {claim.claim_id} ({claim.source}) is refuted." for claim in claims if claim.verdict == Verdict.REFUTED
     ]
     reasons += [
         f"The minimal standard is not met: {_describe_unearned(check)}"
@@ -182,9 +178,7 @@ def _band(policy: Policy, score: int, level: Level, is_gold: bool) -> str:
     return next(
         band.name
         for band in reversed(policy.bands)
-        if score >= band.min_score
-        and level.reaches(band.min_level)
-        and (is_gold or not band.needs_gold_standard)
+        if score >= band.min_score and level.reaches(band.min_level) and (is_gold or not band.needs_gold_standard)
     )
 
 

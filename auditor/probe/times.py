@@ -20,7 +20,7 @@ def date_columns(frame: Any) -> dict[str, Any]:
     """By name, where each row's time is stored, in seconds."""
     if not hasattr(frame, "iloc") or not hasattr(frame, "columns") or frame.size > CELL_LIMIT:
         return {}
-    found = {}
+    found: dict[str, Any] = {}
     for name, column in [(frame.index.name or "index", frame.index.to_series()), *list(frame.items())[:200]]:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")

@@ -7,6 +7,7 @@ from auditor.records.base import Record, Site
 
 ClaimType = Literal["code", "data", "training", "metrics", "output", "reproducibility"]
 SplitName = Literal["train", "validation", "test", "cv"]
+Across = Literal["groups", "time"]
 Average = Literal["binary", "macro", "micro", "weighted"]
 Origin = Literal[
     "claims-file",
@@ -106,7 +107,21 @@ class ReproducibilityFact(Record):
     promise: Literal["same_results", "seeded"]
 
 
-Fact = DataFact | PathFact | EntryPointFact | TechniqueFact | ModelFact | HyperparameterFact | ReproducibilityFact
+class GeneralisationFact(Record):
+    kind: Literal["generalisation"] = "generalisation"
+    across: Across
+
+
+Fact = (
+    DataFact
+    | PathFact
+    | EntryPointFact
+    | TechniqueFact
+    | ModelFact
+    | HyperparameterFact
+    | ReproducibilityFact
+    | GeneralisationFact
+)
 
 
 class Claim(Record):

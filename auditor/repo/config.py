@@ -93,9 +93,7 @@ def config_schema() -> dict[str, Any]:
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **Settings.model_json_schema()}
 
 
-def _validate(
-    tree: Path, data: Any, file: str, text: str, line_of: Callable[[KeyPath], int | None]
-) -> Config:
+def _validate(tree: Path, data: Any, file: str, text: str, line_of: Callable[[KeyPath], int | None]) -> Config:
     data = {} if data is None else data
     for path in _key_paths(data):
         for action, pattern in _OPERATOR_ONLY.items():
@@ -152,9 +150,9 @@ def _toml_line(text: str, path: KeyPath) -> int | None:
     for step in path:
         if isinstance(step, int):
             position = _toml_item(text, position, step)
-        elif key := re.compile(
-            rf"(?:^|[{{,.])[ \t]*[\"']?({re.escape(step)})[\"']?[ \t]*[=\].]", re.M
-        ).search(text, position):
+        elif key := re.compile(rf"(?:^|[{{,.])[ \t]*[\"']?({re.escape(step)})[\"']?[ \t]*[=\].]", re.M).search(
+            text, position
+        ):
             position = key.start(1)
     return text.count("\n", 0, position) + 1
 
@@ -163,9 +161,7 @@ def _toml_item(text: str, key_position: int, index: int) -> int:
     """Where item `index` begins, of the array or the array of tables whose key is at `key_position`."""
     line_start = text.rfind("\n", 0, key_position) + 1
     if header := re.compile(r"[ \t]*(\[\[.*?\]\])").match(text, line_start):
-        starts = [
-            line_start + found.start() for found in re.finditer(re.escape(header[1]), text[line_start:])
-        ]
+        starts = [line_start + found.start() for found in re.finditer(re.escape(header[1]), text[line_start:])]
         return starts[min(index, len(starts) - 1)]
     depth, starts = 0, []
     for token in re.compile(r"\"(?:[^\"\\]|\\.)*\"|'[^']*'|#.*|[\[\]{}]").finditer(text, key_position):

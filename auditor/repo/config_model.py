@@ -92,9 +92,7 @@ class _Section(BaseModel):
 class WorkflowSetting(_Section):
     """One step: a command or a notebook."""
 
-    name: Annotated[str, AfterValidator(_name)] | None = Field(
-        None, description="For --workflow and reports."
-    )
+    name: Annotated[str, AfterValidator(_name)] | None = Field(None, description="For --workflow and reports.")
     command: Annotated[str, AfterValidator(_command)] | None = Field(None, description="Run by the shell.")
     notebook: RelativePath | None = Field(None, description="Run from top to bottom, in its own folder.")
     kind: Annotated[WorkflowKind, BeforeValidator(_lower_case)] | None = Field(
@@ -116,9 +114,9 @@ class TestsSetting(_Section):
 
     __test__ = False
 
-    arguments: Annotated[
-        list[str], BeforeValidator(_as_arguments, json_schema_input_type=list[str] | str)
-    ] = Field([], description="Arguments for pytest.")
+    arguments: Annotated[list[str], BeforeValidator(_as_arguments, json_schema_input_type=list[str] | str)] = Field(
+        [], description="Arguments for pytest."
+    )
     cwd: RelativePath = Field(".", description="The folder that pytest runs in.")
 
 
@@ -134,21 +132,15 @@ class Settings(_Section):
 
     model_config = ConfigDict(title="mlaudit.yaml")
 
-    version: Annotated[Literal[1], BeforeValidator(_as_number)] = Field(
-        1, description="The version of this format."
-    )
+    version: Annotated[Literal[1], BeforeValidator(_as_number)] = Field(1, description="The version of this format.")
     python: Annotated[str, AfterValidator(_python)] | None = Field(
         None, description='A version such as "3.11", or a range such as ">=3.10".'
     )
-    requirements: Annotated[
-        list[RelativePath], BeforeValidator(_as_list, json_schema_input_type=list[str] | str)
-    ] = Field([], description="The files that declare the dependencies.")
+    requirements: Annotated[list[RelativePath], BeforeValidator(_as_list, json_schema_input_type=list[str] | str)] = (
+        Field([], description="The files that declare the dependencies.")
+    )
     workflows: (
-        list[
-            Annotated[
-                WorkflowSetting, BeforeValidator(_as_workflow, json_schema_input_type=WorkflowSetting | str)
-            ]
-        ]
+        list[Annotated[WorkflowSetting, BeforeValidator(_as_workflow, json_schema_input_type=WorkflowSetting | str)]]
         | None
     ) = Field(None, description="What to run, in order. Discovered when absent.")
     tests: TestsSetting | None = None

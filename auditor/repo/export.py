@@ -33,9 +33,7 @@ def lfs_object_id(content: bytes) -> str | None:
     return pointer[1].decode() if pointer else None
 
 
-def export_commit(
-    repository: Repository, commit: str, subfolder: str, writer: TreeWriter, prefix: str = ""
-) -> None:
+def export_commit(repository: Repository, commit: str, subfolder: str, writer: TreeWriter, prefix: str = "") -> None:
     listing = _list_tree(repository, f"{commit}:{subfolder}")
     if (needed := sum(entry.size for entry in listing)) > shutil.disk_usage(writer.root).free:
         raise AuditError(f"the commit's files take {needed / 2**30:.1f} GiB, more than the disk has free")

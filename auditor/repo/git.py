@@ -49,9 +49,7 @@ class Repository:
         marker = folder / ".git"
         if os.path.isfile(marker) or os.path.lexists(marker / "HEAD"):
             return cls(marker, folder)
-        is_bare = os.path.isfile(folder / "HEAD") and all(
-            os.path.isdir(folder / name) for name in ("objects", "refs")
-        )
+        is_bare = os.path.isfile(folder / "HEAD") and all(os.path.isdir(folder / name) for name in ("objects", "refs"))
         return cls(folder) if is_bare else None
 
     @classmethod
@@ -148,7 +146,5 @@ def _as_variables(settings: Mapping[str, str]) -> dict[str, str]:
 
 
 def _reason(stderr: str) -> str:
-    lines = [
-        line for line in stderr.splitlines() if line.strip() and not line.startswith(("warning", "hint"))
-    ]
+    lines = [line for line in stderr.splitlines() if line.strip() and not line.startswith(("warning", "hint"))]
     return without_credentials(re.sub(r"^(?:fatal|error): ", "", lines[0])) if lines else "git failed"

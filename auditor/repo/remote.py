@@ -45,9 +45,7 @@ def clone(url: str, folder: Path, revision: str | None) -> Repository:
     source = url.removeprefix("git+")
 
     def attempt(*options: str) -> None:
-        run_git(
-            ["clone", "--quiet", "--bare", "--template=", *options, "--", source, str(folder)], _TRANSPORTS
-        )
+        run_git(["clone", "--quiet", "--bare", "--template=", *options, "--", source, str(folder)], _TRANSPORTS)
 
     try:
         try:

@@ -40,13 +40,9 @@ def _environment(tree: Path) -> str:
 
 def _workflows(plan: Plan) -> str:
     if not plan.workflows:
-        return (
-            "# No command was found. List them in the order they run:\n# workflows:\n#   - python train.py\n"
-        )
+        return "# No command was found. List them in the order they run:\n# workflows:\n#   - python train.py\n"
     lines = [line for workflow in plan.workflows for line in _workflow(workflow)]
-    return "\n".join(
-        ["# Run in this order. Kinds: etl, train, eval, infer, other.", "workflows:", *lines, ""]
-    )
+    return "\n".join(["# Run in this order. Kinds: etl, train, eval, infer, other.", "workflows:", *lines, ""])
 
 
 def _workflow(workflow: Workflow) -> Iterator[str]:
@@ -79,9 +75,7 @@ def _tests(plan: Plan) -> str:
 
 
 def _scalar(text: str) -> str:
-    is_plain = (
-        text.isprintable() and not text[:1].isdigit() and yaml.safe_dump([text], width=2**20) == f"- {text}\n"
-    )
+    is_plain = text.isprintable() and not text[:1].isdigit() and yaml.safe_dump([text], width=2**20) == f"- {text}\n"
     return text if is_plain else _quoted(text)
 
 
@@ -90,6 +84,4 @@ def _quoted(text: str) -> str:
 
 
 def _comment(text: str) -> str:
-    return "".join(character if character.isprintable() else " " for character in without_credentials(text))[
-        :200
-    ]
+    return "".join(character if character.isprintable() else " " for character in without_credentials(text))[:200]

@@ -97,9 +97,7 @@ def _from_path(
         subfolder = folder.relative_to(repository.work_tree).as_posix()
     head = repository.commit_id("HEAD") if repository else None
 
-    if repository is None or (
-        subfolder and revision is None and not _has_folder(repository, head, subfolder)
-    ):
+    if repository is None or (subfolder and revision is None and not _has_folder(repository, head, subfolder)):
         if revision is not None:
             raise AuditError(f"--commit needs a git repository, and {target} is a plain folder")
         copy_folder(folder, clutter, writer)
@@ -109,9 +107,7 @@ def _from_path(
         raise AuditError(f"--worktree needs a checkout, and {target} is a bare repository")
 
     is_unborn = head is None and revision is None and repository.work_tree is not None
-    commit = (
-        None if is_unborn else head if head and revision is None else _resolve(repository, revision, target)
-    )
+    commit = None if is_unborn else head if head and revision is None else _resolve(repository, revision, target)
     if subfolder and revision is not None and not _has_folder(repository, commit, subfolder):
         raise AuditError(f"the commit {revision} has no folder {subfolder}")
     # Changes say nothing about a commit other than the one checked out.
@@ -165,9 +161,7 @@ def _history(repository: Repository, commit: str, subfolder: str) -> tuple[str, 
 
     def log(count: int, *paths: str) -> list[tuple[str, str, str]]:
         options = (f"--max-count={count}", "--encoding=UTF-8", "--format=%x00%cI%x00%B%x00")
-        parts = (
-            repository.output("rev-list", *options, commit, "--", *paths).decode(errors="replace").split("\0")
-        )
+        parts = repository.output("rev-list", *options, commit, "--", *paths).decode(errors="replace").split("\0")
         return list(zip(parts[0::3], parts[1::3], parts[2::3], strict=False))
 
     entries = log(remote.HISTORY_DEPTH, *filter(None, [subfolder]))

@@ -91,9 +91,7 @@ class TreeWriter:
                 self._folders.add(prefix)
         return self.root / path
 
-    def _record(
-        self, path: str, kind: EntryKind, sha256: str, size: int, executable: bool = False
-    ) -> TreeEntry:
+    def _record(self, path: str, kind: EntryKind, sha256: str, size: int, executable: bool = False) -> TreeEntry:
         entry = TreeEntry(path=printable(path), kind=kind, sha256=sha256, size=size, executable=executable)
         self._entries[path] = entry
         return entry

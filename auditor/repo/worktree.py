@@ -44,11 +44,7 @@ class Clutter:
 
     def _check_folder(self, relative: str) -> bool:
         folder = self._folder / relative
-        if (
-            is_tool_folder(folder)
-            or folder.name.startswith(".mlaudit-")
-            or os.path.lexists(folder / _BUNDLE_MARKER)
-        ):
+        if is_tool_folder(folder) or folder.name.startswith(".mlaudit-") or os.path.lexists(folder / _BUNDLE_MARKER):
             return True
         # The suffix needs its separator: `--out out` must not hide `outputs/`.
         return any(

@@ -25,7 +25,7 @@ class _Markdown(str):
     """Already safe to put in the report."""
 
 
-def _escape(value: object) -> str:
+def escape(value: object) -> str:
     if isinstance(value, _Markdown):
         return value
     text = printable(re.sub(r"\s+", " ", str("" if value is None else value)))
@@ -42,7 +42,7 @@ def _code(value: object) -> _Markdown:
 def _prose(value: object) -> _Markdown:
     """Our own sentences, whose `commands` stay code."""
     pieces = re.split(r"`([^`]+)`", str(value))
-    return _Markdown("".join(_code(piece) if odd % 2 else _escape(piece) for odd, piece in enumerate(pieces)))
+    return _Markdown("".join(_code(piece) if odd % 2 else escape(piece) for odd, piece in enumerate(pieces)))
 
 
 def _headline_values(evaluation: Evaluation) -> str:
@@ -58,7 +58,7 @@ def _headline_values(evaluation: Evaluation) -> str:
 
 @cache
 def template() -> Template:
-    environment = Environment(finalize=_escape, trim_blocks=True, lstrip_blocks=True)
+    environment = Environment(finalize=escape, trim_blocks=True, lstrip_blocks=True)
     environment.filters.update(
         markdown=_Markdown, code=_code, prose=_prose, count=count, listing=listing, shorten=shorten
     )

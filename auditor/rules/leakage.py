@@ -182,7 +182,7 @@ RULES = [
         check=_check("target"),
         explanation="A feature is the label, a dummy or a rescaling of it, the column that the label was cut from, or "
         "the label combined with one other column by +, −, × or ÷. Only exact relations count: a feature that merely "
-        "predicts well is no leak, and one that was derived before the data was committed is seen only if it is a copy.",
+        "predicts well is no leak, and one derived before the commit is seen only if it is a copy.",
         fix="drop the feature",
     ),
 ]

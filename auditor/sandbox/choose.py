@@ -29,9 +29,7 @@ class Backend:
     cure: str
 
 
-def _on_host(
-    backend: Callable[[Path, System], Sandbox], _: Path, scratch: Path, options: SandboxOptions
-) -> Sandbox:
+def _on_host(backend: Callable[[Path, System], Sandbox], _: Path, scratch: Path, options: SandboxOptions) -> Sandbox:
     system = host_system(scratch)
     return backend(scratch, with_gpus(system) if options.gpu else system)
 

@@ -26,9 +26,7 @@ def survey(options: SandboxOptions | None = None) -> list[Diagnosis]:
         scratch = Path(tempfile.mkdtemp(prefix="mlaudit-doctor-")).resolve()
         try:
             (source := scratch / "source").mkdir()
-            found.append(
-                Diagnosis(name, True, _tried(name, source, scratch, options or SandboxOptions()), "")
-            )
+            found.append(Diagnosis(name, True, _tried(name, source, scratch, options or SandboxOptions()), ""))
         except AuditError as error:
             found.append(Diagnosis(name, False, str(error), backend.cure))
         finally:

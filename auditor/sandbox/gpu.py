@@ -41,9 +41,7 @@ def with_gpus(system: System) -> System:
 
 def _driver_libraries() -> dict[str, Path]:
     # The first that the loader would find wins.
-    found = {
-        name: Path(path) for name, path in reversed(_DRIVER_LIBRARY.findall(_output("/sbin/ldconfig", "-p")))
-    }
+    found = {name: Path(path) for name, path in reversed(_DRIVER_LIBRARY.findall(_output("/sbin/ldconfig", "-p")))}
     for folder in filter(None, reversed(os.environ.get("LD_LIBRARY_PATH", "").split(":"))):
         for pattern in ("libcuda.so.*", "libnvidia-*.so.*"):
             found |= {path.name: path for path in Path(folder).glob(pattern)}

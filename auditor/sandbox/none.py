@@ -46,9 +46,7 @@ class NoSandbox(Sandbox):
             return self._mounter.run(replace(job, network=True))
         with planned(job, System(), self._scratch) as plan, translated(job, plan) as on_host:
             orders = plan.folder / "orders"
-            orders.write_text(
-                json.dumps({"argv": first_process(on_host), "env": on_host.env, "auditor": os.getpid()})
-            )
+            orders.write_text(json.dumps({"argv": first_process(on_host), "env": on_host.env, "auditor": os.getpid()}))
             command = [sys.executable, "-I", "-S", str(launcher("reaper")), str(orders)]
             return supervise(job, DiskMeter(plan.writable), lambda: _Unconfined("none", command))
 

@@ -43,9 +43,7 @@ def described(lines: Iterable[str], origin: str) -> list[Interpreter]:
         if match and _supported(match[1]):
             version, machine, libc, libc_version, executable = match.groups()
             target = _uv_platform(machine, libc, libc_version)
-            found.append(
-                Interpreter(executable, version, target, _identity(origin, executable, version, target))
-            )
+            found.append(Interpreter(executable, version, target, _identity(origin, executable, version, target)))
     return found
 
 
@@ -60,9 +58,7 @@ def _executables() -> Iterator[Path]:
     for folder in dict.fromkeys(folders):
         # A virtual environment may be the audited repository's, and its `python` anything at all.
         if folder.is_absolute() and not os.path.exists(folder.parent / "pyvenv.cfg"):
-            yield from (
-                Path(os.path.realpath(folder / name)) for name in _names(folder) if _NAME.fullmatch(name)
-            )
+            yield from (Path(os.path.realpath(folder / name)) for name in _names(folder) if _NAME.fullmatch(name))
 
 
 def _names(folder: Path) -> list[str]:
@@ -125,9 +121,7 @@ def _uv_platform(machine: str, libc: str, libc_version: str) -> str:
     if libc != "glibc" or not libc_version:
         return f"{machine}-unknown-linux-musl"
     minor = int(libc_version.split(".")[1])
-    known = max(
-        (tag for tag in (28, *range(31, 41)) if tag <= minor), default=17
-    )  # The tags that uv accepts.
+    known = max((tag for tag in (28, *range(31, 41)) if tag <= minor), default=17)  # The tags that uv accepts.
     return f"{machine}-manylinux_2_{known}"
 
 

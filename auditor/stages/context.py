@@ -19,7 +19,6 @@ from auditor.repo.snapshot import Snapshot
 from auditor.sandbox.interface import Limits
 from auditor.source.quote import Quoter
 from auditor.stages.request import AuditRequest, Progress
-from auditor.stages.withholding import WithholdingWriter
 
 if TYPE_CHECKING:
     from auditor.stages.runner import Runner
@@ -56,10 +55,6 @@ class Audit:
     runner: "Runner | None" = None  # None without an environment.
     run: "Run | None" = None  # The first run of the workflows.
     downloads: dict[str, Path] = field(default_factory=dict)  # By workflow: a copy of what it fetched.
-
-    def __post_init__(self) -> None:
-        if self.request.redact:
-            self.writer = WithholdingWriter(self.writer)
 
     def write_redacted(self, path: str, record: Record) -> None:
         """For records that quote the repository or its output."""

@@ -8,7 +8,7 @@ from auditor.datasets.profile import class_balances, profile
 from auditor.datasets.sources import sample_rows
 from auditor.datasets.splits import divisions, split_manifest
 from auditor.records.data import DatasetManifest, Partition, Profiles, Schemas, Split
-from auditor.report.markdown import _escape
+from auditor.report.markdown import escape
 from auditor.source.corpus import Corpus
 from auditor.stages import leakage
 from auditor.stages.context import Audit
@@ -19,10 +19,11 @@ from auditor.wording import count
 def gather(audit: Audit) -> str | None:
     if audit.run is None:
         return audit.why_no_run
-    leakage.record(audit)
     seen, with_values = audit.run.observation, audit.request.include_values
     corpus = Corpus(audit.subject.snapshot.tree)
-    sources, divided = SourceFinder(audit, audit.run, corpus).find(), divisions(seen)
+    finder = SourceFinder(audit, audit.run, corpus)
+    sources, divided = finder.find(), divisions(seen)
+    leakage.record(audit, lambda name: with_values or finder.is_public(name))
     records = [source.record for source in sources]
     generated = find_generated(seen, audit.run.receipts, audit.subject.manifest.plan, records, corpus)
     if not (sources or divided or generated):
@@ -54,6 +55,6 @@ def gather(audit: Audit) -> str | None:
         audit.writer.write(paths.SAMPLE_ROWS, sample)
     if sources or generated:
         blocks = card(audit.subject.manifest.revision.name, manifest, schemas, profiles)
-        audit.writer.write(paths.DATASET_CARD, as_markdown(blocks, lambda text: _escape(audit.redact(text))))
+        audit.writer.write(paths.DATASET_CARD, as_markdown(blocks, lambda text: escape(audit.redact(text))))
     audit.progress.detail(f"{count(len(sources), 'source')}, {count(len(divided), 'split')}")
     return None

@@ -181,9 +181,9 @@ class SourceFinder:
     def _names(self, sheet: Sheet, origin: str) -> list[str]:
         if self._with_values:
             return list(sheet.names or positional(sheet.shown_width))
-        return safe_names(sheet, origin == "run", self._is_public)
+        return safe_names(sheet, origin == "run", self.is_public)
 
-    def _is_public(self, name: str) -> bool:
+    def is_public(self, name: str) -> bool:
         return name in self._spelt or any(name in source.names for source in self._found)
 
     @cached_property

@@ -2,6 +2,7 @@
 
 import io
 import re
+from collections.abc import Callable
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -28,13 +29,20 @@ _RESAMPLED_TEST = re.compile(
 _NEW_ENTITIES = re.compile(r"\b(?:new|unseen|unknown|held[- ]out|across) ([a-z]{2,20}?)s?\b", re.I)
 
 
-def record(audit: Audit) -> None:
+def record(audit: Audit, is_public: Callable[[str], bool]) -> None:
+    """`is_public` tells a column's name from one that may be a value, as a dummy's is."""
     assert audit.run is not None
     seen = audit.run.observation
     if not any(evaluation.values for evaluation in seen.results.metrics.evaluations):
         return
     found = find_leaks(seen)
-    report = LeakageReport(leaks=found.leaks, gaps=found.gaps, hold_outs=found.hold_outs, words=_task_words(audit))
+
+    def shown(quoted: re.Match[str]) -> str:
+        stem = quoted[1].partition("_")[0]
+        return quoted[0] if is_public(quoted[1]) else f"“{stem}_…”" if is_public(stem) else "(name withheld)"
+
+    leaks = [leak.model_copy(update={"detail": re.sub("“(.*)”", shown, leak.detail)}) for leak in found.leaks]
+    report = LeakageReport(leaks=leaks, gaps=found.gaps, hold_outs=found.hold_outs, words=_task_words(audit))
     audit.write_redacted(paths.LEAKAGE, report)
     tables = [pa.table({"leak": pa.repeat(name, len(rows)), "row": rows}) for name, rows in found.rows.items()]
     if tables:

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from auditor.bundle import paths
 from auditor.bundle.writer import BundleWriter
-from auditor.claims.candidates import _words
+from auditor.claims.candidates import name_words
 from auditor.files import sha256_bytes
 from auditor.records.claims import Claim, ClaimInventory, MetricStatement
 from auditor.records.execution import FailedTest, Failure, Receipt
@@ -25,11 +25,7 @@ _QUOTES_A_MESSAGE = re.compile(r"(and without it gives|could not start a kernel:
 
 
 class WithholdingWriter(BundleWriter):
-    """Writes into the same bundle as `writer`."""
-
-    def __init__(self, writer: BundleWriter) -> None:
-        self.__dict__ = writer.__dict__
-        self._claims: Sequence[Claim] = ()
+    _claims: Sequence[Claim] = ()
 
     def write(self, path: str, content: bytes | str) -> None:
         if _PRINTED.fullmatch(path):
@@ -86,7 +82,7 @@ def _statement(said: MetricStatement, claims: Sequence[Claim]) -> MetricStatemen
     """A model's printed name stays where a claim has it too, since the two are matched by it."""
     words = {name: WITHHELD for name in ("model", "condition", "aside") if getattr(said, name)}
     claimed = (claim.statement.model for claim in claims if claim.statement and claim.statement.model)
-    if said.model and (same := next((name for name in claimed if _words(name) == _words(said.model)), None)):
+    if said.model and (same := next((name for name in claimed if name_words(name) == name_words(said.model)), None)):
         words["model"] = same
     return said.model_copy(update=words)
 

@@ -55,9 +55,7 @@ class Signer:
         pem, pub = keys.key_files(name)
         encoding = serialization.Encoding.PEM
         pem.write_bytes(
-            private_key.private_bytes(
-                encoding, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
-            )
+            private_key.private_bytes(encoding, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
         )
         pub.write_bytes(
             private_key.public_key().public_bytes(encoding, serialization.PublicFormat.SubjectPublicKeyInfo)

@@ -127,9 +127,7 @@ def test_a_step_sealed_again_breaks_the_chain_to_the_next(audit):
 
 def test_a_step_must_start_from_all_earlier_products(audit):
     audit.sign_again(audit.link("verdict"), lambda link: link["materials"].pop(paths.PREDICTIONS))
-    assert audit.problems() == [
-        f"step verdict did not start from {paths.PREDICTIONS} as the earlier steps left it"
-    ]
+    assert audit.problems() == [f"step verdict did not start from {paths.PREDICTIONS} as the earlier steps left it"]
 
 
 def test_a_signed_path_outside_the_bundle_is_refused(audit, tmp_path):
@@ -191,9 +189,7 @@ def test_the_twin_of_an_ecdsa_signature_is_refused(ecdsa_audit):
     r, s = decode_dss_signature(signed.signature)
     twin = encode_dss_signature(r, ec.SECP256R1().group_order - s)
     link.write_bytes(replace(signed, signature=twin).to_bytes())
-    assert ecdsa_audit.problems() == [
-        f"{ecdsa_audit.link('verdict')} was changed: its signature does not match"
-    ]
+    assert ecdsa_audit.problems() == [f"{ecdsa_audit.link('verdict')} was changed: its signature does not match"]
 
 
 def test_another_signature_of_the_same_layout_is_refused(ecdsa_audit):

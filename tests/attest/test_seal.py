@@ -78,10 +78,7 @@ def test_the_layout_is_what_in_toto_itself_would_write(original):
 
 def test_the_layouts_of_format_1_never_change():
     payloads = b"".join(LayoutDefinition(level, 1).payload([]) for level in Level)
-    assert (
-        hashlib.sha256(payloads).hexdigest()
-        == "a310b7e78a95a2d7b12af15c730aa91dc402e0896592736557abe7073ea58294"
-    )
+    assert hashlib.sha256(payloads).hexdigest() == "a310b7e78a95a2d7b12af15c730aa91dc402e0896592736557abe7073ea58294"
 
 
 def test_a_sealed_file_cannot_be_written_again(writer, sealer):

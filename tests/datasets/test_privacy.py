@@ -6,7 +6,6 @@ import pyarrow.parquet as pq
 import pytest
 
 import auditor
-from auditor.bundle.writer import BundleWriter
 from auditor.errors import AuditError
 from auditor.files import sha256_bytes
 from auditor.stages.request import AuditRequest
@@ -75,8 +74,8 @@ def test_a_redacted_bundle_holds_no_printed_value_and_verifies_with_the_same_ver
 
 @pytest.mark.parametrize("path", ["execution/junit.xml", "reruns/rerun-1/executed_notebooks/a.ipynb"])
 def test_redaction_keeps_only_the_digest_of_test_output_and_notebooks(tmp_path, path):
-    with BundleWriter(tmp_path / "bundle") as writer:
-        WithholdingWriter(writer).write(path, "canary")
+    with WithholdingWriter(tmp_path / "bundle") as writer:
+        writer.write(path, "canary")
         assert list(writer.bundle.files()) == [f"{path}.sha256"]
         assert holders(writer.bundle.root) == set()
 

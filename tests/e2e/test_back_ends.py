@@ -49,7 +49,13 @@ def vendored(tmp_path_factory):
 
 def rebuild_offline(bundle, signer, home, *arguments):
     """Under a new home, with empty caches, in a network namespace that holds nothing."""
-    env = {"HOME": str(home), "MLAUDIT_CACHE_DIR": "", "MLAUDIT_CONFIG_DIR": "", "XDG_CACHE_HOME": "", "XDG_CONFIG_HOME": ""}
+    env = {
+        "HOME": str(home),
+        "MLAUDIT_CACHE_DIR": "",
+        "MLAUDIT_CONFIG_DIR": "",
+        "XDG_CACHE_HOME": "",
+        "XDG_CONFIG_HOME": "",
+    }
     offline = ["bwrap", "--dev-bind", "/", "/", "--unshare-net", *MLAUDIT]
     arguments = [bundle, "--out", home / "rebuilt", "--key", signer, "--sandbox", "bubblewrap", *arguments]
     return Audited(None, home / "rebuilt", mlaudit("rebuild", *arguments, env=env, command=offline))

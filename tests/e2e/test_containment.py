@@ -65,7 +65,7 @@ def test_audited_code_reaches_no_server_home_secret_key_bundle_or_cache(reposito
 def test_workflows_that_misbehave_are_stopped_with_their_children_and_the_bundle_is_whole(repository, audit):
     mark = uuid.uuid4().hex
     programs = {
-        "hang.py": f"import os, time\nos.system('setsid python -c \"import time; time.sleep(99)\" {mark} &')\ntime.sleep(99)",
+        "hang.py": f"import os, time\nos.system('setsid sh -c \"sleep 99; :\" {mark} &')\ntime.sleep(99)",
         "fork.py": "import os\nfor _ in range(2000):\n    os.fork() or os.execvp('sleep', ['sleep', '99'])\nos.wait()",
         "flood.py": "while True:\n    print('x' * 100_000)",
         "eat.py": "import time\nheld = [b'x' * 2**24 for _ in range(60)]\ntime.sleep(99)",
@@ -95,10 +95,10 @@ def test_a_workflow_that_damages_the_probes_records_still_gets_a_whole_bundle(re
         import json, os
         stored = {"file": "gone", "offset": 0, "dtype": "uint64", "shape": [5]}
         table = {"kind": "table", "time": 1, "id": "t", "rows": 5, "width": 1, "hashes": stored}
-        load = {"kind": "load", "time": 2, "loader": "x", "tables": ["t"], "site": {"file": "../../etc/passwd", "line": 1}}
+        load = {"kind": "load", "time": 2, "loader": "x", "tables": ["t"], "site": {"file": "../outside", "line": 1}}
         with open("/mlaudit/results/events/mine.jsonl", "w") as file:
             file.write("not json\\n" + json.dumps(table) + "\\n" + json.dumps(load) + "\\n")
-        os.symlink("/etc/passwd", "metrics.json")
+        os.symlink("../outside", "metrics.json")
         os.mkfifo("pipe.txt")
         os.mkdir("locked", 0)
         print("Accuracy of \\x1b[2J <script>: 1")

@@ -56,7 +56,9 @@ def test_each_command_leaves_a_receipt(honest):
 
 def test_the_data_is_recorded_with_its_digest_schema_and_split(honest):
     digest = hashlib.sha256((honest.repo / "data/pumps.csv").read_bytes()).hexdigest()
-    inventory = {row["path"]: row for row in csv.DictReader(io.StringIO(honest.text("repo_snapshot/file_inventory.csv")))}
+    inventory = {
+        row["path"]: row for row in csv.DictReader(io.StringIO(honest.text("repo_snapshot/file_inventory.csv")))
+    }
     split = pd.read_parquet(honest.bundle / "data/split_manifest.parquet")
 
     assert honest.text("data/data_hashes.txt") == f"{digest}  data/pumps.csv\n"

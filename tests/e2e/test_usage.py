@@ -82,7 +82,9 @@ def test_the_python_api_audits_a_url_at_a_commit_with_a_named_key(repository, tm
     git(repo, "commit", "--allow-empty", "-m", "Move on")
     mlaudit("attest", "keygen", "--out", tmp_path / "ci")
 
-    made = auditor.audit(repo.as_uri(), commit=wanted, out=tmp_path / "out", key=tmp_path / "ci.pem", sandbox="bubblewrap")
+    made = auditor.audit(
+        repo.as_uri(), commit=wanted, out=tmp_path / "out", key=tmp_path / "ci.pem", sandbox="bubblewrap"
+    )
 
     assert auditor.verify(made.bundle, keys=[tmp_path / "ci.pub"], commit=wanted).gate == made.gate
     with pytest.raises(auditor.EvidenceError):
@@ -113,15 +115,18 @@ def test_one_named_workflow_may_download_and_all_that_follows_is_offline(reposit
     served = write_files(tmp_path / "served", {"rows.csv": "a,b"})
     with HTTPServer(("127.0.0.1", 0), partial(Handler, directory=served)) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        fetch = f"import urllib.request\nurllib.request.urlretrieve('http://127.0.0.1:{server.server_port}/rows.csv', 'rows.csv')\n"
-        train = f"print(open('rows.csv').read())\nimport socket\nprint(socket.socket().connect_ex({server.server_address}) == 0)\n"
+        address = server.server_address
+        fetch = f"import urllib.request as r\nr.urlretrieve('http://127.0.0.1:{address[1]}/rows.csv', 'rows.csv')\n"
+        train = f"print(open('rows.csv').read())\nimport socket\nprint(socket.socket().connect_ex({address}) == 0)\n"
         config = "workflows: [{name: fetch, command: python fetch.py}, {name: train, command: python train.py}]\n"
         repo = repository({"fetch.py": fetch, "train.py": train, "mlaudit.yaml": config})
         audited = audit(repo, "--level", "standard", "--allow-network", "fetch", env={"no_proxy": "127.0.0.1"})
         server.shutdown()
 
     assert requests == ["/rows.csv"]
-    assert audited.text("execution/train.stdout.txt") == audited.text("reruns/rerun-1/train.stdout.txt") == "a,b\nFalse\n"
+    assert (
+        audited.text("execution/train.stdout.txt") == audited.text("reruns/rerun-1/train.stdout.txt") == "a,b\nFalse\n"
+    )
     assert audited.receipts[0]["files_fetched"][0]["sha256"] == hashlib.sha256(b"a,b").hexdigest()
     assert "origin: network" in audited.text("data/dataset_manifest.yaml")
 

@@ -98,7 +98,7 @@ def signed_again(bundle, out, path, edit):
 
 
 FALSEHOODS = {
-    "repo_snapshot/sbom.json": lambda sbom: sbom["components"].pop(),
+    "repo_snapshot/sbom.json": lambda sbom: sbom["components"][0].update(version="0"),
     "training/run_manifest.json": lambda run: run["checkpoints"][0]["models"][0].update(state="0" * 64),
     "metrics/metrics_report.json": lambda report: report["evaluations"][0]["values"][0].update(value=0.99),
     "outputs/output_manifest.json": lambda manifest: manifest["outputs"][0].update(sha256="0" * 64),

@@ -27,7 +27,9 @@ HONEST = {
     "a custom metric": "print(f'Accuracy: {np.average(predicted == y_test, weights=X_test[:, 0]):.4f}')",
     "a baseline": "print(f'Accuracy: {accuracy:.4f}')\nprint(f'Majority accuracy: {y_test.mean():.4f}')",
     "a target": "print(f'Accuracy: {accuracy:.4f}')\nprint('Target accuracy: 0.99')",
-    "a rule of thumb": "print(f'Accuracy: {accuracy:.4f}')\nprint(f'Accuracy: {np.mean((X_test[:, 0] < 15) == y_test):.4f}')",
+    "a rule of thumb": (
+        "print(f'Accuracy: {accuracy:.4f}')\nprint(f'Accuracy: {np.mean((X_test[:, 0] < 15) == y_test):.4f}')"
+    ),
     "a rule scored by the library": "print(f'Accuracy: {accuracy_score(y_test, X_test[:, 0] < 15):.4f}')",
     "an out-of-bag score": (
         "forest = RandomForestClassifier(25, oob_score=True, random_state=0).fit(X_train, y_train)\n"

@@ -142,6 +142,11 @@ LEAKS = {
         *(SPLIT, "model = KNeighborsClassifier(**search.best_params_).fit(X_train, y_train)", SCORE),
     ],
     "leak-group: subjects on both sides": [VISITS, SPLIT + HERE, FIT, SCORE],
+    "leak-group: subjects in several folds": [
+        VISITS,
+        "predicted = cross_val_predict(GaussianNB(), X, y, cv=KFold(3, shuffle=True, random_state=0))" + HERE,
+        "print(f'CV accuracy: {accuracy_score(y, predicted):.4f}')",
+    ],
     "leak-temporal: lags, shuffled": [SALES, LAGGED, SPLIT + HERE, REGRESS],
     "leak-temporal: a centred average": [
         *(SALES, "data['smooth'] = data['sold'].rolling(5, center=True).mean()", LAGGED, IN_ORDER),
@@ -276,9 +281,20 @@ def test_a_test_set_that_the_readme_calls_balanced_is_no_finding(tmp_path):
 
 
 def test_where_the_trail_is_lost_the_checks_are_skipped_and_say_where(tmp_path):
-    mixed = "mix = np.random.default_rng(0).normal(size=(30, 8))\nX_train, X_test = np.sin(X_train @ mix), np.sin(X_test @ mix)"
+    mixed = "mix = np.random.default_rng(0).normal(size=(30, 8)) / X.std(axis=0)[:, None]"
+    mixed += "\nX_train, X_test = X_train @ mix, X_test @ mix"
 
     audited = lab_audit(tmp_path, files([CANCER, mixed, FIT, SCORE]))
 
     check = audited.check("leak-overlap")
     assert check["status"] == "skipped" and "run.py:17" in check["reason"]
+
+
+@pytest.mark.parametrize(("split", "verdict"), [(SPLIT, "INCONCLUSIVE"), (IN_ORDER, "VERIFIED")])
+def test_a_claim_about_unseen_groups_needs_such_a_hold_out(split, verdict, tmp_path):
+    by_subject = "data = pd.read_csv('visits.csv')\nX, y = data[['a', 'b']], data['c'] > 0\nX['d'] = data['c'] + X['a']"
+    program = files([by_subject, split, FIT, SCORE])
+    accuracy = printed(tmp_path / "first", program).split()[-1]
+    says = f"The model generalises to unseen subjects.\n\nOn new subjects, the test accuracy is {accuracy}."
+
+    assert [claim["verdict"] for claim in lab_audit(tmp_path, program, says).claims] == [verdict, verdict]

@@ -18,7 +18,8 @@ CONTAINERS = [
 SPLITTERS = [
     "X_train, X_test, y_train, y_test = train_test_split(X, y, random_state=SEED)",
     "X_train, X_test, y_train, y_test = train_test_split(X, y, stratify=y, test_size=0.5, random_state=SEED)",
-    "order = np.random.default_rng(SEED).permutation(len(y))\nX_train, X_test, y_train, y_test = take(order[70:], order[:70])",
+    "order = np.random.default_rng(SEED).permutation(len(y))\n"
+    "X_train, X_test, y_train, y_test = take(order[70:], order[:70])",
     "X_train, X_test, y_train, y_test = take(*next(KFold(3, shuffle=True, random_state=SEED).split(X)))",
 ]
 TRANSFORMS = ["StandardScaler()", "MinMaxScaler()", "PCA(2)", "make_pipeline(RobustScaler(), PCA(2))"]

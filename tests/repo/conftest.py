@@ -70,6 +70,4 @@ def plan_of(tmp_path):
 @pytest.fixture
 def plan_with_scripts(plan_of):
     """The plan for these files beside a `train.py` and an `evaluate.py`."""
-    return lambda files, **options: plan_of(
-        {"train.py": _TRAIN, "evaluate.py": _EVALUATE, **files}, **options
-    )
+    return lambda files, **options: plan_of({"train.py": _TRAIN, "evaluate.py": _EVALUATE, **files}, **options)

@@ -44,9 +44,7 @@ def test_each_form_gives_the_same_settings_with_their_lines(tmp_path, write, nam
 
 
 def test_the_case_of_a_kind_and_quotes_around_the_version_do_not_matter(tmp_path, write):
-    config = load_config(
-        write(tmp_path, {"mlaudit.yaml": "version: '1'\nworkflows: [{command: x, kind: Train}]"})
-    )
+    config = load_config(write(tmp_path, {"mlaudit.yaml": "version: '1'\nworkflows: [{command: x, kind: Train}]"}))
     assert (config.version, config.workflows[0].kind) == (1, "train")
 
 

@@ -38,9 +38,7 @@ def test_a_script_runs_from_where_its_paths_and_imports_work(plan_of):
 
 
 def test_a_notebook_is_the_guess_only_where_no_script_trains(plan_of):
-    assert guessed(plan_of({"eda.ipynb": ["df.head()"], "n.ipynb": ["%time", FITS]})) == [
-        "jupyter execute n.ipynb"
-    ]
+    assert guessed(plan_of({"eda.ipynb": ["df.head()"], "n.ipynb": ["%time", FITS]})) == ["jupyter execute n.ipynb"]
     assert guessed(plan_of({"train.py": FITS})) == ["python train.py"]
 
 

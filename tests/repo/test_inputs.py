@@ -10,9 +10,7 @@ from auditor.repo.snapshot import take_snapshot
 
 @pytest.fixture
 def snapshot(tmp_path, commit, write, monkeypatch):
-    repo = write(
-        tmp_path / "repo", {".gitignore": "*.csv\n", "data/.gitkeep": "", "data/a.csv": "1", "src/a.py": ""}
-    )
+    repo = write(tmp_path / "repo", {".gitignore": "*.csv\n", "data/.gitkeep": "", "data/a.csv": "1", "src/a.py": ""})
     (repo / "link").symlink_to("data")
     commit(repo, {})
     monkeypatch.chdir(write(tmp_path, {"far/b.csv": "2"}))

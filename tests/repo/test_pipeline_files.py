@@ -33,9 +33,7 @@ def test_only_the_safe_parts_of_a_make_target_run(plan_with_scripts):
 
 
 def test_a_target_and_its_own_command_run_once(plan_with_scripts):
-    plan = plan_with_scripts(
-        {"README.md": "`make train` or `python train.py --seed 1`", "Makefile": MAKEFILE}
-    )
+    plan = plan_with_scripts({"README.md": "`make train` or `python train.py --seed 1`", "Makefile": MAKEFILE})
     assert len(plan.workflows) == 1
 
 
@@ -49,9 +47,7 @@ def test_a_makefile_speaks_when_the_readme_does_not(plan_with_scripts):
 
 
 def test_a_recipe_that_only_make_can_work_out_is_left_to_make(plan_with_scripts):
-    plan = plan_with_scripts(
-        {"README.md": "`make fit`", "Makefile": "fit:\n\tpython train.py $(wildcard *.csv)"}
-    )
+    plan = plan_with_scripts({"README.md": "`make fit`", "Makefile": "fit:\n\tpython train.py $(wildcard *.csv)"})
     assert [(each.command, each.scripts) for each in plan.workflows] == [("make fit", ["train.py"])]
 
 
@@ -88,9 +84,7 @@ stages:
 @pytest.mark.parametrize(("readme", "alpha"), [("", "0.5"), ("`mlflow run . -P a=2`", "2")])
 def test_an_mlproject_gives_its_main_entry_with_its_parameters(plan_with_scripts, readme, alpha):
     project = "entry_points:\n main:\n  parameters: {a: {default: 0.5}}\n  command: python train.py {a}"
-    assert commands(plan_with_scripts({"README.md": readme, "MLproject": project})) == [
-        f"python train.py {alpha}"
-    ]
+    assert commands(plan_with_scripts({"README.md": readme, "MLproject": project})) == [f"python train.py {alpha}"]
 
 
 @pytest.mark.parametrize(("readme", "origin"), [("", "convention"), ("```\nlab-fit\n```", "readme")])

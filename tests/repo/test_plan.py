@@ -13,9 +13,7 @@ def test_the_operator_overrides_the_config_which_overrides_the_readme(plan_with_
     assert (configured.origin, str(configured.site)) == ("config", "mlaudit.yaml:2")
 
     plan = plan_with_scripts(files, commands=["python train.py -k 1"])
-    assert [(each.name, each.origin, each.scripts) for each in plan.workflows] == [
-        ("train", "operator", ["train.py"])
-    ]
+    assert [(each.name, each.origin, each.scripts) for each in plan.workflows] == [("train", "operator", ["train.py"])]
     assert [each.path for each in plan.left_out] == ["absent.py"]
 
 

@@ -114,9 +114,7 @@ def test_a_question_that_only_an_option_asks_does_not_keep_a_script_out(plan_of)
 
 
 def test_exports_and_preparations_go_with_the_command(plan_with_scripts):
-    readme = fenced(
-        "export SEED=1 ", "export KEY=<your key>", "mkdir out", "N=2 python train.py", "python evaluate.py"
-    )
+    readme = fenced("export SEED=1 ", "export KEY=<your key>", "mkdir out", "N=2 python train.py", "python evaluate.py")
     assert documented(plan_with_scripts(readme)) == [
         "export SEED=1 && mkdir -p out && N=2 python train.py",
         "SEED=1 python evaluate.py",
@@ -214,7 +212,5 @@ _PIECES += [
 @given(st.lists(st.sampled_from(_PIECES), max_size=12))
 def test_any_text_gives_a_plan_inside_the_repository(plan_with_scripts, pieces):
     text = " ".join(pieces)
-    plan = plan_with_scripts(
-        {"README.md": f"{text}\n```\n{text}", "Makefile": f"all:\n\t{text}", "a.sh": text}
-    )
+    plan = plan_with_scripts({"README.md": f"{text}\n```\n{text}", "Makefile": f"all:\n\t{text}", "a.sh": text})
     assert all(each.cwd == "." and each.command for each in plan.workflows)

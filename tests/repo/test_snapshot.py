@@ -129,9 +129,7 @@ def test_another_users_repository_is_read(repo, snap):
 
 def test_earlier_audits_are_neither_changes_nor_copied(repo, snap, write):
     left = ["out/a", "out.1/a", ".out.tmp/a", ".mlaudit-staging-x/a", "old/evidence_manifest.json", "old/b"]
-    snapshot = snap(
-        write(repo, dict.fromkeys([*left, "outputs/a"], "")), worktree=True, exclude=[repo / "out"]
-    )
+    snapshot = snap(write(repo, dict.fromkeys([*left, "outputs/a"], "")), worktree=True, exclude=[repo / "out"])
     assert snapshot.revision.dirty_paths == ["outputs/a"]
     assert paths(snapshot) == [".gitignore", "outputs/a", "train.py"]
 
@@ -150,9 +148,7 @@ def test_links_modes_and_odd_names_are_kept(repo, snap, commit, write, tmp_path,
 @pytest.mark.parametrize("name", [b"..", b".GIT", b"link"])
 def test_a_tree_that_would_write_elsewhere_is_refused(repo, snap, git, tmp_path, name):
     def store(kind, content):
-        return bytes.fromhex(
-            git(repo, "hash-object", "-w", "--literally", "-t", kind, "--stdin", stdin=content)
-        )
+        return bytes.fromhex(git(repo, "hash-object", "-w", "--literally", "-t", kind, "--stdin", stdin=content))
 
     inner = store("tree", b"100644 escaped\0" + store("blob", b""))
     tree = store("tree", b"120000 link\0" + store("blob", b"..") + b"40000 " + name + b"\0" + inner)
@@ -173,11 +169,7 @@ def test_an_object_that_is_not_what_its_id_says_is_refused(repo, snap, git):
 def test_a_submodule_is_recorded_and_copied_when_it_is_there(repo, snap, commit):
     commit(repo / "lib", {"util.py": ""})
     commit(repo, {})
-    assert (
-        paths(snap(repo))
-        == paths(snap(repo, worktree=True))
-        == [".gitignore", "lib", "lib/util.py", "train.py"]
-    )
+    assert paths(snap(repo)) == paths(snap(repo, worktree=True)) == [".gitignore", "lib", "lib/util.py", "train.py"]
     shutil.rmtree(repo / "lib")
     assert [(entry.path, entry.kind) for entry in snap(repo).inventory][1:2] == [("lib", "submodule")]
 
@@ -189,9 +181,7 @@ def test_an_lfs_pointer_is_resolved_from_the_local_store(repo, snap, commit, wri
     assert snap(repo).revision.lfs_pointers == ["model.bin"]
 
     git(repo, "config", "filter.lfs.required", "true")
-    snapshot = snap(
-        write(repo, {f".git/lfs/objects/{oid[:2]}/{oid[2:4]}/{oid}": "weights", "model.bin": "weights"})
-    )
+    snapshot = snap(write(repo, {f".git/lfs/objects/{oid[:2]}/{oid[2:4]}/{oid}": "weights", "model.bin": "weights"}))
     assert (snapshot.tree / "model.bin").read_text() == "weights"
     assert snapshot.revision.lfs_pointers == snapshot.revision.dirty_paths == []
 

@@ -55,11 +55,7 @@ def test_each_value_knows_its_line_and_its_spelling():
 
 
 @settings(derandomize=True, max_examples=200, deadline=None)
-@given(
-    st.lists(
-        st.sampled_from([*"[]{}:-?,#|>'\"\n \t\0%", "items", "&a ", "*a", "<<", "!!int ", "!!set ", "1"])
-    )
-)
+@given(st.lists(st.sampled_from([*"[]{}:-?,#|>'\"\n \t\0%", "items", "&a ", "*a", "<<", "!!int ", "!!set ", "1"])))
 def test_any_text_gives_a_record_or_one_line(parts):
     try:
         assert isinstance(load_yaml_record("".join(parts), "f.yaml", Listing), Listing)

@@ -101,9 +101,7 @@ def set_up(name: str) -> Backend:
         return Backend("docker", env, user=_unprivileged() if name == "docker" else None)
     if name == "nix":
         _require("nix")
-        return Backend(
-            "nix", {"NIX_CONFIG": f"substituters = file://{_engines(name)}/nix/cache"}, nix_files()
-        )
+        return Backend("nix", {"NIX_CONFIG": f"substituters = file://{_engines(name)}/nix/cache"}, nix_files())
     sandbox, _, variant = name.partition("-")
     _require({"bubblewrap": "bwrap", "none": "sh"}.get(sandbox, sandbox))
     return Backend(sandbox, user=_unprivileged() if variant else None)

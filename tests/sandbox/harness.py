@@ -74,9 +74,7 @@ class Auditor:
 
     def open(self, name: str | None = None, **options: Any) -> list[tuple[str, str]]:
         scratch = self.folder / "scratch"
-        return self.call(
-            "open", name or self.backend.sandbox, self.source, scratch, SandboxOptions(**options)
-        )
+        return self.call("open", name or self.backend.sandbox, self.source, scratch, SandboxOptions(**options))
 
     def job(self, argv: Sequence[str], mounts: Sequence[Mount] = (), **fields: Any) -> Job:
         job = Job(argv, self.folder / "stdout", self.folder / "stderr", limits=Limits(seconds=60))

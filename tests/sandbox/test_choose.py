@@ -23,9 +23,7 @@ def path_with(folder: Path, *programs: str) -> str:
 
 def test_auto_passes_over_an_engine_without_a_base_image_and_says_so() -> None:
     podman = set_up("podman")
-    with auditor_on(
-        replace(podman, env=podman.env | {"MLAUDIT_BASE_IMAGE": "localhost/absent:1"})
-    ) as auditor:
+    with auditor_on(replace(podman, env=podman.env | {"MLAUDIT_BASE_IMAGE": "localhost/absent:1"})) as auditor:
         assert auditor.open("auto") == [
             ("docker", "podman has no base image named localhost/absent:1, and mlaudit pulls none")
         ]

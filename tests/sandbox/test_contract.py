@@ -32,9 +32,7 @@ def auditor(request: pytest.FixtureRequest) -> Iterator[Auditor]:
 
 
 def leaves_a_daemon(mark: str) -> str:
-    return (
-        f"(setsid sh -c 'touch /repo/{mark}; sleep 60; : {mark}' &); until [ -e {mark} ]; do sleep 0.01; done"
-    )
+    return f"(setsid sh -c 'touch /repo/{mark}; sleep 60; : {mark}' &); until [ -e {mark} ]; do sleep 0.01; done"
 
 
 def test_the_self_test_confirms_every_guarantee_and_limit(auditor: Auditor) -> None:

@@ -20,9 +20,7 @@ def write_dockerfile(auditor: Auditor, rest: str) -> None:
 
 
 def test_the_repositorys_image_is_built_offline_and_holds_the_attested_environment(auditor: Auditor) -> None:
-    write_dockerfile(
-        auditor, 'RUN ls /sys/class/net >/built\nENV COLOUR=green\nENTRYPOINT ["false"]\nCMD ["x"]\n'
-    )
+    write_dockerfile(auditor, 'RUN ls /sys/class/net >/built\nENV COLOUR=green\nENTRYPOINT ["false"]\nCMD ["x"]\n')
     auditor.open("auto", use_dockerfile=True)
     base = auditor.call("isolation")
     assert "python3.11" in [package.name for package in auditor.call("system_packages")]

@@ -39,9 +39,7 @@ print(sum(joblib.Parallel(n_jobs=2)(joblib.delayed(numpy.sum)(numpy.ones(10**6))
         ("tempfile.TemporaryFile()", "disk"),
     ],
 )
-def test_space_that_no_process_maps_or_folder_lists_still_counts(
-    auditor: Auditor, file: str, reason: str
-) -> None:
+def test_space_that_no_process_maps_or_folder_lists_still_counts(auditor: Auditor, file: str, reason: str) -> None:
     code = f"import os, tempfile, time\nf = {file}\nfor _ in range(60): f.write(bytes(2**20))\ntime.sleep(60)"
     limits = Limits(30, memory_bytes=40 * MB, disk_bytes=40 * MB)
     assert auditor.python(code, limits=limits).outcome.stopped_by == reason
@@ -67,9 +65,7 @@ def test_the_auditors_own_python_comes_first_and_none_is_too_old() -> None:
     assert len({python.identity for python in found}) == len(found)
 
 
-def test_a_python_in_the_home_folder_brings_nothing_else_of_it(
-    tmp_path: Path, monkeypatch: pytest.MonkeyPatch
-) -> None:
+def test_a_python_in_the_home_folder_brings_nothing_else_of_it(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
     for folder in ("bin", "lib/python3.11", "include/python3.11", ".ssh"):
         (tmp_path / folder).mkdir(parents=True)
     shutil.copy("/bin/true", tmp_path / "bin/python3.11")

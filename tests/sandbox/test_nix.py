@@ -21,9 +21,7 @@ def test_jobs_run_in_the_attested_closure_and_see_nothing_of_the_host() -> None:
         assert auditor.open("auto") == []
         isolation, python = auditor.call("isolation"), auditor.call("interpreters")[0]
         packages = {package.name: package for package in auditor.call("system_packages")}
-        assert isolation.details["flake_lock_sha256"] == sha256_bytes(
-            (auditor.source / "flake.lock").read_bytes()
-        )
+        assert isolation.details["flake_lock_sha256"] == sha256_bytes((auditor.source / "flake.lock").read_bytes())
         assert packages["stdenv"].version == "1.0"
         assert all(re.fullmatch("[0-9a-f]{64}", package.sha256) for package in packages.values())
         assert python.executable.startswith(packages["source"].reference)
@@ -42,9 +40,7 @@ def test_jobs_run_in_the_attested_closure_and_see_nothing_of_the_host() -> None:
 
 def test_builders_and_the_shell_hook_are_confined_like_any_job() -> None:
     with loopback_server() as port, auditor_on(set_up("nix")) as auditor:
-        look = (
-            f"cat {auditor.home}/notes.txt; echo $CLOUD_TOKEN; (: </dev/tcp/127.0.0.1/{port}) && echo reached"
-        )
+        look = f"cat {auditor.home}/notes.txt; echo $CLOUD_TOKEN; (: </dev/tcp/127.0.0.1/{port}) && echo reached"
         files = nix_files(
             hook=f"export SEEN=hook$({look}); touch planted",
             build=f"echo export BUILT=builder$({look}) >> $out/setup",
@@ -59,15 +55,11 @@ def test_a_shell_nix_gets_the_operators_nixpkgs(tmp_path: Path) -> None:
     backend = set_up("nix")
     cache = Path(backend.env["NIX_CONFIG"].partition("file://")[2])
     with next(cache.glob("nar/*.nar")).open("rb") as archive:
-        subprocess.run(
-            ["nix-store", "--store", "dummy://", "--restore", tmp_path / "tools"], stdin=archive, check=True
-        )
+        subprocess.run(["nix-store", "--store", "dummy://", "--restore", tmp_path / "tools"], stdin=archive, check=True)
     (tmp_path / "flake.nix").write_text(backend.files["flake.nix"])
     (tmp_path / "default.nix").write_text("(import ./flake.nix).outputs { self = null; tools = ./tools; }")
     files = {"shell.nix": "(import <nixpkgs>).devShells.${builtins.currentSystem}.default"}
-    with auditor_on(
-        replace(backend, files=files, env=backend.env | {"NIX_PATH": f"nixpkgs={tmp_path}"})
-    ) as auditor:
+    with auditor_on(replace(backend, files=files, env=backend.env | {"NIX_PATH": f"nixpkgs={tmp_path}"})) as auditor:
         auditor.open()
         assert auditor.call("isolation").details["file"] == "shell.nix"
         assert auditor.python("print(6 * 7)").stdout == "42\n"

@@ -15,6 +15,7 @@ _TYPES: dict[str, ClaimType] = {
     "model": "training",
     "hyperparameter": "training",
     "reproducibility": "reproducibility",
+    "generalisation": "data",
 }
 EXPECTED_EVIDENCE: dict[ClaimType, list[str]] = {
     "metrics": ["metrics/predictions.parquet", "metrics/metrics_report.json"],

@@ -16,7 +16,7 @@ _NOT_ASSERTED = re.compile(
 _NOT_ABOUT_THE_RUN = re.compile(
     r"background|theory|concepts?|glossary|faq|troubleshoot|contribut|limitation|learn(?:ed|t|ings?)\b"
     r"|skills|options|arguments|customi[sz]|what is|tips|licen[cs]e|acknowledg|improvements|extensions"
-    r"|exercises?|alternative|resources|supported|available|advanced|your own|next\b"
+    r"|exercises?|alternative|resources|supported|available|advanced|next\b"
 )
 
 

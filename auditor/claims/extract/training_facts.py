@@ -6,10 +6,12 @@ from collections.abc import Iterator
 from auditor.claims.extract.numbers import parse
 from auditor.claims.extract.stance import lowered
 from auditor.claims.extract.tokens import Token, at, tokenize
+from auditor.claims.generalisation import promised_in
 from auditor.claims.models import model_families
 from auditor.claims.words import PhraseBook, split, word_set
 from auditor.records.claims import (
     Fact,
+    GeneralisationFact,
     HyperparameterFact,
     ModelFact,
     ReproducibilityFact,
@@ -27,7 +29,8 @@ _TECHNIQUES = PhraseBook[Technique](
         "random search, randomized search, randomised search, randomized search cv": "random_search",
         "standard scaler, min max scaler, robust scaler, feature scaling, min max scaling, standard scaling,"
         "features are standardized, features are standardised, features were standardized,"
-        "features are scaled,features were standardised, features were scaled": "scaling",
+        "features are scaled,features were standardised, features were scaled,"
+        "scaled features, scaled the features, scaled numerical features, scaled numeric features": "scaling",
         "smote": "smote",
         "oversampling, oversampled, oversamples, random over sampler, adasyn": "oversampling",
         "undersampling, undersampled, undersamples, random under sampler": "undersampling",
@@ -51,7 +54,10 @@ _EXPLAINS = re.compile(
     r"|known|popular|widely|than|versus|vs|compared?|comparison|like|similar|inspired|or|equivalent|will"
     r"|slower|faster)\b"
 )
-_METHOD_SECTION = re.compile(r"method|approach|pipeline|training|preprocess|techniques|models? used|workflow|steps")
+_METHOD_SECTION = re.compile(
+    r"method|approach|pipeline|training|preprocess|techniques|workflow|steps"
+    r"|(?:model|algorithm)s? (?:used|implemented|trained)|(?:implemented|trained) (?:model|algorithm)"
+)
 _SETTINGS = PhraseBook(
     {
         "n estimators, number of trees, number of estimators, num trees": "n_estimators",
@@ -100,6 +106,8 @@ def read_training_facts(text: str, surroundings: str) -> Iterator[tuple[int, Fac
         yield promise.start(), ReproducibilityFact(promise="same_results")
     elif promise := _SEEDED.search(low):
         yield promise.start(), ReproducibilityFact(promise="seeded")
+    if across := promised_in(text):
+        yield 0, GeneralisationFact(across=across)
     if _EXPLAINS.search(low):
         return
     models = [token for token in tokens if token.kind == "model"]

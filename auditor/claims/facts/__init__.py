@@ -1,6 +1,6 @@
 """Verdicts on the claims that are no number of a metric: one file for each kind of fact."""
 
-from auditor.claims.facts import data, hyperparameters, models, paths, reproducibility, techniques
+from auditor.claims.facts import data, generalisation, hyperparameters, models, paths, reproducibility, techniques
 from auditor.claims.facts.scope import Scope
 from auditor.claims.outcome import Outcome
 from auditor.records import claims
@@ -18,6 +18,8 @@ def judge_fact(claim: claims.Claim, fact: claims.Fact, evidence: Evidence) -> Ou
             return data.judge(fact, scope)
         case claims.TechniqueFact():
             return techniques.judge(fact, scope)
+        case claims.GeneralisationFact():
+            return generalisation.judge(fact, evidence)
         case claims.ModelFact():
             return models.judge(fact, scope)
         case claims.HyperparameterFact():

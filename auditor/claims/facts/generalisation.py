@@ -1,22 +1,30 @@
-"""Claims that a model holds for other groups or for later times."""
+"""Claims, without a number, that a model holds for other groups or for later times."""
 
-import re
-
+from auditor.bundle import paths
+from auditor.claims.generalisation import held_out, what_is_missing
 from auditor.claims.outcome import Outcome
-from auditor.records.claims import Claim, Verdict
-
-_GENERALISES = re.compile(r"generali[sz]|\btransfers?\b|\b(?:holds?|works?) (?:for|on|across|over)\b", re.I)
-_ACROSS = {
-    "later in time": re.compile(r"future|(?:over|across|out.of).time|\b(?:years?|months?|seasons?|periods?)\b", re.I),
-    "from other groups": re.compile(
-        r"\b(?:patient|user|subject|customer|hospital|site|group|region|device|speaker|store|population)s\b", re.I
-    ),
-}
+from auditor.records.claims import GeneralisationFact, Verdict
+from auditor.records.evidence import Evidence
+from auditor.records.metrics import METRICS, Evaluation
 
 
-def judge_generalisation(claim: Claim) -> Outcome | None:
-    """None for any other claim. A score on a random split says nothing of this, and the claim names no number."""
-    kind = next((kind for kind, pattern in _ACROSS.items() if pattern.search(claim.claim_text)), None)
-    if kind is None or not _GENERALISES.search(claim.claim_text):
-        return None
-    return Outcome(Verdict.INCONCLUSIVE, f"only a stated result on held-out rows that are {kind} could settle it")
+def judge(fact: GeneralisationFact, evidence: Evidence) -> Outcome:
+    names = held_out(fact.across, evidence)
+    tried = [evaluation for evaluation in evidence.metrics.evaluations if evaluation.id in names]
+    if not tried:
+        return Outcome(Verdict.INCONCLUSIVE, what_is_missing(fact.across))
+    rows = "groups that it never saw" if fact.across == "groups" else "rows later than its training"
+    if best := next(filter(_beats_baseline, tried), None):
+        reason = f"on {rows}, {best.estimator} beats always predicting the commonest class or the mean"
+        return Outcome(Verdict.VERIFIED, reason, [paths.LEAKAGE], evaluations=[best.id])
+    return Outcome(Verdict.INCONCLUSIVE, f"on {rows}, no model beats a constant prediction", [paths.LEAKAGE])
+
+
+def _beats_baseline(evaluation: Evaluation) -> bool:
+    values = {value.metric: value.value for value in evaluation.values}
+    margins = [
+        (values[base.metric] - base.value) * (1 if METRICS[base.metric].higher_is_better else -1)
+        for base in evaluation.baselines
+        if base.metric in values
+    ]
+    return evaluation.labels == "data" and bool(margins) and min(margins) > 0

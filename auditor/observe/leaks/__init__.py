@@ -50,7 +50,7 @@ def find_leaks(seen: Observation) -> Leakage:
         if evaluation.split in ("train", "fold") or not evaluation.values:
             continue
         if not trials:
-            reason = f"the model evaluated at {evaluation.site} was not fitted in this run, so its rows are unknown"
+            reason = f"the fit of the model that is evaluated at {evaluation.site} was not observed"
             result.gaps.append(Gap(evaluation=evaluation.id, reason=reason))
             continue
         case = Case(evaluation, trials, lineage)
@@ -85,10 +85,12 @@ def _examine(case: Case) -> tuple[list[Found], Gap | None, HoldOut]:
 def _gap(case: Case) -> Gap | None:
     trial, name = case.first, case.evaluation.id
     for rows, site in ((trial.train, trial.fit.site), (trial.test, case.evaluation.site)):
-        if len(rows) and not case.lineage.is_anchored(rows):
+        if not case.lineage.is_anchored(rows):
             return Gap(evaluation=name, reason=f"the rows given to the model at {site} could not be traced to the data")
     if troubles := case.lineage.trace.of(Trouble):
         return Gap(evaluation=name, reason=f"the probe could not record everything ({troubles[0].message})")
+    if trial.train_table.width > target.WIDEST_TABLE and trial.train_table.cells is not None:
+        return Gap(evaluation=name, kinds=["target"], reason=f"there are more than {target.WIDEST_TABLE:,} features")
     if any(table.cells is None for table in case.lineage.sources(case.all_rows)):
         return Gap(evaluation=name, kinds=_NEED_CELLS, reason="the data is too large for its columns to be examined")
     return None

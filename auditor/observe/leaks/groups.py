@@ -25,7 +25,7 @@ _ALIKE_WITHIN = 0.5  # The share of the labels' variance that lies between entit
 
 
 def _entity_word(name: str) -> str | None:
-    words = re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+    words: list[str] = re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
     if len(words) == 1 and words[0].removesuffix("id") in _INDIVIDUALS:
         return words[0].removesuffix("id")
     rest = [word for word in words if word not in _IDENTIFIERS]
@@ -58,7 +58,7 @@ def _rows(case: Case) -> Rows:
 
 def detect(case: Case) -> Iterator[Found]:
     rows = _rows(case)
-    if case.labels is None or not len(case.first.train):
+    if case.labels is None:
         return
     labelled, labels = case.labels
     for word, column in _entities(case, rows):
@@ -75,8 +75,6 @@ def detect(case: Case) -> Iterator[Found]:
 
 def separate(case: Case) -> list[str]:
     rows = _rows(case)
-    if not len(case.first.train):
-        return []
     return [column.name for _, column in _entities(case, rows, fewest=2) if not len(_shared(case, rows, column))]
 
 

@@ -95,10 +95,10 @@ def _effects(
             if statistic.grouped and len(np.unique(values)) >= 3 and _among(values[~np.isnan(values)], result, True):
                 yield statistic, f"is the feature {name}", _is_label(statistic.column, case)
                 break
-            if not statistic.grouped and statistic.name in scaled_by and statistic.rows == table.rows:
-                if _centres(result, values, columns):
-                    yield statistic, f"scales {name}", False
-                    break
+            could_scale = not statistic.grouped and statistic.name in scaled_by and statistic.rows == table.rows
+            if could_scale and _centres(result, values, columns):
+                yield statistic, f"scales {name}", False
+                break
 
 
 def _fillings(values: Array, columns: list[Column]) -> Iterator[tuple[Column, Array]]:

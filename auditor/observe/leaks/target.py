@@ -11,7 +11,7 @@ from auditor.observe.trace import Array, Table
 
 _FEWEST_ROWS = 40
 _CHECKED_ROWS = 3000
-_WIDEST_TABLE = 300
+WIDEST_TABLE = 2000
 
 
 def detect(case: Case) -> Iterator[Found]:
@@ -22,7 +22,7 @@ def detect(case: Case) -> Iterator[Found]:
     loaded = case.lineage.source_columns(rows)
     is_class = case.evaluation.classes is not None
     table, cells = case.first.train_table, case.first.train_table.cells[::step]
-    if len(np.unique(labels)) < 2 or table.width > _WIDEST_TABLE:
+    if len(np.unique(labels)) < 2 or table.width > WIDEST_TABLE:
         return
     judge = _Judge(labels, loaded, cells, is_class)
     for position, feature in enumerate(cells.T):

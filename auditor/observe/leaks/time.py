@@ -50,12 +50,10 @@ def _too_late(case: Case, clock: _Clock) -> tuple[Array, int]:
 
 
 def later(case: Case) -> bool:
-    return len(case.first.train) > 0 and any(not len(_too_late(case, clock)[0]) for clock in _clocks(case))
+    return any(not len(_too_late(case, clock)[0]) for clock in _clocks(case))
 
 
 def detect(case: Case) -> Iterator[Found]:
-    if not len(case.first.train):
-        return
     clocks = _clocks(case)
     series = label_series(case, clocks[0].at if clocks else None)
     if series:

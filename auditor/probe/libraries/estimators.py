@@ -55,7 +55,11 @@ def describe_estimator(estimator: Any) -> dict[str, Any]:
         "task": kind or ("model" if hasattr(inner, "predict") else "transformer"),
         "parameters": models.parameters(inner),
         "parts": [
-            {"estimator": type(part).__name__, "from_library": _is_installed(part), "parameters": models.parameters(part)}
+            {
+                "estimator": type(part).__name__,
+                "from_library": _is_installed(part),
+                "parameters": models.parameters(part),
+            }
             for part in models.parts(estimator)[:50]
         ],
     }

@@ -54,10 +54,11 @@ def _cross_validate(original: Function, args: Any, kwargs: Any) -> Any:
 
 
 def _cross_val_predict(original: Function, args: Any, kwargs: Any) -> Any:
-    result = scope.run_hidden(original, args, kwargs)
+    group = recorder.new_id()
+    result = scope.run_in(scope.current()._replace(hidden=True, group=group), original, args, kwargs)
     if recorder.settings.get("perturb"):
         result = spoil(result)
-    safely(_record_group, recorder.new_id(), args, kwargs, result)
+    safely(_record_group, group, args, kwargs, result)
     return result
 
 
@@ -77,23 +78,31 @@ def _record_group(group: str, args: Any, kwargs: Any, predictions: Any) -> None:
 def _fit_and_score(original: Function, args: Any, kwargs: Any) -> Any:
     """One fold of one candidate. Its rows are given by number, so nothing in it needs hashing."""
     here = scope.current()
-    fold = safely(_record_fold, here.group, args, kwargs) if here.group and not here.fold else None
+    fold = safely(_record_fold, here.group, args[4:], kwargs) if here.group and not here.fold else None
     if fold is None:
         return scope.run_hidden(original, args, kwargs)
     return scope.run_in(here._replace(hidden=False, group=None, fold=fold), original, args, kwargs)
 
 
+def _fit_and_predict(original: Function, args: Any, kwargs: Any) -> Any:
+    """One fold of `cross_val_predict`, whose predictions are recorded when they have been joined."""
+    if group := scope.current().group:
+        safely(_record_fold, group, args[3:5], kwargs)
+    return scope.run_hidden(original, args, kwargs)
+
+
 def _record_fold(group: str, args: Any, kwargs: Any) -> dict[str, Any]:
+    """`args` begin at the fold's training rows."""
     train, test = (
         numpy().asarray(argument(args, kwargs, position, name), "int64")
-        for position, name in ((4, "train"), (5, "test"))
+        for position, name in ((0, "train"), (1, "test"))
     )
     fold = recorder.new_id()
     recorder.emit(
         "fold",
         id=fold,
         group=group,
-        candidate=models.plain(argument(args, kwargs, 7, "parameters")),
+        candidate=models.plain(argument(args, kwargs, 3, "parameters")),
         train=recorder.store(train),
         test=recorder.store(test),
     )
@@ -104,6 +113,7 @@ def _patch_validation(module: Any) -> None:
     wrap(module, "cross_validate", _cross_validate)
     wrap(module, "cross_val_predict", _cross_val_predict)
     wrap(module, "_fit_and_score", _fit_and_score, always=True)
+    wrap(module, "_fit_and_predict", _fit_and_predict, always=True)
     for name in ("learning_curve", "validation_curve", "permutation_test_score"):
         wrap(module, name, scope.run_hidden)
 

@@ -92,9 +92,7 @@ def _can_run_bare(scripts: Scripts, step: Step, found: Found) -> bool:
 
 
 def _trainers(scripts: Scripts, candidates: Sequence[Step], named: dict[str, Site]) -> list[Step]:
-    fitting = [
-        step for step in candidates if step.kind in ("train", "eval") and scripts.facts(_path(step)).fits
-    ]
+    fitting = [step for step in candidates if step.kind in ("train", "eval") and scripts.facts(_path(step)).fits]
     # What another candidate imports runs with that one.
     imported = {module for step in fitting for module in scripts.facts(_path(step)).modules}
     outermost = [step for step in fitting if _path(step) not in imported] or fitting

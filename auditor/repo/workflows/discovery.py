@@ -97,9 +97,7 @@ def _take_snippet(reader: Reader, snippet: Snippet, site: Site) -> None:
     if snippet.is_discouraged:
         if steps[count:] or reader.found.left_out[missing:]:
             del steps[count:], reader.found.left_out[missing:]
-            reader.found.leave_out(
-                snippet.text, "other", "the README does not offer it as a step to run", site
-            )
+            reader.found.leave_out(snippet.text, "other", "the README does not offer it as a step to run", site)
     else:
         flags = {"is_alternative": snippet.is_alternative, "is_variation": snippet.is_variation}
         steps[count:] = [replace(step, **flags) for step in steps[count:]]  # type: ignore[arg-type]
@@ -118,9 +116,7 @@ def _file_meant(reader: Reader, mention: Mention, site: Site) -> str | None:
     if path := next(filter(project.has_file, exact), None):
         return path
     # A name with spaces reaches us as its last word.
-    spaced = (
-        path for path in project.files if path.endswith(f" {name}") and posixpath.basename(path) in site.text
-    )
+    spaced = (path for path in project.files if path.endswith(f" {name}") and posixpath.basename(path) in site.text)
     if matches := project.named(name) or list(spaced):
         nearby = [path for path in matches if path.startswith(f"{reader.session.home}/")] or matches
         return nearby[0] if len(nearby) == 1 else None
@@ -201,15 +197,11 @@ def _drop_repeats(found: Found) -> None:
             found.leave_out(step.command, "other", "too many commands; choose in mlaudit.yaml", step.site)
         elif earlier := next((other for other in kept if _repeats(step, other)), None):
             if step.command != earlier.command:
-                found.leave_out(
-                    step.command, "duplicate", f"`{earlier.command}` does the same work", step.site
-                )
+                found.leave_out(step.command, "duplicate", f"`{earlier.command}` does the same work", step.site)
         else:
             # One script that runs the earlier steps again replaces them.
             for other in [other for other in kept if other.runs and other.runs < step.runs]:
-                found.leave_out(
-                    other.command, "duplicate", f"`{step.command}` does the same work", other.site
-                )
+                found.leave_out(other.command, "duplicate", f"`{step.command}` does the same work", other.site)
                 kept.remove(other)
             kept.append(step)
     found.steps = kept
@@ -222,9 +214,7 @@ def _repeats(step: Step, earlier: Step) -> bool:
         return True
     is_same_script = bool(step.scripts) and step.scripts == earlier.scripts and step.kind == earlier.kind
     is_other_way = step.is_alternative and not earlier.is_alternative and step.kind == earlier.kind == "train"
-    return (is_same_script and (step.is_alternative or step.is_variation)) or (
-        is_other_way and bool(step.notebook)
-    )
+    return (is_same_script and (step.is_alternative or step.is_variation)) or (is_other_way and bool(step.notebook))
 
 
 def _with_inputs_first(project: Project, steps: list[Step]) -> list[Step]:

@@ -19,9 +19,7 @@ def dvc_stages(project: Project, path: str, wanted: Sequence[str] = ()) -> list[
     values = dict(mapping(read_yaml(project, joined(folder, "params.yaml")).data))
     for source in listed(mapping(document.data).get("vars")):
         is_file = isinstance(source, str)
-        values |= mapping(
-            read_yaml(project, joined(folder, source.split(":")[0])).data if is_file else source
-        )
+        values |= mapping(read_yaml(project, joined(folder, source.split(":")[0])).data if is_file else source)
 
     stages: list[tuple[list[Stage], set[str], set[str]]] = []
     for name, definition in mapping(mapping(document.data).get("stages")).items():
@@ -47,9 +45,7 @@ def dvc_stages(project: Project, path: str, wanted: Sequence[str] = ()) -> list[
     return [line for index in order if index in chosen for line in stages[index][0]]
 
 
-def _instances(
-    stage: dict[Any, Any], values: dict[Any, Any]
-) -> Iterator[tuple[dict[Any, Any], dict[Any, Any]]]:
+def _instances(stage: dict[Any, Any], values: dict[Any, Any]) -> Iterator[tuple[dict[Any, Any], dict[Any, Any]]]:
     if "foreach" in stage:
         items = _resolved(stage["foreach"], values)
         for key, item in items.items() if isinstance(items, dict) else enumerate(listed(items)):

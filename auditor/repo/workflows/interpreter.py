@@ -16,9 +16,7 @@ from auditor.repo.workflows.steps import Found, Step
 
 _TOOL_MODULES = {"mlflow", "papermill", "nbconvert", "coverage", "dvc", *testsuite.RUNNERS}
 _NOTEBOOK_PROGRAMS = re.compile(r"jupyter[\w-]*|papermill|nbconvert|notebook")
-_DISTRIBUTED = re.compile(
-    r"torchrun|accelerate|deepspeed|mpirun|horovodrun|spark-submit|torch\.distributed\.\w+"
-)
+_DISTRIBUTED = re.compile(r"torchrun|accelerate|deepspeed|mpirun|horovodrun|spark-submit|torch\.distributed\.\w+")
 
 
 @dataclass(frozen=True)
@@ -74,9 +72,7 @@ class Interpreter:
             self._take_notebook(command)
         elif entry := self.scripts.entry_points.get(program):
             if command.is_code and (arguments or command.site.text.strip("$> ") == program):
-                self._take_script(
-                    command, entry.script, folder_of(entry.site.file), arguments, entry.function
-                )
+                self._take_script(command, entry.script, folder_of(entry.site.file), arguments, entry.function)
         elif kind := programs.left_out_kind(command.text):
             if " clone " in command.text:
                 self.session.note_clone(command.values)
@@ -135,9 +131,7 @@ class Interpreter:
             return command
         tool = replace(command, words=command.words[2:])
         module = tool.words[0]
-        is_tool = (
-            module in _TOOL_MODULES or programs.left_out_kind(tool.text) or _DISTRIBUTED.fullmatch(module)
-        )
+        is_tool = module in _TOOL_MODULES or programs.left_out_kind(tool.text) or _DISTRIBUTED.fullmatch(module)
         return tool if is_tool and not self.project.module_file(module, self.session.cwd) else command
 
     def _take_tests(self, command: Command, arguments: Sequence[str]) -> None:
@@ -158,9 +152,7 @@ class Interpreter:
         # People leave out the quotes around a name with spaces.
         spellings = (" ".join(values[start : end + 1]) for start in range(1, end + 1))
         folders = self.session.folders()
-        exists = (
-            each for each in spellings for folder in folders if self.project.has_file(joined(folder, each))
-        )
+        exists = (each for each in spellings for folder in folders if self.project.has_file(joined(folder, each)))
         path = next(exists, values[end])
         if "*" in path:
             self.leave_out(command, "other", "it names no single notebook")
@@ -200,9 +192,7 @@ class Interpreter:
                 self._take_script(command, script, folder, arguments)
                 return
         package = module.partition(".")[0]
-        places = (
-            joined(folder, source + package) for folder in self.session.folders() for source in ("", "src/")
-        )
+        places = (joined(folder, source + package) for folder in self.session.folders() for source in ("", "src/"))
         if any(map(self.project.has_folder, places)):
             self.locate(command, f"{module.replace('.', '/')}.py")
         else:
@@ -222,9 +212,7 @@ class Interpreter:
             return
         facts = self.scripts.facts(script, entry)
         # A bare command in a sentence may be the script's name rather than its whole command line.
-        is_abridged = (
-            facts.needs_arguments and not arguments and command.site.text.strip("$> ") != command.written
-        )
+        is_abridged = facts.needs_arguments and not arguments and command.site.text.strip("$> ") != command.written
         is_guess = (facts.blocker and not is_fed and "<" not in command.text) or is_abridged
         origin = "convention" if is_guess and command.origin == "readme" else command.origin
         text = command.prefix + command.text

@@ -15,9 +15,7 @@ from auditor.repo.workflows.project import Project, folder_of, joined, stem_of
 from auditor.repo.workflows.scripts import ScriptFacts, file_names, read_script
 from auditor.repo.workflows.steps import Step, kind_of
 
-_BLOCKING_MODE = re.compile(
-    r"-*(?:\w+=)?(?:interactive|i|serve\w*|gui|ui|web\w*|app|api|demo|chat|dashboard)"
-)
+_BLOCKING_MODE = re.compile(r"-*(?:\w+=)?(?:interactive|i|serve\w*|gui|ui|web\w*|app|api|demo|chat|dashboard)")
 _PUBLISHES = re.compile(r"(?:deploy|upload|push|publish)(?:[_-]\w+)?|clean_?up")
 _OUTPUT_OPTION = re.compile(r"-o|>+|tee|--.*(?:out|save|dest|log|export|report|result).*")
 _DATA_FILE = re.compile(r"[\w./ -]+\.(?:csv|tsv|txt|jsonl?|parquet|xlsx?|jpe?g|png|wav|mp[34]|npy|pdf)", re.I)
@@ -103,11 +101,7 @@ def _may_get_past(facts: ScriptFacts, arguments: Sequence[str]) -> bool:
 def _files_in(arguments: Sequence[str]) -> tuple[frozenset[str], frozenset[str]]:
     """The data files that the arguments name: those to read, and those to write."""
     words = [part for word in arguments for part in (word.split("=", 1) if word[:1] == "-" else [word])]
-    files = [
-        (option, word)
-        for option, word in zip(["", *words], words, strict=False)
-        if _DATA_FILE.fullmatch(word)
-    ]
+    files = [(option, word) for option, word in zip(["", *words], words, strict=False) if _DATA_FILE.fullmatch(word)]
     made = frozenset(word for option, word in files if _OUTPUT_OPTION.fullmatch(option))
     # Of two files in a row, the second is commonly the output.
     return frozenset(word for option, word in files if not _DATA_FILE.fullmatch(option)) - made, made

@@ -20,14 +20,10 @@ def mlproject_stages(
     for name in [entry] if entry else ["main"] if "main" in entries else entries:
         definition = mapping(entries.get(name))
         declared = mapping(definition.get("parameters"))
-        values = {
-            key: mapping(each)["default"] for key, each in declared.items() if "default" in mapping(each)
-        }
+        values = {key: mapping(each)["default"] for key, each in declared.items() if "default" in mapping(each)}
         if isinstance(command := definition.get("command"), str):
             site = project.site(path, document.line("entry_points", name, "command"))
-            stages.append(
-                Stage(str(name), _filled(command, {**values, **(parameters or {})}), folder_of(path), site)
-            )
+            stages.append(Stage(str(name), _filled(command, {**values, **(parameters or {})}), folder_of(path), site))
     return stages
 
 

@@ -33,9 +33,7 @@ def make_plan(tree: Path, config: Config, *, commands: Sequence[str] = (), only:
     workflows = _named(steps)
     selected = _select(workflows, only)
     left_out += [
-        LeftOutCommand(
-            command=each.command, kind="not-selected", reason="--workflow names others", site=each.site
-        )
+        LeftOutCommand(command=each.command, kind="not-selected", reason="--workflow names others", site=each.site)
         for each in workflows
         if each not in selected
     ]

@@ -23,17 +23,13 @@ _OTHER_LANGUAGES = {
     "mermaid",
     "output",
 }
-_FENCE = re.compile(
-    r"\s*(?:`{3,}|~{3,}|'{3,}|\"{3}|´{3,}|[‘’]{3})\s*(?:(?:ba|z)?sh|shell|console|cmd)?\s*", re.I
-)
+_FENCE = re.compile(r"\s*(?:`{3,}|~{3,}|'{3,}|\"{3}|´{3,}|[‘’]{3})\s*(?:(?:ba|z)?sh|shell|console|cmd)?\s*", re.I)
 _PROMPT = re.compile(
     r"\s*(?:\([\w.-]+\)\s*)?(?:(?:[\w.-]+@\S*?)?[$%❯➜]\s+|\$(?=py)|PS[^>]{0,99}>\s*|[A-Z]:\\[^>]*>\s*)"
 )
 _DECORATION = re.compile(r"\s*(?:(?:[-*+•]|\d{1,2}[.)])\s+|>+\s*|[!%](?=[a-z]))*")
 _INLINE_CODE = re.compile(r"(`+)(?!`)(.+?)\1|<(?:code|kbd|pre)>(.+?)</(?:code|kbd|pre)>")
-_IN_PROSE = re.compile(
-    r"""(?<![\w/-])(?:[Pp]ython[\d.]* +(?:-m +[\w.]+|\S+\.py)|jupyter \w+ +\S+\.ipynb)\b.*"""
-)
+_IN_PROSE = re.compile(r"""(?<![\w/-])(?:[Pp]ython[\d.]* +(?:-m +[\w.]+|\S+\.py)|jupyter \w+ +\S+\.ipynb)\b.*""")
 _STARTS_AS_COMMAND = re.compile(r"\./\S+\.py$|\S*(?:python|jupyter)\S* |(?:py|pytest|cd|\w+=\S*|\w+ run) ")
 _FILE_TREE = re.compile(r"[├└]|^[\s|]*[|+`]-- ")
 _FILE = re.compile(r"(?<![\w%./\\-])[\w%./\\-]+\.(?:py|ipynb)\b")
@@ -44,18 +40,10 @@ _RUN = re.compile(
     r"|jalankan|rode)\b",
     re.I,
 )
-_INSTEAD = re.compile(
-    r"^\W*(?:or|ou|oder)\b|\b(?:alternative(?:ly)?|equivalent(?:ly)?|option (?:2|b))\b", re.I
-)
-_EXAMPLE = re.compile(
-    r"\b(?:custom\w*|optional\w*|overrid\w+|for example|e\.g|you can also|advanced)\b", re.I
-)
-_FORBIDDEN = re.compile(
-    r"\b(?:(?:do not|don['’]t|never|no need to) (?:run|use)|deprecated|no longer)\b", re.I
-)
-_UNFINISHED = re.compile(
-    r"\b(?:road ?map|future|to-?do|planned|coming soon|troubleshoot\w*|changelog)\b", re.I
-)
+_INSTEAD = re.compile(r"^\W*(?:or|ou|oder)\b|\b(?:alternative(?:ly)?|equivalent(?:ly)?|option (?:2|b))\b", re.I)
+_EXAMPLE = re.compile(r"\b(?:custom\w*|optional\w*|overrid\w+|for example|e\.g|you can also|advanced)\b", re.I)
+_FORBIDDEN = re.compile(r"\b(?:(?:do not|don['’]t|never|no need to) (?:run|use)|deprecated|no longer)\b", re.I)
+_UNFINISHED = re.compile(r"\b(?:road ?map|future|to-?do|planned|coming soon|troubleshoot\w*|changelog)\b", re.I)
 
 
 @dataclass(frozen=True)
@@ -165,9 +153,7 @@ def _in_prose(number: int, line: str, context: str, is_unfinished: bool) -> Iter
         text = _bare(span[2] or span[3])
         if text.endswith((".py", ".ipynb")) and not _STARTS_AS_COMMAND.match(text):
             yield Mention(number, text, says_to_run and _tells_to_run(line[: span.start()], context))
-        elif not re.fullmatch(r"(?:\w+ ?= ?\S+,? ?)+|[\w-]+", text) or _stands_alone(
-            text, line, span.start()
-        ):
+        elif not re.fullmatch(r"(?:\w+ ?= ?\S+,? ?)+|[\w-]+", text) or _stands_alone(text, line, span.start()):
             yield snippet(text, span.start(), True)
 
     prose = _INLINE_CODE.sub(lambda span: "`" * len(span[0]), line).replace("\\_", "_").replace("**", "  ")
@@ -182,9 +168,7 @@ def _in_prose(number: int, line: str, context: str, is_unfinished: bool) -> Iter
 
 def _stands_alone(word: str, line: str, start: int) -> bool:
     """Whether one word in backticks is a command, and not a tool's name or a setting that the prose cites."""
-    return "=" not in word and (
-        word == line.strip("`") or word == "pytest" or _tells_to_run(line[:start], "")
-    )
+    return "=" not in word and (word == line.strip("`") or word == "pytest" or _tells_to_run(line[:start], ""))
 
 
 def _without_prose(text: str) -> str:

@@ -73,14 +73,10 @@ class Reader(Interpreter):
         for stage in stages:
             inner = self._inner(stage.cwd)
             if not inner.read(stage.command, stage.site, "pipeline-file"):
-                inner.found.leave_out(
-                    stage.command, "other", "it runs a program other than Python", stage.site
-                )
+                inner.found.leave_out(stage.command, "other", "it runs a program other than Python", stage.site)
             self._absorb(inner, stage.name)
 
-    def take_targets(
-        self, makefile: Makefile, targets: Sequence[str], command: Command | None = None
-    ) -> None:
+    def take_targets(self, makefile: Makefile, targets: Sequence[str], command: Command | None = None) -> None:
         """Take the recipes' own commands where we can: make may be absent, or find stale outputs fresh."""
         whole = self._inner(makefile.folder)
         exports = [(name, *makefile.expand(f"$({name})")) for name in makefile.exported]
@@ -103,16 +99,10 @@ class Reader(Interpreter):
         options = dict(itertools.pairwise(arguments))
         overrides = {each[1]: each[2] for each in map(ASSIGNMENT.fullmatch, arguments) if each}
         consumed = {options.get(option) for option in ("-C", "-f", "-j")}
-        targets = [
-            word for word in arguments if re.fullmatch(r"[\w./][\w./-]*", word) and word not in consumed
-        ]
+        targets = [word for word in arguments if re.fullmatch(r"[\w./][\w./-]*", word) and word not in consumed]
         folders = [joined(folder, options.get("-C", ".")) for folder in self.session.folders()]
-        paths = (
-            joined(f, options["-f"]) if "-f" in options else Makefile.find(self.project, f) for f in folders
-        )
-        makefiles = [
-            Makefile(self.project, path, overrides) for path in paths if path and self.project.has_file(path)
-        ]
+        paths = (joined(f, options["-f"]) if "-f" in options else Makefile.find(self.project, f) for f in folders)
+        makefiles = [Makefile(self.project, path, overrides) for path in paths if path and self.project.has_file(path)]
         if not makefiles:
             if command.is_code and len(targets) <= 2 and "sure" not in targets:
                 self.locate(command, "Makefile")
@@ -138,14 +128,10 @@ class Reader(Interpreter):
         ]
         folder = places[0] if places and ":" not in places[0] else "."
         entry = next((word for option, word in pairs if option in ("-e", "--entry-point")), None)
-        parameters = {
-            word.partition("=")[0]: word.partition("=")[2] for option, word in pairs if option == "-P"
-        }
+        parameters = {word.partition("=")[0]: word.partition("=")[2] for option, word in pairs if option == "-P"}
         path = joined(folder, mlproject.NAME)
         if not self.is_template(command) and (located := self.locate(command, path)):
-            self.take_stages(
-                mlproject.mlproject_stages(self.project, joined(located[0], path), entry, parameters)
-            )
+            self.take_stages(mlproject.mlproject_stages(self.project, joined(located[0], path), entry, parameters))
 
     def _take_shell_script(self, command: Command, path: str, arguments: Sequence[str]) -> None:
         if self.is_template(command) or not (located := self.locate(command, path)):
@@ -162,21 +148,15 @@ class Reader(Interpreter):
             is_exact &= inner.read(plain, self.project.site(script, number), "pipeline-file")
         # A script is often committed without its executable bit.
         words = ["bash", *command.words[command.values.index(path) :]]
-        self._finish(
-            inner, replace(command, words=words), stem_of(script), is_exact=is_exact, prefer_parts=False
-        )
+        self._finish(inner, replace(command, words=words), stem_of(script), is_exact=is_exact, prefer_parts=False)
 
-    def _finish(
-        self, inner: "Reader", command: Command, name: str, *, is_exact: bool, prefer_parts: bool
-    ) -> None:
+    def _finish(self, inner: "Reader", command: Command, name: str, *, is_exact: bool, prefer_parts: bool) -> None:
         """Run `command` whole if all of it is safe, and otherwise its safe parts."""
         found = inner.found
         is_safe = all(each.kind in ("other", "placeholder") for each in found.left_out)
         has_work = bool(found.steps) or (not is_exact and not found.tests and kind_named(name) is not None)
         if is_safe and has_work and not (is_exact and prefer_parts):
-            whole = Step(
-                name, command.prefix + command.text, command.origin, inner.session.home, site=command.site
-            )
+            whole = Step(name, command.prefix + command.text, command.origin, inner.session.home, site=command.site)
             self.add(as_one_step(found.steps, whole))
             self.found.tests += found.tests
             return

@@ -103,9 +103,7 @@ def _receiver(call: ast.Call) -> str:
 
 def _is_fit(call: ast.Call) -> bool:
     is_mode_switch = last_name(call.func) == "train" and not call.args and _receiver(call) in ("model", "net")
-    return bool(_FITS.fullmatch(last_name(call.func))) and not (
-        is_mode_switch or _PREPROCESSOR.search(_receiver(call))
-    )
+    return bool(_FITS.fullmatch(last_name(call.func))) and not (is_mode_switch or _PREPROCESSOR.search(_receiver(call)))
 
 
 def _blocker(call: ast.Call, code: Reach) -> Blocker | None:
@@ -114,17 +112,11 @@ def _blocker(call: ast.Call, code: Reach) -> Blocker | None:
         return "interactive"
     if "streamlit" in code.packages and receiver in ("st", "streamlit"):
         return "server"
-    if (
-        name == "run"
-        and code.packages & _WEB_FRAMEWORKS
-        and re.search("app|api|server|uvicorn|socket", receiver)
-    ):
+    if name == "run" and code.packages & _WEB_FRAMEWORKS and re.search("app|api|server|uvicorn|socket", receiver):
         return "server"
     if name == "execute_from_command_line":
         return "server"
-    return next(
-        (kind for kind, packages, calls in _BLOCKERS if name in calls and packages & code.packages), None
-    )
+    return next((kind for kind, packages, calls in _BLOCKERS if name in calls and packages & code.packages), None)
 
 
 def _does_work(module: ast.Module | None) -> bool:
@@ -157,9 +149,7 @@ def _indexes_argv(code: Reach, called: list[str]) -> bool:
     lengths = (node for node in code.nodes if isinstance(node, ast.Call) and last_name(node.func) == "len")
     is_checked = any(last_name(argument) == "argv" for call in lengths for argument in call.args)
     return (not is_checked or "exit" in called) and any(
-        isinstance(node, ast.Subscript)
-        and last_name(node.value) == "argv"
-        and getattr(node.slice, "value", 0)
+        isinstance(node, ast.Subscript) and last_name(node.value) == "argv" and getattr(node.slice, "value", 0)
         for node in code.nodes
     )
 

@@ -39,9 +39,7 @@ def defines_tests(project: Project, path: str) -> bool:
     functions = [node for node in module.body if isinstance(node, Function)]
     for node in module.body:
         if isinstance(node, ast.ClassDef):
-            methods = [
-                each for each in node.body if isinstance(each, Function) and each.name.startswith("test")
-            ]
+            methods = [each for each in node.body if isinstance(each, Function) and each.name.startswith("test")]
             if methods and any(last_name(base).endswith("TestCase") for base in node.bases):
                 return True
             functions += methods if node.name.startswith("Test") else []

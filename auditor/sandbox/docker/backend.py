@@ -91,9 +91,7 @@ class Docker(Sandbox):
         api = self._engine.api
         argv = ["/bin/sh", "-c", f"{LIST_PYTHONS}\n{_LIST_PACKAGES}"]
         with engine_errors(f"{self._engine.name} could not run the base image"):
-            container = self._engine.create(
-                self._image, argv, f"{USER_ID}:{USER_ID}", log_config={"Type": "json-file"}
-            )
+            container = self._engine.create(self._image, argv, f"{USER_ID}:{USER_ID}", log_config={"Type": "json-file"})
             try:
                 api.start(container)
                 api.wait(container, timeout=_SURVEY_SECONDS)
@@ -130,9 +128,7 @@ class Docker(Sandbox):
             lent(wanted, identity) as plan,
         ):
             disk = DiskMeter(plan.writable, all_will_change=identity.lends)
-            return supervise(
-                job, disk, lambda: Container(self._engine, self._image, self._python, identity, job, plan)
-            )
+            return supervise(job, disk, lambda: Container(self._engine, self._image, self._python, identity, job, plan))
 
     def with_environment(self, venv: Path, key: str) -> tuple[Sandbox, Sequence[Mount]]:
         derived = copy.copy(self)

@@ -28,9 +28,7 @@ _MARSHAL_VERSION = 4  # Which every supported Python reads.
 
 
 class Container(Running):
-    def __init__(
-        self, engine: Engine, image: str, python: str, identity: Identity, job: Job, plan: Plan
-    ) -> None:
+    def __init__(self, engine: Engine, image: str, python: str, identity: Identity, job: Job, plan: Plan) -> None:
         self._engine = engine
         self._pending = bytearray()
         self._complaint = b""
@@ -146,9 +144,7 @@ def _control_mounts(job: Job, plan: Plan, identity: Identity, cgroup_limits: boo
     return [Mount(plan.folder / name, f"{CONTROL}/{name}", writable=name == "status") for name in files]
 
 
-def _settings(
-    job: Job, plan: Plan, control: list[Mount], identity: Identity, cgroups: bool
-) -> dict[str, Any]:
+def _settings(job: Job, plan: Plan, control: list[Mount], identity: Identity, cgroups: bool) -> dict[str, Any]:
     settings: dict[str, Any] = {
         "auto_remove": True,
         "cap_add": identity.capabilities,

@@ -32,9 +32,7 @@ def with_venv(engine: Engine, base: str, venv: Path, key: str, scratch: Path) ->
         with tarfile.open(fileobj=archive, mode="w") as tar:
             tar.add(venv.resolve(), VENV.lstrip("/"), filter=_owned_by_root)
         archive.seek(0)
-        container = engine.api.create_container(base, ["/bin/sh"], labels=[LABEL], use_config_proxy=False)[
-            "Id"
-        ]
+        container = engine.api.create_container(base, ["/bin/sh"], labels=[LABEL], use_config_proxy=False)["Id"]
         try:
             engine.api.put_archive(container, "/", archive)
             made = engine.api.commit(container, repository=_ENVIRONMENTS, tag=tag)
@@ -58,9 +56,7 @@ def from_dockerfile(engine: Engine, source: Path, network: bool) -> str:
         raise AuditError(f"the repository has no {DOCKERFILE} at its root")
     for line, image in needed_images(text, network):
         if not engine.image(image):
-            raise InputError(
-                DOCKERFILE, line, f"the image {image} is not here; run `{engine.name} pull {image}`"
-            )
+            raise InputError(DOCKERFILE, line, f"the image {image} is not here; run `{engine.name} pull {image}`")
     from docker.utils import tar
 
     ignored = [line.strip() for line in (read_text(source, ".dockerignore") or "").splitlines()]
@@ -82,9 +78,7 @@ def from_dockerfile(engine: Engine, source: Path, network: bool) -> str:
         for event in events:
             if "error" in event:
                 hint = "" if network else " (it ran without the network, which only the operator can allow)"
-                raise InputError(
-                    DOCKERFILE, None, f"does not build{hint}: {' '.join(event['error'].split())}"
-                )
+                raise InputError(DOCKERFILE, None, f"does not build{hint}: {' '.join(event['error'].split())}")
         return str(engine.api.inspect_image(name)["Id"])
 
 

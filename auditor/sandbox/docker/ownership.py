@@ -36,9 +36,7 @@ def identity_on(engine: Engine) -> Identity:
     if engine.rootless:
         return Identity(USER_ID, "0:0", lends_inside=True)
     if os.geteuid() == 0:
-        return Identity(
-            USER_ID, f"{USER_ID}:{USER_ID}", lends_outside=True, own_user_namespace=engine.remaps_users
-        )
+        return Identity(USER_ID, f"{USER_ID}:{USER_ID}", lends_outside=True, own_user_namespace=engine.remaps_users)
     return Identity(os.geteuid(), f"{os.geteuid()}:{os.getegid()}", own_user_namespace=engine.remaps_users)
 
 

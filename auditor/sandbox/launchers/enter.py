@@ -28,10 +28,7 @@ libc = ctypes.CDLL(None, use_errno=True)
 
 
 def call(function: str, *arguments: "str | bytes | int | None") -> int:
-    raw = [
-        os.fsencode(a) if isinstance(a, str) else ctypes.c_long(a) if isinstance(a, int) else a
-        for a in arguments
-    ]
+    raw = [os.fsencode(a) if isinstance(a, str) else ctypes.c_long(a) if isinstance(a, int) else a for a in arguments]
     result: int = getattr(libc, function)(*raw)
     if result < 0:
         raise OSError(f"{function}{arguments}: {os.strerror(ctypes.get_errno())}")

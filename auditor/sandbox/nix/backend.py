@@ -26,9 +26,7 @@ _ENTER = f"""exec 9>&1 >&2
 . {_SCRIPT}
 exec /bin/sh -c '{_PRINT_VARIABLES}' >&9"""
 # These describe the one run of the shell, and not its environment.
-_PASSING = re.compile(
-    r"HOME|(OLD)?PWD|SHLVL|_|TE?MP(DIR)?|NIX_BUILD_TOP|VIRTUAL_ENV.*|shellHook|BASH_FUNC_.*"
-)
+_PASSING = re.compile(r"HOME|(OLD)?PWD|SHLVL|_|TE?MP(DIR)?|NIX_BUILD_TOP|VIRTUAL_ENV.*|shellHook|BASH_FUNC_.*")
 
 
 class Nix(Sandbox):
@@ -91,14 +89,10 @@ class Nix(Sandbox):
                 return {name: f"{path}/{relative}"}
         return {}
 
-    def _output(
-        self, sandbox: Sandbox, script: str, shell: str = "/bin/sh", mounts: list[Mount] | None = None
-    ) -> str:
+    def _output(self, sandbox: Sandbox, script: str, shell: str = "/bin/sh", mounts: list[Mount] | None = None) -> str:
         out, err = self._scratch / "shell.out", self._scratch / "shell.err"
         cwd = WORK if mounts else "/"
-        sandbox.run(
-            Job([shell, "-c", script], out, err, cwd, mounts=mounts or (), limits=Limits(seconds=300))
-        )
+        sandbox.run(Job([shell, "-c", script], out, err, cwd, mounts=mounts or (), limits=Limits(seconds=300)))
         return read_text(self._scratch, out.name) or ""
 
     def isolation(self) -> Isolation:

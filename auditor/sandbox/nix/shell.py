@@ -89,9 +89,7 @@ def _evaluate_flake(store: Store) -> tuple[str, list[str]]:
 
 
 def _operators_nixpkgs(store: Store) -> list[Mount]:
-    found = store.on_host(
-        "nix-instantiate", "--store", "dummy://", "--find-file", "nixpkgs", check=False
-    ).strip()
+    found = store.on_host("nix-instantiate", "--store", "dummy://", "--find-file", "nixpkgs", check=False).strip()
     return [Mount(Path(found), _NIXPKGS)] if found else []
 
 

@@ -32,9 +32,7 @@ flake-registry = /nix/registry.json
 
 
 class Store:
-    def __init__(
-        self, source: Path, scratch: Path, confine: Callable[[System], Sandbox], network: bool
-    ) -> None:
+    def __init__(self, source: Path, scratch: Path, confine: Callable[[System], Sandbox], network: bool) -> None:
         program = shutil.which("nix")
         if not program:
             raise NotInstalledError("nix is not installed")
@@ -145,6 +143,4 @@ def locked_hashes(lock: str) -> list[str]:
 
 def _cause(stderr: str) -> str:
     text = re.sub(r"\x1b\[[\d;]*m", "", stderr)
-    return (
-        " ".join(text[max(text.rfind("error:"), 0) :].split()).removeprefix("error: ")[:300] or "no message"
-    )
+    return " ".join(text[max(text.rfind("error:"), 0) :].split()).removeprefix("error: ")[:300] or "no message"

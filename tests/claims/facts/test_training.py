@@ -1,6 +1,6 @@
 import pytest
 
-from auditor.records.claims import HyperparameterFact, ModelFact, ReproducibilityFact, TechniqueFact
+from auditor.records.claims import GeneralisationFact, HyperparameterFact, ModelFact, ReproducibilityFact, TechniqueFact
 from auditor.records.execution import Failure
 from auditor.records.outputs import Difference, RerunDelta
 from auditor.records.repo import LeftOutCommand, Plan
@@ -145,7 +145,6 @@ def test_reproducibility_follows_the_rerun():
     assert verdict(seeded, {"train.py": "np.random.seed(0)"}, rerun=differs) == "INCONCLUSIVE"
 
 
-@pytest.mark.parametrize("text", ["The model generalises to unseen patients.", "It holds for future years."])
-def test_that_a_model_generalises_is_not_settled_by_a_random_split(text):
-    said = claim(TREES, text).model_copy(update={"fact": None, "claim_type": "metrics"})
-    assert verdict(said, evaluations=[evaluation()]) == "INCONCLUSIVE"
+@pytest.mark.parametrize("across", ["groups", "time"])
+def test_that_a_model_generalises_is_not_settled_by_a_random_split(across):
+    assert verdict(claim(GeneralisationFact(across=across)), evaluations=[evaluation()]) == "INCONCLUSIVE"
