@@ -26,6 +26,8 @@ def run(order):
     try:
         runpy.run_path(os.path.abspath(sys.argv[0]), run_name="__main__")
     except SystemExit as leaving:
+        if isinstance(leaving.code, str):
+            print(leaving.code, file=sys.stderr)
         return leaving.code if isinstance(leaving.code, int) else int(leaving.code is not None)
     except Exception as error:
         sys.excepthook(type(error), error, error.__traceback__)

@@ -95,7 +95,7 @@ class Index:
             # Some servers label an archive as gzip-encoded; decoding it would change its digest.
             with self._get(url, {"Accept-Encoding": "identity"}) as response:
                 if not response.ok:
-                    raise _refusal(url, response.status_code)
+                    raise IndexRefusalError(url, response.status_code)
                 yield from _raw_chunks(response)
         except (OSError, requests.RequestException) as error:
             raise AuditError(f"cannot download {filename_of(url)}: {type(error).__name__}") from error
@@ -118,7 +118,7 @@ class Index:
                 if status in (404, 410) or (status == 403 and urlsplit(page).hostname == _FORBIDS_WHAT_IT_LACKS):
                     return []
                 if not response.ok:
-                    raise _refusal(page, status)
+                    raise IndexRefusalError(page, status)
                 is_json = "json" in response.headers.get("Content-Type", "")
                 links = (_json_links if is_json else _html_links)(response.text, response.url)
                 # A page from the network must not point at this machine's files.
@@ -192,10 +192,12 @@ def _raw_chunks(response: "requests.Response") -> Iterator[bytes]:
         raise ConnectionError from error
 
 
-def _refusal(url: str, status: int) -> AuditError:
-    cure = "check its credentials" if status in (401, 403) else "try again later"
-    what = urlsplit(url).path.rstrip("/").rpartition("/")[2]
-    return AuditError(f"the package index at {urlsplit(url).hostname} answered {status} for {what}; {cure}")
+class IndexRefusalError(AuditError):
+    def __init__(self, url: str, status: int) -> None:
+        cure = "check its credentials" if status in (401, 403) else "try again later"
+        what = urlsplit(url).path.rstrip("/").rpartition("/")[2]
+        super().__init__(f"the package index at {urlsplit(url).hostname} answered {status} for {what}; {cure}")
+        self.is_final = 400 <= status < 500 and status != 429
 
 
 def _json_links(text: str, base: str) -> list[_Link]:

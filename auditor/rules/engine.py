@@ -30,7 +30,7 @@ def apply_rules(evidence: Evidence) -> tuple[list[Check], list[Finding]]:
         others = [hit for name in rule.yields_to if name in results for hit in results[name].hits]
         hits = [hit for hit in result.hits if not _has_same_cause(hit, others)]
         if result.hits and not hits:
-            result = Result("not_applicable", f"reported under {' or '.join(rule.yields_to)}")
+            result = _yielded(rule, results)
         findings += _findings(rule, hits)
         checks.append(
             Check(
@@ -43,6 +43,16 @@ def apply_rules(evidence: Evidence) -> tuple[list[Check], list[Finding]]:
             )
         )
     return checks, sorted(findings, key=lambda finding: list(Severity).index(finding.severity))
+
+
+def _yielded(rule: Rule, results: dict[str, Result]) -> Result:
+    """A milder rule may name the cause, but a command that cannot run must not pass because of that."""
+    causes = [all_rules()[name] for name in rule.yields_to if name in results and results[name].hits]
+    severities = {hit.severity or cause.severity for cause in causes for hit in results[cause.name].hits}
+    names = " or ".join(cause.name for cause in causes)
+    if rule.severity == Severity.CRITICAL and Severity.CRITICAL not in severities:
+        return Result("skipped", f"{results[rule.name].hits[0].message}; see {names}", escalates=True)
+    return Result("not_applicable", f"reported under {names}")
 
 
 def _has_same_cause(hit: Hit, others: Sequence[Hit]) -> bool:

@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from auditor.bundle import paths
 from auditor.environment.cache import DAY, Cache, key_of
-from auditor.environment.index import Index
+from auditor.environment.index import Index, IndexRefusalError
 from auditor.environment.settings import IndexSettings, read_settings
 from auditor.errors import AuditError
 from auditor.locations import cache_dir
@@ -108,8 +108,8 @@ class Asker:
             try:
                 entries = json.loads(b"".join(self._index.download(url)))["vulnerabilities"]
                 return [{key: entry.get(key) for key in _KEPT_OF_AN_ADVISORY} for entry in entries]
-            except AuditError as error:
-                if re.search(r"answered 4(?!29)\d\d", str(error)):
+            except IndexRefusalError as error:
+                if error.is_final:
                     return None
                 raise
             except (ValueError, KeyError, TypeError, AttributeError):
