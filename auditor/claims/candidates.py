@@ -78,7 +78,8 @@ def on_split(said: MetricStatement, evaluations: Sequence[Evaluation], evidence:
     chosen = [evaluation for evaluation in held_out if evaluation.rows_digest not in others]
     if said.split == "validation":
         return chosen + having("cv") if chosen else held_out + having("cv")
-    return chosen or held_out or having("cv")
+    means = [mean for mean in having("cv") if any(mean.site == repeat.site for repeat in held_out)]
+    return (chosen or held_out) + means or having("cv")
 
 
 def name_in_repository(evaluation: Evaluation, evidence: Evidence) -> str | None:

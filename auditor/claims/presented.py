@@ -11,7 +11,9 @@ from auditor.records.metrics import Evaluation
 
 
 def _statements(evidence: Evidence, by_claims_only: bool = False) -> Iterator[tuple[MetricStatement, Site | None]]:
-    said = [(claim.statement, claim.site) for claim in evidence.claims if claim.statement]
+    # A saved output is the run's own print once more, not the author's word.
+    saved = ("notebook-output", "metrics-file") if by_claims_only else ()
+    said = [(claim.statement, claim.site) for claim in evidence.claims if claim.statement and claim.origin not in saved]
     printed = [] if by_claims_only else [(value.statement, value.site) for value in evidence.metrics.reported]
     return ((statement, site) for statement, site in [*printed, *said] if not statement.aside)
 

@@ -161,7 +161,7 @@ def _within(rows: Rows, ids: Any) -> bool:
 
 
 def _hand_written_cross_validations(drafts: list[_Draft]) -> list[_Draft]:
-    """One line that evaluates three or more fits of one model, each on other rows, is a loop over folds."""
+    """One line that evaluates three or more fits of one model is a loop over folds, or over seeds."""
     loops: dict[Any, list[_Draft]] = defaultdict(list)
     for draft in drafts:
         fit, event = draft.predictions.fit, draft.predictions.event
@@ -173,12 +173,13 @@ def _hand_written_cross_validations(drafts: list[_Draft]) -> list[_Draft]:
     for folds in loops.values():
         parts = [fold.predictions for fold in folds]
         ids = np.concatenate([part.rows.ids[part.rows.sure] for part in parts])
-        if len({id(part.fit) for part in parts}) < max(3, len(parts)) or len(np.unique(ids)) < len(ids):
+        if len({id(part.fit) for part in parts}) < max(3, len(parts)):
             continue
         if joined := join_folds(parts[0], parts):
             labels: LabelSource = "data" if all(fold.labels == "data" for fold in folds) else "script"
             found.append(_Draft(joined, folds[0].task, labels, [], "cv", derivation=folds[0].derivation))
-            for fold in folds:
+            # Each repeat with another seed is a hold-out in its own right; a fold is only a part.
+            for fold in folds if len(np.unique(ids)) == len(ids) else ():
                 fold.role = "fold"
     return found
 

@@ -66,7 +66,7 @@ class LabelFinder:
             if table.cells is None or table.width > _WIDEST_TABLE:
                 continue
             for found in _alignments(truth, rows, table, anchored):
-                if any(follows(column, values) for column in table.cells[found].T):
+                if any(follows(column, values) for column in _columns_and_directions(table.cells, found).T):
                     return True
             if any(_holds_run(column, values) for column in table.cells.T):
                 return True
@@ -114,6 +114,12 @@ def _alignments(truth: Table, rows: Rows | None, table: Table, anchored: Rows) -
     if table.rows == truth.rows:
         candidates.append(np.arange(table.rows))
     return (found for found in candidates if (found >= 0).all())
+
+
+def _columns_and_directions(cells: Array, found: Array) -> Array:
+    """Each column at these rows, and whether it rises to the next row or rose from the last."""
+    here, after, before = (cells[np.clip(found + step, 0, len(cells) - 1)] for step in (0, 1, -1))
+    return np.hstack([here, after > here, here > before])
 
 
 def _holds_run(column: Array, values: Array) -> bool:

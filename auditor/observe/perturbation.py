@@ -8,6 +8,8 @@ from auditor.recompute.compare import pair_evaluations, pair_reported
 from auditor.records.base import Site
 from auditor.records.metrics import MetricsReport, ReportedValue, ValueOrigin
 
+_MOST_TO_TELL_AN_OFFSET = 2
+
 Response = Literal["unchanged", "kept-offset", "followed", "moved", "unknown"]
 
 
@@ -21,6 +23,9 @@ def with_responses(
             values.append(value.model_copy(update={"response": "unknown"}))
             continue
         response, offset = _response(value, again, _movements(value, first, perturbed))
+        # Among many evaluations, one will move by the same amount by chance.
+        if offset is not None and len(first.evaluations) > _MOST_TO_TELL_AN_OFFSET and value.origin is None:
+            response, offset = "moved", None
         origin = value.origin
         if offset is not None and origin is None:
             sites = [site for number, site in constants if abs(number - abs(offset)) <= value.statement.step]

@@ -13,6 +13,7 @@ from auditor.observe.trace import Array, Table, Trace
 # How many earlier tables a new one is compared with, besides those that were loaded or split.
 _RECENT_TABLES = 40
 _FEW_ROWS = 10
+_MOST_SERIES = 40
 
 
 @dataclass(frozen=True)
@@ -156,7 +157,9 @@ class RowTracker:
         shared = [(_shared_sketches(table, source), rows) for source, rows in earlier if source.rows == table.rows]
         if shared and (best := max(shared, key=lambda pair: pair[0]))[0]:
             return best[1]
-        return self._by_content(table, earlier)
+        if known := self._by_content(table, earlier):
+            return known
+        return next((rows[at] for source, rows in earlier if (at := _by_run(table, source)) is not None), None)
 
     def _by_content(self, table: Table, earlier: list[tuple[Table, Rows]]) -> Rows | None:
         """Look each row up in the tables that hold most of them. Rows that none holds are new."""
@@ -218,6 +221,23 @@ def _by_index(table: Table, source: Table) -> tuple[int, Array] | None:
     varies = (ours != ours[0]).any(axis=0)
     confirmed = agrees.all() or (table.rows >= 20 and (agrees & varies).any())
     return (int(agrees.sum()), found) if confirmed else None
+
+
+def _by_run(table: Table, source: Table) -> Array | None:
+    """Lags and sliding windows: a column that is an unbroken stretch of one of the source's."""
+    if table.cells is None or source.cells is None or not 2 * _FEW_ROWS <= table.rows <= source.rows:
+        return None
+    columns = [column.tobytes() for column in source.cells.T[:_MOST_SERIES]]
+    for values in table.cells.T[::-1][:_MOST_SERIES]:
+        if len(np.unique(values)) < _FEW_ROWS:
+            continue
+        for start in (column.find(values.tobytes()) for column in columns):
+            if start >= 0 and start % 8 == 0:
+                run = np.arange(start // 8, start // 8 + table.rows)
+                indexed = run if table.index is None or source.index is None else positions(source.index, table.index)
+                # An index that was kept says which row a lag belongs to; one that was reset does not.
+                return indexed if indexed[0] > 0 and len(np.unique(indexed - run)) == 1 else run
+    return None
 
 
 def _row_hashes(table: Table, source: Table) -> tuple[Array, Array] | None:

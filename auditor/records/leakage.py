@@ -50,6 +50,7 @@ class HoldOut(Record):
     evaluation: str
     separate_groups: list[str] = []  # Columns whose entities are on one side only.
     later_in_time: bool = False
+    inner: bool = False  # Another evaluation is on rows that had no part in this one.
 
 
 class TaskWords(Record):

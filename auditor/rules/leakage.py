@@ -42,6 +42,8 @@ def _nothing_held_out(evidence: Evidence) -> Result:
 
 
 def _counts(leak: Leak, words: TaskWords, evidence: Evidence) -> bool:
+    if _only_tunes(leak, evidence):
+        return False
     if leak.kind == "resampled":
         return not words.resampled_test
     if leak.kind in ("sweep", "stopping") and called_validation(leak.evaluation, evidence):
@@ -53,10 +55,21 @@ def _counts(leak: Leak, words: TaskWords, evidence: Evidence) -> bool:
     return leak.only_if_documented is None or leak.only_if_documented in words.new_entities
 
 
+def _only_tunes(leak: Leak, evidence: Evidence) -> bool:
+    """A validation inside the training rows may flatter itself, unless the docs give a badly leaked one as a result."""
+    hold_outs = evidence.leakage.hold_outs if evidence.leakage else []
+    if not any(hold_out.inner for hold_out in hold_outs if hold_out.evaluation == leak.evaluation):
+        return False
+    is_cv = any(e.id == leak.evaluation and e.split == "cv" for e in evidence.metrics.evaluations)
+    mild = leak.kind == "preprocessing" and not leak.saw_labels
+    claimed = leak.evaluation in presented_as_held_out(evidence, by_claims_only=True)
+    return (is_cv or called_validation(leak.evaluation, evidence)) and (mild or not claimed)
+
+
 def _was_singled_out(name: str, evidence: Evidence) -> bool:
     """A table of every setting's score chooses nothing. Saving the best, or giving it alone as the result, does."""
     evaluation = next(evaluation for evaluation in evidence.metrics.evaluations if evaluation.id == name)
-    others = {e.id for e in evidence.metrics.evaluations if e.site == evaluation.site and e.id != name}
+    others = {e.id for e in evidence.metrics.evaluations if e.site == evaluation.site and e.id != name and not e.folds}
     saved = any(model.fit == evaluation.fit for file in evidence.training.checkpoints for model in file.models)
     lines: dict[str, list[bool]] = defaultdict(list)
     for value in evidence.metrics.reported:

@@ -18,6 +18,11 @@ VISITS = "data = pd.read_csv('visits.csv')\nX, y = data[['a', 'b', 'c']], data['
 SALES = "data = pd.read_csv('sales.csv')\ndata['before'] = data['sold'].shift(1)"
 LAGGED = "data = data.dropna()\nX, y = data.drop(columns=['day', 'sold']), data['sold']"
 IN_ORDER = SPLIT.replace("random_state=1", "shuffle=False")
+WINDOWS = "X, y = np.array([sold[i : i + 5] for i in range(len(sold) - 5)]), sold[5:]"
+REPEATS = (
+    "splits = [train_test_split(X, y, random_state=seed) for seed in range(6)]\n"
+    "scores = [GaussianNB().fit(a, c).score(b, d) for a, b, c, d in splits]"
+)
 HERE = "  # here"
 SAMPLER = """
     from sklearn.base import BaseEstimator
@@ -141,6 +146,23 @@ LEAKS = {
         *(LOAD, XY, "search = GridSearchCV(KNeighborsClassifier(), {'n_neighbors': [3, 9]}, cv=2).fit(X, y)" + HERE),
         *(SPLIT, "model = KNeighborsClassifier(**search.best_params_).fit(X_train, y_train)", SCORE),
     ],
+    "leak-selection: the luckiest split": [
+        *(LOAD, XY, REPEATS + HERE),
+        "print(f'Test accuracy: {max(scores):.4f}')",
+    ],
+    "leak-preprocessing!: gaps filled by class": [
+        *(GAPS, "del data['region']\nmeans = data.groupby('outcome')['income'].transform('mean')" + HERE),
+        *("data['income'] = data['income'].fillna(means)", XY, SPLIT, FIT, SCORE),
+    ],
+    "leak-preprocessing: a series scaled before it is cut into windows": [
+        *("sold = MinMaxScaler().fit_transform(pd.read_csv('sales.csv')[['sold']]).ravel()" + HERE, WINDOWS),
+        *(IN_ORDER, REGRESS),
+    ],
+    "leak-temporal: windows, shuffled": ["sold = pd.read_csv('sales.csv').sold.values", WINDOWS, SPLIT + HERE, REGRESS],
+    "leak-target: the change that the direction was cut from": [
+        "data = pd.read_csv('sales.csv')\ndata['change'] = data['sold'].pct_change()\ndata = data.dropna()",
+        *("X, y = data[['price', 'change']], data['change'] > 0", SPLIT, FIT + HERE, SCORE),
+    ],
     "leak-group: subjects on both sides": [VISITS, SPLIT + HERE, FIT, SCORE],
     "leak-group: subjects in several folds": [
         VISITS,
@@ -207,6 +229,15 @@ HONEST = {
         *(LOAD, XY, SPLIT, "X_fit, X_val, y_fit, y_val = train_test_split(X_train, y_train, random_state=0)"),
         "models = [KNeighborsClassifier(k).fit(X_fit, y_fit) for k in (1, 5, 9, 15)]",
         *("model = max(models, key=lambda candidate: candidate.score(X_val, y_val))", SCORE),
+    ],
+    "a mean over seeds": [LOAD, XY, REPEATS, "print(f'Mean test accuracy: {np.mean(scores):.4f}')"],
+    "windows, in order": ["sold = pd.read_csv('sales.csv').sold.values", WINDOWS, IN_ORDER, REGRESS],
+    "a search on training rows that were scaled and selected together": [
+        *("from sklearn.feature_selection import SelectKBest", CANCER),
+        "steps = make_pipeline(StandardScaler(), SelectKBest(k=5))",
+        "X_train, X_test = steps.fit_transform(X_train, y_train), steps.transform(X_test)",
+        "model = GridSearchCV(KNeighborsClassifier(), {'n_neighbors': [3, 9]}, cv=3).fit(X_train, y_train)",
+        *("print(f'Best CV accuracy: {model.best_score_:.4f}')", SCORE),
     ],
     "a table of settings": [
         *(LOAD, XY, SPLIT),

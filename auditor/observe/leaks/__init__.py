@@ -61,10 +61,17 @@ def find_leaks(seen: Observation) -> Leakage:
         for leak in found:
             result.add(evaluation.id, leak)
         result.gaps += [gap.model_copy(update={"evaluation": evaluation.id})] if gap else []
-        result.hold_outs.append(hold_out.model_copy(update={"evaluation": evaluation.id}))
-    for name, leak in selection.detect_sweeps(seen):
+        result.hold_outs.append(
+            hold_out.model_copy(update={"evaluation": evaluation.id, "inner": _is_inner(case, seen)})
+        )
+    for name, leak in (*selection.detect_sweeps(seen), *selection.detect_seed_hunts(seen)):
         result.add(name, leak)
     return result
+
+
+def _is_inner(case: Case, seen: Observation) -> bool:
+    tests = (seen.trials[e.id] for e in seen.results.metrics.evaluations if e.split == "test" and e.values)
+    return any(trials and not np.isin(trials[0].test.ids, case.all_rows.ids).any() for trials in tests)
 
 
 def _examine(case: Case) -> tuple[list[Found], Gap | None, HoldOut]:
@@ -91,6 +98,9 @@ def _gap(case: Case) -> Gap | None:
         return Gap(evaluation=name, reason=f"the probe could not record everything ({troubles[0].message})")
     if trial.train_table.width > target.WIDEST_TABLE and trial.train_table.cells is not None:
         return Gap(evaluation=name, kinds=["target"], reason=f"there are more than {target.WIDEST_TABLE:,} features")
+    if not case.lineage.sources(case.all_rows):
+        reason = f"the rows that are split at {case.split_site} come from no file or loader that was observed"
+        return Gap(evaluation=name, kinds=_NEED_CELLS, reason=reason)
     if any(table.cells is None for table in case.lineage.sources(case.all_rows)):
         return Gap(evaluation=name, kinds=_NEED_CELLS, reason="the data is too large for its columns to be examined")
     return None

@@ -55,6 +55,9 @@ def detect_sweeps(seen: Observation) -> Iterator[tuple[str, Found]]:
         # Where the winner goes on to other held-out rows, these were its validation set.
         if any(evaluation.rows_digest != best[0].rows_digest for evaluation in alike):
             continue
+        # A curve that is drawn after the model was chosen chose nothing.
+        if held_out.index(alike[0]) < held_out.index(candidates[0]) or any(fits[e.fit or ""].group for e in alike):
+            continue
         rows = seen.trials[best[0].id][0].test.ids if seen.trials[best[0].id] else None
         detail = (
             f"the {best[0].rows:,} test rows also chose the best of {len(settings)} settings of {best[0].estimator}"
@@ -62,6 +65,17 @@ def detect_sweeps(seen: Observation) -> Iterator[tuple[str, Found]]:
         for evaluation in alike:
             if evaluation in best or evaluation not in candidates:
                 yield evaluation.id, Found("sweep", detail, candidates[0].site, evaluation.site, "result", rows)
+
+
+def detect_seed_hunts(seen: Observation) -> Iterator[tuple[str, Found]]:
+    """One line tries one model on several splits. The luckiest is marked."""
+    evaluations = seen.results.metrics.evaluations
+    for mean in (evaluation for evaluation in evaluations if evaluation.split == "cv"):
+        repeats = [e for e in evaluations if e.split == "test" and (e.site, e.estimator) == (mean.site, mean.estimator)]
+        if len({evaluation.rows_digest for evaluation in repeats}) >= _FEWEST_CANDIDATES:
+            for best in _best(repeats, seen):
+                detail = f"the {best.rows:,} test rows are those of the luckiest of {len(repeats)} splits"
+                yield best.id, Found("sweep", detail, best.site, best.site, "result", seen.trials[best.id][0].test.ids)
 
 
 def _settings(fit: Fit) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 from auditor.observe import events
 from auditor.observe.leaks.case import Case, Found
 from auditor.observe.leaks.lineage import Column, column_keys
-from auditor.observe.relations import same
+from auditor.observe.relations import positions, recoding, same
 from auditor.observe.trace import Array, Table
 
 _WIDEST_TABLE = 500
@@ -23,6 +23,9 @@ def detect(case: Case) -> Iterator[Found]:
     ]
     outputs = {product.output for product in lineage.products}
     tables = [t for t in case.fitted_tables if t.cells is not None and t.width <= _WIDEST_TABLE and t not in outputs]
+    if by_class := _filled_by_class(case, [e for e in before if isinstance(e, events.Statistic)]):
+        yield by_class
+        return
     if not taken:
         return
     reported: set[str] = set()
@@ -43,6 +46,32 @@ def detect(case: Case) -> Iterator[Found]:
                     rows=case.test_rows.ids,
                     saw_labels=labelled,
                 )
+
+
+def _filled_by_class(case: Case, statistics: list[events.Statistic]) -> Found | None:
+    """Gaps on both sides hold one value for each class, so a test row's own label chose its value."""
+    lineage = case.lineage
+    if not statistics or case.labels is None or case.evaluation.classes is None:
+        return None
+    labelled, labels = case.labels
+    for table in case.fitted_tables:
+        rows = lineage.tracker.of_table(table)
+        at = positions(labelled.ids, rows.ids)
+        if table.cells is None or table.width > _WIDEST_TABLE or not np.isin(case.first.test.ids, rows.ids).all():
+            continue
+        gappy = [c for c in lineage.source_columns(rows) if (np.isnan(c.values) | (c.values == 0)).sum() >= 10]
+        for values in table.cells.T:
+            for source, filling, gaps in _fillings(values, gappy):
+                known = at[gaps] >= 0
+                coding = recoding(labels[at[gaps][known]], filling[known]) if known.sum() >= 10 else None
+                tested = np.isin(rows.ids[gaps], case.first.test.ids)
+                if coding and len(set(coding.values())) > 1 and len(np.unique(filling[tested])) > 1:
+                    results = ((s, lineage.trace.array(s, s.values)) for s in reversed(statistics))
+                    site = next((s.site for s, result in results if _among(filling[:1], result, True)), case.split_site)
+                    seen = rows.ids[gaps][tested]
+                    detail = f"in {case.share(seen)}, a gap in “{source.name}” is filled according to the row's label"
+                    return Found("preprocessing", detail, site, case.split_site, rows=seen, saw_labels=True)
+    return None
 
 
 def _loaded(case: Case) -> Array:
@@ -83,7 +112,7 @@ def _effects(
         if key in loaded or key in from_steps or np.isnan(values).all():
             continue
         name = f"“{names[position]}”" if position < len(names) else f"column {position}"
-        for source, filling in _fillings(values, columns):
+        for source, filling, _ in _fillings(values, columns):
             for statistic, result in results:
                 if statistic.column in (None, source.name) and _among(filling, result, statistic.grouped):
                     yield statistic, f"fills the gaps in “{source.name}”", False
@@ -101,15 +130,15 @@ def _effects(
                 break
 
 
-def _fillings(values: Array, columns: list[Column]) -> Iterator[tuple[Column, Array]]:
-    """Loaded columns that `values` is, but for their gaps; each with what now stands in those gaps."""
+def _fillings(values: Array, columns: list[Column]) -> Iterator[tuple[Column, Array, Array]]:
+    """Loaded columns that `values` is, but for their gaps; each with what now stands there, and the gaps."""
     for column in columns:
         for gaps in (np.isnan(column.values), np.isnan(column.values) | (column.values == 0)):
             kept = ~gaps
             if gaps.any() and kept.sum() >= 10 and (line := _line(column.values[kept], values[kept])):
                 filling = (values[gaps] - line[1]) / line[0]
                 if np.isfinite(filling).all() and np.abs(filling).min() > 1e-9:
-                    yield column, filling
+                    yield column, filling, gaps
                     break
 
 

@@ -102,7 +102,7 @@ class _Judge:
         return not any(follows(values, feature) for values in self._others)
 
     def _label_was_cut_from(self, feature: Array) -> bool:
-        """The label is in no file, and follows exactly from one loaded column, which is this feature."""
+        """The label is in no file, and follows exactly from this feature and from no other loaded column."""
         if (
             self._label_is
             or not _explains(feature, self._labels)
@@ -110,7 +110,13 @@ class _Judge:
         ):
             return False
         parents = [values for values in self._loaded if _explains(values, self._labels)]
-        return len(parents) == 1 and _is_one_to_one(parents[0], feature)
+        if parents:
+            return len(parents) == 1 and _is_one_to_one(parents[0], feature)
+        # A computed feature: a cut leaves no margin, as classes that are truly apart do.
+        order = np.argsort(feature)
+        margins = np.diff(feature[order])[np.diff(self._labels[order]) != 0]
+        cut = monotone(feature, self._labels) and margins.max() < 0.05 * feature.std()
+        return bool(self._loaded and len(feature) >= 100 and cut)
 
     def _combines_label(self, feature: Array) -> bool:
         labels = self._label_is[0]
