@@ -206,6 +206,9 @@ class _Result:
 
     def _untested(self, any_scored: bool, model_ran: bool) -> Outcome:
         said, evidence = self._said, self._evidence
+        ran = any(self._claim.site.file in receipt.files_read for receipt in evidence.workflows)
+        if self._claim.origin in ("notebook-text", "notebook-output") and evidence.workflows and not ran:
+            return Outcome(Verdict.NOT_TESTED, "its notebook was not run")
         if self._printed():
             return Outcome(
                 Verdict.INCONCLUSIVE,

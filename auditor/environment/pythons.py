@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 
 from packaging.specifiers import SpecifierSet
 
@@ -16,6 +16,8 @@ MINORS = range(5, 20)
 _PATCHES = (0, 30)
 _WHEELS_FOLLOW_DAYS = 120  # From a Python's release until the scientific packages have wheels for it.
 _IN_COMMON_USE_YEARS = 3
+_DAYS_BETWEEN_PATCHES = 61
+_INSTALLATION_LASTS_DAYS = 540
 _EARLIEST_DAY = date(2020, 3, 1)  # Before it there are few wheels for 3.8, the oldest Python that audits run on.
 
 
@@ -94,12 +96,17 @@ def notebook_era(versions: Sequence[str], day: date | None) -> tuple[int | None,
 
     People upload notebooks years after they ran them, and upgrade their packages about as rarely as Python.
     """
-    minors = [int(match[1]) for version in versions if (match := re.match(r"3\.(\d\d?)\b", version))]
-    if not minors:
+    saved = [match for version in versions if (match := re.match(r"3\.(\d\d?)\b(?:\.(\d\d?)\b)?", version))]
+    if not saved:
         return None, day
-    released = _released(max(minors))
-    last = max(released.replace(year=released.year + _IN_COMMON_USE_YEARS), _EARLIEST_DAY)
-    return max(minors), last if last < (day or datetime.now(UTC).date()) else day
+    minor, patch = max((int(match[1]), int(match[2] or _PATCHES[-1])) for match in saved)
+    released = _released(minor)
+    last = released.replace(year=released.year + _IN_COMMON_USE_YEARS)
+    if last >= (day or datetime.now(UTC).date()):
+        return minor, day
+    # The notebook is an old one, and the patch release says more exactly when its Python was installed.
+    installed = released + timedelta(days=patch * _DAYS_BETWEEN_PATCHES)
+    return minor, max(min(last, installed + timedelta(days=_INSTALLATION_LASTS_DAYS)), _EARLIEST_DAY)
 
 
 def _released(minor: int) -> date:

@@ -22,7 +22,9 @@ def _check(*kinds: LeakKind, undermines: bool = True) -> Check:
         if report is None or not presented:
             return _nothing_held_out(evidence)
         causes: dict[str, list[Leak]] = defaultdict(list)
-        for leak in report.leaks:
+        folded = {evaluation.id for evaluation in evidence.metrics.evaluations if evaluation.split == "cv"}
+        # A finding speaks of the first of its evaluations, and a plain hold-out is the easiest to follow.
+        for leak in sorted(report.leaks, key=lambda leak: leak.evaluation in folded):
             if leak.kind in kinds and leak.evaluation in presented and _counts(leak, report.words, evidence):
                 causes[str(leak.site)].append(leak)
         if causes:

@@ -63,7 +63,8 @@ def test_a_required_python_that_the_machine_lacks_is_our_problem():
 
 
 def test_a_notebooks_old_python_moves_the_day_back_and_a_current_one_does_not():
-    assert notebook_era(["3.8.5"], date(2025, 3, 4)) == (8, date(2022, 10, 1))
+    assert notebook_era(["3.8.18"], date(2025, 3, 4)) == (8, date(2022, 10, 1))
+    assert notebook_era(["3.8.5"], date(2025, 3, 4)) == (8, date(2022, 1, 23))
     assert notebook_era(["3.8.5", "3.12.1"], date(2025, 3, 4)) == (12, date(2025, 3, 4))
 
 

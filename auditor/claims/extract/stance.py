@@ -14,7 +14,8 @@ _NOT_ASSERTED = re.compile(
     r"|ing)|sin|sans|ohne|utan|senza|sem|pas|nicht|kein\w*|inte|nao|puede\w*|peut|kann|kan)\b|n't\b|\s--\w|\?"
 )
 _NOT_ABOUT_THE_RUN = re.compile(
-    r"background|theory|concepts?|glossary|faq|troubleshoot|contribut|limitation|learn(?:ed|t|ings?)\b"
+    r"background|theory|concepts?|glossary|faq|troubleshoot|contribut|limitation|learn(?:ed|t|ings)\b"
+    r"|(?<!machine )(?<!deep )learning\b"
     r"|skills|options|arguments|customi[sz]|what is|tips|licen[cs]e|acknowledg|improvements|extensions"
     r"|exercises?|alternative|resources|supported|available|advanced|next\b"
 )
