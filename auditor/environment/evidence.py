@@ -19,7 +19,7 @@ _READ_OS_RELEASE = """
 import os
 for path in ("/etc/os-release", "/usr/lib/os-release"):
     if os.path.exists(path):
-        print(open(path).read(), end="")
+        print("".join(line for line in open(path) if "URL=" not in line), end="")
         break
 else:
     print("NAME=" + os.uname().sysname)

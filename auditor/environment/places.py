@@ -17,6 +17,7 @@ from auditor.environment.builder import Builder
 from auditor.environment.index import SOURCE_SUFFIXES, filename_of, release_of
 from auditor.environment.jobs import StepFailed
 from auditor.environment.lock import Pin
+from auditor.environment.public_index import is_public
 from auditor.environment.repair import fault_of_build
 from auditor.environment.settings import IndexSettings
 from auditor.environment.target import applies, minor_of, wheel_rank
@@ -28,7 +29,6 @@ from auditor.records.environment import InstallProblem
 from auditor.repo.known_packages import WELL_KNOWN
 from auditor.repo.requirements.interface import Declarations, Entry, Location, parse_requirement
 
-_PYPI = re.compile(r"https?://(www\.)?pypi\.(python\.)?org(/|$)")
 _GIT_SECONDS = 600
 
 
@@ -42,7 +42,7 @@ def with_named_sources(
     settings: IndexSettings, declared: Declarations, consent: bool
 ) -> tuple[IndexSettings, Site | None]:
     """The settings to resolve with, and where an index is named that they leave out."""
-    named = [s for s in declared.sources if re.match("https?://", s.target) and not _PYPI.match(s.target)]
+    named = [s for s in declared.sources if re.match("https?://", s.target) and not is_public(s.target)]
     if not consent:
         return settings, next((source.site for source in named), None)
     indexes = [source.target for source in named if source.is_index]

@@ -13,7 +13,8 @@ from auditor.errors import AuditError
 from auditor.records.environment import InstalledPackage, SystemPackage
 from auditor.redact import without_credentials
 
-_DESCRIPTIVE = ("Summary", "Home-page", "Project-URL", "License", "License-Expression", "Classifier")
+# No links: a bundle names no host, and the package URL identifies each component.
+_DESCRIPTIVE = ("Summary", "License", "License-Expression", "Classifier")
 _ROOT = "root-component"
 
 
@@ -69,6 +70,9 @@ def complete(
         "type": "application",
         "name": project_name,
     }
+
+    for tool in bom["metadata"].get("tools", {}).get("components", []):
+        tool.pop("externalReferences", None)
 
     edges = [edge for edge in bom.get("dependencies", []) if edge["ref"] in digests]
     for edge in edges:

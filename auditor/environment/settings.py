@@ -16,12 +16,11 @@ from urllib.parse import quote, unquote, urlsplit
 
 from packaging.utils import canonicalize_name
 
+from auditor.environment.public_index import is_public, public_index
 from auditor.errors import InputError
 from auditor.files import decode
 from auditor.redact import Redactor
 
-PYPI = "https://pypi.org/simple"
-_PUBLIC_HOSTS = ("pypi.org", "files.pythonhosted.org")
 _TRUE = ("1", "true", "yes", "on")
 
 
@@ -69,7 +68,7 @@ def hide_location(url: str, redactor: Redactor) -> None:
     parts = urlsplit(url)
     if folder := local_path(url):
         redactor.hide(str(folder), "[index]")
-    elif parts.hostname and parts.hostname not in _PUBLIC_HOSTS:
+    elif parts.hostname and not is_public(url):
         redactor.hide(without_userinfo(url).rstrip("/"), "[index]")
         # A bare word such as "nexus" or "localhost" would be masked in unrelated text too.
         host = parts.netloc.rpartition("@")[2]
@@ -96,7 +95,7 @@ def read_settings(variables: Mapping[str, str] | None = None) -> IndexSettings:
     variables = os.environ if variables is None else variables
     pip, uv = _pip_options(variables), _uv_options(variables)
     pip_extras = pip.get("extra-index-url", "").split()
-    default = uv.get("index-url") or pip.get("index-url") or PYPI
+    default = uv.get("index-url") or pip.get("index-url") or public_index()
     indexes = [*uv.get("extra-index-url", []), *pip_extras, default]
     if uv.get("no-index") or pip.get("no-index", "").lower() in _TRUE:
         indexes = []

@@ -1,12 +1,12 @@
 """Runs the workflows and the tests."""
 
 import importlib
-import threading
 
 from auditor.bundle import paths
 from auditor.records.base import Level
 from auditor.report.markdown import template
 from auditor.rules.engine import all_rules
+from auditor.stages.background import in_background
 from auditor.stages.context import Audit
 from auditor.stages.inspection import start_inspection
 from auditor.stages.startup import check_startup
@@ -19,16 +19,13 @@ def gather(audit: Audit) -> str | None:
     if audit.runner is None:
         return audit.why_no_run
     finish_inspection = start_inspection(audit)
-    receipts, preload = [], threading.Thread(target=_preload, args=[audit], daemon=True)
-    preload.start()
+    preloaded = in_background(lambda: _preload(audit))
+    started = in_background(lambda: check_startup(audit) if audit.request.level == Level.QUICK else [])
     if audit.request.level.reaches(Level.STANDARD) and audit.subject.manifest.plan.workflows:
         audit.run = run_workflows(audit, paths.EXECUTION)
-        receipts += audit.run.receipts
-    elif audit.request.level == Level.QUICK:
-        receipts += check_startup(audit)
-    if tests := run_tests(audit):
-        receipts.append(tests)
-    preload.join()
+    tests = run_tests(audit)
+    receipts = [*(audit.run.receipts if audit.run else []), *started(), *([tests] if tests else [])]
+    preloaded()
     finish_inspection()
     if not receipts:
         audit.progress.detail("no command to run")

@@ -1,8 +1,6 @@
 """Checks the code's imports, names and keywords against the installed packages, beside whatever else runs."""
 
-import threading
 from collections.abc import Callable
-from concurrent.futures import Future
 from pathlib import Path
 from typing import Literal
 
@@ -16,6 +14,7 @@ from auditor.locations import cache_dir
 from auditor.records.base import Record
 from auditor.records.source import Inspection, SourceFacts, UnknownSymbol, Use
 from auditor.source.symbols import foremost
+from auditor.stages.background import in_background
 from auditor.stages.context import Audit
 from auditor.stages.questions import Questioner, why_unanswered
 from auditor.stages.source_facts import with_quotes
@@ -40,21 +39,11 @@ class _Answers(Record):
 def start_inspection(audit: Audit) -> Callable[[], None]:
     """Returns the function that waits for it and records it."""
     facts = audit.writer.bundle.record(paths.SOURCE_FACTS, SourceFacts)
-    result: Future[Inspection] = Future()
-
-    def work() -> None:
-        try:
-            result.set_result(_inspect(audit, facts))
-        except BaseException as error:
-            result.set_exception(error)
+    inspection = in_background(lambda: _inspect(audit, facts))
 
     def finish() -> None:
-        audit.write_redacted(
-            paths.INSPECTION, Inspection.model_validate(with_quotes(audit, result.result().model_dump()))
-        )
+        audit.write_redacted(paths.INSPECTION, Inspection.model_validate(with_quotes(audit, inspection().model_dump())))
 
-    # A daemon, so that an interrupt does not wait for it.
-    threading.Thread(target=work, daemon=True).start()
     return finish
 
 

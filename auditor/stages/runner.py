@@ -1,5 +1,6 @@
 """Runs commands in the sandbox and writes their receipts."""
 
+import itertools
 import json
 import shlex
 import shutil
@@ -55,7 +56,7 @@ class Step:
 class Runner:
     def __init__(self, audit: "Audit", runtime: Runtime) -> None:
         self._audit, self._runtime = audit, runtime
-        self._folders = 0
+        self._folders = itertools.count(1)
 
     def workspace(self, template: Path | None = None) -> Workspace:
         exact = self._runtime.sandbox.keeps_change_times
@@ -117,8 +118,7 @@ class Runner:
         return Command(audit.redact.record(receipt), trace, outputs + self._text_outputs(receipt, workspace)), results
 
     def new_folder(self) -> Path:
-        self._folders += 1
-        folder = self._audit.scratch / "runs" / str(self._folders)
+        folder = self._audit.scratch / "runs" / str(next(self._folders))
         folder.mkdir(parents=True)
         return folder
 

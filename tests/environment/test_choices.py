@@ -172,7 +172,7 @@ def test_a_second_list_gives_way_to_the_declared_one(build, index):
 
 def test_a_lock_file_fixes_the_versions_and_a_yanked_one_is_recorded(build, index):
     index.add(wheel("alpha", "1.0", yanked="does not import"), wheel("alpha", "2.0"))
-    lock = '[[package]]\nname = "alpha"\nversion = "1.0"\nsource = { registry = "https://pypi.org/simple" }\n'
+    lock = '[[package]]\nname = "alpha"\nversion = "1.0"\nsource = { registry = "https://index.example/simple" }\n'
 
     report = build({"pyproject.toml": '[project]\nname = "app"\ndependencies = ["alpha"]', "uv.lock": lock}).report
 
