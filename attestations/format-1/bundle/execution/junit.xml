@@ -1,0 +1,1 @@
+<?xml version="1.0" encoding="utf-8"?><testsuites name="pytest tests"><testsuite name="pytest" errors="0" failures="0" skipped="0" tests="1" time="2.764" timestamp="2026-12-25T14:10:10.046501+00:00"><testcase classname="tests.test_split" name="test_no_pump_is_on_both_sides" file="tests/test_split.py" line="3" time="0.054" /></testsuite></testsuites>
