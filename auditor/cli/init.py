@@ -1,23 +1,32 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
-from typer import Argument
+from typer import Argument, Option
 
 from auditor.errors import AuditError
 
 
-def init(repo: Annotated[Path, Argument(help="The repository's folder.")] = Path()) -> None:
+def init(
+    repo: Annotated[Path, Argument(help="The repository's folder.")] = Path(),
+    schema: Annotated[
+        Literal["config", "claims"] | None, Option(help="Only print the JSON Schema of that file.")
+    ] = None,
+) -> None:
     """Write what mlaudit finds as mlaudit.yaml and claims.yaml, for you to correct."""
+    import json
     import os
     import tempfile
 
     from auditor.claims.extract import extract_claims
-    from auditor.claims.extract.claims_file import claims_text
-    from auditor.repo.config import CONFIG_FILE, load_config
+    from auditor.claims.extract.claims_file import claims_schema, claims_text
+    from auditor.repo.config import CONFIG_FILE, config_schema, load_config
     from auditor.repo.scaffold import config_text
     from auditor.repo.snapshot import take_snapshot
     from auditor.repo.workflows import make_plan
 
+    if schema:
+        print(json.dumps(config_schema() if schema == "config" else claims_schema(), indent=2))
+        return
     if not repo.is_dir():
         raise AuditError(f"{repo}: no such folder")
     with tempfile.TemporaryDirectory(prefix="mlaudit-") as scratch:

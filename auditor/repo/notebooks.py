@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 from auditor.files import read_text
-from auditor.repo.layout import project_files
 
 # Every JSON string, so that a key's name quoted inside another string is never taken for the key.
 _JSON_TOKEN = re.compile(r'("[^"\\]*(?:\\.[^"\\]*)*")(\s*:\s*(?=\[\s*"|"))?|[\[\]{}]')
@@ -43,10 +42,6 @@ class Notebook:
     @property
     def code_cells(self) -> list[Cell]:
         return [cell for cell in self.cells if cell.type == "code"]
-
-
-def find_notebooks(tree: Path) -> list[str]:
-    return [path for path in project_files(tree) if is_notebook(path)]
 
 
 def is_notebook(path: str) -> bool:

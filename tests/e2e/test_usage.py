@@ -9,6 +9,8 @@ from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
+import yaml
+from jsonschema import Draft202012Validator
 
 import auditor
 from tests.projects import ROOT, git, mlaudit, write_files
@@ -147,6 +149,9 @@ def test_init_writes_files_that_give_the_same_plan_and_overwrites_nothing(reposi
     (workflow,) = audited.json("repo_snapshot/repo_manifest.json")["plan"]["workflows"]
     assert (workflow["command"], workflow["origin"]) == ("python train.py", "config")
     assert audited.claims[0]["source"].startswith("claims.yaml:")
+    for kind, file in (("config", "mlaudit.yaml"), ("claims", "claims.yaml")):
+        validator = Draft202012Validator(json.loads(mlaudit("init", "--schema", kind).stdout))
+        assert validator.is_valid(yaml.safe_load((repo / file).read_text())) and not validator.is_valid({"typo": 1})
 
 
 def test_doctor_says_what_auto_takes():

@@ -3,7 +3,8 @@ import json
 
 import pytest
 
-from auditor.repo.notebooks import Cell, find_notebooks, python_source, read_notebook
+from auditor.repo.layout import project_files
+from auditor.repo.notebooks import Cell, is_notebook, python_source, read_notebook
 
 
 def test_cells_come_with_their_place_and_their_saved_text(tmp_path, write):
@@ -49,4 +50,7 @@ def test_magics_become_python_on_the_same_lines(source, expected):
 
 def test_checkpoints_are_not_notebooks(tmp_path, write):
     files = ["a.ipynb", "a-checkpoint.ipynb", ".ipynb_checkpoints/b.ipynb", "deep/c.ipynb"]
-    assert find_notebooks(write(tmp_path, dict.fromkeys(files, ""))) == ["a.ipynb", "deep/c.ipynb"]
+    assert list(filter(is_notebook, project_files(write(tmp_path, dict.fromkeys(files, ""))))) == [
+        "a.ipynb",
+        "deep/c.ipynb",
+    ]
