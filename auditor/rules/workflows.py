@@ -34,7 +34,10 @@ def _may_be_our_doing(workflow: Workflow, failure: Failure, evidence: Evidence) 
     """A command that we guessed may have been started wrongly; a package that we left out cannot be imported."""
     lacks_module = re.match(r"ModuleNotFoundError|.*No module named", failure.message) is not None
     unsure_environment = evidence.environment.status == "repaired" or not evidence.environment.declared_files
-    return (lacks_module and unsure_environment) or (not workflow.documented and failure.exception in _MISUSE)
+    # Beside a script that works, one that fails may be a leftover which nobody is told to run.
+    may_be_leftover = any(receipt.failure is None for receipt in evidence.workflows)
+    misguessed = not workflow.documented and (may_be_leftover or failure.exception in _MISUSE)
+    return misguessed or (lacks_module and unsure_environment)
 
 
 def check_failed(evidence: Evidence) -> Result:

@@ -113,6 +113,17 @@ def test_a_question_that_only_an_option_asks_does_not_keep_a_script_out(plan_of)
     assert documented(plan) == ["python main.py"]
 
 
+def test_keyword_arguments_in_a_sample_of_code_are_no_variables(plan_with_scripts):
+    readme = "```\nForest(\n    trees=150,\n    depth=3,\n)\n```\n\n```\npython train.py\n```\n"
+    assert documented(plan_with_scripts({"README.md": readme})) == ["python train.py"]
+
+
+def test_a_script_that_only_starts_a_server_is_left_out(plan_of):
+    launcher = "import subprocess, sys\nsubprocess.run([sys.executable, '-m', 'streamlit', 'run', 'app.py'])\n"
+    plan = plan_of(fenced("python start.py") | {"start.py": launcher})
+    assert [each.kind for each in plan.left_out] == ["server"]
+
+
 def test_exports_and_preparations_go_with_the_command(plan_with_scripts):
     readme = fenced("export SEED=1 ", "export KEY=<your key>", "mkdir out", "N=2 python train.py", "python evaluate.py")
     assert documented(plan_with_scripts(readme)) == [

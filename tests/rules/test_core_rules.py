@@ -43,6 +43,13 @@ def test_a_guessed_command_that_we_may_have_started_wrongly_is_no_finding():
     assert serious(repo=guessed, receipts=failing("error", "KeyError")) == [("workflow-failed", "critical")]
 
 
+def test_a_guessed_script_that_fails_beside_one_that_works_only_escalates():
+    guessed = repo(plan=Plan(workflows=[workflow("fit", origin="convention"), workflow(origin="convention")]))
+    fields = {"repo": guessed, "receipts": [receipt("fit"), *failing("error")]}
+
+    assert (serious(**fields), escalating(**fields)) == ([], ["workflow-failed"])
+
+
 @pytest.mark.parametrize(
     ("kind", "expected"),
     [

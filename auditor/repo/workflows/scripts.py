@@ -114,9 +114,14 @@ def _blocker(call: ast.Call, code: Reach) -> Blocker | None:
         return "server"
     if name == "run" and code.packages & _WEB_FRAMEWORKS and re.search("app|api|server|uvicorn|socket", receiver):
         return "server"
-    if name == "execute_from_command_line":
+    if name == "execute_from_command_line" or (receiver in ("subprocess", "os") and _starts_server(call)):
         return "server"
     return next((kind for kind, packages, calls in _BLOCKERS if name in calls and packages & code.packages), None)
+
+
+def _starts_server(call: ast.Call) -> bool:
+    words = " ".join(str(node.value) for node in ast.walk(call) if isinstance(node, ast.Constant))
+    return re.search(r"\b(?:(?:streamlit|flask) run|uvicorn|gunicorn)\b", words) is not None and "install" not in words
 
 
 def _does_work(module: ast.Module | None) -> bool:

@@ -39,6 +39,8 @@ class Session:
             self._change_folder(" ".join(unquoted(word) for word in words[1:] if word != "/d"))
         elif windows := _WINDOWS_VARIABLE.fullmatch(text):
             self.variables.setdefault(windows[1], shlex.quote(unquoted(windows[2])))
+        elif text.endswith(",") and ASSIGNMENT.fullmatch(program):
+            pass  # A keyword argument, in a sample of code.
         elif program == "export" or all(map(ASSIGNMENT.fullmatch, words)):
             assignments = filter(None, map(ASSIGNMENT.fullmatch, words))
             self.variables |= {each[1]: each[2] for each in assignments if not has_placeholder(text)}
