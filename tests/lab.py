@@ -1,4 +1,4 @@
-"""Audits the tests' own scripts with the real probe, libraries, stages and rules, in half a second each.
+"""Audits the tests' own scripts with the real probe, libraries, stages and rules, in about a second each.
 
 Only the environment is left out: scripts run in forks of one Python that has already imported scikit-learn.
 The sandbox and the environment have their own tests, and tests/e2e joins everything.
