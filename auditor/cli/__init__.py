@@ -1,5 +1,6 @@
 """The `mlaudit` command. One file a command: parse, call, print. Heavy imports stay inside the commands."""
 
+import io
 import os
 import signal
 import sys
@@ -47,6 +48,8 @@ def main() -> NoReturn:
     for ending in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(ending) == signal.SIG_DFL:
             signal.signal(ending, signal.default_int_handler)  # So that they clean up as Ctrl-C does.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A terminal that lacks "²" must not lose the verdict.
     try:
         status = app(prog_name="mlaudit", standalone_mode=False) or 0
     except (KeyboardInterrupt, typer.Abort):

@@ -11,7 +11,7 @@ from auditor.sandbox.interface import SandboxOptions
 from auditor.stages.context import Audit
 from auditor.stages.lookups import record_lookups
 from auditor.stages.runner import Runner
-from auditor.wording import count
+from auditor.wording import count, listing
 
 
 def gather(audit: Audit) -> str | None:
@@ -53,7 +53,9 @@ def gather(audit: Audit) -> str | None:
         audit.runner = Runner(audit, built.runtime)
         repaired = " (repaired)" if report.status == "repaired" else ""
         packages = f"Python {report.python_version}, {count(len(report.packages), 'package')}{repaired}"
-        audit.progress.detail(f"{packages}, sandbox: {report.isolation.backend}")
+        others = listing([name for name, _ in sandbox.passed_over])
+        passed_over = f" (passed over {others})" if others else ""
+        audit.progress.detail(f"{packages}, sandbox: {report.isolation.backend}{passed_over}")
     else:
         audit.progress.detail("does not install")
     return None

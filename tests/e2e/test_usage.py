@@ -168,6 +168,12 @@ def test_explain_and_the_manual_come_from_one_text():
     assert "did you mean metric-mismatch?" in mlaudit("explain", "metric-mismach").stderr
 
 
+def test_an_ascii_terminal_gets_escapes_and_no_crash():
+    done = mlaudit("explain", "leak-target", env={"PYTHONIOENCODING": "ascii"})
+
+    assert (done.returncode, "\\xf7" in done.stdout) == (0, True)
+
+
 def test_help_imports_nothing_heavy():
     done = mlaudit("--help", command=[sys.executable, "-X", "importtime", "-m", "auditor"])
 

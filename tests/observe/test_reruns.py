@@ -4,9 +4,11 @@ from tests.lab import lab_audit, script
 from tests.observe.samples import CANCER, DIABETES, NB
 
 SCORE = "print('Test accuracy:', model.score(X_test, y_test))"
+# Lab scripts run outside a sandbox, so a file beside the repository can count their runs.
 JITTER = """
-    import os
-    model = Ridge(1 + os.getpid() % 997 / 997 / 200).fit(X_train, y_train)
+    with open({counter!r}, 'a') as runs:
+        model = Ridge(1 + runs.tell() / 500).fit(X_train, y_train)
+        runs.write('.')
     print('Test R2:', model.score(X_test, y_test))
     """
 
@@ -23,7 +25,7 @@ def test_logs_and_files_that_differ_harmlessly_are_no_mismatch(tmp_path):
 
 
 def test_a_small_difference_is_a_mismatch_until_a_tolerance_is_declared(tmp_path):
-    files = {"run.py": script(DIABETES, JITTER)}
+    files = {"run.py": script(DIABETES, JITTER.format(counter=str(tmp_path / "runs")))}
 
     assert lab_audit(tmp_path / "strict", files).serious == {"rerun-mismatch"}
     assert lab_audit(tmp_path, files | {"mlaudit.yaml": "tolerance: {rerun: 1%}"}).serious == set()
