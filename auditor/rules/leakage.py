@@ -28,7 +28,7 @@ def _check(*kinds: LeakKind, undermines: bool = True) -> Check:
             if leak.kind in kinds and leak.evaluation in presented and _counts(leak, report.words, evidence):
                 causes[str(leak.site)].append(leak)
         if causes:
-            return found(_hit(leaks, undermines) for leaks in causes.values())
+            return found(_hit(leaks, undermines, _is_validation(leaks[0], evidence)) for leaks in causes.values())
         gaps = [gap for gap in report.gaps if gap.evaluation in presented and set(gap.kinds or kinds) & set(kinds)]
         return skipped(gaps[0].reason) if gaps else passed()
 
@@ -57,15 +57,21 @@ def _counts(leak: Leak, words: TaskWords, evidence: Evidence) -> bool:
     return leak.only_if_documented is None or leak.only_if_documented in words.new_entities
 
 
-def _only_tunes(leak: Leak, evidence: Evidence) -> bool:
-    """A validation inside the training rows may flatter itself, unless the docs give a badly leaked one as a result."""
+def _is_validation(leak: Leak, evidence: Evidence) -> bool:
+    """Whether the leak is into a validation, beside which other rows were held out for the test."""
     hold_outs = evidence.leakage.hold_outs if evidence.leakage else []
     if not any(hold_out.inner for hold_out in hold_outs if hold_out.evaluation == leak.evaluation):
         return False
     is_cv = any(e.id == leak.evaluation and e.split == "cv" for e in evidence.metrics.evaluations)
+    return is_cv or called_validation(leak.evaluation, evidence)
+
+
+def _only_tunes(leak: Leak, evidence: Evidence) -> bool:
+    """A validation may flatter itself, unless the docs give a badly leaked one as a result."""
+    if not _is_validation(leak, evidence):
+        return False
     mild = leak.kind == "preprocessing" and not leak.saw_labels
-    claimed = leak.evaluation in presented_as_held_out(evidence, by_claims_only=True)
-    return (is_cv or called_validation(leak.evaluation, evidence)) and (mild or not claimed)
+    return mild or leak.evaluation not in presented_as_held_out(evidence, by_claims_only=True)
 
 
 def _was_singled_out(name: str, evidence: Evidence) -> bool:
@@ -81,16 +87,16 @@ def _was_singled_out(name: str, evidence: Evidence) -> bool:
     return saved or any(map(all, lines.values())) or (name in presented and len(others & presented) < 2)
 
 
-def _hit(leaks: list[Leak], undermines: bool) -> Hit:
+def _hit(leaks: list[Leak], undermines: bool, is_validation: bool) -> Hit:
     leak = leaks[0]
     other = leak.other_site if leak.other_site and str(leak.other_site) != str(leak.site) else None
     return Hit(
-        leak.detail,
+        leak.detail.replace("test row", "validation row") if is_validation else leak.detail,
         leak.site,
         notes=[f"{leak.other_role} at {other}"] if other else [],
         evidence_refs=[f"{paths.LEAKED_ROWS}#{leak.id}"],
         evaluations=[each.evaluation for each in leaks] if undermines or leak.saw_labels else [],
-        severity=Severity.CRITICAL if leak.saw_labels else None,
+        severity=Severity.CRITICAL if leak.saw_labels and not is_validation else None,
     )
 
 

@@ -239,6 +239,11 @@ HONEST = {
         "model = GridSearchCV(KNeighborsClassifier(), {'n_neighbors': [3, 9]}, cv=3).fit(X_train, y_train)",
         *("print(f'Best CV accuracy: {model.best_score_:.4f}')", SCORE),
     ],
+    "a curve drawn after a search has chosen": [
+        *(LOAD, XY, SPLIT, "grid = {'n_neighbors': [1, 5, 15]}"),
+        *("model = GridSearchCV(KNeighborsClassifier(), grid, cv=3).fit(X_train, y_train)", SCORE),
+        "curve = [KNeighborsClassifier(k).fit(X_train, y_train).score(X_test, y_test) for k in (1, 5, 15)]",
+    ],
     "a table of settings": [
         *(LOAD, XY, SPLIT),
         "for k in (1, 5, 9, 15):\n    model = KNeighborsClassifier(k).fit(X_train, y_train)\n    " + SCORE,
@@ -329,3 +334,13 @@ def test_a_claim_about_unseen_groups_needs_such_a_hold_out(split, verdict, tmp_p
     says = f"The model generalises to unseen subjects.\n\nOn new subjects, the test accuracy is {accuracy}."
 
     assert [claim["verdict"] for claim in lab_audit(tmp_path, program, says).claims] == [verdict, verdict]
+
+
+def test_a_leak_into_a_claimed_validation_is_major_and_leaves_the_clean_test_result_standing(tmp_path):
+    program = files(HONEST["a search on training rows that were scaled and selected together"])
+
+    audited = lab_audit(tmp_path, program, printed(tmp_path / "first", program).replace("\n", "\n\n"))
+
+    finding = audited.finding("leak-preprocessing")
+    assert finding["severity"] == "major" and "validation rows" in finding["message"]
+    assert audited.verdicts == ["INCONCLUSIVE", "VERIFIED"]

@@ -56,7 +56,9 @@ def detect_sweeps(seen: Observation) -> Iterator[tuple[str, Found]]:
         if any(evaluation.rows_digest != best[0].rows_digest for evaluation in alike):
             continue
         # A curve that is drawn after the model was chosen chose nothing.
-        if held_out.index(alike[0]) < held_out.index(candidates[0]) or any(fits[e.fit or ""].group for e in alike):
+        earlier = [fits[e.fit or ""] for e in held_out[: held_out.index(candidates[0])]]
+        winners = [fits[e.fit or ""].parameters for e in best]
+        if any(fit.estimator == best[0].estimator and (fit.group or fit.parameters in winners) for fit in earlier):
             continue
         rows = seen.trials[best[0].id][0].test.ids if seen.trials[best[0].id] else None
         detail = (
