@@ -39,6 +39,13 @@ METRICS = {
 }
 
 
+class Interval(Record):
+    """A 95% percentile bootstrap interval over the rows: what another sample of that size might have given."""
+
+    low: float
+    high: float
+
+
 class MetricValue(Record):
     metric: str
     average: Average | None = None
@@ -46,6 +53,7 @@ class MetricValue(Record):
     value: float
     spread: float | None = None  # Over folds, as a population standard deviation.
     folds: list[float] = []
+    interval: Interval | None = None  # For a held-out set.
 
 
 class ScorerSpec(Record):
