@@ -1,0 +1,108 @@
+"""Opens a bundle that is a folder or a compliance zip. The zip is untrusted input, like the bundle in it."""
+
+import contextlib
+import shutil
+import stat
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from auditor.bundle.reader import Bundle, printable
+from auditor.errors import AuditError, EvidenceError
+from auditor.files import remove_tree
+
+BUNDLE_FOLDER = "bundle"  # In a compliance zip. What lies beside it is unsigned, and is never unpacked.
+
+MOST_ENTRIES = 200_000
+MOST_BYTES = 16 * 2**30
+# A zip may inflate to this many bytes, or to so many times its own size, whichever is more.
+ALWAYS_ALLOWED_BYTES = 256 * 2**20
+MOST_INFLATION = 100
+
+_DEEPEST = 200
+_ENCRYPTED = 0x1
+# zipfile bounds what one read inflates to for these methods alone.
+_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError, OverflowError)
+
+
+@contextlib.contextmanager
+def open_bundle(path: Path) -> Iterator[Bundle]:
+    """The bundle at `path`. That of a zip lies in a temporary folder until the block ends."""
+    if not path.is_file():
+        yield Bundle(path)
+        return
+    scratch = Path(tempfile.mkdtemp(prefix="mlaudit-zip-"))
+    try:
+        _unpack(path, scratch)
+        yield Bundle(scratch / BUNDLE_FOLDER, staged=True)
+    finally:
+        remove_tree(scratch)
+
+
+def _unpack(path: Path, folder: Path) -> None:
+    try:
+        with path.open("rb") as file:
+            if file.read(2) != b"PK":
+                raise AuditError(f"{path} is not a bundle: name its folder, or a zip from `mlaudit export`")
+            with zipfile.ZipFile(file) as archive:
+                entries = archive.infolist()
+                if objection := _objection(entries, path.stat().st_size):
+                    raise EvidenceError(printable(f"{path.name} {objection}"))
+                evidence = [e for e in entries if e.filename.startswith(f"{BUNDLE_FOLDER}/") and not e.is_dir()]
+                if not evidence:
+                    raise AuditError(f"{path} is not a compliance zip: it has no folder named {BUNDLE_FOLDER}")
+                for entry in evidence:
+                    _write(archive, entry, folder / entry.filename)
+    except _DAMAGE as error:
+        raise EvidenceError(printable(f"{path.name} is a damaged zip ({error})")) from error
+    except OSError as error:
+        raise AuditError(f"cannot unpack {path}: {error.strerror}") from error
+
+
+def _write(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, target: Path) -> None:
+    """zipfile stops at an entry's stated size and checks its CRC, so a false size inflates nothing."""
+    if entry.header_offset < 0:
+        raise zipfile.BadZipFile(f"{entry.filename} lies before the start of the file")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with archive.open(entry) as source, target.open("xb") as file:
+        shutil.copyfileobj(source, file)
+
+
+def _objection(entries: Sequence[zipfile.ZipInfo], size: int) -> str | None:
+    if len(entries) > MOST_ENTRIES:
+        return f"holds {len(entries):,} entries, and the limit is {MOST_ENTRIES:,}"
+    inflated = sum(entry.file_size for entry in entries)
+    limit = min(MOST_BYTES, max(ALWAYS_ALLOWED_BYTES, MOST_INFLATION * size))
+    if inflated > limit:
+        return f"inflates to {inflated:,} bytes, and the limit for a zip of its size is {limit:,}"
+    files: set[str] = set()
+    for entry in entries:
+        if fault := _fault(entry) or ("is there twice" if entry.filename in files else None):
+            return f"is refused: its entry {entry.orig_filename} {fault}"
+        files.add(entry.filename)
+    for name in files:
+        folder = name
+        while folder := folder.rpartition("/")[0]:
+            if folder in files:
+                return f"is refused: its entry {folder} is both a file and a folder"
+    return None
+
+
+def _fault(entry: zipfile.ZipInfo) -> str | None:
+    name = entry.orig_filename.removesuffix("/")
+    # Unpackers on Windows take a backslash for a separator, and "C:" for a drive.
+    parts = name.replace("\\", "/").split("/")
+    if {"", ".", ".."} & set(name.split("/")) or ".." in parts or not parts[0] or ":" in parts[0] or "\0" in name:
+        return "leaves the zip's folder, or is not a plain path"
+    if len(parts) > _DEEPEST:
+        return "is nested too deeply"
+    if stat.S_IFMT(entry.external_attr >> 16) not in (0, stat.S_IFREG, stat.S_IFDIR):
+        return "is a link or a device"
+    if entry.flag_bits & _ENCRYPTED:
+        return "is encrypted"
+    if entry.compress_type not in _METHODS:
+        return "is compressed by another method than deflate"
+    return None
