@@ -86,7 +86,8 @@ class BundleWriter:
                 if earlier:
                     _move(earlier, self.out)
                 raise
-        self.bundle = Bundle(self.out, staged=True)
+        # Not opened anew: an audit that shares `out` may already have moved it aside.
+        self.bundle.root = self.out
         return earlier
 
     def _make_room(self) -> Path:
