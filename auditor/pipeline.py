@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from auditor.attest.chain import verify_chain
-from auditor.attest.keys import load_signing_key
-from auditor.attest.seal import Sealer, steps_for
+from auditor.attest.seal import steps_for
 from auditor.bundle.writer import BundleWriter
 from auditor.errors import AuditError
 from auditor.files import remove_tree
@@ -19,6 +18,7 @@ from auditor.records.judgement import AuditResult
 from auditor.stages import data, environment, execution, metrics, outputs, rerun, snapshot, training
 from auditor.stages.context import Audit
 from auditor.stages.request import AuditRequest, Progress
+from auditor.stages.signing import Signing
 from auditor.stages.verdict import conclude
 from auditor.stages.withholding import WithholdingWriter
 
@@ -47,9 +47,9 @@ def run_audit(request: AuditRequest, progress: Progress, stages: Mapping[str, St
     if request.level == Level.FORENSIC:
         raise AuditError("this release cannot make a forensic audit; use --level standard")
     policy, policy_file = load_policy(request.policy)
-    key = load_signing_key(request.key)
+    signing = Signing(request)
     with (WithholdingWriter if request.redact else BundleWriter)(request.out) as writer:
-        sealer = Sealer(writer, key, request.level)
+        sealer = signing.sealer(writer)
         with ExitStack() as cleanup:
             scratch = Path(tempfile.mkdtemp(prefix="mlaudit-")).resolve()
             cleanup.callback(remove_tree, scratch)
@@ -59,8 +59,8 @@ def run_audit(request: AuditRequest, progress: Progress, stages: Mapping[str, St
                 progress.start(step)
                 skipped = stages[step](audit) if step in stages else None
                 if step == "verdict":
-                    conclude(audit, policy_file, key.public_key)
+                    conclude(audit, policy_file, signing.public_key)
                 sealer.seal(step, skipped)
                 progress.finish(skipped)
-        result = read_result(writer.bundle, verify_chain(writer.bundle, [key.public_key]))
+        result = read_result(writer.bundle, verify_chain(writer.bundle, [signing.public_key]))
         return Published(result.model_copy(update={"bundle": str(request.out)}), writer.publish())

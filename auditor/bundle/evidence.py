@@ -6,19 +6,24 @@ from auditor.bundle import paths
 from auditor.bundle.inventory import read_inventory
 from auditor.bundle.reader import Bundle
 from auditor.records.base import Level, Record
+from auditor.records.challenges import Challenges
 from auditor.records.claims import ClaimInventory
+from auditor.records.code import CodeScan
 from auditor.records.context import ClaimContext
 from auditor.records.data import DatasetManifest, Schemas
 from auditor.records.environment import EnvironmentReport
 from auditor.records.evidence import Evidence
 from auditor.records.execution import Receipt, TestReport
 from auditor.records.leakage import LeakageReport
+from auditor.records.lineage import Lineage
 from auditor.records.metrics import MetricsReport
 from auditor.records.outputs import OutputManifest, RebuildComparison, RerunDelta
+from auditor.records.randomness import Randomness
 from auditor.records.repo import RepoManifest
 from auditor.records.source import Inspection, Lookups, SourceFacts, Startups
 from auditor.records.staleness import Staleness
-from auditor.records.training import RunManifest
+from auditor.records.training import RunManifest, WeightDeltas
+from auditor.records.tuning import TunerSummary
 
 _OPTIONAL: dict[str, tuple[str, type[Record]]] = {
     "source": (paths.SOURCE_FACTS, SourceFacts),
@@ -36,6 +41,12 @@ _OPTIONAL: dict[str, tuple[str, type[Record]]] = {
     "rerun": (paths.RERUN_DELTA, RerunDelta),
     "staleness": (paths.STALENESS, Staleness),
     "rebuild": (paths.REBUILD_REPORT, RebuildComparison),
+    "code": (paths.CODE_SCAN, CodeScan),
+    "weight_deltas": (paths.WEIGHT_DELTA, WeightDeltas),
+    "tuning": (paths.TUNER_SUMMARY, TunerSummary),
+    "randomness": (paths.RANDOMNESS, Randomness),
+    "lineage": (paths.LINEAGE, Lineage),
+    "challenges": (paths.CHALLENGES, Challenges),
 }
 
 

@@ -8,7 +8,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from auditor.cli import attest, diff, doctor, explain, init, rebuild, run
+from auditor.cli import attest, code, diff, doctor, explain, export, init, rebuild, robust, run
 from auditor.errors import AuditError, EvidenceError
 
 INTERRUPTED = 130
@@ -19,6 +19,9 @@ app.command()(run.run)
 app.add_typer(attest.app, name="attest")
 app.command()(rebuild.rebuild)
 app.command()(diff.diff)
+app.command()(export.export)
+app.add_typer(code.app, name="code")
+app.add_typer(robust.app, name="robust")
 app.command()(init.init)
 app.command()(doctor.doctor)
 app.command()(explain.explain)

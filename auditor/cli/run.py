@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Exit, Option
 
@@ -9,7 +9,8 @@ from auditor.cli import options
 def run(
     repo: Annotated[str, Argument(metavar="[REPO|URL]", help="A repository, a folder or a git URL.")] = ".",
     level: Annotated[
-        options.LevelName, Option(help="standard also runs the workflows and checks the claims.")
+        options.LevelName,
+        Option(help="standard runs the workflows and checks the claims; forensic challenges them."),
     ] = "quick",
     out: Annotated[Path, Option(metavar="DIR", help="Where the bundle goes.")] = Path("audit_artifacts"),
     commit: Annotated[str | None, Option(metavar="REV", help="The commit to audit. Default: HEAD.")] = None,
@@ -35,6 +36,19 @@ def run(
     advisories: Annotated[
         Path | None, Option(metavar="FILE|DIR|ZIP", help="Offline OSV advisories, in place of the index's.")
     ] = None,
+    focus: Annotated[
+        Literal["data", "training", "metrics"] | None, Option(help="Run the workflows and judge this part alone.")
+    ] = None,
+    budget: Annotated[
+        float | None, Option(metavar="SECONDS", help="Forensic: the time limit of all challenge runs together.")
+    ] = None,
+    against: Annotated[list[Path] | None, Option(metavar="BUNDLE", help="Forensic: compare with this audit.")] = None,
+    against_key: Annotated[
+        list[Path] | None, Option(metavar="NAME.pub", help="A signer to trust for --against, besides --key.")
+    ] = None,
+    seeds: Annotated[int, Option(metavar="N", help="Forensic: how many runs with other seeds.")] = 8,
+    jobs: Annotated[int | None, Option(metavar="N", help="Forensic: how many runs go side by side.")] = None,
+    resume: Annotated[bool, Option(help="Go on with the same audit, if one was interrupted.")] = True,
     as_json: options.Json = False,
 ) -> None:
     """Audit a repository and write a signed bundle."""
@@ -67,6 +81,13 @@ def run(
         redact=redact,
         vendor=vendor,
         advisories=advisories,
+        focus=focus,
+        budget=budget,
+        against=against or (),
+        against_keys=against_key or (),
+        seeds=seeds,
+        jobs=jobs,
+        resume=resume,
     )
     with LiveProgress() as progress:
         published = run_audit(request, progress)

@@ -6,14 +6,16 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import TypeAdapter
+from pydantic import Field, TypeAdapter
 
 from auditor import files
+from auditor.observe.chance_events import ChanceEvent
 from auditor.observe.events import AnyEvent, Event, Stored, TableSeen, Trouble
+from auditor.observe.tuning_events import TuningEvent
 from auditor.records.base import Site
 
 Array = NDArray[Any]
@@ -130,7 +132,7 @@ class Trace:
 
 @cache
 def _event_parser() -> TypeAdapter[Event]:
-    return TypeAdapter(AnyEvent)
+    return TypeAdapter(Annotated[AnyEvent | ChanceEvent | TuningEvent, Field(discriminator="kind")])
 
 
 def read_trace(folder: Path, workflow: str, quote: Callable[[Site], Site | None]) -> Trace:

@@ -1,6 +1,9 @@
 from enum import StrEnum
+from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
+
+Focus = Literal["data", "training", "metrics"]
 
 
 class Record(BaseModel):

@@ -1,18 +1,23 @@
 """All that rules and claim verdicts may look at."""
 
 from auditor.records.base import Level, Record
+from auditor.records.challenges import Challenges
 from auditor.records.claims import Claim
+from auditor.records.code import CodeScan
 from auditor.records.context import ClaimContext
 from auditor.records.data import DatasetManifest, Schemas
 from auditor.records.environment import EnvironmentReport
 from auditor.records.execution import Receipt, TestReport
 from auditor.records.leakage import LeakageReport
+from auditor.records.lineage import Lineage
 from auditor.records.metrics import MetricsReport
 from auditor.records.outputs import OutputManifest, RebuildComparison, RerunDelta, RunResults
+from auditor.records.randomness import Randomness
 from auditor.records.repo import RepoManifest, TreeEntry
 from auditor.records.source import Inspection, Lookups, SourceFacts, Startups
 from auditor.records.staleness import Staleness
-from auditor.records.training import RunManifest
+from auditor.records.training import RunManifest, WeightDeltas
+from auditor.records.tuning import TunerSummary
 
 
 class Evidence(Record):
@@ -41,6 +46,12 @@ class Evidence(Record):
     rerun: RerunDelta | None = None
     staleness: Staleness | None = None
     rebuild: RebuildComparison | None = None
+    code: CodeScan | None = None
+    weight_deltas: WeightDeltas | None = None
+    tuning: TunerSummary | None = None
+    randomness: Randomness = Randomness()
+    lineage: Lineage | None = None
+    challenges: Challenges | None = None
 
     @property
     def workflows(self) -> list[Receipt]:

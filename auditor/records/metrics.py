@@ -89,6 +89,7 @@ class Evaluation(Record):
     id: str
     estimator: str
     fit: str | None = None  # None for a model that this run did not fit.
+    state: str | None = None  # The digest of the weights that predicted.
     split: SplitName | Literal["mixed", "fold", "unknown"]
     rows: int
     rows_digest: str = ""  # Equal for evaluations on the same rows.

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from auditor.records.base import Record, Site
+from auditor.records.base import Focus, Record, Site
 
 EntryKind = Literal["file", "symlink", "submodule"]
 WorkflowKind = Literal["etl", "train", "eval", "infer", "other"]
@@ -105,4 +105,5 @@ class RepoManifest(Record):
     plan: Plan = Plan()
     tolerance: Tolerance = Tolerance()
     rebuild_of: OriginalAudit | None = None
+    focus: Focus | None = None
     fitting_files: list[str] = []  # Scripts and notebooks whose code fits a model, tests aside.

@@ -51,6 +51,10 @@ class Checkpoint(Record):
     site: Site | None = None
 
 
+class WeightDeltas(Record):
+    pass
+
+
 class RunManifest(Record):
     fits: list[Fit] = []
     checkpoints: list[Checkpoint] = []

@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import Literal
 
-from auditor.records.base import Level, Record
+from auditor.records.base import Focus, Level, Record
 
 Category = Literal[
     "integrity",
@@ -56,6 +56,7 @@ class Check(Record):
 
 class Checks(Record):
     level: Level
+    focus: Focus | None = None  # The one part that the audit looked at.
     checks: list[Check] = []
     not_assessed: list[str] = []  # What the release that made the audit could not check at all.
     tolerance: float = 0.0  # The widest relative tolerance that the audit used.

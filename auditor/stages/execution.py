@@ -7,6 +7,7 @@ from auditor.records.base import Level
 from auditor.report.markdown import template
 from auditor.rules.engine import all_rules
 from auditor.stages.background import in_background
+from auditor.stages.code_audit import record_code_scan
 from auditor.stages.context import Audit
 from auditor.stages.inspection import start_inspection
 from auditor.stages.startup import check_startup
@@ -16,6 +17,13 @@ from auditor.wording import count
 
 
 def gather(audit: Audit) -> str | None:
+    scanned = in_background(lambda: record_code_scan(audit))
+    skipped = _run_commands(audit)
+    scanned()
+    return skipped
+
+
+def _run_commands(audit: Audit) -> str | None:
     if audit.runner is None:
         return audit.why_no_run
     finish_inspection = start_inspection(audit)

@@ -3,6 +3,7 @@
 from auditor.bundle import paths
 from auditor.records.outputs import Output, OutputManifest
 from auditor.stages.context import Audit
+from auditor.stages.lineage import record_lineage
 from auditor.stages.runs import Run
 from auditor.wording import count
 
@@ -14,6 +15,7 @@ def gather(audit: Audit) -> str | None:
     audit.writer.write_record(paths.OUTPUT_MANIFEST, OutputManifest(outputs=outputs))
     if outputs:
         audit.writer.write(paths.OUTPUT_HASHES, "".join(f"{output.sha256}  {output.path}\n" for output in outputs))
+    record_lineage(audit)
     audit.progress.detail(count(len(outputs), "file"))
     return None
 

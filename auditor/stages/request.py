@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, get_args
 
 from auditor.errors import AuditError
-from auditor.records.base import Level
+from auditor.records.base import Focus, Level
 
 
 def parse_level(name: str) -> Level:
@@ -41,11 +41,28 @@ class AuditRequest:
     include_values: bool = False
     redact: bool = False
     advisories: Path | None = None  # Offline OSV data.
+    focus: Focus | None = None
+    budget: float | None = None  # Seconds for all the challenge runs together.
+    against: Sequence[Path] = ()  # Earlier bundles to compare with,
+    against_keys: Sequence[Path] = ()  # and who else may have signed them.
+    seeds: int = 8  # How many runs with other seeds.
+    jobs: int | None = None  # How many challenge runs go side by side.
+    resume: bool = True
 
     def __post_init__(self) -> None:
         for name in ("timeout", "memory"):
             if not 0 < getattr(self, name) < 1e9:
                 raise AuditError(f"--{name} must be a number above 0")
+        if self.budget is not None and not 0 < self.budget < 1e9:
+            raise AuditError("--budget must be a number above 0")
+        if not 5 <= self.seeds <= 100:
+            raise AuditError("--seeds must be from 5 to 100")
+        if self.jobs is not None and self.jobs < 1:
+            raise AuditError("--jobs must be at least 1")
+        if self.focus not in (None, *get_args(Focus)):
+            raise AuditError(f"--focus takes one of {', '.join(get_args(Focus))}")
+        if (self.against or self.budget) and self.level != Level.FORENSIC:
+            raise AuditError(f"--{'against' if self.against else 'budget'} needs --level forensic")
         if self.redact and (self.vendor or self.include_values):
             other = "--vendor" if self.vendor else "--include-values"
             raise AuditError(f"--redact keeps data out of the bundle and {other} puts it in; choose one")

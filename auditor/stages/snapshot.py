@@ -40,6 +40,7 @@ def gather(audit: Audit) -> str | None:
         inputs=[entry for given in inputs for entry in given.entries],
         plan=plan,
         tolerance=config.tolerance_within(audit.policy.tolerance_ceiling),
+        focus=request.focus,
         fitting_files=_fitting_files(snapshot, plan),
     )
     record(audit, Subject(snapshot, manifest, claims, inputs, config.python, config.requirements))

@@ -5,6 +5,8 @@ import json
 from auditor.bundle import paths
 from auditor.records.training import Fit
 from auditor.stages.context import Audit
+from auditor.stages.randomness import record_randomness
+from auditor.stages.tuning import record_tuning
 from auditor.wording import count
 
 
@@ -12,6 +14,8 @@ def gather(audit: Audit) -> str | None:
     if audit.run is None:
         return audit.why_no_run
     manifest = audit.redact.record(audit.run.observation.results.training)
+    record_randomness(audit)
+    record_tuning(audit)
     if not manifest.fits and not manifest.checkpoints:
         return "no fit was observed"
     audit.writer.write_record(paths.RUN_MANIFEST, manifest)

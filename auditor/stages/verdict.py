@@ -9,10 +9,11 @@ from auditor.policy.score import judge
 from auditor.records.claims import ClaimVerdicts
 from auditor.records.judgement import Judgement
 from auditor.records.verdict import Checks, Findings
-from auditor.report.markdown import render_report
 from auditor.rules.coverage import not_assessed
 from auditor.rules.engine import apply_rules
 from auditor.stages.context import Audit
+from auditor.stages.documents import write_reports
+from auditor.stages.model_card import describe_models
 
 
 def conclude(audit: Audit, policy_file: bytes, signer: PublicKey) -> None:
@@ -25,6 +26,7 @@ def conclude(audit: Audit, policy_file: bytes, signer: PublicKey) -> None:
     declared = [claim.tolerance for claim in evidence.claims if claim.tolerance is not None]
     checks = Checks(
         level=evidence.level,
+        focus=evidence.repo.focus,
         checks=made,
         not_assessed=not_assessed(evidence.level),
         tolerance=max(evidence.repo.tolerance.claims, evidence.repo.tolerance.rerun, *declared),
@@ -37,5 +39,6 @@ def conclude(audit: Audit, policy_file: bytes, signer: PublicKey) -> None:
     writer.write_record(paths.FINDINGS, Findings(findings=findings))
     writer.write_record(paths.CLAIM_VERDICTS, ClaimVerdicts(claims=claims))
     writer.write_record(paths.VERDICT, judgement.verdict)
-    writer.write(paths.REPORT, render_report(evidence, judgement, chain))
+    describe_models(audit, evidence, judgement, chain)
+    write_reports(audit, evidence, judgement, chain)
     audit.progress.detail(judgement.verdict.gate)

@@ -2,10 +2,27 @@
 
 from __future__ import annotations
 
+import importlib
+
 from ..patching import after_import
-from . import estimators, ipython, loaders, metrics, persistence, selection, statistics, workers
+
+_LIBRARIES = (
+    "estimators",
+    "ipython",
+    "lightgbm",
+    "loaders",
+    "metrics",
+    "optuna",
+    "persistence",
+    "randomness",
+    "selection",
+    "statistics",
+    "statsmodels",
+    "workers",
+    "xgboost",
+)
 
 
 def observe() -> None:
-    for library in (estimators, ipython, loaders, metrics, persistence, selection, statistics, workers):
-        after_import(library.PATCHES)
+    for name in _LIBRARIES:
+        after_import(importlib.import_module(f"{__name__}.{name}").PATCHES)

@@ -1,0 +1,2 @@
+def reuse() -> None:
+    return

@@ -1,0 +1,2 @@
+def export() -> None:
+    """Verify a bundle and write it in another format."""

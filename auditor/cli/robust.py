@@ -1,0 +1,3 @@
+from typer import Typer
+
+app = Typer(help="Test whether a result hangs on an arbitrary choice.", rich_markup_mode=None)

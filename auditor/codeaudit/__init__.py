@@ -1,0 +1,1 @@
+"""Finds drift in a project's code. It reads source and never imports it."""

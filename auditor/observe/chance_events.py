@@ -1,0 +1,31 @@
+"""The probe's events about seeds, and about what a challenge changed."""
+
+from typing import Literal
+
+from pydantic import JsonValue
+
+from auditor.observe.events import Count, Event
+
+
+class Seeded(Event):
+    kind: Literal["seed"]
+    generator: str
+    seed: JsonValue = None
+
+
+class Drew(Event):
+    """A draw from a generator that had no seed."""
+
+    kind: Literal["draw"]
+    generator: str
+    what: str
+    from_clock: bool = False  # It has a seed, but one that is new in each run.
+
+
+class Altered(Event):
+    kind: Literal["altered"]
+    what: Literal["labels", "seed"]
+    count: Count = 1
+
+
+ChanceEvent = Seeded | Drew | Altered

@@ -1,0 +1,1 @@
+"""Tests whether a result hangs on an arbitrary choice."""

@@ -1,0 +1,12 @@
+"""Writes the reports."""
+
+from auditor.bundle import paths
+from auditor.records.attestation import Chain
+from auditor.records.evidence import Evidence
+from auditor.records.judgement import Judgement
+from auditor.report.markdown import render_report
+from auditor.stages.context import Audit
+
+
+def write_reports(audit: Audit, evidence: Evidence, judgement: Judgement, chain: Chain) -> None:
+    audit.writer.write(paths.REPORT, render_report(evidence, judgement, chain))
