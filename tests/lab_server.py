@@ -6,6 +6,7 @@ import runpy
 import sys
 
 from auditor.probe import libraries, process, recorder
+from auditor.probe.libraries import randomness
 
 recorder.settings.update(root="/nowhere", events="/nowhere")
 os.register_at_fork(after_in_child=recorder._start_afresh)
@@ -22,6 +23,7 @@ def run(order):
     sys.argv = order["argv"]
     sys.path.insert(0, os.getcwd())
     sys.modules["numpy"].random.seed()
+    randomness.reseed_new_generators(sys.modules["numpy"].random)
     process.observe()
     try:
         runpy.run_path(os.path.abspath(sys.argv[0]), run_name="__main__")

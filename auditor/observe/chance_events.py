@@ -19,7 +19,6 @@ class Drew(Event):
     kind: Literal["draw"]
     generator: str
     what: str
-    from_clock: bool = False  # It has a seed, but one that is new in each run.
 
 
 class Altered(Event):

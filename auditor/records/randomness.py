@@ -14,7 +14,6 @@ class Seed(Record):
 class Draw(Record):
     generator: str
     what: str  # The call that drew.
-    from_clock: bool = False  # It has a seed, but one that is new in each run.
     workflow: str
     site: Site | None = None
 

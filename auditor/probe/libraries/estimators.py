@@ -9,11 +9,12 @@ import weakref
 from types import FunctionType
 from typing import Any
 
-from .. import models, recorder, scope
+from .. import challenge, models, recorder, scope
 from ..fingerprints import numpy
 from ..patching import Function, Observer, argument, observed, safely
 from ..perturb import spoil
 from ..tables import describe
+from .randomness import watching_draws
 
 # Explainers predict on thousands of made-up rows.
 _EXPLAINERS = ("shap", "lime", "eli5", "alibi", "dalex")
@@ -32,27 +33,42 @@ def _fit(method: str, original: Function, args: Any, kwargs: Any) -> Any:
     if here.scoring:
         return scope.run_hidden(original, args, kwargs)
     if here.fold:
-        result = scope.run_hidden(original, args, kwargs)
+        result = watching_draws(type(estimator).__name__, scope.run_hidden, original, *_challenged(args, kwargs))
         safely(_record_fold_fit, estimator, here.fold)
         return result
     # Before the call, which may overwrite its input.
     features = safely(describe, _features(args, kwargs))
     labels = safely(describe, argument(args, kwargs, 2, "y") if len(args) > 1 or "X" in kwargs else None, True)
     group = recorder.new_id() if is_search(estimator) else None
-    result = scope.run_in(here._replace(hidden=True, group=group), original, args, kwargs)
+    inside = here._replace(hidden=True, group=group)
+    result = watching_draws(type(estimator).__name__, scope.run_in, inside, original, *_challenged(args, kwargs))
     safely(_record_fit, estimator, method, features, labels, group, kwargs, result)
     return result
 
 
-def describe_estimator(estimator: Any) -> dict[str, Any]:
+def _challenged(args: Any, kwargs: Any) -> tuple[Any, Any]:
+    """A fit's arguments with its labels permuted, in a run that asks for that. The true labels are recorded."""
+    if not challenge.permuting() or safely(_task, args[0]) not in ("classifier", "regressor", "model"):
+        return args, kwargs
+    if len(args) > 2:
+        return (*args[:2], challenge.permuted_labels(args[2]), *args[3:]), kwargs
+    return args, {name: challenge.permuted_labels(value) if name == "y" else value for name, value in kwargs.items()}
+
+
+def _task(estimator: Any) -> str:
     inner = models.core(estimator)
     kind = getattr(inner, "_estimator_type", None)
     if kind is None and hasattr(inner, "__sklearn_tags__"):
         kind = inner.__sklearn_tags__().estimator_type
+    return kind or ("model" if hasattr(inner, "predict") else "transformer")
+
+
+def describe_estimator(estimator: Any) -> dict[str, Any]:
+    inner = models.core(estimator)
     return {
         "estimator": type(inner).__name__,
         "module": type(inner).__module__,
-        "task": kind or ("model" if hasattr(inner, "predict") else "transformer"),
+        "task": _task(estimator),
         "parameters": models.parameters(inner),
         "parts": [
             {

@@ -6,7 +6,7 @@ import os
 import sys
 from typing import Any
 
-from .. import recorder, scope
+from .. import challenge, recorder, scope
 from ..patching import Function, safely, wrap
 from ..tables import describe
 from ..times import date_columns
@@ -28,8 +28,15 @@ _PANDAS = [
 
 
 def _load(original: Function, args: Any, kwargs: Any) -> Any:
-    result = scope.run_hidden(original, args, kwargs)
-    safely(_record_load, original, next(iter([*args, *kwargs.values()]), None), result)
+    kept = challenge.seeds_kept.set(True)
+    try:
+        result = scope.run_hidden(original, args, kwargs)
+    finally:
+        challenge.seeds_kept.reset(kept)
+    origin = safely(_origin, original, next(iter([*args, *kwargs.values()]), None))
+    if origin and challenge.permuting("source"):
+        safely(_permute_labels, origin, result)
+    safely(_record_load, origin, result)
     return result
 
 
@@ -40,30 +47,55 @@ def _load_for_repository(original: Function, args: Any, kwargs: Any) -> Any:
     return original(*args, **kwargs)
 
 
-def _record_load(loader: Function, source: Any, result: Any) -> None:
+def _origin(loader: Function, source: Any) -> dict[str, Any]:
     library = loader.__module__.partition(".")[0]
     if not isinstance(source, (str, os.PathLike)):
         source = getattr(source, "name", None)
     path = None
     if library != "sklearn" and isinstance(source, (str, os.PathLike)) and os.path.isfile(source):
         path = recorder.in_repository(os.fspath(source))
-    names = None
-    if isinstance(result, dict) and "data" in result:  # A Bunch.
-        names, arrays = result.get("feature_names"), [result["data"], result.get("target")]
-    elif type(result).__name__ == "NpzFile":
-        arrays = [result[name] for name in result.files[:20]]
-    else:
-        arrays = list(result[:2]) if isinstance(result, tuple) else [result]
+    return {"loader": f"{library}.{loader.__name__}", "path": path}
+
+
+def _is_bunch(result: Any) -> bool:
+    return isinstance(result, dict) and "data" in result
+
+
+def _arrays(result: Any) -> list[Any]:
+    if _is_bunch(result):
+        return [result["data"], result.get("target")]
+    if type(result).__name__ == "NpzFile":
+        return [result[name] for name in result.files[:20]]
+    return list(result[:2]) if isinstance(result, tuple) else [result]
+
+
+def _permute_labels(origin: dict[str, Any], result: Any) -> None:
+    """In place, and in the columns that the first run was seen to take its labels from."""
+    for place in recorder.settings["permute"]["columns"]:
+        if (place["loader"], place["path"]) != (origin["loader"], origin["path"]):
+            continue
+        array, column = _arrays(result)[place["table"]], place["column"]
+        if array.ndim == 1:
+            array[:] = challenge.shuffled(array)
+        elif hasattr(array, "columns"):
+            array[array.columns[column]] = challenge.shuffled(array.iloc[:, column])
+        else:
+            array[:, column] = challenge.shuffled(array[:, column])
+        if _is_bunch(result) and result.get("frame") is not None and array.ndim == 1:
+            result["frame"][array.name] = array
+
+
+def _record_load(origin: dict[str, Any], result: Any) -> None:
+    names, arrays = result.get("feature_names") if _is_bunch(result) else None, _arrays(result)
     tables = [table for table in map(describe, arrays) if table]
     if tables:
         recorder.emit(
             "load",
-            loader=f"{library}.{loader.__name__}",
-            path=path,
             tables=tables,
             names=None if names is None else [str(name) for name in names][:512],
             times=safely(date_columns, arrays[0]) or {},
             site=recorder.site(),
+            **origin,
         )
 
 

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
-from .. import models, recorder, scope
+from .. import challenge, models, recorder, scope
 from ..fingerprints import numpy
 from ..patching import Function, argument, safely, wrap
 from ..perturb import spoil
 from ..tables import describe, describe_selection
 from .estimators import describe_estimator
+from .randomness import watching_draws
 
 
 def _row_numbers(value: Any) -> Any:
@@ -22,7 +23,7 @@ def _split(original: Function, args: Any, kwargs: Any) -> Any:
         return original(*args, **kwargs)
     try:
         # One more array, of row numbers, shows where each row went.
-        *result, train, test = scope.run_hidden(original, (*args, rows), kwargs)
+        *result, train, test = watching_draws("train_test_split", scope.run_hidden, original, (*args, rows), kwargs)
     except Exception:
         result = []
     if not result:  # Fail with the message that the caller would have seen.
@@ -46,16 +47,20 @@ def _record_split(arrays: Any, options: Any, result: Any, train: Any, test: Any)
     )
 
 
-def _cross_validate(original: Function, args: Any, kwargs: Any) -> Any:
+def _run_as_group(original: Function, args: Any, kwargs: Any) -> tuple[str, Any]:
     group = recorder.new_id()
-    result = scope.run_in(scope.current()._replace(hidden=True, group=group), original, args, kwargs)
+    inside = scope.current()._replace(hidden=True, group=group)
+    return group, watching_draws("cross-validation", scope.run_in, inside, original, args, kwargs)
+
+
+def _cross_validate(original: Function, args: Any, kwargs: Any) -> Any:
+    group, result = _run_as_group(original, args, kwargs)
     safely(_record_group, group, args, kwargs, None)
     return result
 
 
 def _cross_val_predict(original: Function, args: Any, kwargs: Any) -> Any:
-    group = recorder.new_id()
-    result = scope.run_in(scope.current()._replace(hidden=True, group=group), original, args, kwargs)
+    group, result = _run_as_group(original, args, kwargs)
     if recorder.settings.get("perturb"):
         result = spoil(result)
     safely(_record_group, group, args, kwargs, result)
@@ -88,6 +93,7 @@ def _fit_and_predict(original: Function, args: Any, kwargs: Any) -> Any:
     """One fold of `cross_val_predict`, whose predictions are recorded when they have been joined."""
     if group := scope.current().group:
         safely(_record_fold, group, args[3:5], kwargs)
+        args = (*args[:2], challenge.permuted_labels(args[2]), *args[3:])
     return scope.run_hidden(original, args, kwargs)
 
 
