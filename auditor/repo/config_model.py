@@ -51,6 +51,22 @@ def _command(text: str) -> str:
     return text.strip()
 
 
+def _regular_expression(text: str) -> str:
+    try:
+        matches_anything = re.search(text, "")
+    except (re.error, OverflowError, RecursionError) as error:
+        raise ValueError(f"{text!r} is not a regular expression: {error}") from None
+    if matches_anything:
+        raise ValueError(f"{text!r} matches every line")
+    return text
+
+
+def _share(value: Any) -> float:
+    if not 0.5 <= (share := _fraction(value)) <= 1:
+        raise ValueError(f"should be between 0.5 and 1 (50% and 100%), not {value!r}")
+    return share
+
+
 def _as_workflow(value: Any) -> Any:
     return {"command": value} if isinstance(value, str) else value
 
@@ -75,6 +91,8 @@ def _as_arguments(value: Any) -> Any:
 
 RelativePath = Annotated[str, AfterValidator(_inside_repository)]
 Fraction = Annotated[float, BeforeValidator(_fraction, json_schema_input_type=float | str)]
+Share = Annotated[float, BeforeValidator(_share, json_schema_input_type=float | str)]
+RegularExpression = Annotated[str, AfterValidator(_regular_expression)]
 
 
 class _Section(BaseModel):
@@ -127,6 +145,35 @@ class ToleranceSetting(_Section):
     rerun: Fraction = Field(Tolerance().rerun, description="Between the run and its rerun.")
 
 
+class PatternSetting(_Section):
+    """Code that should go through a shared helper."""
+
+    name: Annotated[str, AfterValidator(_name)] = Field(description="The signal's name in reports.")
+    pattern: RegularExpression = Field(description="A regular expression, searched for in each statement.")
+    helper: RegularExpression | None = Field(
+        None, description="The helper's name, as a regular expression. With it, nothing is reported until one exists."
+    )
+    message: str | None = Field(None, description="What to do instead.")
+
+
+class CodeSettings(_Section):
+    """For `mlaudit code`. The scan inside an audit does not read this."""
+
+    exclude: Annotated[list[str], BeforeValidator(_as_list, json_schema_input_type=list[str] | str)] = Field(
+        [], description="Files to leave out, written as in .gitignore."
+    )
+    public_api: bool = Field(False, description="A library: its public modules and functions are used from outside.")
+    profile: Annotated[Literal["code", "research"], BeforeValidator(_lower_case)] = Field(
+        "code", description="With research, TeX prose is read too."
+    )
+    similarity: Share = Field(0.75, description="How alike two functions must be to count as duplicates.")
+    min_tokens: int = Field(12, ge=1, description="The smallest function that counts as a duplicate.")
+    fork_lines: int = Field(40, ge=1, description="The shortest function that counts as a fork.")
+    fork_similarity: Share = Field(0.75, description="How alike two functions must be to count as forks.")
+    block_statements: int = Field(5, ge=2, description="The shortest repeated block. Dense ones may be shorter.")
+    patterns: list[PatternSetting] = Field([], description="Added to the built-in ones, or replacing one by name.")
+
+
 class Settings(_Section):
     """What a repository tells mlaudit. Every key is optional."""
 
@@ -145,3 +192,4 @@ class Settings(_Section):
     ) = Field(None, description="What to run, in order. Discovered when absent.")
     tests: TestsSetting | None = None
     tolerance: ToleranceSetting = Field(default_factory=ToleranceSetting)
+    code: CodeSettings = Field(default_factory=CodeSettings)

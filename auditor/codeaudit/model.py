@@ -1,0 +1,180 @@
+"""What the scanners know of a file: its statements, functions and imports."""
+
+import ast
+import bisect
+import posixpath
+import re
+import warnings
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import chain
+
+from auditor.codeaudit.syntax import Tokens
+from auditor.files import sha256_bytes
+from auditor.records.code import Location
+
+TOP_LEVEL = "<module>"
+_TEST_FILE = re.compile(r"(?:.*/)?(?:tests?/.*|test_[^/]*|[^/]*_tests?\.py|tests\.py|conftest\.py)")
+
+
+@dataclass(slots=True, eq=False)
+class Statement:
+    """A simple statement, or the heading of a compound one."""
+
+    line: int
+    end_line: int
+    depth: int
+    tokens: Tokens
+    owner: "Function"  # The innermost function around it, or the module's top level.
+    shape: Tokens = ()  # The tokens, with every variable as `_`.
+    hints: Tokens = ()  # Its annotations, which are no part of its shape.
+    nodes: Sequence[ast.AST] = ()  # Its syntax, kept only where a scanner will want it.
+
+
+@dataclass(frozen=True, slots=True)
+class Import:
+    module: str  # Dotted, with the leading dots of a relative import.
+    names: tuple[str, ...]  # What `from` takes from it.
+    bound: tuple[str, ...]  # The name that the module, or each of `names`, has here.
+    statement: Statement
+    guarded: bool  # Inside `try` or `if`, so that it may not have to work.
+
+
+@dataclass(eq=False, repr=False)
+class Function:
+    """A function or method, with those inside it. A module's top level is one too, under the name `<module>`."""
+
+    module: "Module"
+    name: str
+    qualified: str
+    line: int
+    end_line: int
+    parameters: tuple[str, ...] = ()
+    decorators: tuple[str, ...] = ()  # Dotted, without their arguments.
+    docstring: str = ""
+    class_name: str | None = None  # Of a method.
+    outer: "Function | None" = None  # Of a nested function.
+    heading: Statement | None = None
+    body: list[Statement] = field(default_factory=list)
+
+    @property
+    def file(self) -> str:
+        return self.module.path
+
+    @cached_property
+    def size(self) -> int:
+        """In tokens."""
+        return sum([len(statement.tokens) for statement in self.body])
+
+    @property
+    def shape(self) -> list[Tokens]:
+        """Each statement's tokens, whatever the variables are called."""
+        return [statement.shape for statement in self.body]
+
+    @property
+    def tokens(self) -> Iterable[str]:
+        return chain.from_iterable(statement.shape for statement in self.body)
+
+    @property
+    def source(self) -> str:
+        return "\n".join(self.module.lines[self.line - 1 : self.end_line])
+
+    @cached_property
+    def digest(self) -> str:
+        return digest_of([self.heading, *self.body] if self.heading else self.body)
+
+    @property
+    def location(self) -> Location:
+        return self.at(self.line, self.end_line)
+
+    @property
+    def node(self) -> ast.FunctionDef | ast.AsyncFunctionDef:
+        """Parses the file again. The top level has none."""
+        return self.module.definitions[self.line]
+
+    def at(self, line: int, end_line: int) -> Location:
+        before, cell = self.module.cell_of(line)
+        return Location(
+            file=self.file,
+            cell=cell,
+            line=line - before,
+            end_line=end_line - before,
+            symbol=self.name,
+            qualified=self.qualified,
+        )
+
+    def is_within(self, other: "Function") -> bool:
+        return self is other or (self.outer is not None and self.outer.is_within(other))
+
+    def __repr__(self) -> str:
+        return f"{self.file}::{self.qualified}"
+
+
+@dataclass(eq=False, repr=False)
+class Module:
+    """A Python file; or a notebook, whose lines are counted through its code cells."""
+
+    path: str
+    text: str
+    sha256: str = ""
+    cells: list[tuple[int, int]] = field(default_factory=list)  # The lines before each cell, and its number.
+    statements: list[Statement] = field(default_factory=list)
+    functions: list[Function] = field(default_factory=list)
+    classes: dict[str, tuple[str, ...]] = field(default_factory=dict)  # With the names of their bases.
+    imports: list[Import] = field(default_factory=list)
+    vocabulary: set[str] = field(default_factory=set)  # Every token in it, those of annotations too.
+
+    @cached_property
+    def top_level(self) -> Function:
+        """Its body is what stands outside functions and classes, less the imports."""
+        return Function(self, TOP_LEVEL, TOP_LEVEL, 1, max(1, self.line_count))
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    @property
+    def line_count(self) -> int:
+        return self.text.count("\n") + (not self.text.endswith("\n"))
+
+    @property
+    def folder(self) -> str:
+        return posixpath.dirname(self.path)
+
+    @cached_property
+    def is_test(self) -> bool:
+        return _TEST_FILE.fullmatch(self.path) is not None
+
+    @cached_property
+    def tree(self) -> ast.Module:
+        """Parses the file again."""
+        return parse(self.text)
+
+    @cached_property
+    def definitions(self) -> dict[int, ast.FunctionDef | ast.AsyncFunctionDef]:
+        nodes = ast.walk(self.tree)
+        return {node.lineno: node for node in nodes if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)}
+
+    def cell_of(self, line: int) -> tuple[int, int | None]:
+        return self.cells[bisect.bisect_left(self.cells, (line, 0)) - 1] if self.cells else (0, None)
+
+    def using(self, *tokens: str) -> list[Statement]:
+        """The statements that hold any of these tokens."""
+        wanted = self.vocabulary.intersection(tokens)
+        return [each for each in self.statements if not wanted.isdisjoint(each.tokens)] if wanted else []
+
+    def __repr__(self) -> str:
+        return self.path
+
+
+def parse(text: str) -> ast.Module:
+    with warnings.catch_warnings(action="ignore"):
+        return ast.parse(text)
+
+
+def digest_of(statements: Sequence[Statement]) -> str:
+    """Changes with the code, and not with its place, indentation, comments or docstrings."""
+    least = min((statement.depth for statement in statements), default=0)
+    rows = ("\x1f".join((str(each.depth - least), *each.tokens, *each.hints)) for each in statements)
+    return sha256_bytes("\x1e".join(rows).encode("utf-8", "surrogatepass"))

@@ -1,0 +1,148 @@
+"""A project's code, read once and never imported."""
+
+import gc
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from pathlib import Path
+
+from auditor.codeaudit.model import Function, Module, Statement, parse
+from auditor.codeaudit.reader import UNREADABLE, read_module
+from auditor.codeaudit.selection import select_files
+from auditor.codeaudit.syntax import is_call
+from auditor.errors import AuditError
+from auditor.files import decode, read_bytes, sha256_bytes
+from auditor.records.code import Location, Unread
+from auditor.repo.config_model import CodeSettings
+from auditor.repo.notebooks import is_notebook, python_source, read_notebook
+
+_LARGEST_SOURCE = 4 * 2**20
+
+
+@dataclass(frozen=True)
+class CallSite:
+    caller: Function
+    location: Location
+    text: str
+    is_call: bool  # False where the function is only named: imported, or passed on.
+
+
+class Project:
+    def __init__(self, root: Path, settings: CodeSettings | None = None, hidden: Sequence[Path] = ()) -> None:
+        """Nothing in a `hidden` folder is read. The state folder is one, since it names what is dead."""
+        if not root.is_dir():
+            raise AuditError(f"{root} is not a folder")
+        self.root = root.resolve()
+        self.settings = settings or CodeSettings()
+        self.files, self._excluded = select_files(self.root, self.settings.exclude, hidden)
+        self.modules: dict[str, Module] = {}
+        self.unparsed: list[Unread] = []
+        self.digests: dict[str, str] = {}
+        with collector_paused():
+            for path in self.files:
+                if path.endswith(".py") or is_notebook(path):
+                    self._read(path)
+
+    def is_excluded(self, path: str) -> bool:
+        """An excluded file gives no candidate, but what it imports and calls still counts as used."""
+        return path in self._excluded
+
+    @cached_property
+    def scanned(self) -> list[Module]:
+        return [module for path, module in self.modules.items() if not self.is_excluded(path)]
+
+    @cached_property
+    def functions(self) -> list[Function]:
+        return [function for module in self.scanned for function in module.functions]
+
+    @cached_property
+    def by_name(self) -> dict[str, list[Function]]:
+        named = defaultdict(list)
+        for function in self.functions:
+            named[function.name].append(function)
+        return dict(named)
+
+    def function_at(self, location: Location) -> Function | None:
+        """The innermost function there, or else the file's top level."""
+        if (module := self.modules.get(location.file)) is None:
+            return None
+        line = location.line + next((before for before, cell in module.cells if cell == location.cell), 0)
+        around = [each for each in module.functions if each.line <= line <= each.end_line]
+        return next((each for each in reversed(around) if each.qualified == location.qualified), module.top_level)
+
+    def call_sites(self, function: Function) -> list[CallSite]:
+        """Where its name is used outside itself. Types are unknown, so a method shares these with its namesakes."""
+        tokens = [f".{function.name}", *([] if function.class_name else [f"${function.name}"])]
+        return [
+            _call_site(statement, function.name, tokens)
+            for module in ([function.module] if function.outer else self.modules.values())
+            if function.class_name or module is function.module or not _defines(module, function.name)
+            for statement in module.using(*tokens)
+            if not statement.owner.is_within(function)
+        ]
+
+    def _read(self, path: str) -> None:
+        data = read_bytes(self.root, path) if is_notebook(path) else read_bytes(self.root, path, _LARGEST_SOURCE)
+        if data is None:
+            return self._note(path, None, "it is too large, or cannot be opened")
+        self.digests[path] = sha256_bytes(data)
+        text, cells = self._notebook(path) if is_notebook(path) else (decode(data), [])
+        try:
+            module = self.modules[path] = read_module(path, text)
+        except UNREADABLE as error:
+            return self._note(path, getattr(error, "lineno", None), _reason(error))
+        module.sha256, module.cells = self.digests[path], cells
+
+    def _notebook(self, path: str) -> tuple[str, list[tuple[int, int]]]:
+        notebook = read_notebook(self.root, path)
+        if notebook is None:
+            self._note(path, None, "it is not a notebook")
+        lines: list[str] = []
+        cells = []
+        for cell in notebook.code_cells if notebook and notebook.language == "python" else []:
+            try:
+                parse(source := python_source(cell))
+            except UNREADABLE as error:
+                self._note(path, cell.line, f"cell {cell.index}: {_reason(error)}")
+                continue
+            cells.append((len(lines), cell.index))
+            lines += source.split("\n")
+        return "\n".join(lines), cells
+
+    def _note(self, path: str, line: int | None, reason: str) -> None:
+        if not self.is_excluded(path):
+            self.unparsed.append(Unread(file=path, line=line or None, reason=reason))
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """A scan makes millions of objects and no garbage. Looking for cycles among them would double its time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, SyntaxError):
+        return error.msg
+    return str(error) if isinstance(error, ValueError) else "it is nested too deeply"
+
+
+def _defines(module: Module, name: str) -> bool:
+    return any(function.qualified == name for function in module.functions)
+
+
+def _call_site(statement: Statement, name: str, tokens: list[str]) -> CallSite:
+    lines, word = statement.owner.module.lines, re.compile(rf"\b{re.escape(name)}\b")
+    span = range(statement.line, statement.end_line + 1)
+    line = next((number for number in span if word.search(lines[number - 1])), statement.line)
+    called = any(is_call(before) and token in tokens for before, token in pairwise(statement.tokens))
+    return CallSite(statement.owner, statement.owner.at(line, line), lines[line - 1].strip(), called)
