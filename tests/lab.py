@@ -10,7 +10,9 @@ import os
 import shlex
 import subprocess
 import sys
-from functools import cache
+import threading
+from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
 from textwrap import dedent
 
@@ -38,22 +40,67 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import LabelEncoder, MinMaxScaler, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 """
+_one_at_a_time = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Lab:
+    """A Python to run scripts in. `modules` are imported once, before any script."""
+
+    python: str = sys.executable
+    modules: tuple[str, ...] = ()
+    variables: tuple[tuple[str, str], ...] | None = None
+
+    def audit(self, folder: Path, files: dict, says: str = "", **options) -> Audited:
+        """Runs the .py files at the top of `files` in order. `says` goes in the README, `options` into the request."""
+        commands = "\n".join(f"python {name}" for name in _scripts(files))
+        readme = f"# Project\n\n{says}\n\n## Usage\n\n```sh\n{commands}\n```\n"
+        repo = write_files(folder / "repo", {**files, "README.md": readme.encode()})
+        request = AuditRequest(**{"repo": str(repo), "level": Level.STANDARD, "out": folder / "bundle", **options})
+        run_audit(request, NoProgress(), {**STAGES, "environment": partial(_environment, lab=self)})
+        return Audited(repo, request.out)
+
+    def run(self, folder: Path, files: dict, probe: dict | None = None) -> str:
+        """What the scripts print in `folder`, unaudited: with no probe, or with one that has these settings."""
+        write_files(folder, files)
+        events = folder.with_name(f"{folder.name}-events")
+        events.mkdir(exist_ok=True)
+        settings = (probe or {}) | {"root": str(folder), "events": str(events)}
+        output = ""
+        for name in _scripts(files):
+            out, err = events / f"{name}.stdout", events / f"{name}.stderr"
+            order = {"argv": [name], "settings": settings, "stdout": str(out), "stderr": str(err)}
+            assert _execute(self, order, probed=probe is not None) == 0, err.read_text()
+            output += out.read_text()
+        return output
+
+
+def _scripts(files):
+    return [name for name in files if name.endswith(".py") and "/" not in name]
 
 
 @cache
-def _server():
-    env = os.environ | {"PYTHONPATH": str(ROOT), "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-    command = [sys.executable, "-P", str(ROOT / "tests/lab_server.py")]
+def _server(lab, probed):
+    env = dict(lab.variables or os.environ)
+    env |= {"PYTHONPATH": str(ROOT), "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    command = [lab.python, "-P", str(ROOT / "tests/lab_server.py"), "probed" if probed else "bare", *lab.modules]
     server = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=env)
     atexit.register(server.communicate)
     return server
 
 
+def _execute(lab, order, probed=True):
+    with _one_at_a_time:
+        server = _server(lab, probed)
+        print(json.dumps(order), file=server.stdin, flush=True)
+        return int(server.stdout.readline())
+
+
 class _ForkingRuntime:
     sandbox = Sandbox
 
-    def __init__(self, tree):
-        self.tree = tree
+    def __init__(self, tree, lab):
+        self.tree, self.lab = tree, lab
 
     def run(self, job, *, tools=False):
         mounted = {mount.target: mount.source for mount in job.mounts}
@@ -67,12 +114,11 @@ class _ForkingRuntime:
             "stdout": str(job.stdout),
             "stderr": str(job.stderr),
         }
-        print(json.dumps(order), file=_server().stdin, flush=True)
-        return Outcome(int(_server().stdout.readline()), 0.0)
+        return Outcome(_execute(self.lab, order), 0.0)
 
 
-def _environment(audit):
-    runtime = _ForkingRuntime(audit.subject.snapshot.tree)
+def _environment(audit, lab=None):
+    runtime = _ForkingRuntime(audit.subject.snapshot.tree, lab or Lab())
     audit.environment = BuiltEnvironment(environment(), runtime)
     audit.runner = Runner(audit, runtime)
     audit.writer.write_record(paths.ENVIRONMENT_REPORT, audit.environment.report)
@@ -85,14 +131,7 @@ def script(*parts):
     return PRELUDE + "".join(dedent(part).strip("\n") + "\n" for part in parts)
 
 
-def lab_audit(folder: Path, files: dict, says: str = "") -> Audited:
-    """Runs the .py files at the top of `files` in order. `says` goes into the README."""
-    commands = "\n".join(f"python {name}" for name in files if name.endswith(".py") and "/" not in name)
-    readme = f"# Project\n\n{says}\n\n## Usage\n\n```sh\n{commands}\n```\n"
-    repo = write_files(folder / "repo", {**files, "README.md": readme.encode()})
-    request = AuditRequest(repo=str(repo), level=Level.STANDARD, out=folder / "bundle")
-    run_audit(request, NoProgress(), {**STAGES, "environment": _environment})
-    return Audited(repo, request.out)
+lab_audit = Lab().audit
 
 
 def printed(folder: Path, files: dict) -> str:

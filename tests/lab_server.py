@@ -1,18 +1,25 @@
 """Imports the probe and the libraries once, then runs each requested script in a fork of itself."""
 
+import atexit
 import json
 import os
 import runpy
 import sys
+from importlib import import_module
 
 from auditor.probe import libraries, process, recorder
 from auditor.probe.libraries import randomness
 
+PROBED, MODULES = sys.argv[1] == "probed", sys.argv[2:]
+
 recorder.settings.update(root="/nowhere", events="/nowhere")
 os.register_at_fork(after_in_child=recorder._start_afresh)
-libraries.observe()
+if PROBED:
+    libraries.observe()
 for module in ("pandas", "joblib", "sklearn.datasets", "sklearn.ensemble", "sklearn.pipeline", "sklearn.svm"):
-    __import__(module)
+    import_module(module)
+for module in MODULES:
+    import_module(module)
 
 
 def run(order):
@@ -24,7 +31,11 @@ def run(order):
     sys.path.insert(0, os.getcwd())
     sys.modules["numpy"].random.seed()
     randomness.reseed_new_generators(sys.modules["numpy"].random)
-    process.observe()
+    if "torch" in sys.modules:
+        sys.modules["torch"].default_generator.seed()
+    atexit._clear()
+    if PROBED:
+        process.observe()
     try:
         runpy.run_path(os.path.abspath(sys.argv[0]), run_name="__main__")
     except SystemExit as leaving:
@@ -40,6 +51,7 @@ def run(order):
 for line in sys.stdin:
     if (child := os.fork()) == 0:
         status = run(json.loads(line))
+        atexit._run_exitfuncs()
         sys.stdout.flush()
         os._exit(status)
     print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), flush=True)

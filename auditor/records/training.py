@@ -1,5 +1,7 @@
 """Every fit of a run, and the files that hold the fitted models."""
 
+from typing import Literal
+
 from pydantic import JsonValue
 
 from auditor.records.base import Record, Site
@@ -18,6 +20,44 @@ class Part(Record):
     parameters: dict[str, JsonValue] = {}
 
 
+class Optimizer(Record):
+    name: str
+    settings: dict[str, JsonValue] = {}  # As it was made: lr, momentum, weight_decay and so on.
+    steps: int = 0
+    learning_rates: list[float] = []  # Of each group of parameters, at the first step.
+    final_learning_rates: list[float] = []
+    site: Site | None = None
+
+
+class LossPoint(Record):
+    batch: int
+    loss: float  # The mean since the point before.
+
+
+class Loop(Record):
+    """How a network was trained."""
+
+    framework: str  # "torch" or "keras".
+    architecture: str  # A digest of its weights' shapes.
+    layers: list[str] = []  # The classes that it is made of.
+    optimizers: list[Optimizer] = []  # Those that hold its weights. Empty for updates written by hand.
+    idle_optimizers: list[Optimizer] = []  # Those that stepped meanwhile, on weights that had no gradient.
+    scheduler: str | None = None
+    loss: str | None = None  # None for one written by hand.
+    batches: int = 0
+    backward_passes: int = 0
+    steps: int = 0
+    epochs: int | None = None
+    batch_size: int | None = None
+    seeds: dict[str, JsonValue] = {}  # In force when it began, by library.
+    loss_curve: list[LossPoint] = []
+    learnt: bool = True  # Whether it changed any weight.
+    initial_state: str | None = None
+    # "elsewhere" is a file that this run did not write, or a source that was not seen.
+    started_from: Literal["initialisation", "fit", "elsewhere"] = "initialisation"
+    continues: str | None = None  # The fit that reached `initial_state`.
+
+
 class Fit(Record):
     id: str
     estimator: str  # The class that predicts, inside any pipeline or search.
@@ -32,6 +72,7 @@ class Fit(Record):
     sources: list[str] = []
     weights: Weights | None = None  # None for the fit of one fold.
     group: str | None = None  # The cross-validation or search that it is a fold of.
+    loop: Loop | None = None  # For a network.
     workflow: str
     site: Site | None = None
 
@@ -41,6 +82,11 @@ class SavedModel(Record):
     state: str
     fit: str | None = None  # None when no fit of this run reached that state.
     changed_after_fit: bool = False  # Then `state` is not that of the fit.
+    # For a network:
+    step: int | None = None  # How far the fit had come.
+    derived: bool = False  # An average, or a pruned or rounded copy, of weights that the fit reached.
+    untrained: bool = False  # Its weights are as they were initialised.
+    architecture: str | None = None
 
 
 class Checkpoint(Record):
@@ -55,6 +101,45 @@ class WeightDeltas(Record):
     pass
 
 
+class LoadedModel(Record):
+    """A model file that a workflow read. Evaluations and fits name the states that it holds."""
+
+    path: str  # Within the repository; otherwise only the file's name.
+    sha256: str | None = None  # Of the file as it was read.
+    origin: Literal["run", "repository", "outside"]  # Written by this run, there before it, or from elsewhere.
+    models: list[SavedModel] = []
+    workflow: str
+    site: Site | None = None
+
+
 class RunManifest(Record):
     fits: list[Fit] = []
     checkpoints: list[Checkpoint] = []
+    loads: list[LoadedModel] = []
+    states: list[SavedModel] = []  # Each state of a network that an evaluation used.
+
+
+class LayerDelta(Record):
+    name: str
+    shape: list[int]
+    trainable: bool = True
+    before: str  # Digests of the tensor.
+    after: str
+    changed: bool
+    relative_change: float | None = None  # |after - before| / |before|, on a sample of its values.
+
+
+class WeightDelta(Record):
+    """What one fit did to a network's weights."""
+
+    fit: str
+    estimator: str
+    before: str  # Digests of all its weights.
+    after_first_step: str | None = None
+    final: str
+    steps: int
+    layers: list[LayerDelta] = []
+
+
+class WeightDeltas(Record):
+    fits: list[WeightDelta] = []

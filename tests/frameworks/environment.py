@@ -1,0 +1,48 @@
+"""A Python with the real frameworks in it, built once and kept between test runs."""
+
+import fcntl
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from uv import find_uv_bin
+
+from tests.projects import ROOT
+
+REQUIREMENTS = Path(__file__).with_name("requirements.txt")
+CACHE = ROOT / ".pytest_cache/d/frameworks"
+# The pins leave out CUDA's packages, so torch must be the CPU build.
+TORCH_CPU_WHEELS = "https://download.pytorch.org/whl/cpu/torch/"
+VARIABLES = {"KERAS_BACKEND": "torch", "HF_HUB_OFFLINE": "1", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+
+
+def frameworks_python() -> Path:
+    """Other test processes wait while one of them builds it."""
+    venv = CACHE / hashlib.sha256(REQUIREMENTS.read_bytes() + sys.version.encode()).hexdigest()[:16]
+    CACHE.mkdir(parents=True, exist_ok=True)
+    with (CACHE / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (venv / "complete").exists():
+            for outdated in filter(Path.is_dir, CACHE.iterdir()):
+                shutil.rmtree(outdated)
+            _build(venv)
+            (venv / "complete").touch()
+    return venv / "bin/python"
+
+
+def variables() -> dict[str, str]:
+    """Python compiles what is imported, and only that, on first use."""
+    inherited = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+    return inherited | VARIABLES | {"KERAS_HOME": str(CACHE.with_name("keras"))}
+
+
+def _build(venv: Path) -> None:
+    uv = [find_uv_bin(), "--quiet", "--no-python-downloads"]
+    subprocess.run([*uv, "venv", "--python", sys.executable, venv], check=True)
+    pins = REQUIREMENTS.read_text().replace("\ntorch==2.13.0\n", "\ntorch==2.13.0+cpu\n")
+    wheels = [f"--find-links={place}" for place in (os.environ.get("PIP_FIND_LINKS") or TORCH_CPU_WHEELS).split()]
+    install = [*uv, "pip", "install", "--python", venv, "--no-deps", *wheels, "--requirements", "-"]
+    subprocess.run(install, input=pins, text=True, check=True)
