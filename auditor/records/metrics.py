@@ -53,6 +53,7 @@ class MetricValue(Record):
     value: float
     spread: float | None = None  # Over folds, as a population standard deviation.
     folds: list[float] = []
+    pooled: float | None = None  # Of all folds' predictions taken together.
     interval: Interval | None = None  # For a held-out set.
 
 
@@ -90,6 +91,8 @@ class Evaluation(Record):
     estimator: str
     fit: str | None = None  # None for a model that this run did not fit.
     state: str | None = None  # The digest of the weights that predicted.
+    step: int | None = None  # For a network: how far its fit had come.
+    interim: bool = False  # Made while training went on, on weights that were not kept.
     split: SplitName | Literal["mixed", "fold", "unknown"]
     rows: int
     rows_digest: str = ""  # Equal for evaluations on the same rows.
