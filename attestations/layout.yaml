@@ -14,6 +14,8 @@
     quick: [snapshot, environment, execution, verdict]
     standard: [snapshot, environment, execution, data, training, metrics, outputs, rerun, verdict]
     forensic: [snapshot, environment, execution, data, training, metrics, outputs, rerun, challenge, verdict]
+    # No level of audit, but the bundle of `mlaudit robust run`.
+    robustness: [plan, baseline, exact-rerun, alternatives, decision]
 
   products:
     snapshot:
@@ -55,5 +57,25 @@
       - CREATE attestations/*.json
       - CREATE reruns/rebuild/*
       # Then any other file at the top level, and none in a folder.
+      - DISALLOW */*
+      - CREATE *
+
+    plan:
+      - REQUIRE plan.json
+      - CREATE plan.json
+      - CREATE plan/*
+    baseline:
+      - CREATE baseline/*
+    exact-rerun:
+      - CREATE exact_rerun/*
+    alternatives:
+      - CREATE alternatives/*
+    decision:
+      - REQUIRE results.csv
+      - REQUIRE decision.json
+      - REQUIRE evidence_manifest.json
+      - CREATE docs/*
+      - CREATE attestations/*.jsonl
+      - CREATE attestations/*.json
       - DISALLOW */*
       - CREATE *

@@ -2,23 +2,37 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from typing import Literal, overload
 
 from auditor.attest.keys import PublicKey
 from auditor.attest.layout import LayoutDefinition
 from auditor.attest.link import Link, link_path
 from auditor.attest.signatures import Signatures
+from auditor.attest.trust import Trust
 from auditor.bundle import paths
 from auditor.bundle.reader import Bundle, printable
-from auditor.errors import EvidenceError
-from auditor.records.attestation import Chain, EvidenceManifest, SealedStep
+from auditor.errors import AuditError, EvidenceError
+from auditor.records.attestation import ROBUSTNESS, Chain, EvidenceManifest, SealedChain, SealedStep
+
+Trusted = Trust | Iterable[PublicKey]
 
 
-def verify_chain(bundle: Bundle, trusted_keys: Iterable[PublicKey], *, complete: bool = True) -> Chain:
+@overload
+def verify_chain(bundle: Bundle, trusted: Trusted, *, complete: bool = True) -> Chain: ...
+@overload
+def verify_chain(
+    bundle: Bundle, trusted: Trusted, *, kind: Literal["robustness"], complete: bool = True
+) -> SealedChain: ...
+def verify_chain(bundle: Bundle, trusted: Trusted, *, kind: str = "audit", complete: bool = True) -> SealedChain:
     """Raises EvidenceError with every file and step at fault.
 
     With `complete=False`, verifies the steps sealed so far and passes over the files of later ones.
     """
-    verification = _Verification(bundle, trusted_keys, complete)
+    verification = _Verification(bundle, Trust.of(trusted), complete)
+    if verification.is_of_robustness and kind != ROBUSTNESS:
+        raise AuditError("this is the bundle of a robustness run, not of an audit; use `mlaudit robust validate`")
+    if kind == ROBUSTNESS and not verification.is_of_robustness:
+        raise AuditError("this is the bundle of an audit, not of a robustness run; use `mlaudit attest verify`")
     if problems := verification.problems():
         raise EvidenceError(*problems)
     return verification.chain()
@@ -27,10 +41,10 @@ def verify_chain(bundle: Bundle, trusted_keys: Iterable[PublicKey], *, complete:
 class _Verification:
     """A fault is named once: whatever only a faulty link could vouch for is not reported as well."""
 
-    def __init__(self, bundle: Bundle, trusted_keys: Iterable[PublicKey], complete: bool) -> None:
+    def __init__(self, bundle: Bundle, trust: Trust, complete: bool) -> None:
         self._bundle = bundle
         self._files = bundle.files()
-        self._signatures = Signatures(bundle, self._files, trusted_keys)
+        self._signatures = Signatures(bundle, self._files, trust.keys)
 
         # Where links disagree, the bundle is the audit that most of them belong to.
         found = self._signatures.links
@@ -45,12 +59,13 @@ class _Verification:
         reached = max((i + 1 for i, step in enumerate(steps) if self._path(step) in self._files), default=1)
         self._steps = steps if complete else steps[:reached]
         self._is_whole = self._steps == steps
+        self.is_of_robustness = self._context.level == ROBUSTNESS
 
     def problems(self) -> list[str]:
         problems = [*self._link_problems(), *self._layout_problems(), *self._file_problems()]
         return problems or list(self._manifest_problems())
 
-    def chain(self) -> Chain:
+    def chain(self) -> SealedChain:
         steps = [
             SealedStep(
                 name=step,
@@ -60,7 +75,8 @@ class _Verification:
             )
             for step, link in self._links.items()
         ]
-        return Chain(
+        kind: type[SealedChain] = SealedChain if self.is_of_robustness else Chain
+        return kind(
             format_version=self._context.format_version,
             audit_id=self._context.audit_id,
             level=self._context.level,

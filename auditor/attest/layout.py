@@ -10,8 +10,7 @@ from auditor.attest.keys import PublicKey
 from auditor.bundle import codec
 from auditor.bundle.reader import printable
 from auditor.locations import shipped
-from auditor.records.attestation import FORMAT_VERSION
-from auditor.records.base import Level
+from auditor.records.attestation import FORMAT_VERSION, ChainKind
 
 _DEFINITION = "attestations/layout.yaml"
 _NOTHING_ELSE = ["DISALLOW", "*"]
@@ -20,7 +19,7 @@ _NOTHING_ELSE = ["DISALLOW", "*"]
 class LayoutDefinition:
     """The steps of one level in one format version, and the files that each may produce."""
 
-    def __init__(self, level: Level, format_version: int = FORMAT_VERSION) -> None:
+    def __init__(self, level: ChainKind, format_version: int = FORMAT_VERSION) -> None:
         definition = _formats()[format_version]
         self.steps: list[str] = list(definition["levels"][level])
         self._title = f"mlaudit bundle, format {format_version}, level {level}"
@@ -85,7 +84,7 @@ class LayoutDefinition:
         return False
 
 
-def steps_for(level: Level) -> list[str]:
+def steps_for(level: ChainKind) -> list[str]:
     return LayoutDefinition(level).steps
 
 

@@ -12,16 +12,31 @@ from auditor.attest.layout import LayoutDefinition, steps_for
 from auditor.attest.link import Link, link_path
 from auditor.bundle import paths
 from auditor.bundle.writer import BundleWriter
-from auditor.errors import AuditError
+from auditor.errors import AuditError, EvidenceError
 from auditor.files import sha256_bytes
-from auditor.records.attestation import FORMAT_VERSION, EvidenceManifest, LinkContext, ManifestEntry
-from auditor.records.base import Level
+from auditor.records.attestation import (
+    FORMAT_VERSION,
+    ChainKind,
+    EvidenceManifest,
+    LinkContext,
+    ManifestEntry,
+    SealedChain,
+)
 
-__all__ = ["Sealer", "steps_for"]
+__all__ = ["Sealer", "own_layout", "release", "steps_for"]
 
 
 class Sealer:
-    def __init__(self, writer: BundleWriter, key: SigningKey, level: Level) -> None:
+    def __init__(
+        self,
+        writer: BundleWriter,
+        key: SigningKey,
+        level: ChainKind,
+        *,
+        layout: bytes | None = None,
+        after: SealedChain | None = None,
+    ) -> None:
+        """`layout` is one that is signed already. `after` is the verified start of the chain in `writer`."""
         self.audit_id = secrets.token_hex(16)
         self.created = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
         self._writer = writer
@@ -31,6 +46,14 @@ class Sealer:
         self._pending = list(self._layout.steps)
         self._sealed: list[ManifestEntry] = []
         self._previous_link: str | None = None
+        self._signed_layout = layout
+        if after:
+            self._go_on_from(after)
+
+    @property
+    def pending(self) -> list[str]:
+        """The steps that are still to be sealed."""
+        return list(self._pending)
 
     def seal(self, step: str, skipped: str | None = None, byproducts: Mapping[str, Any] | None = None) -> None:
         """Sign all that was written since the last seal as the products of `step`.
@@ -59,10 +82,22 @@ class Sealer:
         )
         link = Link(step, context, materials=_digests(self._sealed), products=_digests(products))
         path = link_path(step, self._key.public_key.keyid)
-        self._previous_link = self._write_signed(path, link.payload(byproducts or {}))
+        self._previous_link = self._write_signed(path, envelope.sign(link.payload(byproducts or {}), self._key))
         self._writer.mark_sealed(link.products)
         self._sealed += products
         self._pending.pop(0)
+
+    def _go_on_from(self, chain: SealedChain) -> None:
+        key_id = self._key.public_key.keyid
+        if (chain.format_version, chain.level, chain.key_id) != (FORMAT_VERSION, self._level, key_id):
+            raise EvidenceError("the steps so far were sealed in another format, at another level or by another key")
+        self.audit_id, self.created = chain.audit_id, chain.created
+        for step in chain.steps:
+            link = link_path(step.name, key_id)
+            self._previous_link = self._writer.bundle.digest(link)
+            self._writer.mark_sealed([link, *step.products])
+            self._sealed += [self._entry(path, step.name) for path in step.products]
+            self._pending.remove(step.name)
 
     def _entry(self, path: str, step: str) -> ManifestEntry:
         bundle = self._writer.bundle
@@ -73,28 +108,32 @@ class Sealer:
             format_version=FORMAT_VERSION,
             audit_id=self.audit_id,
             level=self._level,
-            mlaudit_version=_release(),
+            mlaudit_version=release(),
             created=self.created,
             files=sorted([*self._sealed, *last_products], key=lambda entry: entry.path),
         )
         self._writer.write_record(paths.MANIFEST, manifest)
 
     def _write_layout(self) -> str:
-        return self._write_signed(paths.LAYOUT, self._layout.payload([self._key.public_key]))
+        return self._write_signed(paths.LAYOUT, self._signed_layout or own_layout(self._key, self._level))
 
-    def _write_signed(self, path: str, payload: bytes) -> str:
+    def _write_signed(self, path: str, signed: bytes) -> str:
         """Returns the file's digest."""
-        signed = envelope.sign(payload, self._key)
         self._writer.write(path, signed)
         self._writer.mark_sealed([path])
         return sha256_bytes(signed)
+
+
+def own_layout(key: SigningKey, level: ChainKind) -> bytes:
+    """The signed layout of a key that is its own owner."""
+    return envelope.sign(LayoutDefinition(level).payload([key.public_key]), key)
 
 
 def _digests(entries: list[ManifestEntry]) -> dict[str, str]:
     return {entry.path: entry.sha256 for entry in entries}
 
 
-def _release() -> str:
+def release() -> str:
     try:
         return metadata.version("mlaudit")
     except metadata.PackageNotFoundError:  # Run from a checkout that was never installed.

@@ -1,10 +1,13 @@
 """What the signed links and the manifest say about a bundle."""
 
-from typing import Literal
+from typing import Final, Literal
 
 from auditor.records.base import Level, Record
 
 FORMAT_VERSION = 1
+ROBUSTNESS: Final = "robustness"
+
+ChainKind = Level | Literal["robustness"]  # It decides the steps.
 
 
 class ManifestEntry(Record):
@@ -17,7 +20,7 @@ class ManifestEntry(Record):
 class EvidenceManifest(Record):
     format_version: int
     audit_id: str
-    level: Level
+    level: ChainKind
     mlaudit_version: str
     created: str  # ISO 8601, in UTC.
     files: list[ManifestEntry]  # Every product of every step, but the manifest itself.
@@ -28,7 +31,7 @@ class LinkContext(Record):
 
     format_version: int
     audit_id: str
-    level: Level
+    level: ChainKind
     created: str  # When the audit began; the same in every link.
     previous_link_sha256: str | None
     layout_sha256: str | None = None  # In the last link.
@@ -42,13 +45,30 @@ class SealedStep(Record):
     products: dict[str, str]  # Path to SHA-256.
 
 
-class Chain(Record):
+class Signer(Record):
+    """Who answers for a chain, as far as the verifier's trust shows it."""
+
+    name: str | None = None  # In the trust store.
+    owner_key_id: str | None = None  # The key that signed the layout, where another signed the links.
+    identity: str | None = None  # With Sigstore: the certificate's subject,
+    issuer: str | None = None  # who vouched for it,
+    logged: str | None = None  # and when the log took the entry.
+
+
+class SealedChain(Record):
     """A chain of links that has been verified."""
 
     format_version: int
     audit_id: str
-    level: Level
-    key_id: str
+    level: ChainKind
+    key_id: str  # Of the links.
+    signer: Signer = Signer()
     created: str
     steps: list[SealedStep]
     manifest_sha256: str | None = None  # None until the last step is sealed.
+
+
+class Chain(SealedChain):
+    """That of an audit."""
+
+    level: Level

@@ -6,6 +6,19 @@ from auditor.records.repo import Revision
 from auditor.records.verdict import AuditVerdict, Checks, Finding, Gate
 
 
+class BaselineComparison(Record):
+    """An audit's findings beside those of an earlier one. It has no bearing on the signed gate."""
+
+    version: int = 1
+    audit_id: str  # This and `revision` are the baseline's.
+    revision: Revision
+    new: list[Finding] = []
+    standing: list[Finding] = []  # As they are now.
+    fixed: list[Finding] = []  # As they were.
+    unchecked: list[Finding] = []  # Of the baseline: gone, but this audit did not make their checks.
+    new_escalations: list[str] = []  # Why a person must look now, and did not have to then.
+
+
 class Judgement(Record):
     """What the `verdict` step concluded."""
 
@@ -13,6 +26,7 @@ class Judgement(Record):
     checks: Checks
     findings: list[Finding]
     claims: list[ClaimVerdict]
+    baseline: BaselineComparison | None = None
 
 
 class AuditResult(Judgement):
@@ -26,6 +40,7 @@ class AuditResult(Judgement):
     revision: Revision
     isolation: Isolation
     chain: Chain | None = None  # None when the bundle was read without verifying it.
+    verifier_verdict: AuditVerdict | None = None  # Under the verifier's policy, with that policy's waivers.
 
     @property
     def exit_code(self) -> int:

@@ -1,5 +1,6 @@
 """Checks, findings and the gate that follows from them."""
 
+from datetime import date
 from enum import StrEnum
 from typing import Literal
 
@@ -25,6 +26,21 @@ class Severity(StrEnum):
     MINOR = "minor"
 
 
+class Waiver(Record):
+    """An owner's decision, in a policy, that a rule does not count against an audit for a time."""
+
+    rule: str
+    file: str | None = None  # A pattern. With it, the waiver covers only the findings in those files.
+    owner: str
+    reason: str
+    expires: date  # Its last day, in UTC.
+
+
+class WaiverUse(Waiver):
+    status: Literal["applied", "expired", "unused"]
+    findings: int = 0  # How many it set aside; none where it lifted a check that makes no findings.
+
+
 class Finding(Record):
     rule: str
     severity: Severity
@@ -39,6 +55,9 @@ class Finding(Record):
     evaluations: list[str] = []  # Evaluations whose results it undermines.
     claims: list[str] = []  # Claims that it concerns.
     fix: str = ""
+    more: int = 0  # How many further findings of the rule it stands for, which are not listed.
+    rule_severity: Severity | None = None  # The rule's own, where the policy gave it another.
+    waiver: Waiver | None = None  # With one, the finding counts for neither score nor gate.
 
 
 class Findings(Record):
@@ -92,3 +111,4 @@ class AuditVerdict(Record):
     categories: list[CategoryScore] = []  # Those that the level assesses and that apply.
     minimal_standard_unmet: list[str] = []
     gold_standard_unmet: list[str] = []
+    waivers: list[WaiverUse] = []  # Every waiver of the policy, whether it applied or not.

@@ -42,6 +42,11 @@ PRODUCTS = {
         "attestations/statements.intoto.jsonl",
         "reruns/rebuild/comparison.json",
     ],
+    "plan": ["plan.json", "plan/repo_manifest.json"],
+    "baseline": ["baseline/result.json"],
+    "exact-rerun": ["exact_rerun/result.json"],
+    "alternatives": ["alternatives/seed-1/result.json"],
+    "decision": ["results.csv", "decision.json", "docs/report.md"],
 }
 
 

@@ -1,5 +1,6 @@
 import hashlib
 import os
+import shutil
 
 import pytest
 
@@ -136,3 +137,29 @@ def test_an_unfinished_chain_still_guards_the_steps_it_has(writer, sealer, signe
     with pytest.raises(EvidenceError) as refusal:
         verify_chain(writer.bundle, signer.trusted, complete=False)
     assert [problem.split()[0] for problem in refusal.value.problems] == [paths.SBOM, "environment/late.txt"]
+
+
+def test_a_chain_that_is_taken_up_again_keeps_its_id_and_verifies_whole(tmp_path, writer, sealer, signer):
+    seal_steps(writer, sealer, ["snapshot", "environment"])
+    with BundleWriter(tmp_path / "resumed") as later:
+        shutil.copytree(writer.bundle.root, later.bundle.root, dirs_exist_ok=True)
+        so_far = verify_chain(later.bundle, signer.trusted, complete=False)
+        with pytest.raises(EvidenceError, match="at another level"):
+            Sealer(later, signer.key, Level.STANDARD, after=so_far)
+
+        resumed = Sealer(later, signer.key, Level.QUICK, after=so_far)
+        assert resumed.pending == ["execution", "verdict"]
+        seal_steps(later, resumed, resumed.pending)
+        assert verify_chain(later.bundle, signer.trusted).audit_id == sealer.audit_id
+
+
+def test_a_robustness_chain_and_an_audit_do_not_pass_for_each_other(tmp_path, signer, original):
+    robustness = Bundle(seal_audit(tmp_path / "bundle", signer, "robustness").root)
+
+    chain = verify_chain(robustness, signer.trusted, kind="robustness")
+
+    assert [step.name for step in chain.steps] == ["plan", "baseline", "exact-rerun", "alternatives", "decision"]
+    with pytest.raises(AuditError, match="mlaudit robust validate"):
+        verify_chain(robustness, signer.trusted)
+    with pytest.raises(AuditError, match="mlaudit attest verify"):
+        verify_chain(Bundle(original.root), signer.trusted, kind="robustness")
