@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from auditor.observe.evaluations import MOST_EVALUATIONS, evaluate
 from auditor.observe.fits import Fits
 from auditor.observe.predictions import Trial
@@ -57,7 +59,13 @@ def _observe(trace: Trace, receipts: Sequence[Receipt], outputs: Sequence[Output
     frozen = from_parquet(parquet, specs.scorers) if parquet else {}
     evaluations = [
         evaluation.model_copy(
-            update={"values": recompute(frozen[evaluation.id]), "baselines": baselines(frozen[evaluation.id])}
+            update={
+                "values": recompute(frozen[evaluation.id]),
+                "baselines": baselines(frozen[evaluation.id]),
+                "sources": [
+                    name for name, held in sources.items() if np.isin(frozen[evaluation.id].row, held.ids).any()
+                ],
+            }
         )
         for evaluation in found.evaluations
     ]

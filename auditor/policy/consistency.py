@@ -11,6 +11,7 @@ from auditor.bundle import paths
 from auditor.bundle.evidence import read_evidence
 from auditor.bundle.reader import Bundle, printable
 from auditor.errors import EvidenceError
+from auditor.policy.lineage import lineage_problems
 from auditor.records.attestation import Chain
 from auditor.records.evidence import Evidence
 from auditor.records.metrics import Evaluation, ScorerSpecs
@@ -26,7 +27,7 @@ _ARITHMETIC_NOISE = 1e-9
 def verified_evidence(bundle: Bundle, chain: Chain) -> Evidence:
     """Raises EvidenceError where the evidence contradicts its own record."""
     evidence = read_evidence(bundle, chain.level)
-    problems = [*_sbom(bundle, evidence), *_lineage(evidence), *_results(bundle, evidence)]
+    problems = [*_sbom(bundle, evidence), *lineage_problems(bundle, evidence), *_results(bundle, evidence)]
     if problems:
         raise EvidenceError(*map(printable, problems))
     return evidence
@@ -50,39 +51,6 @@ def _sbom(bundle: Bundle, evidence: Evidence) -> Iterator[str]:
         for name, version in sorted(packages ^ installed):
             fault = "lists, but it was not installed" if (name, version) in packages else "lacks, but it was installed"
             yield f"{name} {version}: {path} {fault}"
-
-
-def _lineage(evidence: Evidence) -> Iterator[str]:
-    """From the commit and its data, through each fit, to each saved model and each prediction."""
-    written = {(file.path, file.sha256) for receipt in evidence.workflows for file in receipt.files_written}
-    holders = {
-        "commit": {(entry.path, entry.sha256) for entry in evidence.inventory},
-        "input": {(entry.path, entry.sha256) for entry in evidence.repo.inputs},
-        "run": written,
-        "network": written,
-    }
-    for source in evidence.data.sources:
-        if source.origin in holders and (source.path, source.sha256) not in holders[source.origin]:
-            yield f"{paths.DATASET_MANIFEST}: {source.path} is not the file that the {source.origin} holds"
-    sources = {source.id for source in evidence.data.sources}
-    fits = {fit.id: fit for fit in evidence.training.fits}
-    ran = {receipt.name for receipt in evidence.workflows}
-    for fit in fits.values():
-        if not sources.issuperset(fit.sources) or fit.workflow not in ran:
-            yield f"{paths.RUN_MANIFEST}: {fit.id} names data or a workflow that the bundle does not record"
-    for checkpoint in evidence.training.checkpoints:
-        if (checkpoint.path, checkpoint.sha256) not in written:
-            yield f"{paths.RUN_MANIFEST}: no workflow wrote {checkpoint.path} with that digest"
-        for model in checkpoint.models:
-            weights = fits[model.fit].weights if model.fit in fits else None
-            if model.fit and (weights is None or (weights.state != model.state and not model.changed_after_fit)):
-                yield f"{paths.RUN_MANIFEST}: {checkpoint.path} does not hold the state that {model.fit} reached"
-    for evaluation in evidence.metrics.evaluations:
-        if evaluation.fit and evaluation.fit not in fits:
-            yield f"{paths.METRICS_REPORT}: {evaluation.id} names {evaluation.fit}, which is not recorded"
-    for output in evidence.outputs.outputs if evidence.outputs else ():
-        if (output.path, output.sha256) not in written:
-            yield f"{paths.OUTPUT_MANIFEST}: no workflow wrote {output.path} with that digest"
 
 
 def read_predictions(

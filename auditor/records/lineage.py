@@ -9,13 +9,21 @@ NodeKind = Literal["commit", "data", "input-model", "fit", "checkpoint", "predic
 Relation = Literal[
     "holds",  # The commit, to a data or model file in it.
     "runs",  # The commit, to a fit or to predictions that its code made.
+    "prepares",  # Data, to a data file that a workflow wrote after reading it.
     "trains",  # Data, to a fit.
+    "tests",  # Data, to predictions for its rows.
     "initialises",  # An input model or an earlier fit, to a fit that started from it.
     "saved-as",  # A fit or an input model, to a checkpoint.
     "predicts",  # A fit, a checkpoint or an input model, to predictions.
     "scored-as",  # Predictions, to their metrics.
     "decides",  # Metrics, to a claim.
 ]
+
+COMMIT = "commit"  # The id of the root.
+
+
+def metrics_id(evaluation: str) -> str:
+    return f"{evaluation}:metrics"
 
 
 class Node(Record):
@@ -43,6 +51,7 @@ class Gap(Record):
     kind: Literal[
         "untraced-data",  # A fit on rows from no observed source.
         "made-elsewhere",  # An input model: its digest is known, and its training is not.
+        "unknown-start",  # A fit that began from weights of no known source.
         "unknown-model",  # Predictions or a checkpoint of a model that no fit and no input accounts for.
         "changed-after-fit",
     ]
@@ -75,3 +84,19 @@ class Lineage(Record):
             frontier = {there for here, there in steps if here in frontier} - reached
             reached |= frontier
         return [node for node in self.nodes if node.id in reached]
+
+
+class Artifact(Record):
+    """What a file, known by its digest, was to an audited run."""
+
+    role: Literal[
+        "model",  # The run fitted and saved it.
+        "input-model",  # The run loaded it.
+        "old-model",  # The run replaced it, never used it, or saved it without fitting it.
+        "output",
+        "input",
+        "unknown",
+    ]
+    audited: bool  # Whether the audit speaks for it.
+    path: str | None = None
+    description: str  # A clause that follows the file's name.

@@ -95,6 +95,7 @@ class Evaluation(Record):
     interim: bool = False  # Made while training went on, on weights that were not kept.
     split: SplitName | Literal["mixed", "fold", "unknown"]
     rows: int
+    sources: list[str] = []  # The data that they are from.
     rows_digest: str = ""  # Equal for evaluations on the same rows.
     fitted_rows: int = 0  # How many of them the model was fitted on.
     whole: bool = True  # False for a part of a split.
