@@ -9,11 +9,10 @@ from auditor.records.evidence import Evidence
 from auditor.records.judgement import Judgement
 from auditor.records.outputs import Change
 from auditor.records.training import Part
+from auditor.report.parts import headline_values
 from auditor.wording import shorten
 
 Facts = Iterable[tuple[str, str]]  # Each subject and its state.
-
-_HEADLINE_METRICS = ("accuracy", "precision", "recall", "f1", "roc_auc", "log_loss", "r2", "rmse", "mae")
 
 
 def _digest(sha256: str) -> str:
@@ -76,11 +75,8 @@ def _checkpoints(evidence: Evidence) -> Facts:
 def _metrics(evidence: Evidence) -> Facts:
     evaluations = [evaluation for evaluation in evidence.metrics.evaluations if evaluation.split != "fold"]
     for name, evaluation in zip(_numbered([f"{e.estimator} {e.split}" for e in evaluations]), evaluations, strict=True):
-        binary = any(value.average == "binary" for value in evaluation.values)
-        for value in evaluation.values:
-            usual = not value.class_label and value.average in (None, "binary" if binary else "macro")
-            if usual and value.metric in _HEADLINE_METRICS:
-                yield f"{name} {metric_title(value.metric)}", f"{value.value:.6g}"
+        for value in headline_values(evaluation):
+            yield f"{name} {metric_title(value.metric)}", f"{value.value:.6g}"
 
 
 def _claims(judgement: Judgement) -> Facts:

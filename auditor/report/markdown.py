@@ -1,80 +1,135 @@
-"""docs/audit_report.md."""
+"""Draws a report's blocks as Markdown: docs/audit_report.md."""
 
 import re
-from functools import cache
-from importlib.resources import files
+from collections.abc import Iterator, Sequence
 
-from jinja2 import Environment, Template
+from auditor.report import outline, parts
+from auditor.report.blocks import (
+    Aside,
+    Badge,
+    Block,
+    Bullets,
+    Card,
+    Code,
+    Drawing,
+    Facts,
+    FileLink,
+    Fold,
+    Heading,
+    Inline,
+    Paragraph,
+    Reference,
+    Section,
+    Strong,
+    Table,
+    number,
+    one_line,
+)
+from auditor.report.dossier import Dossier
 
-from auditor.bundle.reader import printable
-from auditor.claims.agreement import metric_title
-from auditor.records.attestation import Chain
-from auditor.records.claims import Verdict
-from auditor.records.evidence import Evidence
-from auditor.records.judgement import Judgement
-from auditor.records.metrics import Evaluation
-from auditor.report import parts
-from auditor.report.checklist import checklist
-from auditor.rules.engine import all_rules
-from auditor.wording import count, listing, shorten
-
-_HEADLINE_METRICS = ("accuracy", "f1", "roc_auc", "r2", "rmse", "mae")
+# An underscore inside a word is no emphasis, and escaping it would make file names hard to read.
+_SPECIAL = re.compile(r"([\\`*<>\[\]|&~$]|(?<!\w)_|_(?!\w)|^[#+]|^-(?!\d)|(?<=:)/(?=/)|(?<=\b[wW]{3})\.)")
 
 
-class _Markdown(str):
-    """Already safe to put in the report."""
+def render_report(dossier: Dossier, chosen: outline.Outline = outline.DOCUMENT) -> str:
+    notice = parts.focus_notice(dossier.judgement)
+    title = f"Audit of {parts.subject(dossier.evidence.repo.revision)}"
+    return render_markdown(title, outline.sections(dossier, chosen), [Paragraph(Strong(notice))] if notice else [])
+
+
+def render_markdown(title: str, sections: Sequence[Section], preface: Sequence[Block] = ()) -> str:
+    pieces = [f"# {escape(title)}", *_blocks(preface)]
+    for section in filter(None, sections):
+        pieces += [f"## {escape(section.title)}", *_blocks(section.blocks)]
+    return "\n\n".join(pieces) + "\n"
 
 
 def escape(value: object) -> str:
-    if isinstance(value, _Markdown):
-        return value
-    text = printable(re.sub(r"\s+", " ", str("" if value is None else value)))
-    # An underscore inside a word is no emphasis, and escaping it would make file names hard to read.
-    return re.sub(r"([\\`*<>\[\]|&~$]|(?<!\w)_|_(?!\w)|^[#+-]|(?<=:)/(?=/))", r"\\\1", text)
+    """As text, on one line."""
+    return _SPECIAL.sub(r"\\\1", one_line(str("" if value is None else value)))
 
 
-def _code(value: object) -> _Markdown:
-    text = printable(" ".join(str(value).split())).replace("|", "\\|")
-    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
-    return _Markdown(f"{fence} {text} {fence}" if "`" in text else f"`{text}`" if text else "")
+def _blocks(blocks: Sequence[Block]) -> Iterator[str]:
+    for block in filter(None, blocks):
+        match block:
+            case Heading(text):
+                yield f"### {escape(text)}"
+            case Paragraph(text):
+                yield _line(text)
+            case Bullets(items, numbered):
+                yield "\n".join(f"{'1.' if numbered else '-'} {_line(item)}" for item in items)
+            case Facts():
+                yield "\n".join(["| | |", "|---|---|", *map(_row, block.known)])
+            case Table():
+                yield from _table(block)
+            case Card():
+                yield from _card(block)
+            case Fold(summary, inner):
+                yield _line(summary)
+                yield from _blocks(inner)
 
 
-def _prose(value: object) -> _Markdown:
-    """Our own sentences, whose `commands` stay code."""
-    pieces = re.split(r"`([^`]+)`", str(value))
-    return _Markdown("".join(_code(piece) if odd % 2 else escape(piece) for odd, piece in enumerate(pieces)))
+def _table(table: Table) -> Iterator[str]:
+    columns = table.columns(drawings=False)
+    rule = "|" + "".join("--:|" if numeric else "---|" for _, numeric in columns)
+    heading, *rows = (_row([row[index] for index, _ in columns]) for row in (table.headings, *table.shown))
+    yield "\n".join([heading, rule, *rows])
+    if table.cut:
+        yield table.cut
 
 
-def _headline_values(evaluation: Evaluation) -> str:
-    shown = [
-        f"{'macro ' * (value.average == 'macro')}{metric_title(value.metric)} {value.value:.4g}"
-        for value in evaluation.values
-        if value.metric in _HEADLINE_METRICS
-        and not value.class_label
-        and value.average in (None, "binary" if any(v.average == "binary" for v in evaluation.values) else "macro")
-    ]
-    return ", ".join(shown) or "no labels"
+def _row(cells: Sequence[Inline]) -> str:
+    return f"| {' | '.join(_inline(cell, in_table=True) for cell in cells)} |"
 
 
-@cache
-def template() -> Template:
-    environment = Environment(finalize=escape, trim_blocks=True, lstrip_blocks=True)
-    environment.filters.update(
-        markdown=_Markdown, code=_code, prose=_prose, count=count, listing=listing, shorten=shorten
+def _card(card: Card) -> Iterator[str]:
+    marks = "".join(f" ({mark.text})" for mark in card.marks)
+    yield _line([Strong(card.badge.text), " ", Code(card.name), marks, ": ", card.message])
+    where: list[Inline] = (
+        [[f"at {card.place}", [": ", Code(card.source)] if card.source else None]] if card.place else []
     )
-    return environment.from_string(files(__package__).joinpath("audit_report.md.j2").read_text("utf-8"))
+    yield from _blocks([Bullets([*where, *card.notes])])
 
 
-def render_report(evidence: Evidence, judgement: Judgement, chain: Chain) -> str:
-    text = template().render(
-        evidence=evidence,
-        chain=chain,
-        parts=parts,
-        checklist=checklist(judgement.checks.checks, judgement.findings),
-        rules=all_rules(),
-        Verdict=Verdict,
-        headline_values=_headline_values,
-        judgement=judgement,
-        **dict(judgement),
-    )
-    return re.sub(r"\n{3,}", "\n\n", text).strip() + "\n"
+def _line(text: Inline) -> str:
+    """What begins it must not begin a list or a heading."""
+    line = _inline(text).strip()
+    return re.sub(r"^(\d+)([.)])(?= |$)|^()([#+-])", lambda m: f"{m[1] or ''}\\{m[2] or m[4]}", line)
+
+
+def _inline(value: Inline, *, in_table: bool = False) -> str:
+    match value:
+        case None | Drawing():
+            return ""
+        case str():
+            return escape(value)
+        case int() | float():
+            return number(value)
+        case Code(text):
+            return _code(text, in_table)
+        case Strong(text):
+            return f"**{escape(text)}**"
+        case Badge(text, tone):
+            return escape(text) if in_table and tone != "bad" else f"**{escape(text)}**"
+        case Reference(text):
+            return escape(text)
+        case Aside(text):
+            said = _inline(text, in_table=in_table)
+            return f" ({said})" if said else ""
+        case FileLink(text, target):
+            return f"[{escape(text)}]({target})"
+        case _:
+            return "".join(_inline(piece, in_table=in_table) for piece in value)
+
+
+def _code(text: str, in_table: bool) -> str:
+    text = one_line(text).strip()
+    if "`" in text or not text:
+        return escape(text)  # Beside other spans, no fence is sure to hold it.
+    return "`" + (text.replace("|", "\\|") if in_table else text) + "`"
+
+
+def template() -> None:
+    from auditor.report.page import template
+
+    template()

@@ -1,12 +1,14 @@
-"""What the terminal and the Markdown report both say."""
+"""What more than one format says."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
+from auditor.records.attestation import Chain
 from auditor.records.claims import ClaimVerdict, Verdict
-from auditor.records.judgement import Judgement
+from auditor.records.judgement import BaselineComparison, Judgement
+from auditor.records.metrics import Evaluation, MetricValue
 from auditor.records.repo import Revision
-from auditor.records.verdict import Finding
+from auditor.records.verdict import Finding, Waiver
 from auditor.wording import shorten
 
 VERDICT_WORDS = {
@@ -17,11 +19,26 @@ VERDICT_WORDS = {
     Verdict.NOT_APPLICABLE: "not applicable",
 }
 
+_HEADLINE_METRICS = ("accuracy", "precision", "recall", "f1", "roc_auc", "log_loss", "r2", "rmse", "mae")
+
 
 def subject(revision: Revision) -> str:
     commit = (revision.commit or "")[:10]
     state = {"commit": f"at {commit}", "worktree": f"(work tree{f' on {commit}' if commit else ''})"}
     return f"{revision.name} {state.get(revision.origin, '(plain folder)')}"
+
+
+def signer(chain: Chain) -> str:
+    who = chain.signer
+    if who.identity:
+        return f"{who.identity} (vouched for by {who.issuer})"
+    key = f"{who.name} (key {chain.key_id[:8]})" if who.name else f"key {chain.key_id[:8]}"
+    return f"{key}, under the layout of key {who.owner_key_id[:8]}" if who.owner_key_id else key
+
+
+def focus_notice(judgement: Judgement) -> str | None:
+    focus = judgement.checks.focus
+    return f"This audit covers {focus} alone, and says nothing of the rest of the repository." if focus else None
 
 
 def place(finding: Finding) -> str | None:
@@ -32,23 +49,48 @@ def place(finding: Finding) -> str | None:
     return f"{finding.file}:{finding.line}" if finding.line else finding.file
 
 
+def standing(findings: Sequence[Finding]) -> list[Finding]:
+    """Those that no waiver set aside."""
+    return [finding for finding in findings if finding.waiver is None]
+
+
+def waiver_terms(waiver: Waiver) -> str:
+    return f"by {waiver.owner} until {waiver.expires}: {waiver.reason}"
+
+
 def claim_tally(claims: Sequence[ClaimVerdict]) -> str:
     counts = Counter(claim.verdict for claim in claims)
     return ", ".join(f"{counts[verdict]} {word}" for verdict, word in VERDICT_WORDS.items() if counts[verdict])
 
 
-def notes(finding: Finding, claims: Sequence[ClaimVerdict]) -> list[str]:
-    """The lines under a finding: its details, the claims that it bears on, the evidence and the fix."""
-    affected = [
+def baseline_tally(baseline: BaselineComparison) -> str:
+    tally = f"{len(baseline.new)} new, {len(baseline.fixed)} fixed, {len(baseline.standing)} standing"
+    unchecked = f", {len(baseline.unchecked)} not checked again" if baseline.unchecked else ""
+    return f"{tally}{unchecked} since {subject(baseline.revision)}"
+
+
+def undermined(finding: Finding, claims: Sequence[ClaimVerdict]) -> list[ClaimVerdict]:
+    return [
         claim
         for claim in claims
         if (claim.claim_id in finding.claims or claim.evaluation in finding.evaluations)
         and claim.source != place(finding)
     ]
+
+
+def notes(finding: Finding, claims: Sequence[ClaimVerdict]) -> list[str]:
+    """The lines under a finding: its details, the claims that it bears on, the evidence and the fix."""
     lines = list(finding.notes)
-    lines += [f'undermines {c.claim_id} "{shorten(c.claim_text, 50)}" ({c.source})' for c in affected[:2]]
+    lines += [
+        f'undermines {claim.claim_id} "{shorten(claim.claim_text, 50)}" ({claim.source})'
+        for claim in undermined(finding, claims)[:2]
+    ]
     if finding.evidence_refs:
         lines.append(f"evidence: {', '.join(finding.evidence_refs)}")
+    if finding.rule_severity:
+        lines.append(f"the policy makes it {finding.severity}; the rule's own severity is {finding.rule_severity}")
+    if finding.waiver:
+        lines.append(f"waived {waiver_terms(finding.waiver)}")
     return [*lines, f"fix: {finding.fix}"]
 
 
@@ -59,3 +101,19 @@ def skipped_by_reason(judgement: Judgement) -> dict[str, list[str]]:
         if check.status == "skipped":
             skipped[check.reason].append(check.name)
     return skipped
+
+
+def headline_values(evaluation: Evaluation) -> list[MetricValue]:
+    """The usual metrics, each once: of the positive class where there are two classes, and otherwise macro."""
+    usual = "binary" if any(value.average == "binary" for value in evaluation.values) else "macro"
+    return [
+        value
+        for value in evaluation.values
+        if value.metric in _HEADLINE_METRICS and not value.class_label and value.average in (None, usual)
+    ]
+
+
+def recomputation(claim: ClaimVerdict, evaluations: Sequence[Evaluation]) -> MetricValue | None:
+    """The value that a claim was held to, with its interval or its folds."""
+    values = (value for evaluation in evaluations if evaluation.id == claim.evaluation for value in evaluation.values)
+    return next((value for value in values if (value.metric, value.value) == (claim.metric, claim.observed)), None)

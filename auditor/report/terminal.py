@@ -8,14 +8,15 @@ from pathlib import Path
 from rich.text import Text
 
 from auditor.bundle import paths
-from auditor.bundle.reader import printable
+from auditor.bundle.reader import Bundle, printable
 from auditor.records.base import Level
 from auditor.records.claims import Verdict
 from auditor.records.judgement import AuditResult
 from auditor.records.outputs import Change
-from auditor.records.verdict import Finding, Gate, Severity
+from auditor.records.verdict import Finding, Gate, Severity, WaiverUse
 from auditor.redact import without_credentials
 from auditor.report import parts
+from auditor.report.highlights import Highlights
 from auditor.wording import count, listing, shorten
 
 _GATE_STYLES = {
@@ -46,23 +47,40 @@ def reasons(result: AuditResult, most: int | None = _MOST_LINES) -> Iterator[Tex
     return (_line(f"  {reason}") for reason in result.reasons[:most])
 
 
-def summary(result: AuditResult, *, everything: bool = False) -> Iterator[Text]:
+def summary(result: AuditResult, bundle: Bundle | None = None, *, everything: bool = False) -> Iterator[Text]:
+    """With the bundle, it also tells of the evidence behind the result."""
     most = None if everything else _MOST_LINES
+    highlights = Highlights.of(bundle) if bundle else Highlights()
     yield headline(result)
-    if not any(finding.severity == Severity.CRITICAL for finding in result.findings):
+    if focus := parts.focus_notice(result):
+        yield _line(f"  {focus}")
+    if not any(finding.severity == Severity.CRITICAL for finding in parts.standing(result.findings)):
         yield from reasons(result, most)
     yield from _findings(result, everything)
     yield Text()
     for check in result.checks.checks:
         if check.name == "rebuild-mismatch" and check.status == "passed":
             yield _line(("Rebuild: ", "bold"), check.reason)
-    yield from _claims(result, most)
+    yield from _claims(result, highlights, most)
+    for topic, text in highlights.lines(with_code=not result.checks.focus):
+        yield _line((f"{topic}: ", "bold"), text)
+    yield from waivers(result.verdict.waivers)
     yield from _unchecked(result, most)
-    yield _line(("Report: ", "bold"), f"{result.bundle}/{paths.REPORT}")
+    report = paths.HTML_REPORT if bundle is None or bundle.has(paths.HTML_REPORT) else paths.REPORT
+    yield _line(("Report: ", "bold"), f"{result.bundle}/{report}")
+
+
+def waivers(uses: Sequence[WaiverUse]) -> Iterator[Text]:
+    """Every one that applied or lapsed, however many."""
+    for use in uses:
+        if use.status != "unused":
+            covered = f" ({count(use.findings, 'finding')})" if use.findings else ""
+            heading = "Waived: " if use.status == "applied" else "Waiver expired: "
+            yield _line((heading, "bold"), f"{use.rule}{covered}, {shorten(parts.waiver_terms(use), 140)}")
 
 
 def _findings(result: AuditResult, everything: bool) -> Iterator[Text]:
-    findings = result.findings
+    findings = result.findings if everything else parts.standing(result.findings)
     in_full = len(findings) if everything else int(bool(findings) and findings[0].severity != Severity.MINOR)
     for finding in findings[:in_full]:
         yield Text()
@@ -95,7 +113,7 @@ def _finding(finding: Finding, result: AuditResult) -> Iterator[Text]:
         yield _line((f"{margin} = ", "blue"), note)
 
 
-def _claims(result: AuditResult, most: int | None) -> Iterator[Text]:
+def _claims(result: AuditResult, highlights: Highlights, most: int | None) -> Iterator[Text]:
     if not result.claims:
         yield _line(("Claims: ", "bold"), "none found")
         return
@@ -108,7 +126,8 @@ def _claims(result: AuditResult, most: int | None) -> Iterator[Text]:
             c for c in claims if c.verdict == Verdict.REFUTED or (c.verdict in decided and c.claim_type == "metrics")
         ]
     for claim in claims[:most]:
-        yield _line("  ", (claim.verdict, _CLAIM_STYLES.get(claim.verdict, "")), f" {claim.source}: {claim.reason}")
+        verdict = (claim.verdict, _CLAIM_STYLES.get(claim.verdict, ""))
+        yield _line("  ", verdict, f" {claim.source}: {claim.reason}{highlights.interval(claim)}")
 
 
 def _unchecked(result: AuditResult, most: int | None) -> Iterator[Text]:
@@ -144,12 +163,15 @@ def verification(result: AuditResult, artifacts: Sequence[Path]) -> Iterator[Tex
     files = count(sum(len(step.products) for step in chain.steps), "file")
     yield _line(
         ("Verified: ", "bold"),
-        f"{len(chain.steps)} steps and {files}, signed by key {chain.key_id[:8]} on {chain.created}",
+        f"{len(chain.steps)} steps and {files}, signed by {parts.signer(chain)} on {chain.created}",
     )
     for artifact in artifacts:
         yield _line(("Verified: ", "bold"), f"{artifact} is a file of the audited run")
     yield headline(result)
+    if focus := parts.focus_notice(result):
+        yield _line(f"  {focus}")
     yield from reasons(result, None)
+    yield from waivers(result.verdict.waivers)
     yield from _unchecked(result, _MOST_LINES)
 
 

@@ -1,0 +1,55 @@
+"""What several sections use."""
+
+from collections.abc import Mapping
+
+from auditor.records.base import Site
+from auditor.records.claims import Verdict
+from auditor.records.verdict import Category, Gate, Severity
+from auditor.report.blocks import Aside, Badge, Code, Fold, Inline, Table, Tone, joined, prose
+from auditor.report.dossier import Dossier
+
+GATE_TONES: dict[Gate, Tone] = {
+    Gate.PASS: "good",
+    Gate.CONDITIONAL_PASS: "warn",
+    Gate.ESCALATE: "review",
+    Gate.FAIL: "bad",
+}
+SEVERITY_TONES: dict[Severity, Tone] = {Severity.CRITICAL: "bad", Severity.MAJOR: "warn", Severity.MINOR: "muted"}
+VERDICT_TONES: dict[str, Tone] = {Verdict.VERIFIED: "good", Verdict.REFUTED: "bad", Verdict.INCONCLUSIVE: "warn"}
+_STATUS_TONES: dict[str, Tone] = {"failed": "bad", "skipped": "warn", "passed": "good", "not_applicable": "muted"}
+
+MOST_FIGURES = 6
+
+
+def digest(sha256: str | None) -> Code | None:
+    return Code(sha256[:16]) if sha256 else None
+
+
+def at(site: Site | None) -> str | None:
+    return str(site) if site else None
+
+
+def settings(values: Mapping[str, object]) -> str:
+    return ", ".join(
+        f"{name}={value:.4g}" if isinstance(value, float) else f"{name}={value}" for name, value in values.items()
+    )
+
+
+def checks(dossier: Dossier, *categories: Category) -> Fold:
+    """Those that want attention come first, and open the fold."""
+    order = list(_STATUS_TONES)
+    made = sorted(
+        (check for check in dossier.judgement.checks.checks if check.category in categories),
+        key=lambda check: order.index(check.status),
+    )
+    statuses = [check.status for check in made]
+    tally = [_status(status, f"{statuses.count(status)} ") for status in order if status in statuses]
+    rows: list[list[Inline]] = [
+        [[check.title, Aside(Code(check.name))], _status(check.status), prose(check.reason)] for check in made
+    ]
+    table = Table(["Check", "Result", "Why"], rows, most=None)
+    return Fold(["Checks: ", joined(tally, " · ")], [table], open="failed" in statuses)
+
+
+def _status(status: str, prefix: str = "") -> Badge:
+    return Badge(prefix + status.replace("_", " "), _STATUS_TONES[status])

@@ -1,0 +1,164 @@
+"""Claims, findings, waivers, and the comparison with a baseline."""
+
+from collections.abc import Sequence
+
+from auditor.claims.agreement import shown_like
+from auditor.records.claims import ClaimVerdict, MetricStatement
+from auditor.records.metrics import MetricValue
+from auditor.records.verdict import Finding, WaiverUse
+from auditor.report import charts, parts
+from auditor.report.blocks import (
+    Aside,
+    Badge,
+    Block,
+    Bullets,
+    Card,
+    Code,
+    Drawing,
+    Inline,
+    Paragraph,
+    Reference,
+    Section,
+    Table,
+    Tone,
+    number,
+    prose,
+)
+from auditor.report.dossier import Dossier
+from auditor.report.sections.common import SEVERITY_TONES, VERDICT_TONES
+from auditor.wording import count, shorten
+
+_WAIVER_TONES: dict[str, Tone] = {"applied": "review", "expired": "bad", "unused": "muted"}
+
+
+def claim_anchor(claim_id: str) -> str:
+    return f"claim-{claim_id}"
+
+
+def finding_anchor(index: int) -> str:
+    return f"finding-{index + 1}"
+
+
+def claims(dossier: Dossier) -> Section:
+    order = list(parts.VERDICT_WORDS)
+    listed = sorted(dossier.judgement.claims, key=lambda claim: order.index(claim.verdict))
+    if not listed:
+        return Section("Claim verdicts", [Paragraph("No checkable claim was found.")])
+    statements = {claim.claim_id: claim.statement for claim in dossier.evidence.claims}
+    table = Table(
+        ["Claim", "Claimed", "Recomputed", "Claimed ▼, recomputed ●", "Verdict"],
+        [_claim(dossier, claim, statements.get(claim.claim_id)) for claim in listed],
+        most=None,
+        anchors=[claim_anchor(claim.claim_id) for claim in listed],
+    )
+    return Section("Claim verdicts", [Paragraph(f"{parts.claim_tally(listed)}."), table])
+
+
+def _claim(dossier: Dossier, claim: ClaimVerdict, statement: MetricStatement | None) -> list[Inline]:
+    def shown(value: float) -> str:
+        return shown_like(statement, value) if statement else number(value)
+
+    tone = VERDICT_TONES.get(claim.verdict, "muted")
+    observed: Inline = None
+    mark = None
+    if claim.observed is not None:
+        value = parts.recomputation(claim, dossier.evidence.metrics.evaluations)
+        low, high = _bounds(value)
+        what = "95% interval" if value and value.interval else "folds"
+        span = Aside(f"{what}: {shown(low)} to {shown(high)}") if low is not None and high is not None else None
+        observed = [shown(claim.observed), span]
+        if claim.claimed is not None:
+            mark = Drawing(charts.claim_mark(claim.claimed, charts.Range("", claim.observed, low, high, colour=tone)))
+    return [
+        [shorten(claim.claim_text, 160), Aside(f"{claim.claim_id}, {claim.source}")],
+        statement.written if statement else None if claim.claimed is None else number(claim.claimed),
+        observed,
+        mark,
+        [Badge(claim.verdict.replace("_", " "), tone), Aside(prose(claim.reason))],
+    ]
+
+
+def _bounds(value: MetricValue | None) -> tuple[float | None, float | None]:
+    if value and value.interval:
+        return value.interval.low, value.interval.high
+    return (min(value.folds), max(value.folds)) if value and value.folds else (None, None)
+
+
+def findings(dossier: Dossier) -> Section:
+    judgement = dossier.judgement
+    blocks: list[Block] = [_card(dossier, index, finding) for index, finding in enumerate(judgement.findings)]
+    if not blocks:
+        whole = not (parts.skipped_by_reason(judgement) or judgement.checks.not_assessed)
+        rest = [" Not everything was checked: see ", Reference("Residual risk", "residual-risk"), "."]
+        blocks = [Paragraph(["The checks that were made have no finding.", None if whole else rest])]
+    return Section("Findings", blocks)
+
+
+def _card(dossier: Dossier, index: int, finding: Finding) -> Card:
+    baseline = dossier.judgement.baseline
+    marks = [Badge("waived", "review")] if finding.waiver else []
+    marks += [Badge("new", "bad")] if baseline and finding in baseline.new else []
+    *details, fix = map(prose, parts.notes(finding, []))
+    undermined: list[Inline] = [
+        ["undermines ", Reference(c.claim_id, claim_anchor(c.claim_id)), f' "{shorten(c.claim_text, 80)}" ({c.source})']
+        for c in parts.undermined(finding, dossier.judgement.claims)[:4]
+    ]
+    return Card(
+        Badge(finding.severity, "muted" if finding.waiver else SEVERITY_TONES[finding.severity]),
+        finding.rule,
+        prose(finding.message),
+        parts.place(finding),
+        finding.line,
+        shorten(finding.source_line, 400),
+        [*details, *undermined, fix],
+        finding_anchor(index),
+        marks,
+    )
+
+
+def waivers(dossier: Dossier) -> Section:
+    recorded = dossier.judgement.verdict
+    own = dossier.verified.verifier_verdict if dossier.verified else None
+    rows = [_waiver(waiver, recorded.policy) for waiver in recorded.waivers]
+    if own:
+        rows += [_waiver(w, f"{own.policy} (the verifier's)") for w in own.waivers if w not in recorded.waivers]
+    if not rows:
+        return Section("Waivers", [])
+    meaning = Paragraph(
+        "A waived finding is still true. It counts for neither score nor gate until its waiver expires."
+    )
+    table = Table(["Rule", "State", "Owner", "Reason", "Expires", "Policy"], rows, most=None)
+    return Section("Waivers", [meaning, table])
+
+
+def _waiver(waiver: WaiverUse, policy: str) -> list[Inline]:
+    covered = Aside(count(waiver.findings, "finding")) if waiver.findings else None
+    rule = [Code(waiver.rule), Aside(f"in {waiver.file}") if waiver.file else None]
+    state = [Badge(waiver.status, _WAIVER_TONES[waiver.status]), covered]
+    return [rule, state, waiver.owner, waiver.reason, str(waiver.expires), policy]
+
+
+def baseline(dossier: Dossier) -> Section:
+    comparison = dossier.judgement.baseline
+    if comparison is None:
+        return Section("Since the baseline", [])
+    groups: Sequence[tuple[Badge, Sequence[Finding]]] = (
+        (Badge("new", "bad"), comparison.new),
+        (Badge("fixed", "good"), comparison.fixed),
+        (Badge("not checked again", "warn"), comparison.unchecked),
+        (Badge("standing"), comparison.standing),
+    )
+    rows: list[list[Inline]] = [
+        [Code(finding.rule), state, finding.severity, parts.place(finding), prose(finding.message)]
+        for state, group in groups
+        for finding in group
+    ]
+    tally = f"Findings: {parts.baseline_tally(comparison)}. The baseline has no bearing on the gate."
+    return Section(
+        "Since the baseline",
+        [
+            Paragraph(tally),
+            Bullets([["Newly escalated: ", prose(reason)] for reason in comparison.new_escalations]),
+            Table(["Rule", "State", "Severity", "At", "Finding"], rows, most=None),
+        ],
+    )

@@ -1,0 +1,146 @@
+"""Fits, loss curves, weight deltas, saved models, folds and trials."""
+
+from collections.abc import Iterator
+
+from auditor.records.evidence import Evidence
+from auditor.records.training import Checkpoint, Fit, Loop, SavedModel, WeightDelta
+from auditor.records.tuning import TunerTrial, Tuning
+from auditor.report import charts
+from auditor.report.blocks import (
+    Aside,
+    Badge,
+    Block,
+    Code,
+    Figure,
+    Figures,
+    Fold,
+    Inline,
+    Paragraph,
+    Section,
+    Table,
+    number,
+)
+from auditor.report.dossier import Dossier
+from auditor.report.sections.common import MOST_FIGURES, at, checks, digest, settings
+from auditor.wording import count, listing, shorten
+
+_MOST_ROWS_DRAWN = 14
+
+
+def training(dossier: Dossier) -> Section:
+    evidence = dossier.evidence
+    fits = [fit for fit in evidence.training.fits if fit.weights]
+    deltas = {delta.fit: delta for delta in evidence.weight_deltas.fits} if evidence.weight_deltas else {}
+    networks = [(fit, fit.loop, deltas.get(fit.id)) for fit in fits if fit.loop]
+    tunings = evidence.tuning.tunings if evidence.tuning else []
+    folds = len(evidence.training.fits) - len(fits)
+    blocks: list[Block] = [
+        Table(["Fit", "Estimator", "Rows", "Seed", "At"], [_fit(fit) for fit in fits]),
+        *([Paragraph(f"Cross-validation made {count(folds, 'more fit')}.")] if folds else []),
+        Figures([figure for network in networks for figure in _network_figures(*network)][:MOST_FIGURES]),
+        Table(["Network", "Optimizer", "Epochs", "Steps", "Loss", "Weights"], [_network(*n) for n in networks]),
+        Table(["Saved model", "Holds", "SHA-256"], [_checkpoint(saved) for saved in evidence.training.checkpoints]),
+        Table(["Search", "Estimator", "Folds", "Trials", "Best score", "Best settings"], [*map(_tuning, tunings)]),
+        Figures([_trials_figure(tuning) for tuning in tunings if len(tuning.trials) > 1][:MOST_FIGURES]),
+        *(_trials(tuning) for tuning in tunings[:MOST_FIGURES] if len(tuning.trials) > 1),
+        _randomness(evidence),
+    ]
+    return Section("Training", [*blocks, checks(dossier, "training")])
+
+
+def _fit(fit: Fit) -> list[Inline]:
+    estimators = listing([part.estimator for part in fit.parts], 6) or fit.estimator
+    return [fit.id, estimators, fit.rows, None if fit.seed is None else str(fit.seed), at(fit.site)]
+
+
+def _network(fit: Fit, loop: Loop, delta: WeightDelta | None) -> list[Inline]:
+    optimizers = [
+        optimizer.name + "".join(f", lr {number(rate)}" for rate in optimizer.learning_rates[:1])
+        for optimizer in loop.optimizers
+    ]
+    curve = loop.loss_curve
+    losses = f"{number(curve[0].loss)} → {number(curve[-1].loss)}" if curve else None
+    changed = (
+        f"{sum(layer.changed for layer in delta.layers)} of {count(len(delta.layers), 'tensor')}" if delta else None
+    )
+    return [
+        [fit.estimator, Aside(f"{fit.id}, {loop.framework}")],
+        [listing(optimizers) or "none", Aside(loop.scheduler) if loop.scheduler else None],
+        loop.epochs,
+        loop.steps,
+        [losses, Aside(loop.loss) if loop.loss else None],
+        [Badge("changed", "good"), Aside(changed) if changed else None] if loop.learnt else Badge("unchanged", "bad"),
+    ]
+
+
+def _network_figures(fit: Fit, loop: Loop, delta: WeightDelta | None) -> Iterator[Figure]:
+    name = f"{fit.estimator} ({fit.id})"
+    if loop.loss_curve:
+        curve = {loop.loss or "training loss": [(point.batch, point.loss) for point in loop.loss_curve]}
+        yield Figure(
+            f"Loss of {name}", charts.line_chart(curve, "batch", "loss"), "As the probe saw it, not as logged."
+        )
+    if delta:
+        layers = [layer for layer in delta.layers if layer.trainable]
+        # A tensor that began at zero has no relative change.
+        measured = [layer for layer in layers if layer.relative_change is not None or not layer.changed]
+        shown = measured[:: -(-len(measured) // _MOST_ROWS_DRAWN) or 1]
+        bars = [
+            charts.Bar(layer.name, layer.relative_change or 0.0, "second" if layer.changed else "bad")
+            for layer in shown
+        ]
+        caption = f"Relative to the weights before training; {len(shown)} of {count(len(layers), 'trainable tensor')}."
+        yield Figure(f"Weight change of {name}", charts.bar_chart(bars, caption), caption)
+
+
+def _checkpoint(checkpoint: Checkpoint) -> list[Inline]:
+    held = listing([_saved(model) for model in checkpoint.models], 5) or "no model that the probe saw"
+    return [Code(checkpoint.path), held, digest(checkpoint.sha256)]
+
+
+def _saved(model: SavedModel) -> str:
+    if model.untrained:
+        return f"{model.estimator}, untrained"
+    step = f" at step {model.step:,}" if model.step is not None else ""
+    return f"{model.estimator} from {model.fit or 'no fit of this run'}{step}"
+
+
+def _tuning(tuning: Tuning) -> list[Inline]:
+    best = tuning.best_trial or (tuning.trials[0] if len(tuning.trials) == 1 else None)
+    return [
+        [tuning.tool, Aside(at(tuning.site) or tuning.workflow)],
+        tuning.estimator,
+        tuning.folds or None,
+        tuning.trial_count,
+        [_score(best), Aside(tuning.scoring) if tuning.scoring else None] if best else None,
+        shorten(settings(best.parameters), 160) if best else None,
+    ]
+
+
+def _score(trial: TunerTrial) -> str:
+    if trial.score is None:
+        return trial.state
+    return number(trial.score) + (f" ± {trial.spread:.2g}" if trial.spread is not None else "")
+
+
+def _trials_figure(tuning: Tuning) -> Figure:
+    scored = [(trial.number, trial.score) for trial in tuning.trials if trial.score is not None]
+    series = {"trials": scored, "best": [point for point in scored if point[0] == tuning.best]}
+    chart = charts.line_chart(series, "trial", tuning.scoring or "score", dots=list(series))
+    return Figure(f"Trials of {tuning.tool} ({tuning.id})", chart, "The library's own scores.")
+
+
+def _trials(tuning: Tuning) -> Fold:
+    sign = -1 if tuning.direction == "maximize" else 1
+    ranked = sorted(tuning.trials, key=lambda trial: (trial.score is None, sign * (trial.score or 0)))
+    rows: list[list[Inline]] = [[str(t.number), _score(t), shorten(settings(t.parameters), 200)] for t in ranked]
+    table = Table(["Trial", "Score", "Settings"], rows, most=10)
+    return Fold(f"The best trials of {tuning.tool} ({tuning.id})", [table])
+
+
+def _randomness(evidence: Evidence) -> Fold:
+    seeds, unseeded = evidence.randomness.seeds, evidence.randomness.unseeded
+    rows: list[list[Inline]] = [[draw.what, Badge("no seed", "warn"), at(draw.site)] for draw in unseeded]
+    rows += [[seed.generator, shorten(str(seed.value), 40), at(seed.site)] for seed in seeds]
+    summary = f"Randomness: {count(len(seeds), 'seed')} set, {count(len(unseeded), 'draw')} without one"
+    return Fold(summary, [Table(["Generator", "Seed", "At"], rows)])
