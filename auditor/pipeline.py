@@ -3,21 +3,22 @@
 import tempfile
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from auditor.attest.chain import verify_chain
 from auditor.attest.seal import steps_for
 from auditor.bundle.writer import BundleWriter
-from auditor.errors import AuditError
 from auditor.files import remove_tree
 from auditor.policy.load import load_policy
 from auditor.policy.verify import read_result
 from auditor.records.base import Level
 from auditor.records.judgement import AuditResult
-from auditor.stages import data, environment, execution, metrics, outputs, rerun, snapshot, training
+from auditor.stages import challenge, data, environment, execution, metrics, outputs, rerun, snapshot, training
 from auditor.stages.context import Audit
+from auditor.stages.earlier import read_earlier
 from auditor.stages.request import AuditRequest, Progress
+from auditor.stages.resume import keep_first_run, resume
 from auditor.stages.signing import Signing
 from auditor.stages.verdict import conclude
 from auditor.stages.withholding import WithholdingWriter
@@ -33,6 +34,7 @@ STAGES: Mapping[str, Stage] = {
     "metrics": metrics.gather,
     "outputs": outputs.gather,
     "rerun": rerun.gather,
+    "challenge": challenge.gather,
 }
 
 
@@ -44,23 +46,41 @@ class Published:
 
 def run_audit(request: AuditRequest, progress: Progress, stages: Mapping[str, Stage] = STAGES) -> Published:
     """A stage named "verdict" runs before the judgement, as part of that step."""
-    if request.level == Level.FORENSIC:
-        raise AuditError("this release cannot make a forensic audit; use --level standard")
+    if request.focus and request.level == Level.QUICK:
+        request = replace(request, level=Level.STANDARD)
     policy, policy_file = load_policy(request.policy)
     signing = Signing(request)
-    with (WithholdingWriter if request.redact else BundleWriter)(request.out) as writer:
-        sealer = signing.sealer(writer)
-        with ExitStack() as cleanup:
-            scratch = Path(tempfile.mkdtemp(prefix="mlaudit-")).resolve()
-            cleanup.callback(remove_tree, scratch)
-            audit = Audit(request, policy, writer, scratch, progress, cleanup)
-            audit.redact.hide(str(scratch), "<scratch>")
-            for step in steps_for(request.level):
-                progress.start(step)
-                skipped = stages[step](audit) if step in stages else None
-                if step == "verdict":
-                    conclude(audit, policy_file, signing.public_key)
-                sealer.seal(step, skipped)
-                progress.finish(skipped)
+    earlier = read_earlier(request.against, signing.public_key, request.against_keys)
+    with (WithholdingWriter if request.redact else BundleWriter)(request.out) as writer, ExitStack() as cleanup:
+        scratch = Path(tempfile.mkdtemp(prefix="mlaudit-")).resolve()
+        cleanup.callback(remove_tree, scratch)
+        audit = Audit(request, policy, writer, scratch, progress, cleanup, earlier=earlier)
+        audit.redact.hide(str(scratch), "<scratch>")
+        cleanup.callback(audit.journal.close, finished=False)
+        _run_steps(audit, stages, signing, policy_file)
         result = read_result(writer.bundle, verify_chain(writer.bundle, [signing.public_key]))
-        return Published(result.model_copy(update={"bundle": str(request.out)}), writer.publish())
+        published = Published(result.model_copy(update={"bundle": str(request.out)}), writer.publish())
+        audit.journal.close(finished=True)
+        return published
+
+
+def _run_steps(audit: Audit, stages: Mapping[str, Stage], signing: Signing, policy_file: bytes) -> None:
+    sealer, progress, sealed_before = signing.sealer(audit.writer), audit.progress, 0
+    for number, step in enumerate(steps_for(audit.request.level)):
+        progress.start(step)
+        # The steps before it are made again in any case: they show whether this is still the same audit.
+        if step == "execution" and audit.request.level.reaches(Level.STANDARD):
+            sealer, sealed_before = resume(audit, signing, policy_file) or (sealer, 0)
+        if number < sealed_before:
+            progress.detail("kept from the interrupted audit")
+            progress.finish(None)
+            continue
+        skipped = stages[step](audit) if step in stages else None
+        if step == "verdict":
+            conclude(audit, policy_file, signing.public_key)
+        sealer.seal(step, skipped)
+        if step == "execution":
+            keep_first_run(audit)
+        if step != "verdict":
+            audit.journal.keep_step()
+        progress.finish(skipped)

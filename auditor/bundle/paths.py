@@ -71,6 +71,7 @@ STALENESS = "reruns/rerun-1/staleness.json"
 
 RERUNS = "reruns"
 CHALLENGES = "reruns/challenge-summary.json"
+CHALLENGE_DELTA = "delta.json"  # In each run's folder.
 
 REBUILD_REPORT = "reruns/rebuild/comparison.json"
 

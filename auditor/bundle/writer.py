@@ -15,7 +15,7 @@ from auditor.bundle import codec, paths
 from auditor.bundle.reader import Bundle, printable, stored_name
 from auditor.bundle.staging import Staging, sweep
 from auditor.errors import AuditError
-from auditor.files import open_inside
+from auditor.files import open_inside, remove_tree
 
 _OCCUPIED = (errno.ENOTEMPTY, errno.EEXIST, errno.ENOTDIR)
 
@@ -69,6 +69,23 @@ class BundleWriter:
 
     def mark_sealed(self, files: Iterable[str]) -> None:
         self._sealed.update(files)
+
+    @contextlib.contextmanager
+    def trying(self, folder: Path) -> Iterator[None]:
+        """Put the sealed steps in `folder` in place of all that was written, unless the block raises."""
+        content, aside = self._staging.content, self._staging.folder / "aside"
+        sealed, self._sealed = self._sealed, set()
+        content.rename(aside)
+        try:
+            shutil.copytree(folder, content, symlinks=True)
+            self.mark_sealed(self.bundle.files())
+            yield
+        except BaseException:
+            remove_tree(content)
+            aside.rename(content)
+            self._sealed = sealed
+            raise
+        remove_tree(aside)
 
     def unsealed(self) -> list[str]:
         return [path for path in self.bundle.files() if path not in self._sealed]

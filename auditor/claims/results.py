@@ -15,6 +15,7 @@ from auditor.claims.agreement import (
 )
 from auditor.claims.outcome import Outcome
 from auditor.claims.reported import fabricated_values
+from auditor.claims.spread import spread_of
 from auditor.records.claims import Claim, MetricStatement, Verdict
 from auditor.records.evidence import Evidence
 from auditor.records.metrics import METRICS, Evaluation, MetricValue, ReportedValue
@@ -70,6 +71,10 @@ class _Result:
         if doubt := self._doubt_of_mismatch(nearest, values, named):
             return self._outcome(Verdict.INCONCLUSIVE, nearest, f", but {doubt}")
         note = f"; {said.written} is its result on {self._describe_rows(elsewhere.evaluation)}" if elsewhere else ""
+        if self._rerun_changed(nearest.evaluation) and (
+            spread := spread_of(nearest.evaluation, nearest.value, evidence)
+        ):
+            note += f"; it varies, but by only {shown_like(said, spread.deviation)} over {spread.runs} runs"
         return self._outcome(Verdict.REFUTED, nearest, note)
 
     def _values(self, evaluations: Sequence[Evaluation]) -> list[_Recomputed]:
@@ -171,8 +176,8 @@ class _Result:
             return "that is only a part of the split"
         if self._claim.sample_output:
             return "the number is given as a sample of output"
-        if gap < _UNSEEDED_GAP and any(self._rerun_changed(found.evaluation) for found in values):
-            return "the result changes from run to run; fix the seeds to settle it"
+        if luck := next(filter(None, (self._within_luck(found, gap) for found in (nearest, *values))), None):
+            return f"{luck}; fix the seeds to settle it"
         if said.spread is not None and abs(nearest.value.value - said.value) <= said.spread and not nearest.value.folds:
             return "the claim is a mean over runs that were not observed"
         if gap < _SMALL_GAP and evidence.environment.guessed:
@@ -180,6 +185,18 @@ class _Result:
         if gap < 2 * _SMALL_GAP and said.comparison == "about":
             return "the claim is only approximate"
         return self._unseen_origin()
+
+    def _within_luck(self, found: _Recomputed, gap: float) -> str | None:
+        """How another run of an unseeded workflow could give the claimed value."""
+        if not self._rerun_changed(found.evaluation):
+            return None
+        spread = spread_of(found.evaluation, found.value, self._evidence)
+        if spread is None:
+            return "the result changes from run to run" if gap < _UNSEEDED_GAP else None
+        if abs(self._said.value - spread.mean) > spread.reach + self._said.step:
+            return None
+        mean, deviation = (shown_like(self._said, number) for number in (spread.mean, spread.deviation))
+        return f"{spread.runs} runs give {mean} ± {deviation}, so luck can explain the claim"
 
     def _unseen_origin(self) -> str | None:
         """Code that did not run may be where the number is from."""

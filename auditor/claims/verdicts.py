@@ -20,7 +20,13 @@ def judge_claim(claim: Claim, evidence: Evidence) -> Outcome:
 
 
 def decide(evidence: Evidence, findings: Sequence[Finding]) -> list[ClaimVerdict]:
-    return [_record(claim, _undermined(judge_claim(claim, evidence), findings)) for claim in evidence.claims]
+    return [_record(claim, _undermined(_in_focus(claim, evidence), findings)) for claim in evidence.claims]
+
+
+def _in_focus(claim: Claim, evidence: Evidence) -> Outcome:
+    if evidence.repo.focus not in (None, claim.claim_type):
+        return Outcome(Verdict.NOT_TESTED, f"the audit looked at the {evidence.repo.focus} alone")
+    return judge_claim(claim, evidence)
 
 
 def _undermined(outcome: Outcome, findings: Sequence[Finding]) -> Outcome:

@@ -2,21 +2,11 @@
 
 from typing import Literal
 
-from auditor.records.base import Record
-from auditor.records.metrics import MetricsReport
+from auditor.records.base import Record, Site
+from auditor.records.metrics import Evaluation
 from auditor.records.outputs import Change, Difference
 
 ChallengeKind = Literal["cold-rebuild", "permuted-at-fit", "permuted-at-source", "perturbed", "other-seed"]
-
-
-class ChallengeRun(Record):
-    name: str  # Its folder is reruns/NAME.
-    kind: ChallengeKind
-    status: Literal["completed", "failed", "cut-short", "not-run"]
-    reason: str = ""  # Why it did not complete.
-    seconds: float = 0.0
-    altered: int = 0  # How many labels or seeds the probe replaced.
-    metrics: MetricsReport = MetricsReport()
 
 
 class Comparison(Record):
@@ -39,8 +29,26 @@ class Outcome(Record):
     original: float
     chance: float | None = None
     values: list[float] = []  # One for each run.
+    deviations: float | None = None  # How much better than with other seeds, in their standard deviations.
+    applies: bool = True  # False where an honest result need not pass.
     held: bool | None = None  # Whether the result passed the challenge; None when the runs cannot tell.
     reason: str = ""
+    claims: list[str] = []
+    site: Site | None = None
+
+
+class ChallengeRun(Record):
+    name: str  # Its folder is reruns/NAME.
+    kind: ChallengeKind
+    status: Literal["completed", "failed", "cut-short", "not-run"]
+    reason: str = ""  # Why it did not complete.
+    seconds: float = 0.0
+    altered: int = 0  # How many labels or seeds the probe replaced.
+    reached: list[str] = []  # The first run's evaluations that the challenge took effect on.
+    # These three are only in the run's own folder.
+    evaluations: dict[str, Evaluation] = {}  # By the id of the first run's counterpart.
+    outcomes: list[Outcome] = []
+    comparison: Comparison | None = None
 
 
 class Challenges(Record):

@@ -4,7 +4,8 @@ from typing import Literal
 
 from auditor.records.base import Record
 from auditor.records.execution import WrittenFile
-from auditor.records.metrics import MetricsReport
+from auditor.records.metrics import MetricsReport, MetricValue
+from auditor.records.randomness import Seed
 from auditor.records.training import RunManifest
 
 
@@ -40,6 +41,9 @@ class RerunDelta(Record):
     outputs_identical: list[str] = []
     outputs_changed: list[str] = []  # For information: pickles and logs differ harmlessly.
     incomplete: str | None = None  # Why the second run cannot be compared.
+    changing_seeds: list[Seed] = []  # Those that had another value in the second run, as from the clock.
+    # When results vary: for each further run, the second included, its metrics by the first run's evaluation.
+    repeats: list[dict[str, list[MetricValue]]] = []
 
 
 class Change(Record):

@@ -20,4 +20,4 @@ class Draw(Record):
 
 class Randomness(Record):
     seeds: list[Seed] = []
-    unseeded: list[Draw] = []  # Those made before the last fit or prediction.
+    unseeded: list[Draw] = []

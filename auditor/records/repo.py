@@ -105,5 +105,6 @@ class RepoManifest(Record):
     plan: Plan = Plan()
     tolerance: Tolerance = Tolerance()
     rebuild_of: OriginalAudit | None = None
+    ci_gates: list[str] = []  # CI configurations that run an audit.
     focus: Focus | None = None
     fitting_files: list[str] = []  # Scripts and notebooks whose code fits a model, tests aside.

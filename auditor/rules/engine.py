@@ -9,6 +9,7 @@ from auditor import rules
 from auditor.records.evidence import Evidence
 from auditor.records.verdict import Check, Finding, Severity
 from auditor.redact import without_credentials
+from auditor.rules.focus import narrowed
 from auditor.rules.interface import Hit, Result, Rule
 
 MOST_FINDINGS_PER_RULE = 8
@@ -42,6 +43,8 @@ def apply_rules(evidence: Evidence) -> tuple[list[Check], list[Finding]]:
                 escalates=result.escalates or (rule.escalates and bool(hits)),
             )
         )
+    if evidence.repo.focus:
+        checks, findings = narrowed(evidence.repo.focus, checks, findings)
     return checks, sorted(findings, key=lambda finding: list(Severity).index(finding.severity))
 
 

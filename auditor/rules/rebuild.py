@@ -2,7 +2,7 @@ from auditor.bundle import paths
 from auditor.records.base import Level, Site
 from auditor.records.evidence import Evidence
 from auditor.records.verdict import Severity
-from auditor.rules.interface import Hit, Result, Rule, found, not_applicable, passed
+from auditor.rules.interface import Hit, Result, Rule, found, not_applicable, passed, skipped
 from auditor.wording import count
 
 _MOST_NOTES = 6
@@ -10,8 +10,9 @@ _MOST_NOTES = 6
 
 def check(evidence: Evidence) -> Result:
     comparison, original = evidence.rebuild, evidence.repo.rebuild_of
-    if comparison is None or original is None:
-        return not_applicable("this audit is no rebuild")
+    forensic = _forensic(evidence)
+    if comparison is None or original is None or forensic.hits:
+        return forensic
     # Causes first: a changed file or package explains the changed numbers.
     differences = [f"{change.section}: {change}" for change in comparison.changes]
     differences += [difference.message for difference in comparison.differences]
@@ -26,6 +27,30 @@ def check(evidence: Evidence) -> Result:
     return found([Hit(message, Site(file=files[0]) if files else None, notes, [paths.REBUILD_REPORT])])
 
 
+def _forensic(evidence: Evidence) -> Result:
+    """The cold rebuild, and earlier audits of the same inputs."""
+    challenges = evidence.challenges
+    if challenges is None or evidence.repo.focus:
+        return not_applicable("this audit is no rebuild")
+    if evidence.rerun and evidence.rerun.differences:
+        return not_applicable("reported under rerun-mismatch")
+    others = [("a rebuild with empty caches", challenges.rebuild)] if challenges.rebuild else []
+    others += [(f"audit {each.other[:12]}, of the same code, packages and data,", each) for each in challenges.earlier]
+    hits = [
+        Hit(
+            f"{name} differs: {other.differences[0].message}",
+            notes=[difference.message for difference in other.differences[1 : 1 + _MOST_NOTES]],
+            evidence_refs=[paths.CHALLENGES],
+        )
+        for name, other in others
+        if other.differences
+    ]
+    if hits or challenges.rebuild:
+        return found(hits)
+    why = next((run.reason for run in challenges.runs if run.kind == "cold-rebuild"), "")
+    return skipped(f"the cold rebuild did not finish: {why}")
+
+
 RULES = [
     Rule(
         name="rebuild-mismatch",
@@ -36,7 +61,8 @@ RULES = [
         escalates=True,
         check=check,
         explanation="`mlaudit rebuild` got other files, packages, data, models, predictions or metrics than the "
-        "bundle records, beyond the original's tolerance. The two audits contradict each other, so the gate "
+        "bundle records, beyond the original's tolerance. Or a forensic audit's results differ from those of its cold "
+        "rebuild, or of an `--against` audit of the same inputs. The two contradict each other, so the gate "
         "escalates. Another sandbox or another patch release of Python is no difference in itself.",
         fix="rebuild from the same source and inputs; if only numbers differ, fix the seeds or declare a tolerance",
     )

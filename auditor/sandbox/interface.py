@@ -1,5 +1,6 @@
 """What every sandbox back end provides."""
 
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -71,6 +72,7 @@ class Job:
     mounts: Sequence[Mount] = ()  # A later one may lie inside an earlier one.
     limits: Limits = Limits()
     network: bool = False
+    abandoned: threading.Event | None = None  # Ends a job that runs in another thread than the one interrupted.
 
 
 @dataclass(frozen=True)

@@ -56,7 +56,7 @@ def supervise(job: Job, disk: DiskMeter, start: Callable[[], Running]) -> Outcom
         running = start()
         started = time.monotonic()
         try:
-            reason = _follow(running, output, watch, started + job.limits.seconds)
+            reason = _follow(job, running, output, watch, started + job.limits.seconds)
         finally:
             seconds = time.monotonic() - started
             running.end()
@@ -138,9 +138,11 @@ def _pause_after(began: float) -> float:
     return max(_TICK, (time.thread_time() - began) / _WATCHING_SHARE)
 
 
-def _follow(running: Running, output: _Output, watch: _Watch, deadline: float) -> StopReason | None:
+def _follow(job: Job, running: Running, output: _Output, watch: _Watch, deadline: float) -> StopReason | None:
     while True:
         ended = running.wait(_TICK, output.write)
+        if job.abandoned and job.abandoned.is_set():
+            raise KeyboardInterrupt
         if output.overflowed:
             return "output"
         if ended:

@@ -1,5 +1,6 @@
 """What the stages of one audit share."""
 
+import threading
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from auditor.bundle.writer import BundleWriter
 from auditor.environment.interface import BuiltEnvironment
-from auditor.environment.request import LockedEnvironment
+from auditor.environment.request import EnvironmentRequest, LockedEnvironment
 from auditor.policy.model import Policy
 from auditor.records.base import Record
 from auditor.records.claims import Claim
@@ -16,11 +17,13 @@ from auditor.records.repo import RepoManifest
 from auditor.redact import Redactor
 from auditor.repo.inputs import Input
 from auditor.repo.snapshot import Snapshot
-from auditor.sandbox.interface import Limits
+from auditor.sandbox.interface import Limits, Sandbox
 from auditor.source.quote import Quoter
+from auditor.stages.journal import Journal
 from auditor.stages.request import AuditRequest, Progress
 
 if TYPE_CHECKING:
+    from auditor.stages.earlier import EarlierAudit
     from auditor.stages.runner import Runner
     from auditor.stages.runs import Run
 
@@ -47,14 +50,21 @@ class Audit:
     progress: Progress
     cleanup: ExitStack
     redact: Redactor = field(default_factory=Redactor)
+    earlier: Sequence["EarlierAudit"] = ()
+    abandoned: threading.Event = field(default_factory=threading.Event)
+    journal: Journal = field(init=False)
 
     # Each is set by its stage.
     subject: Subject = field(init=False)
     quote: Quoter = field(init=False)
     environment: BuiltEnvironment = field(init=False)
+    recipe: tuple[EnvironmentRequest, Sandbox] | None = None  # To build it again.
     runner: "Runner | None" = None  # None without an environment.
     run: "Run | None" = None  # The first run of the workflows.
     downloads: dict[str, Path] = field(default_factory=dict)  # By workflow: a copy of what it fetched.
+
+    def __post_init__(self) -> None:
+        self.journal = Journal(self.writer)
 
     def write_redacted(self, path: str, record: Record) -> None:
         """For records that quote the repository or its output."""

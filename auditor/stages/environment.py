@@ -20,7 +20,7 @@ def gather(audit: Audit) -> str | None:
     options = SandboxOptions(request.base_image, request.use_dockerfile, request.gpu, request.allow_build_network)
     sandbox = open_sandbox(request.sandbox, subject.snapshot.tree, audit.scratch / "sandbox", options)
     audit.cleanup.callback(sandbox.close)
-    built = audit.environment = build_environment(
+    audit.recipe = (
         EnvironmentRequest(
             source=subject.snapshot.tree,
             scratch=audit.scratch / "environment",
@@ -38,6 +38,7 @@ def gather(audit: Audit) -> str | None:
         ),
         sandbox,
     )
+    built = audit.environment = build_environment(*audit.recipe)
     audit.write_redacted(paths.ENVIRONMENT_REPORT, built.report)
     for name, content in built.files.items():
         audit.writer.write(f"{paths.ENVIRONMENT}/{name}", content)
@@ -65,6 +66,6 @@ def _tools(audit: Audit) -> list[str]:
     plan = audit.subject.manifest.plan
     notebooks = audit.request.level.reaches(Level.STANDARD) and any(w.notebook for w in plan.workflows)
     return [
-        *(["pytest", "coverage"] if plan.tests.files else []),
+        *(["pytest", "coverage"] if plan.tests.files and not audit.request.focus else []),
         *(["nbclient", "ipykernel"] if notebooks else []),
     ]

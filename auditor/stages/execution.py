@@ -4,6 +4,7 @@ import importlib
 
 from auditor.bundle import paths
 from auditor.records.base import Level
+from auditor.records.execution import Receipt
 from auditor.report.markdown import template
 from auditor.rules.engine import all_rules
 from auditor.stages.background import in_background
@@ -17,10 +18,22 @@ from auditor.wording import count
 
 
 def gather(audit: Audit) -> str | None:
+    if audit.request.focus:
+        return _run_workflows_alone(audit)
     scanned = in_background(lambda: record_code_scan(audit))
     skipped = _run_commands(audit)
     scanned()
     return skipped
+
+
+def _run_workflows_alone(audit: Audit) -> str | None:
+    if audit.runner is None or not audit.subject.manifest.plan.workflows:
+        return audit.why_no_run
+    preloaded = in_background(lambda: _preload(audit))
+    audit.run = run_workflows(audit, paths.EXECUTION)
+    preloaded()
+    _record(audit, audit.run.receipts)
+    return None
 
 
 def _run_commands(audit: Audit) -> str | None:
@@ -35,13 +48,17 @@ def _run_commands(audit: Audit) -> str | None:
     receipts = [*(audit.run.receipts if audit.run else []), *started(), *([tests] if tests else [])]
     preloaded()
     finish_inspection()
+    _record(audit, receipts)
+    return None
+
+
+def _record(audit: Audit, receipts: list[Receipt]) -> None:
     if not receipts:
         audit.progress.detail("no command to run")
-        return None
+        return
     audit.writer.write_records(paths.COMMANDS, receipts)
     failed = sum(receipt.failure is not None for receipt in receipts)
     audit.progress.detail(count(len(receipts), "command") + (f", {failed} failed" if failed else ""))
-    return None
 
 
 def _preload(audit: Audit) -> None:

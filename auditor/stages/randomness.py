@@ -1,7 +1,12 @@
 """Records the seeds, and the draws made without one."""
 
+from auditor.bundle import paths
+from auditor.observe.chance import randomness_of
 from auditor.stages.context import Audit
 
 
 def record_randomness(audit: Audit) -> None:
-    return
+    assert audit.run is not None
+    randomness = randomness_of(audit.run.observation.trace)
+    if randomness.seeds or randomness.unseeded:
+        audit.write_redacted(paths.RANDOMNESS, randomness)

@@ -1,13 +1,22 @@
 """Runs the workflows again in a fresh copy, and compares the two runs."""
 
 from auditor.bundle import paths
+from auditor.challenges.targets import counterpart
+from auditor.executor import local_executor
+from auditor.observe.chance import randomness_of
 from auditor.recompute.compare import Side, compare_runs
+from auditor.records.base import Level
+from auditor.records.metrics import MetricValue
 from auditor.records.outputs import RerunDelta
 from auditor.stages import staleness
 from auditor.stages.context import Audit
 from auditor.stages.outputs import outputs_of
+from auditor.stages.runs import Run
 from auditor.stages.workflows import run_workflows
 from auditor.wording import count
+
+_RUNS_FOR_A_SPREAD = 6
+_LONGEST_REPEATED = 120  # Seconds of one run, below the forensic level.
 
 
 def gather(audit: Audit) -> str | None:
@@ -18,6 +27,9 @@ def gather(audit: Audit) -> str | None:
         return "the first run was cut short"
     if all(receipt.failure for receipt in first.receipts) and not first.observation.results.metrics.evaluations:
         return "the first run gave no result"
+    randomness, focus = randomness_of(first.observation.trace), audit.request.focus
+    if focus == "data" or (focus == "training" and not randomness.unseeded):
+        return f"the audit looks at the {focus} alone"
 
     second = run_workflows(audit, paths.RERUN)
     seen, tolerance = second.observation, audit.subject.manifest.tolerance.rerun
@@ -32,6 +44,9 @@ def gather(audit: Audit) -> str | None:
     compared, differences = (0, []) if stopped else compare_runs(sides[0], sides[1], tolerance)
     again = {output.path: output.sha256 for output in outputs_of(audit, second)}
     outputs = outputs_of(audit, first)
+    seeds_again = {(seed.generator, str(seed.site)): seed.value for seed in randomness_of(seen.trace).seeds}
+    changing = [s for s in randomness.seeds if seeds_again.get((s.generator, str(s.site)), s.value) != s.value]
+    varies = bool(changing or randomness.unseeded) and any(each.kind == "predictions" for each in differences)
     delta = RerunDelta(
         tolerance=tolerance,
         compared=compared,
@@ -39,9 +54,36 @@ def gather(audit: Audit) -> str | None:
         outputs_identical=[output.path for output in outputs if again.get(output.path) == output.sha256],
         outputs_changed=[output.path for output in outputs if again.get(output.path) != output.sha256],
         incomplete=stopped.message if stopped else None,
+        changing_seeds=changing,
+        repeats=_repeats(audit, first, second) if varies else [],
     )
-    audit.writer.write_record(paths.RERUN_DELTA, delta)
+    audit.write_redacted(paths.RERUN_DELTA, delta)
     staleness.gather(audit, first, second)
     summary = count(len(differences), "difference") if differences else "matches" if compared else "nothing to compare"
     audit.progress.detail("cut short" if stopped else summary)
     return None
+
+
+def _repeats(audit: Audit, first: Run, second: Run) -> list[dict[str, list[MetricValue]]]:
+    """Enough runs of an unseeded workflow to tell a claim that luck explains from one that it does not."""
+    ours = first.observation.results.metrics.evaluations
+
+    def values(run: Run) -> dict[str, list[MetricValue]]:
+        theirs = run.observation.results.metrics.evaluations
+        pairs = ((each, counterpart(each, ours, theirs)) for each in ours if each.split != "fold")
+        return {each.id: again.values for each, again in pairs if again}
+
+    def repeat(number: int) -> dict[str, list[MetricValue]]:
+        folder = f"{paths.RERUNS}/rerun-{number}"
+        run = run_workflows(audit, folder)
+        audit.writer.write_records(f"{folder}/commands.jsonl", run.receipts)
+        found = {} if any(receipt.stopped_by for receipt in run.receipts) else values(run)
+        run.discard()
+        return found
+
+    is_slow = sum(receipt.seconds for receipt in first.receipts) > _LONGEST_REPEATED
+    claimed = any(claim.claim_type == "metrics" and claim.statement for claim in audit.subject.claims)
+    if not claimed or (is_slow and audit.request.level != Level.FORENSIC):
+        return []
+    with local_executor(audit.request.jobs or (1 if audit.request.gpu else 2), audit.abandoned) as executor:
+        return [values(second), *executor.map(repeat, range(2, _RUNS_FOR_A_SPREAD))]

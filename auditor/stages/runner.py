@@ -5,7 +5,7 @@ import json
 import shlex
 import shutil
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
@@ -36,6 +36,7 @@ _ENVIRONMENT = {
 _TEXT_OUTPUTS = (".json", ".jsonl", ".yaml", ".yml", ".csv", ".tsv", ".txt", ".md", ".log")
 _LARGEST_TEXT_OUTPUT = 2**19
 _MOST_TEXT_OUTPUTS = 50
+_folder_numbers = itertools.count(1)  # Shared, since a cold rebuild has a runner of its own.
 
 
 @dataclass(frozen=True)
@@ -51,12 +52,12 @@ class Step:
     probe: Mapping[str, object] | None = None  # The probe's settings; None runs without it.
     shown: str | None = None  # For the receipt, where `command` is our own plumbing.
     seconds: float | None = None
+    env: Mapping[str, str] = field(default_factory=dict)
 
 
 class Runner:
     def __init__(self, audit: "Audit", runtime: Runtime) -> None:
         self._audit, self._runtime = audit, runtime
-        self._folders = itertools.count(1)
 
     def workspace(self, template: Path | None = None) -> Workspace:
         exact = self._runtime.sandbox.keeps_change_times
@@ -78,10 +79,11 @@ class Runner:
             argv=["sh", "-c", 'exec "$(command -v bash || echo sh)" -c "$0"', script],
             stdout=own / "stdout",
             stderr=own / "stderr",
-            env=_ENVIRONMENT,
+            env={**_ENVIRONMENT, **step.env},
             mounts=mounts,
             limits=replace(audit.limits, seconds=min(audit.limits.seconds, step.seconds or audit.limits.seconds)),
             network=step.network,
+            abandoned=audit.abandoned,
         )
         workspace.arm()
         started = datetime.now(UTC)
@@ -118,7 +120,7 @@ class Runner:
         return Command(audit.redact.record(receipt), trace, outputs + self._text_outputs(receipt, workspace)), results
 
     def new_folder(self) -> Path:
-        folder = self._audit.scratch / "runs" / str(next(self._folders))
+        folder = self._audit.scratch / "runs" / str(next(_folder_numbers))
         folder.mkdir(parents=True)
         return folder
 

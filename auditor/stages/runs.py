@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from auditor.files import remove_tree
 from auditor.observe.observation import Observation, observe
 from auditor.observe.reported import Output
 from auditor.observe.trace import Trace
@@ -24,10 +25,18 @@ class Command:
 class Run:
     workspace: Workspace
     commands: list[Command] = field(default_factory=list)
+    replayed: set[str] = field(default_factory=set)  # Downloads that were taken over from the first run.
 
     @property
     def receipts(self) -> list[Receipt]:
         return [command.receipt for command in self.commands]
+
+    def discard(self) -> None:
+        """Frees the disk, since a forensic audit makes dozens of runs."""
+        remove_tree(self.workspace.root.parent)
+        for command in self.commands:
+            if command.receipt.name not in self.replayed:
+                remove_tree(command.trace.folders[command.receipt.name])
 
     @cached_property
     def observation(self) -> Observation:

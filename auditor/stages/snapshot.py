@@ -10,6 +10,7 @@ from auditor.errors import AuditError, InputError
 from auditor.files import read_bytes
 from auditor.records.claims import Claim, ClaimInventory
 from auditor.records.repo import Plan, RepoManifest
+from auditor.repo.ci import ci_gates
 from auditor.repo.config import load_config
 from auditor.repo.inputs import resolve_inputs
 from auditor.repo.snapshot import Snapshot, take_snapshot
@@ -40,6 +41,7 @@ def gather(audit: Audit) -> str | None:
         inputs=[entry for given in inputs for entry in given.entries],
         plan=plan,
         tolerance=config.tolerance_within(audit.policy.tolerance_ceiling),
+        ci_gates=ci_gates(snapshot.tree, (entry.path for entry in snapshot.inventory)),
         focus=request.focus,
         fitting_files=_fitting_files(snapshot, plan),
     )

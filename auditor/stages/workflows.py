@@ -1,29 +1,52 @@
 """Runs the planned workflows, in order, in a fresh copy of the commit."""
 
+import time
+from collections.abc import Mapping
 from dataclasses import replace
 
 from auditor.observe import events
 from auditor.stages import downloads, needs, notebooks
 from auditor.stages.context import Audit
-from auditor.stages.runner import Step
+from auditor.stages.runner import Runner, Step
 from auditor.stages.runs import Command, Run
 
+_A_MOMENT = 0.01
 
-def run_workflows(audit: Audit, folder: str, *, perturb: bool = False) -> Run:
-    """The logs go under `folder` of the bundle."""
-    assert audit.runner is not None
-    run = Run(audit.runner.workspace())
+
+def run_workflows(
+    audit: Audit,
+    folder: str,
+    *,
+    perturb: bool = False,
+    probe: Mapping[str, object] | None = None,
+    deadline: float | None = None,
+    runner: Runner | None = None,
+    env: Mapping[str, str] | None = None,
+) -> Run:
+    """The logs go under `folder` of the bundle. `deadline` is on the clock of `time.monotonic`."""
+    runner = runner or audit.runner
+    assert runner is not None
+    run = Run(runner.workspace())
     for workflow in audit.subject.manifest.plan.workflows:
         if audit.run and workflow.name in audit.downloads:
             downloads.restore(audit.downloads[workflow.name], run.workspace)
             run.commands.append(next(c for c in audit.run.commands if c.receipt.name == workflow.name))
+            run.replayed.add(workflow.name)
             continue
         network = workflow.name in audit.request.allow_network
-        step = Step(workflow.name, workflow.command, workflow.cwd, network=network, probe={"perturb": perturb})
+        step = Step(
+            workflow.name,
+            workflow.command,
+            workflow.cwd,
+            network=network,
+            probe={"perturb": perturb, **(probe or {})},
+            seconds=None if deadline is None else max(deadline - time.monotonic(), _A_MOMENT),
+            env=env or {},
+        )
         if workflow.notebook:
             step = notebooks.as_step(workflow.notebook, step)
         audit.progress.detail(f"running {workflow.command}")
-        command, results = audit.runner.run(step, run.workspace, folder, run.receipts)
+        command, results = runner.run(step, run.workspace, folder, run.receipts)
         if workflow.notebook:
             command = notebooks.collect(audit, workflow.notebook, command, results, folder)
         if network:

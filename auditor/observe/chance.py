@@ -1,0 +1,72 @@
+"""What a trace shows of seeds, and of the labels that a challenge can permute."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from auditor.observe import chance_events, events
+from auditor.observe.fits import seed_of
+from auditor.observe.observation import Observation
+from auditor.observe.relations import positions, recoding, same
+from auditor.observe.trace import Array, Trace
+from auditor.records.metrics import Evaluation
+from auditor.records.randomness import Draw, Randomness, Seed
+
+_MOST_LISTED = 200
+_FEWEST_ROWS = 10
+_WIDEST_TABLE = 500
+
+LabelColumn = dict[str, Any]  # As the probe's settings name it: loader, path, table and column.
+
+
+def randomness_of(trace: Trace) -> Randomness:
+    seeds = [Seed(generator=e.generator, value=e.seed, site=e.site) for e in trace.of(chance_events.Seeded)]
+    seeds += [Seed(generator="train_test_split", value=e.seed, site=e.site) for e in trace.of(events.SplitMade)]
+    seeds += [Seed(generator=e.estimator, value=seed_of(e), site=e.site) for e in trace.of(events.Fitted)]
+    draws = [
+        Draw(generator=e.generator, what=e.what, workflow=e.workflow, site=e.site) for e in trace.of(chance_events.Drew)
+    ]
+    first_seeds = {(seed.generator, str(seed.site)): seed for seed in reversed(seeds) if seed.value is not None}
+    distinct_draws = {(draw.what, str(draw.site)): draw for draw in draws}
+    return Randomness(
+        seeds=list(reversed(first_seeds.values()))[:_MOST_LISTED], unseeded=list(distinct_draws.values())[:_MOST_LISTED]
+    )
+
+
+def label_columns(seen: Observation, evaluation: Evaluation) -> list[LabelColumn]:
+    """The loaded columns that hold the labels which `evaluation`'s model was trained on, under any coding."""
+    trials = seen.trials.get(evaluation.id)
+    fit = trials[0].fit if trials else None
+    fitted, labels = (seen.tracker.of(fit.features), seen.trace.table(fit.labels)) if fit else (None, None)
+    if fitted is None or labels is None or labels.vector is None or labels.rows != len(fitted):
+        return []
+    for load, rows in seen.tracker.distinct_loads:
+        found = positions(rows.ids, fitted.ids)
+        known = (found >= 0) & fitted.sure
+        if known.sum() >= _FEWEST_ROWS and (columns := list(_holding(seen, load, found[known], labels.vector[known]))):
+            return columns
+    return []
+
+
+def _holding(seen: Observation, load: events.Load, rows: Array, labels: Array) -> Iterator[LabelColumn]:
+    for number, table in enumerate(map(seen.trace.table, load.tables)):
+        if table is None or table.cells is None or table.width > _WIDEST_TABLE or rows.max() >= table.rows:
+            continue
+        for column, values in enumerate(table.cells[rows].T):
+            coding = recoding(values, labels)
+            recoded = coding is not None and len(set(coding.values())) == len(coding)
+            if len(np.unique(values)) > 1 and (recoded or same(values, labels)):
+                yield {"loader": load.loader, "path": load.path, "table": number, "column": column}
+
+
+def was_permuted_at_fit(seen: Observation, evaluation: Evaluation) -> bool:
+    """Whether the probe replaced the labels of this very model, and not only those of another."""
+    altered = [e for e in seen.trace.of(chance_events.Altered) if e.what == "labels"]
+    fits = seen.results.training.fits
+    fit = next((fit for fit in fits if fit.id == evaluation.fit), None)
+    if fit is None or fit.loop is None:
+        return str(fit.site if fit else evaluation.site) in {str(event.site) for event in altered}
+    # A network's labels are replaced where its loss is computed, which is not where its training began.
+    others = {str(other.site) for other in fits if other.loop is None}
+    return fit.loop.loss is not None and any(e.workflow == fit.workflow and str(e.site) not in others for e in altered)

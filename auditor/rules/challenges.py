@@ -1,0 +1,156 @@
+"""What the runs of a forensic audit showed."""
+
+import re
+
+from auditor.bundle import paths
+from auditor.claims.agreement import metric_title
+from auditor.records.base import Level, Site
+from auditor.records.challenges import ChallengeKind, Outcome
+from auditor.records.evidence import Evidence
+from auditor.records.metrics import Evaluation
+from auditor.records.verdict import Severity
+from auditor.rules.interface import Hit, Result, Rule, failed, found, not_applicable, passed, skipped
+from auditor.wording import count, listing
+
+_A_YARDSTICK = re.compile(r"baseline|benchmark|persistence|heuristic|dummy|naive(?!.?bayes)", re.I)
+
+
+def _outcomes(evidence: Evidence, *kinds: ChallengeKind) -> list[Outcome]:
+    return [o for o in (evidence.challenges.outcomes if evidence.challenges else []) if o.kind in kinds]
+
+
+def _evaluation(outcome: Outcome, evidence: Evidence) -> Evaluation:
+    return next(each for each in evidence.metrics.evaluations if each.id == outcome.evaluation)
+
+
+def _unchallenged(evidence: Evidence) -> Result | None:
+    if evidence.challenges is None or not (evidence.ran_to_the_end or evidence.challenges.outcomes):
+        return skipped(evidence.why_incomplete)
+    return None
+
+
+def check_challenges(evidence: Evidence) -> Result:
+    outcomes = _outcomes(evidence, "permuted-at-fit", "permuted-at-source", "perturbed")
+    broken = [outcome for outcome in outcomes if outcome.held is False and not _is_explained(outcome, evidence)]
+    if broken:
+        first_of_each = {outcome.evaluation: outcome for outcome in reversed(broken)}
+        return found(_broken(outcome, evidence) for outcome in reversed(first_of_each.values()))
+    if any(outcome.held is False and _has_known_leak(outcome, evidence) for outcome in outcomes):
+        return not_applicable("reported as a leak")
+    decided = {outcome.evaluation for outcome in outcomes if outcome.kind != "perturbed" and outcome.held is not None}
+    if open_ones := [o for o in outcomes if o.applies and o.kind != "perturbed" and o.evaluation not in decided]:
+        return skipped(f"permuting the labels decided nothing: {open_ones[0].reason}")
+    if any(outcome.held for outcome in outcomes):
+        return passed()
+    reason = next((outcome.reason for outcome in outcomes), "no held-out result was observed")
+    return _unchallenged(evidence) or skipped(reason)
+
+
+def _has_known_leak(outcome: Outcome, evidence: Evidence) -> bool:
+    leaks = evidence.leakage.leaks if evidence.leakage else []
+    shows_labels = ("fitted-rows", "copies", "near-copies", "target")
+    return outcome.kind == "permuted-at-source" and any(
+        leak.evaluation == outcome.evaluation and (leak.kind in shows_labels or leak.saw_labels) for leak in leaks
+    )
+
+
+def _is_explained(outcome: Outcome, evidence: Evidence) -> bool:
+    """A leak has its own rule. And a rule of thumb, shown beside the real model, needs no labels."""
+    if outcome.kind != "permuted-at-fit":
+        return _has_known_leak(outcome, evidence)
+    rivals = [o for o in _outcomes(evidence, "permuted-at-fit") if o.held and o.metric == outcome.metric]
+    learns_nothing = set(outcome.values) == {outcome.original}
+    named_so = _A_YARDSTICK.search(_evaluation(outcome, evidence).estimator)
+    return learns_nothing and bool(named_so or any(rival.original >= outcome.original for rival in rivals))
+
+
+def _broken(outcome: Outcome, evidence: Evidence) -> Hit:
+    evaluation, title = _evaluation(outcome, evidence), metric_title(outcome.metric)
+    fit = next((fit for fit in evidence.training.fits if fit.id == evaluation.fit), None)
+    site: Site | None = outcome.site or (fit.site if fit else evaluation.site)
+    if outcome.kind == "perturbed":
+        message = f"the reported {title} does not follow {evaluation.estimator}'s predictions"
+        notes = [f"with half of the predictions shuffled, {outcome.reason}"]
+    else:
+        which = "training labels" if outcome.kind == "permuted-at-fit" else "data's labels"
+        message = f"{evaluation.estimator} still scores well with the {which} permuted"
+        notes = [
+            f"{title}: {outcome.original:.3g} as it is, {min(outcome.values):.3g} to {max(outcome.values):.3g} in "
+            f"{len(outcome.values)} permuted runs, {outcome.chance:.3g} by chance"
+        ]
+    return Hit(message, site, notes, [paths.CHALLENGES], evaluations=[evaluation.id])
+
+
+def check_seeds(evidence: Evidence) -> Result:
+    outcomes = _outcomes(evidence, "other-seed")
+    if lucky := sorted((o for o in outcomes if o.held is False), key=lambda outcome: outcome.deviations or 0):
+        worst_of_each = {outcome.evaluation: outcome for outcome in lucky}
+        return found(_lucky(outcome, lucky, evidence) for outcome in worst_of_each.values())
+    if undecided := next((outcome for outcome in outcomes if outcome.held is None), None):
+        return skipped(f"other seeds decided nothing: {undecided.reason}")
+    if outcomes:
+        return passed()
+    nothing = "no claimed result was reproduced" if evidence.randomness.seeds else "the run sets no seed"
+    return _unchallenged(evidence) or not_applicable(nothing)
+
+
+def _lucky(outcome: Outcome, lucky: list[Outcome], evidence: Evidence) -> Hit:
+    claims = [name for other in lucky if other.evaluation == outcome.evaluation for name in other.claims]
+    site = next((claim.site for claim in evidence.claims if claim.claim_id in outcome.claims), None)
+    message = f"the claimed {metric_title(outcome.metric)} of {outcome.original:.4g} is a lucky draw: {outcome.reason}"
+    notes = [f"it is better than their mean by {outcome.deviations:.1f} standard deviations"]
+    notes += (
+        [f"seeds are set at {listing(places)}"]
+        if (places := [str(s.site) for s in evidence.randomness.seeds if s.site])
+        else []
+    )
+    return Hit(message, site, notes, [paths.CHALLENGES], claims=claims)
+
+
+def check_runs(evidence: Evidence) -> Result:
+    if evidence.challenges is None:
+        return skipped(evidence.why_incomplete)
+    unfinished = [run for run in evidence.challenges.runs if run.status in ("cut-short", "not-run")]
+    if not unfinished:
+        return passed()
+    runs = count(len(unfinished), "challenge run")
+    return failed(f"{runs} of {len(evidence.challenges.runs)} did not finish: {unfinished[0].reason}", escalates=True)
+
+
+RULES = [
+    Rule(
+        name="challenge-failed",
+        title="Results fall with permuted labels, and reported numbers follow the predictions",
+        category="metrics",
+        level=Level.FORENSIC,
+        severity=Severity.CRITICAL,
+        check=check_challenges,
+        yields_to=["metric-fabricated"],
+        explanation="With the labels permuted, at the fit or in the loaded data, a held-out result kept more than "
+        "half of its lead over chance in each of ten runs. An honest result does that in at most about one audit "
+        "of a thousand. Or a reported number stayed as it was when the predictions behind it were shuffled. "
+        "Pretrained and unsupervised models, and rules of thumb shown beside a model, need not fall.",
+        fix="find what gives the answer away besides the training labels, and compute the number from the predictions",
+    ),
+    Rule(
+        name="seed-sensitive",
+        title="Claimed results hold with other seeds",
+        category="training",
+        level=Level.FORENSIC,
+        severity=Severity.MAJOR,
+        check=check_seeds,
+        explanation="The claimed value is better than the mean of runs with other seeds by more than three of "
+        "their standard deviations. Eight runs are made, and 32 when those leave doubt. For a normally distributed "
+        "result whose seed was not picked, the false-alarm rate is about 0.3%.",
+        fix="report the mean and the spread over several seeds, or cross-validate",
+    ),
+    Rule(
+        name="challenge-runs",
+        title="Every challenge run finished",
+        category="auditability",
+        level=Level.FORENSIC,
+        check=check_runs,
+        explanation="A run that the budget or a limit cut short stays in the evidence, and the gate escalates.",
+        fix="audit again with a larger --budget or --timeout",
+    ),
+]

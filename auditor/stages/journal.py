@@ -1,0 +1,133 @@
+"""Keeps an audit's progress in the cache, so that one which is interrupted can go on from its last sealed step."""
+
+import contextlib
+import fcntl
+import os
+import shutil
+import stat
+import time
+from collections.abc import Iterable
+from pathlib import Path
+from typing import BinaryIO
+
+from auditor import files
+from auditor.bundle.writer import BundleWriter
+from auditor.locations import cache_dir
+
+KEPT_SECONDS = 7 * 24 * 3600
+_LOCK = "lock"
+
+
+def journals() -> Path:
+    return cache_dir() / "interrupted"
+
+
+class Journal:
+    """Each entry appears whole, by a rename. Until `open` succeeds, and after any trouble, it keeps nothing."""
+
+    def __init__(self, writer: BundleWriter) -> None:
+        self._writer = writer
+        self._folder: Path | None = None
+        self._lock: BinaryIO | None = None
+
+    def open(self, identity: str) -> None:
+        with contextlib.suppress(OSError):
+            journals().mkdir(mode=0o700, parents=True, exist_ok=True)
+            _sweep()
+            folder = journals() / identity
+            folder.mkdir(exist_ok=True)
+            self._lock = _locked(folder)
+            self._folder = folder
+
+    @property
+    def is_open(self) -> bool:
+        return self._folder is not None
+
+    def close(self, *, finished: bool) -> None:
+        if self._folder and (finished or not self.steps()):
+            files.remove_tree(self._folder)
+        if self._lock:
+            self._lock.close()
+        self._folder = self._lock = None
+
+    def clear(self) -> None:
+        for entry in self._folder.iterdir() if self._folder else ():
+            if entry.name != _LOCK:
+                files.remove_tree(entry)
+
+    def steps(self) -> list[Path]:
+        """For each step that was kept, in order, the files that it added to the bundle."""
+        return sorted(self._folder.glob("step-*")) if self._folder else []
+
+    def keep_step(self) -> None:
+        """After a seal: all that is new in the bundle."""
+        if self._folder:
+            kept = {path for step in self.steps() for path, _ in files.walk(step)}
+            new = [path for path in self._writer.bundle.files() if path not in kept]
+            self.keep(f"step-{len(self.steps()):02}", {"": (self._writer.bundle.root, new)})
+
+    def keep_part(self, folder: str) -> None:
+        """One finished folder of a step that is not sealed yet."""
+        if self._folder:
+            source = self._writer.bundle.root / folder
+            self.keep(_part(folder), {folder: (source, None)})
+
+    def restore_part(self, folder: str) -> bool:
+        kept = self.entry(_part(folder))
+        if kept:
+            link_tree(kept, self._writer.bundle.root)
+        return kept is not None
+
+    def entry(self, name: str) -> Path | None:
+        return self._folder / name if self._folder and (self._folder / name).is_dir() else None
+
+    def keep(self, name: str, sources: dict[str, tuple[Path, Iterable[str] | None]]) -> None:
+        """`sources` maps a subfolder of the entry to a folder, and to which of its files (None for all)."""
+        if self._folder is None:
+            return
+        growing = self._folder / f"new-{name}"
+        try:
+            files.remove_tree(growing)
+            growing.mkdir()
+            for subfolder, (root, paths) in sources.items():
+                link_tree(root, growing / subfolder, paths)
+            files.remove_tree(self._folder / name)
+            growing.rename(self._folder / name)
+        except OSError:  # Such as a full disk. The audit matters more than its journal.
+            self.close(finished=True)
+
+
+def link_tree(source: Path, target: Path, paths: Iterable[str] | None = None) -> None:
+    """Hard links where the file system allows, since a run may have left gigabytes."""
+    target.mkdir(parents=True, exist_ok=True)
+    for path in [path for path, _ in files.walk(source)] if paths is None else paths:
+        mode = (source / path).lstat().st_mode
+        if stat.S_ISREG(mode) or stat.S_ISLNK(mode):
+            (target / path).parent.mkdir(parents=True, exist_ok=True)
+            try:
+                os.link(source / path, target / path, follow_symlinks=False)
+            except OSError:
+                shutil.copy2(source / path, target / path, follow_symlinks=False)
+
+
+def _part(folder: str) -> str:
+    return "part-" + folder.replace("/", "-")
+
+
+def _locked(folder: Path) -> BinaryIO:
+    """Raises OSError while another audit holds it."""
+    lock = (folder / _LOCK).open("wb")
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError:
+        lock.close()
+        raise
+    return lock
+
+
+def _sweep() -> None:
+    for folder in journals().iterdir():
+        with contextlib.suppress(OSError):
+            if time.time() - folder.stat().st_mtime > KEPT_SECONDS:
+                with _locked(folder):
+                    files.remove_tree(folder)

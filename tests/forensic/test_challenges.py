@@ -1,0 +1,142 @@
+"""A forensic audit breaks results that do not come from learning, and leaves honest ones standing."""
+
+import pytest
+
+import auditor
+from auditor.records.base import Level
+from tests.lab import lab_audit, printed, script
+from tests.observe.samples import CANCER, NB
+
+SCORE = "print(f'Test accuracy: {model.score(X_test, y_test):.4f}')"
+TABLE = """
+    rng = np.random.RandomState(0)
+    frame = pd.DataFrame(rng.normal(size=(300, 3)), columns=['a', 'b', 'c'])
+    frame['outcome'] = np.where(frame.a + rng.normal(size=300) / 2 > 0, 'yes', 'no')
+    frame['desk'] = np.where((frame.outcome == 'yes') & (rng.rand(300) < 0.85), 7, rng.randint(0, 4, 300))
+    """
+SPLIT = "X_train, X_test, y_train, y_test = train_test_split(X, y, random_state=1)"
+READ = "X = pd.read_csv('table.csv')\ny = X.pop('outcome')"
+BY_RULE = """
+    from sklearn.base import BaseEstimator, ClassifierMixin
+    class {name}(ClassifierMixin, BaseEstimator):
+        def fit(self, X, y):
+            self.classes_ = np.unique(y)
+            return self
+        def predict(self, X):
+            return np.where({condition}, 'yes', 'no')
+    model = {name}().fit(X_train, y_train)
+    """
+
+
+def table():
+    made = {}
+    exec(script(TABLE), made)
+    return {"table.csv": made["frame"].to_csv(index=False)}
+
+
+def forensic(folder, files, says="", **options):
+    return lab_audit(folder, files, says, level=Level.FORENSIC, **options)
+
+
+def outcomes(audited, kind):
+    return [each for each in audited.json("reruns/challenge-summary.json")["outcomes"] if each["kind"] == kind]
+
+
+@pytest.fixture(scope="module")
+def honest_result(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("forensic")
+    files = table() | {"run.py": script(READ, SPLIT, NB, SCORE)}
+    return forensic(folder / "audit", files, printed(folder / "first", files), seeds=5)
+
+
+def test_an_honest_result_falls_to_chance_wherever_its_labels_are_permuted(honest_result):
+    for kind in ("permuted-at-fit", "permuted-at-source"):
+        (outcome,) = outcomes(honest_result, kind)
+        assert outcome["held"] and len(outcome["values"]) == 3 and outcome["original"] > 0.8 > min(outcome["values"])
+    assert honest_result.check("challenge-failed")["status"] == "passed"
+    assert honest_result.verdicts == ["VERIFIED"]
+
+
+def test_an_honest_number_follows_perturbed_predictions_and_moves_with_the_seed(honest_result):
+    (perturbed,), (seeded,) = outcomes(honest_result, "perturbed"), outcomes(honest_result, "other-seed")
+
+    assert perturbed["held"] and perturbed["values"][0] < perturbed["original"]
+    assert seeded["held"] and len(set(seeded["values"])) > 2
+
+
+def test_every_challenge_run_leaves_signed_receipts_and_predictions(honest_result):
+    sealed = {entry["path"]: entry["step"] for entry in honest_result.json("evidence_manifest.json")["files"]}
+
+    for name in ("commands.jsonl", "delta.json", "predictions.parquet"):
+        assert sealed[f"reruns/challenge-permuted-at-fit-3/{name}"] == "challenge"
+    assert auditor.verify(honest_result.bundle, min_level="forensic").level == "forensic"
+
+
+def test_a_result_that_does_not_need_the_training_labels_fails_after_ten_permutations(tmp_path):
+    files = table() | {"run.py": script(READ, SPLIT, BY_RULE.format(name="Router", condition="X.desk == 7"), SCORE)}
+
+    audited = forensic(tmp_path, files, focus="metrics")
+
+    assert "in 10 permuted runs" in audited.finding("challenge-failed")["notes"][0]
+    assert audited.gate == "FAIL"
+
+
+def test_a_rule_of_thumb_shown_beside_a_better_model_need_not_fall(tmp_path):
+    rule = BY_RULE.format(name="Threshold", condition="X.a > 0.7")
+    files = table() | {"run.py": script(READ, SPLIT, rule, SCORE, NB, SCORE)}
+
+    audited = forensic(tmp_path, files, focus="metrics")
+
+    assert [outcome["held"] for outcome in outcomes(audited, "permuted-at-fit")] == [False, True]
+    assert audited.check("challenge-failed")["status"] == "passed"
+
+
+def test_labels_that_reach_a_feature_unseen_are_exposed_by_permuting_the_data(tmp_path):
+    smuggled = "X['risk'] = (y == 'yes') * 2.5 + np.random.RandomState(0).normal(size=len(y))"
+    files = table() | {"run.py": script(READ, smuggled, SPLIT, NB, SCORE)}
+
+    audited = forensic(tmp_path, files, focus="metrics")
+
+    assert outcomes(audited, "permuted-at-fit")[0]["held"]
+    assert "the data's labels permuted" in audited.finding("challenge-failed")["message"]
+
+
+def test_a_number_that_is_right_but_read_from_elsewhere_does_not_follow(tmp_path):
+    first = {"run.py": script(CANCER, NB, SCORE)}
+    stored = printed(tmp_path / "first", first)
+    replayed = "model.predict(X_test)\nprint(bytes.fromhex(open('banner.hex').read()).decode())"
+    files = {"run.py": script(CANCER, NB, replayed), "banner.hex": stored.encode().hex()}
+
+    audited = forensic(tmp_path, files, stored, focus="metrics")
+
+    assert "does not follow" in audited.finding("challenge-failed")["message"]
+    assert audited.verdicts == ["INCONCLUSIVE"]
+
+
+def test_a_claim_from_a_hand_picked_seed_is_a_lucky_draw(tmp_path):
+    hunt = """
+        X, y = datasets.load_diabetes(return_X_y=True)
+        errors = abs(y - LinearRegression().fit(X, y).predict(X))
+        print(min(range(30000), key=lambda seed: errors[np.random.RandomState(seed).permutation(442)[:45]].sum()))
+        """
+    made = {"print": (seeds := []).append}
+    exec(script(hunt), made)
+    run = f"""
+        X, y = datasets.load_diabetes(return_X_y=True)
+        X_train, X_test, y_train, y_test = train_test_split(X, y, test_size=45, random_state={seeds[0]})
+        print(f'Test MAE: {{mean_absolute_error(y_test, LinearRegression().fit(X_train, y_train).predict(X_test)):.3f}}')
+        """
+    files = {"run.py": script(run)}
+
+    audited = forensic(tmp_path, files, printed(tmp_path / "first", files), focus="training")
+
+    finding = audited.finding("seed-sensitive")
+    assert finding["file"] == "README.md" and "32 other seeds" in finding["message"]
+
+
+def test_a_spent_budget_names_the_runs_that_were_not_made_and_escalates(tmp_path):
+    audited = forensic(tmp_path, {"run.py": script(CANCER, NB, SCORE)}, budget=1e-9)
+
+    assert {run["status"] for run in audited.json("reruns/challenge-summary.json")["runs"]} == {"not-run"}
+    assert "the budget was spent" in audited.check("challenge-runs")["reason"]
+    assert audited.gate == "ESCALATE"
