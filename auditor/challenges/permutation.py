@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from auditor.challenges.targets import same_metric
+from auditor.claims.spread import same_metric
 from auditor.records.challenges import ChallengeKind, ChallengeRun, Outcome
 from auditor.records.evidence import Evidence
 from auditor.records.metrics import Evaluation, MetricValue
@@ -50,7 +50,7 @@ def judge_permutations(kind: ChallengeKind, evaluation: Evaluation, runs: Sequen
     assert measure is not None
     original, chance = measure
     again = [run.evaluations[evaluation.id] for run in runs if evaluation.id in run.reached]
-    values = [value for each in again if (value := same_metric(each, original)) is not None]
+    values = [value for each in again if (value := same_metric(each.values, original)) is not None]
     kept = [value - chance > (original.value - chance) / 2 for value in values]
     if not values:
         held, reason = None, next((run.reason for run in runs if run.reason), "the probe could not reach its labels")

@@ -3,8 +3,7 @@
 import statistics
 from collections.abc import Sequence
 
-from auditor.challenges.targets import same_metric
-from auditor.claims.spread import deviation
+from auditor.claims.spread import deviation, same_metric
 from auditor.records.challenges import ChallengeRun, Outcome
 from auditor.records.metrics import METRICS, Evaluation, MetricValue
 
@@ -17,7 +16,7 @@ _DOUBTFUL = (1.5, 8)
 
 def judge_seeds(evaluation: Evaluation, claimed: MetricValue, runs: Sequence[ChallengeRun]) -> Outcome:
     again = [run.evaluations[evaluation.id] for run in runs if evaluation.id in run.reached]
-    values = [value for each in again if (value := same_metric(each, claimed)) is not None]
+    values = [value for each in again if (value := same_metric(each.values, claimed)) is not None]
     lead = None
     if len(values) < FEWEST_RUNS:
         held, reason = None, next((run.reason for run in runs if run.reason), "too few runs gave this result")

@@ -51,8 +51,3 @@ def counterpart(evaluation: Evaluation, first: list[Evaluation], other: list[Eva
     theirs = [each for each in other if place(each) == place(evaluation)]
     turn = ours.index(evaluation.id)
     return theirs[-1 if turn == len(ours) - 1 else min(turn, len(theirs) - 1)] if theirs else None
-
-
-def same_metric(evaluation: Evaluation, like: MetricValue) -> float | None:
-    variant = (like.metric, like.average, like.class_label)
-    return next((v.value for v in evaluation.values if (v.metric, v.average, v.class_label) == variant), None)

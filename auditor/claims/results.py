@@ -71,9 +71,8 @@ class _Result:
         if doubt := self._doubt_of_mismatch(nearest, values, named):
             return self._outcome(Verdict.INCONCLUSIVE, nearest, f", but {doubt}")
         note = f"; {said.written} is its result on {self._describe_rows(elsewhere.evaluation)}" if elsewhere else ""
-        if self._rerun_changed(nearest.evaluation) and (
-            spread := spread_of(nearest.evaluation, nearest.value, evidence)
-        ):
+        spread = spread_of(nearest.evaluation, nearest.value, evidence)
+        if spread and self._rerun_changed(nearest.evaluation):
             note += f"; it varies, but by only {shown_like(said, spread.deviation)} over {spread.runs} runs"
         return self._outcome(Verdict.REFUTED, nearest, note)
 

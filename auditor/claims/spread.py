@@ -20,6 +20,11 @@ class Spread:
     reach: float  # From the mean to either end of the range in which another run is expected.
 
 
+def same_metric(values: Sequence[MetricValue], like: MetricValue) -> float | None:
+    variant = (like.metric, like.average, like.class_label)
+    return next((v.value for v in values if (v.metric, v.average, v.class_label) == variant), None)
+
+
 def deviation(values: Sequence[float], metric: str, evaluation: Evaluation) -> float:
     """Never below one row's worth: a count that a few runs happen to share can still move."""
     counts_rows = evaluation.classes is not None and METRICS[metric].bounded
@@ -29,12 +34,8 @@ def deviation(values: Sequence[float], metric: str, evaluation: Evaluation) -> f
 
 def spread_of(evaluation: Evaluation, value: MetricValue, evidence: Evidence) -> Spread | None:
     """Over the first run and its repeats, when there are enough of them."""
-    variant = (value.metric, value.average, value.class_label)
     repeats = [repeat.get(evaluation.id, []) for repeat in (evidence.rerun.repeats if evidence.rerun else [])]
-    values = [
-        value.value,
-        *(v.value for each in repeats for v in each if (v.metric, v.average, v.class_label) == variant),
-    ]
+    values = [value.value, *(other for each in repeats if (other := same_metric(each, value)) is not None)]
     if len(values) < _FEWEST_RUNS:
         return None
     from scipy.special import stdtrit

@@ -61,7 +61,7 @@ def reseeding() -> bool:
 
 def other_seed(seed: Any) -> Any:
     """Equal seeds stay equal within a run, so two scripts that repeat one split still agree."""
-    if not reseeding() or isinstance(seed, bool) or not hasattr(seed, "__index__") or getattr(seed, "ndim", 0):
+    if not reseeding() or isinstance(seed, bool) or not hasattr(seed, "__index__") or getattr(seed, "shape", ()) != ():
         return seed
     if recorder.site():
         note_altered("seed")

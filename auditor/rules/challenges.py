@@ -99,11 +99,8 @@ def _lucky(outcome: Outcome, lucky: list[Outcome], evidence: Evidence) -> Hit:
     site = next((claim.site for claim in evidence.claims if claim.claim_id in outcome.claims), None)
     message = f"the claimed {metric_title(outcome.metric)} of {outcome.original:.4g} is a lucky draw: {outcome.reason}"
     notes = [f"it is better than their mean by {outcome.deviations:.1f} standard deviations"]
-    notes += (
-        [f"seeds are set at {listing(places)}"]
-        if (places := [str(s.site) for s in evidence.randomness.seeds if s.site])
-        else []
-    )
+    if places := [str(seed.site) for seed in evidence.randomness.seeds if seed.site]:
+        notes.append(f"seeds are set at {listing(places)}")
     return Hit(message, site, notes, [paths.CHALLENGES], claims=claims)
 
 

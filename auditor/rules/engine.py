@@ -75,6 +75,7 @@ def _findings(rule: Rule, hits: Sequence[Hit]) -> list[Finding]:
                     *last.notes,
                     f"and {len(rest)} more like it: {', '.join(places[:20])}".rstrip(": "),
                 ],
+                "more": len(rest),
                 "evaluations": sorted({name for finding in (last, *rest) for name in finding.evaluations}),
                 "claims": sorted({name for finding in (last, *rest) for name in finding.claims}),
             }

@@ -14,6 +14,7 @@ from auditor.records.evidence import Evidence
 from auditor.report.changes import evidence_changes
 from auditor.stages.challenge_runs import Challenge
 from auditor.stages.context import Audit
+from auditor.stages.rerun import compared_with_first
 from auditor.stages.runner import Runner
 from auditor.stages.runs import Run
 
@@ -34,11 +35,7 @@ def cold_rebuild(audit: Audit) -> Challenge:
         return Runner(audit, built.runtime)
 
     def conclude(run: Run) -> dict[str, object]:
-        assert audit.run is not None
-        sides = [
-            Side(audit.redact.record(s.results), s.side.predictions) for s in (audit.run.observation, run.observation)
-        ]
-        compared, differences = compare_runs(sides[0], sides[1], audit.subject.manifest.tolerance.rerun)
+        compared, differences = compared_with_first(audit, run)
         return {"comparison": Comparison(other="cold-rebuild", compared=compared, differences=differences)}
 
     return Challenge("cold-rebuild", runner=runner, conclude=conclude)

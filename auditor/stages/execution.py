@@ -5,7 +5,7 @@ import importlib
 from auditor.bundle import paths
 from auditor.records.base import Level
 from auditor.records.execution import Receipt
-from auditor.report.markdown import template
+from auditor.report.page import template
 from auditor.rules.engine import all_rules
 from auditor.stages.background import in_background
 from auditor.stages.code_audit import record_code_scan

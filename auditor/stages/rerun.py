@@ -7,7 +7,7 @@ from auditor.observe.chance import randomness_of
 from auditor.recompute.compare import Side, compare_runs
 from auditor.records.base import Level
 from auditor.records.metrics import MetricValue
-from auditor.records.outputs import RerunDelta
+from auditor.records.outputs import Difference, RerunDelta
 from auditor.stages import staleness
 from auditor.stages.context import Audit
 from auditor.stages.outputs import outputs_of
@@ -40,8 +40,7 @@ def gather(audit: Audit) -> str | None:
         audit.writer.write_record(paths.RERUN_SCORER_SPEC, seen.specs)
 
     stopped = next((receipt.failure for receipt in second.receipts if receipt.stopped_by), None)
-    sides = [Side(audit.redact.record(s.results), s.predictions) for s in (first.observation.side, seen.side)]
-    compared, differences = (0, []) if stopped else compare_runs(sides[0], sides[1], tolerance)
+    compared, differences = (0, []) if stopped else compared_with_first(audit, second)
     again = {output.path: output.sha256 for output in outputs_of(audit, second)}
     outputs = outputs_of(audit, first)
     seeds_again = {(seed.generator, str(seed.site)): seed.value for seed in randomness_of(seen.trace).seeds}
@@ -62,6 +61,13 @@ def gather(audit: Audit) -> str | None:
     summary = count(len(differences), "difference") if differences else "matches" if compared else "nothing to compare"
     audit.progress.detail("cut short" if stopped else summary)
     return None
+
+
+def compared_with_first(audit: Audit, other: Run) -> tuple[int, list[Difference]]:
+    assert audit.run is not None
+    sides = [run.observation.side for run in (audit.run, other)]
+    first, second = (Side(audit.redact.record(side.results), side.predictions) for side in sides)
+    return compare_runs(first, second, audit.subject.manifest.tolerance.rerun)
 
 
 def _repeats(audit: Audit, first: Run, second: Run) -> list[dict[str, list[MetricValue]]]:

@@ -81,9 +81,8 @@ def _first_run(audit: Audit) -> Run | None:
     link_tree(kept, own)
     run = Run(audit.runner.workspace(own / "tree"))
     link_tree(own / "home", run.workspace.home)
-    for number, (receipt, outputs) in enumerate(
-        TypeAdapter(_Commands).validate_python(json.loads((own / _COMMANDS).read_text()))
-    ):
+    commands = TypeAdapter(_Commands).validate_python(json.loads((own / _COMMANDS).read_text()))
+    for number, (receipt, outputs) in enumerate(commands):
         run.commands.append(Command(receipt, read_trace(own / f"events-{number}", receipt.name, audit.quote), outputs))
         if (own / f"downloads-{number}").is_dir():
             audit.downloads[receipt.name] = own / f"downloads-{number}"

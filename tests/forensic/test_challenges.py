@@ -124,7 +124,8 @@ def test_a_claim_from_a_hand_picked_seed_is_a_lucky_draw(tmp_path):
     run = f"""
         X, y = datasets.load_diabetes(return_X_y=True)
         X_train, X_test, y_train, y_test = train_test_split(X, y, test_size=45, random_state={seeds[0]})
-        print(f'Test MAE: {{mean_absolute_error(y_test, LinearRegression().fit(X_train, y_train).predict(X_test)):.3f}}')
+        model = LinearRegression().fit(X_train, y_train)
+        print(f'Test MAE: {{mean_absolute_error(y_test, model.predict(X_test)):.3f}}')
         """
     files = {"run.py": script(run)}
 

@@ -34,22 +34,21 @@ def test_a_global_seed_covers_what_follows_and_a_draw_for_show_needs_none(tmp_pa
     audited = lab_audit(tmp_path, {"run.py": script(*parts)})
 
     assert audited.check("unseeded")["status"] == "passed"
-    assert {"numpy": 4}.items() <= {
-        s["generator"]: s["value"] for s in audited.json("training/randomness.json")["seeds"]
-    }.items()
+    assert ("numpy", 4) in [(s["generator"], s["value"]) for s in audited.json("training/randomness.json")["seeds"]]
 
 
 def test_a_claim_is_judged_against_the_spread_of_an_unseeded_result(tmp_path):
-    jitter = "model = Ridge(0.05 + np.random.rand() / 10).fit(X_train, y_train)"
-    files = {"run.py": script(DIABETES, jitter, SCORE)}
-    first = lab_audit(tmp_path / "first", files, "Test MAE: 20.00")
-    near = first.json("claim_verdicts.json")["claims"][0]["observed"]
+    # The draw is real, but a file beside the repository decides the result, so that this test is repeatable.
+    jitter = f"""
+        with open({str(tmp_path / "runs")!r}, 'a') as runs:
+            model = Ridge(0.05 + runs.tell() / 50 + 0 * np.random.rand()).fit(X_train, y_train)
+            runs.write('.')
+        """
 
-    second = lab_audit(tmp_path / "second", files, f"Test MAE: {near:.0f}")
+    audited = lab_audit(tmp_path, {"run.py": script(DIABETES, jitter, SCORE)}, "Test MAE: 20.00\n\nTest MAE: 45.50")
 
-    assert first.verdicts == ["REFUTED"] and "over 6 runs" in first.claims[0]["reason"]
-    assert second.verdicts == ["INCONCLUSIVE"]
-    assert len(first.json("reruns/rerun-1/delta.json")["repeats"]) == 5
+    assert audited.verdicts == ["REFUTED", "INCONCLUSIVE"]
+    assert "over 6 runs" in audited.claims[0]["reason"] and "6 runs give" in audited.claims[1]["reason"]
 
 
 def test_an_estimator_that_never_uses_its_generator_has_drawn_nothing(tmp_path):
