@@ -7,7 +7,7 @@ from typing import Annotated
 
 from pydantic import StringConstraints
 
-from auditor.codeaudit.review.stored import FORMAT_VERSION, Kept, read_record, write_record
+from auditor.codeaudit.review.stored import FORMAT_VERSION, Kept, read_record
 
 IGNORE_FILE = "ignore.json"
 
@@ -40,8 +40,3 @@ class IgnoreList(Kept):
 
 def read_ignored(state_dir: Path) -> IgnoreList:
     return read_record(state_dir / IGNORE_FILE, IgnoreList)
-
-
-def ensure_ignore_file(state_dir: Path) -> None:
-    if not (state_dir / IGNORE_FILE).exists():
-        write_record(state_dir / IGNORE_FILE, IgnoreList())

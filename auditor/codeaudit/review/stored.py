@@ -1,9 +1,7 @@
-"""Reads and writes the JSON files of a review. People edit and merge them, so each mistake is told with its line."""
+"""Reads the JSON files of a review. People edit and merge them, so each mistake is told with its line."""
 
 import json
-import os
 import re
-import tempfile
 from pathlib import Path
 from typing import TypeVar
 
@@ -63,35 +61,24 @@ def require_version(data: object, name: str) -> None:
 
 def read_record(path: Path, model: type[K]) -> K:
     text = read_state_file(path)
-    if text is None or not text.strip():
-        return model()
-    data = parse_json(text, str(path))
-    require_version(data, str(path))
+    return parse_record(text, str(path), model) if text and text.strip() else model()
+
+
+def parse_record(text: str, name: str, model: type[K]) -> K:
+    data = parse_json(text, name)
+    require_version(data, name)
     try:
         return model.model_validate(data)
     except ValidationError as failure:
         from auditor.yamlfile import load_yaml
 
         error = failure.errors()[0]
-        line = load_yaml(text.expandtabs(), str(path)).line(*error["loc"])
+        line = load_yaml(text.expandtabs(), name).line(*error["loc"])
         where = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in error["loc"]).lstrip(".")
-        problem = error["msg"].removeprefix("Value error, ")
-        raise InputError(str(path), line, f"{where}: {problem}" if where else problem) from None
+        problem = "expected keys and values" if error["type"] == "model_type" else error["msg"]
+        problem = f"{problem[:1].lower()}{problem[1:]}"
+        raise InputError(name, line, f"{where}: {problem}" if where else problem) from None
 
 
-def write_record(path: Path, record: Record) -> None:
-    write_whole(path, f"{record.model_dump_json(indent=2, exclude_none=True)}\n".encode())
-
-
-def write_whole(path: Path, content: bytes) -> None:
-    """The file holds its old content or the new, whenever the process ends."""
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".mlaudit-") as folder:
-            with open(draft := Path(folder, path.name), "wb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(path)
-    except OSError as error:
-        raise AuditError(f"cannot write {path}: {error.strerror}") from None
+def as_text(record: Record) -> str:
+    return f"{record.model_dump_json(indent=2, exclude_none=True)}\n"

@@ -1,0 +1,1 @@
+"""Decides whether a change fixed what the review asked for, and signs the answer."""

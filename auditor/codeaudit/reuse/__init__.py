@@ -1,0 +1,1 @@
+"""Finds the code that a project already has, before more is written."""

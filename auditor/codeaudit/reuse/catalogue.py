@@ -1,0 +1,87 @@
+"""The project's existing code, as entries that can be searched by structure and by words."""
+
+import ast
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from auditor.codeaudit.model import TOP_LEVEL, Function, Module
+from auditor.codeaudit.project import collector_paused
+from auditor.codeaudit.reuse.structure import StructureIndex, features_of
+from auditor.codeaudit.reuse.words import WordIndex, Words, weigh
+from auditor.records.code import Location
+
+_COMMENT = re.compile(r"(?:^|\s)# (.*)", re.M)
+_PLACEHOLDER = re.compile(r"Pass|Return|Raise|#None|\$NotImplemented\w*|Call/[01]|'.*", re.S)
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """A function, a script's top level, or a class, which is found by its words alone."""
+
+    module: Module
+    location: Location
+    docstring: str
+    function: Function | None = None
+
+    @property
+    def summary(self) -> str:
+        return first_paragraph(self.docstring)
+
+    def words(self) -> Words:
+        name, owner = self.location.symbol, self.location.qualified.rpartition(".")[0]
+        fields = [(name if name != TOP_LEVEL else "", 3.0), (owner, 1.2), (self.module.path.rpartition(".")[0], 0.6)]
+        fields += [(self.summary, 2.0), (self.docstring.strip().removeprefix(self.summary), 0.25)]
+        if function := self.function:
+            tokens = (token[1:] for each in function.body for token in each.tokens if token[0] in "$.='")
+            fields += [(" ".join(function.parameters), 0.7), (" ".join(tokens), 0.4)]
+            fields += [(" ".join(_COMMENT.findall(function.source)) if function.heading else "", 0.4)]
+        return weigh(fields)
+
+
+class Catalogue:
+    def __init__(self, modules: Iterable[Module]) -> None:
+        self._modules = list(modules)
+        written = (each for each in units_of(self._modules) if not is_stub(each))
+        self.code = [Entry(each.module, each.location, each.docstring, each) for each in written]
+
+    @cached_property
+    def entries(self) -> list[Entry]:
+        """Begins with `code`, so that both indexes number those alike."""
+        return [*self.code, *(entry for module in self._modules for entry in _classes(module))]
+
+    @cached_property
+    def structure(self) -> StructureIndex:
+        with collector_paused():
+            return StructureIndex([features_of(entry.function) for entry in self.code if entry.function])
+
+    @cached_property
+    def words(self) -> WordIndex:
+        with collector_paused():
+            return WordIndex([entry.words() for entry in self.entries])
+
+
+def units_of(modules: Iterable[Module]) -> Iterator[Function]:
+    for module in modules:
+        yield from module.functions
+        if module.top_level.body:
+            yield module.top_level
+
+
+def first_paragraph(docstring: str) -> str:
+    return re.split(r"\n\s*\n", docstring.strip(), maxsplit=1)[0]
+
+
+def is_stub(function: Function) -> bool:
+    """Its body is still to be written."""
+    body = function.body
+    return len(body) < 2 and all(_PLACEHOLDER.fullmatch(token) for statement in body for token in statement.tokens)
+
+
+def _classes(module: Module) -> Iterator[Entry]:
+    for node in module.tree.body if module.classes else ():
+        if isinstance(node, ast.ClassDef):
+            lines = module.top_level.at(node.lineno, node.end_lineno or node.lineno)
+            location = lines.model_copy(update={"symbol": node.name, "qualified": node.name})
+            yield Entry(module, location, ast.get_docstring(node) or "")
