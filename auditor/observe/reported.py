@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from auditor.claims.agreement import agrees, is_named_by, metrics_meant
+from auditor.claims.confusions import is_mistaken_for
 from auditor.claims.extract.console import read_output
 from auditor.claims.extract.metrics_files import read_metrics_file
 from auditor.observe import events
@@ -71,7 +72,7 @@ def _equals(statement: MetricStatement, value: float) -> bool:
 
 
 def _has_value(statement: MetricStatement, value: MetricValue) -> bool:
-    return any(_equals(statement, number) for number in (value.value, *value.folds))
+    return any(_equals(statement, number) for number in (value.value, value.pooled, *value.folds) if number is not None)
 
 
 def _explained(
@@ -87,7 +88,8 @@ def _explained(
     update: dict[str, object] = {}
     if equal := [evaluation.id for evaluation, value in named if _has_value(said, value)]:
         update = {"explained_by": "recomputation", "evaluations": list(dict.fromkeys(equal))}
-    elif call := next((c for c in calls if c.value is not None and _equals(said, c.value)), None):
+    elif giving := [call for call in calls if call.value is not None and _equals(said, call.value)]:
+        call = next((call for call in giving if call.metric in metrics_meant(said)), giving[0])
         other = call.metric is not None and call.evaluation is not None and call.metric not in metrics_meant(said)
         update = {"explained_by": "another-metric" if other else "metric-call", "equals_metric": call.metric}
         update["call"] = call
@@ -95,6 +97,11 @@ def _explained(
         update = {"explained_by": "estimator"}
     elif any(is_named_by(said, base) and _equals(said, base.value) for e in evaluations for base in e.baselines):
         update = {"explained_by": "baseline"}
+    elif mistaken := [
+        pair for pair in values if is_mistaken_for(said, pair[1].metric) and _equals(said, pair[1].value)
+    ]:
+        evaluation, value = mistaken[-1]
+        update = {"explained_by": "another-metric", "equals_metric": value.metric, "equals_in": evaluation.id}
     held_out = [pair for pair in named if pair[0].split != "train" and not pair[1].class_label] or named
     if held_out:
         update["recomputed"] = min((value.value for _, value in held_out), key=lambda v: abs(v - said.value))

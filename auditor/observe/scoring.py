@@ -96,6 +96,9 @@ def _tie(call: events.Scored, truth: Table, estimate: Table, candidates: list[Pr
     for predictions in candidates[:_RECENT_PREDICTIONS]:
         if estimate.width == 1 and (found := _derivation(predictions, estimate.cells[:, 0])):
             return Tie(call, predictions, truth, estimate.cells, *found)
+    for predictions in candidates[:1]:
+        if truth.width == estimate.width == 1 and (found := _derivation(predictions, truth.cells[:, 0])):
+            return Tie(call, predictions, estimate, truth.cells, *found, swapped=True)
     return Tie(call)
 
 

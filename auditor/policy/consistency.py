@@ -98,11 +98,19 @@ def _metrics(evaluation: Evaluation, frozen: "Frozen") -> Iterator[str]:
     from auditor.recompute.metrics import recompute
 
     try:
-        derived = {(v.metric, v.average, v.class_label): v.value for v in recompute(frozen)}
+        derived = {(v.metric, v.average, v.class_label): v for v in recompute(frozen)}
     except (ValueError, IndexError):
         derived = {}
     for value in evaluation.values:
-        again = derived.get((value.metric, value.average, value.class_label), math.nan)
-        if not math.isclose(value.value, again, rel_tol=_ARITHMETIC_NOISE, abs_tol=_ARITHMETIC_NOISE):
+        again = derived.get((value.metric, value.average, value.class_label))
+        if again is None or not all(
+            _follows(getattr(value, n), getattr(again, n)) for n in ("value", "spread", "pooled")
+        ):
             yield f"{paths.METRICS_REPORT}: the {value.metric} of {evaluation.id} does not follow from its predictions"
             return
+
+
+def _follows(recorded: float | None, derived: float | None) -> bool:
+    if recorded is None or derived is None:
+        return recorded is None
+    return math.isclose(recorded, derived, rel_tol=_ARITHMETIC_NOISE, abs_tol=_ARITHMETIC_NOISE)

@@ -10,23 +10,23 @@ from typing import Any
 import numpy as np
 
 from auditor.recompute.frozen import NO_FOLD, Array, Frozen
-from auditor.records.claims import Average
-from auditor.records.metrics import MetricValue
+from auditor.records.metrics import Averaging, MetricValue
 
 # With more classes than this, only their averages are kept.
-_MOST_CLASSES_LISTED = 30
+MOST_CLASSES_LISTED = 30
 
 
 def recompute(frozen: Frozen) -> list[MetricValue]:
-    """For a cross-validation: the mean over its folds."""
+    """For a cross-validation: the mean over its folds, and beside it the value of all its predictions pooled."""
     folds = np.unique(frozen.fold)
     if folds.tolist() == [NO_FOLD]:
         return _values(frozen)
-    found: dict[tuple[str, Average | None, str | None], list[float]] = defaultdict(list)
+    found: dict[tuple[str, Averaging | None, str | None], list[float]] = defaultdict(list)
     for fold in folds:
         for value in _values(frozen.select(frozen.fold == fold)):
             found[value.metric, value.average, value.class_label].append(value.value)
-    return [
+    pooled = {(value.metric, value.average, value.class_label): value.value for value in _values(frozen)}
+    means = [
         MetricValue(
             metric=metric,
             average=average,
@@ -34,10 +34,13 @@ def recompute(frozen: Frozen) -> list[MetricValue]:
             value=float(np.mean(values)),
             spread=float(np.std(values)),
             folds=values,
+            pooled=pooled.get((metric, average, label)),
         )
         for (metric, average, label), values in found.items()
         if len(values) == len(folds)
     ]
+    # Scripts take the root before the mean over the folds, or after it.
+    return means + [_value("rmse", np.sqrt(mean.value), "micro") for mean in means if mean.metric == "mse"]
 
 
 def baselines(frozen: Frozen) -> list[MetricValue]:
@@ -62,7 +65,7 @@ def _values(frozen: Frozen) -> list[MetricValue]:
         return [value for value in compute(frozen, metrics) if np.isfinite(value.value)]
 
 
-def _value(metric: str, value: Any, average: Average | None = None, label: str | None = None) -> MetricValue:
+def _value(metric: str, value: Any, average: Averaging | None = None, label: str | None = None) -> MetricValue:
     return MetricValue(metric=metric, value=float(value), average=average, class_label=label)
 
 
@@ -106,7 +109,7 @@ def _classification(frozen: Frozen, metrics: Any) -> Iterator[MetricValue]:
         yield _value(name, per_class[present].mean(), "macro")
         yield _value(name, np.average(per_class, weights=support), "weighted")
         yield _value(name, accuracy, "micro")
-        if len(classes) <= _MOST_CLASSES_LISTED:
+        if len(classes) <= MOST_CLASSES_LISTED:
             yield from (_value(name, per_class[position], label=classes[position]) for position in present)
     if len(classes) == 2:
         yield _value("specificity", recall[0])
@@ -120,13 +123,27 @@ def _from_scores(truth: Array, scores: Array, frozen: Frozen, metrics: Any) -> I
     if count == 2 and complete:
         yield _value("roc_auc", metrics.roc_auc_score(truth, scores[:, -1]))
         yield _value("average_precision", metrics.average_precision_score(truth, scores[:, -1]))
-    elif complete and scores.shape[1] == count and 2 < count <= _MOST_CLASSES_LISTED:
-        against_rest = partial(metrics.roc_auc_score, np.eye(count)[truth], scores)
-        per_class = against_rest(average=None)
-        yield _value("roc_auc", per_class.mean(), "macro")
-        yield _value("roc_auc", np.average(per_class, weights=np.bincount(truth)), "weighted")
-        yield _value("roc_auc", against_rest(average="micro"), "micro")
+    elif complete and scores.shape[1] == count and 2 < count <= MOST_CLASSES_LISTED:
+        for name in ("roc_auc", "average_precision"):
+            against_rest = partial(getattr(metrics, f"{name}_score"), np.eye(count)[truth], scores)
+            per_class = against_rest(average=None)
+            yield _value(name, per_class.mean(), "macro")
+            yield _value(name, np.average(per_class, weights=np.bincount(truth)), "weighted")
+            yield _value(name, against_rest(average="micro"), "micro")
+        yield _value("roc_auc", _one_against_one(truth, scores), "one-vs-one")
     if frozen.spec.probabilities and count > 1 and scores.shape[1] == count and 0 <= scores.min() <= scores.max() <= 1:
         yield _value("log_loss", metrics.log_loss(truth, scores, labels=np.arange(count)))
         if count == 2:
             yield _value("brier", metrics.brier_score_loss(truth, scores[:, 1], pos_label=1))
+        else:
+            yield _value("brier", ((scores - (truth[:, None] == np.arange(count))) ** 2).sum(axis=1).mean())
+
+
+def _one_against_one(truth: Array, scores: Array) -> float:
+    """The mean AUC over all pairs of classes. scikit-learn's takes a call for each pair, which is slow."""
+    sizes, pairs = np.bincount(truth), []
+    for position, column in enumerate(scores.T):
+        own = np.sort(column[truth == position])
+        outranked = 1 - (np.searchsorted(own, column) + np.searchsorted(own, column, side="right")) / (2 * len(own))
+        pairs.append(np.delete(np.bincount(truth, outranked) / sizes, position))
+    return float(np.mean(pairs))

@@ -38,6 +38,8 @@ METRICS = {
     "rmsle": MetricKind("RMSLE", False, False),
 }
 
+Averaging = Average | Literal["one-vs-one"]
+
 
 class Interval(Record):
     """A 95% percentile bootstrap interval over the rows: what another sample of that size might have given."""
@@ -48,7 +50,7 @@ class Interval(Record):
 
 class MetricValue(Record):
     metric: str
-    average: Average | None = None
+    average: Averaging | None = None
     class_label: str | None = None
     value: float
     spread: float | None = None  # Over folds, as a population standard deviation.
@@ -137,6 +139,7 @@ class ReportedValue(Record):
     ]
     evaluations: list[str] = []  # Those whose recomputation it equals.
     equals_metric: str | None = None
+    equals_in: str | None = None  # The evaluation whose `equals_metric` it is, where no call gave it.
     call: MetricCall | None = None  # The call that gave it, where no recomputation does.
     origin: ValueOrigin | None = None
     # What it did in the run with perturbed predictions.

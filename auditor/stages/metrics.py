@@ -3,7 +3,9 @@
 from auditor.bundle import paths
 from auditor.claims.agreement import metric_title
 from auditor.observe.perturbation import with_responses
-from auditor.records.metrics import MetricsReport, ReportedValue, ValueOrigin
+from auditor.recompute.bootstrap import with_intervals
+from auditor.recompute.frozen import Frozen
+from auditor.records.metrics import Evaluation, MetricsReport, ReportedValue, ValueOrigin
 from auditor.source.origins import OriginFinder
 from auditor.stages.context import Audit
 from auditor.stages.workflows import run_workflows
@@ -19,7 +21,8 @@ def gather(audit: Audit) -> str | None:
     report = seen.results.metrics
     if not (report.evaluations or report.reported or report.notes):
         return "no prediction was observed and no metric was reported"
-    report = _with_provenance(audit, report)
+    evaluations = [_with_intervals(each, seen.side.predictions[each.id]) for each in report.evaluations]
+    report = _with_provenance(audit, report.model_copy(update={"evaluations": evaluations}))
     audit.write_redacted(paths.METRICS_REPORT, report)
     if seen.parquet:
         audit.writer.write(paths.PREDICTIONS, seen.parquet)
@@ -28,6 +31,13 @@ def gather(audit: Audit) -> str | None:
     recomputed = sum(bool(evaluation.values) for evaluation in report.evaluations)
     audit.progress.detail(f"{count(len(report.evaluations), 'set')} of predictions frozen, {recomputed} scored")
     return None
+
+
+def _with_intervals(evaluation: Evaluation, frozen: Frozen) -> Evaluation:
+    """Folds have their spread instead, and training rows are no sample of anything."""
+    if evaluation.split in ("train", "mixed", "fold") or evaluation.folds or evaluation.interim:
+        return evaluation
+    return evaluation.model_copy(update={"values": with_intervals(evaluation.values, frozen)})
 
 
 def _with_provenance(audit: Audit, report: MetricsReport) -> MetricsReport:
@@ -75,6 +85,8 @@ def _log(report: MetricsReport) -> str:
         for value in evaluation.values:
             variant = value.average or (value.class_label and f"class {value.class_label}")
             spread = "" if value.spread is None else f" ± {value.spread:.6g} over {len(value.folds)} folds"
+            if value.interval:
+                spread = f", 95% interval {value.interval.low:.6g} to {value.interval.high:.6g}"
             lines.append(
                 f"  {metric_title(value.metric)}{f' ({variant})' if variant else ''} = {value.value:.10g}{spread}"
             )

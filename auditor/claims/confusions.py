@@ -1,0 +1,28 @@
+"""Which metrics get reported under each other's names."""
+
+from auditor.claims.agreement import metrics_meant
+from auditor.records.claims import MetricStatement
+
+_OF_CLASSES = {"accuracy", "balanced_accuracy", "precision", "recall", "specificity", "f1", "roc_auc"}
+# By label. Pairs that can honestly be one number are left out: an RMSE of logarithms is an RMSLE.
+_MISTAKEN = {
+    "mse": {"rmse", "mae"},
+    "rmse": {"mse", "mae"},
+    "mae": {"mse", "rmse"},
+    "mape": {"mae"},
+    "msle": {"rmsle"},
+    "rmsle": {"msle"},
+    **{label: _OF_CLASSES - {label} for label in _OF_CLASSES},
+    "accuracy": _OF_CLASSES - {"accuracy"} | {"r2"},
+}
+
+
+def is_mistaken_for(said: MetricStatement, metric: str, *, by_a_call: bool = False) -> bool:
+    """Whether `said`, being equal to a value of `metric`, is that metric under a wrong name and no coincidence.
+
+    An evaluation has dozens of values near each other, so without a call that gave the number it takes more digits.
+    """
+    if said.comparison != "equal" or metric in metrics_meant(said) or metric not in _MISTAKEN.get(said.metric, ()):
+        return False
+    digits = (4 if said.metric in _OF_CLASSES else 3) - by_a_call
+    return abs(said.value) >= 0.999 * said.step * 10 ** (digits - 1) and said.value != 1

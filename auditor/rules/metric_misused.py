@@ -1,0 +1,159 @@
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+from auditor.bundle import paths
+from auditor.claims.agreement import agrees, metric_title, metrics_meant, shown_like
+from auditor.claims.confusions import is_mistaken_for
+from auditor.claims.results import judge_result
+from auditor.records.base import Level
+from auditor.records.claims import MetricStatement, Verdict
+from auditor.records.evidence import Evidence
+from auditor.records.metrics import Evaluation, MetricCall, ReportedValue
+from auditor.records.verdict import Severity
+from auditor.rules.interface import Hit, Result, Rule, found, not_applicable, skipped
+
+_ASYMMETRIC = ("precision", "recall", "balanced_accuracy", "r2", "explained_variance", "mape")
+_REPORTS = ("classification_report", "precision_recall_fscore_support")
+_SCORES_FIX = "pass scores, as from predict_proba or decision_function"
+
+
+def check(evidence: Evidence) -> Result:
+    report = evidence.metrics
+    evaluations = {evaluation.id: evaluation for evaluation in report.evaluations if evaluation.values}
+    if not evaluations:
+        if not evidence.ran_to_the_end:
+            return skipped(evidence.why_incomplete)
+        if report.calls or report.reported:
+            return skipped("no prediction with labels was observed")
+        return not_applicable("the run computes no metric")
+    hits = [
+        hit
+        for call in report.calls
+        if call.evaluation in evaluations
+        for hit in _wrong_arguments(call, evaluations[call.evaluation], evidence)
+    ]
+    explained = {claim for hit in hits for claim in hit.claims}
+    hits += [hit for value in report.reported for hit in _wrong_label(value, evidence)]
+    hits += [hit for hit in _wrong_claims(evidence) if not explained.union(*(h.claims for h in hits)) & {*hit.claims}]
+    return found(_one_a_line(hits))
+
+
+def _one_a_line(hits: list[Hit]) -> list[Hit]:
+    merged: dict[str, Hit] = {}
+    for hit in hits:
+        first = merged.setdefault(str(hit.site), hit)
+        claims, evaluations = sorted({*first.claims, *hit.claims}), sorted({*first.evaluations, *hit.evaluations})
+        merged[str(hit.site)] = replace(first, claims=claims, evaluations=evaluations)
+    return list(merged.values())
+
+
+def _right_value(call: MetricCall, evaluation: Evaluation) -> float | None:
+    averages = (call.average,) if call.average else (None, "binary")
+    return next(
+        (v.value for v in evaluation.values if v.metric == call.metric and v.average in averages and not v.class_label),
+        None,
+    )
+
+
+def _wrong_arguments(call: MetricCall, evaluation: Evaluation, evidence: Evidence) -> Iterator[Hit]:
+    right = _right_value(call, evaluation)
+    if call.value is not None and right is not None and math.isclose(call.value, right, rel_tol=1e-6):
+        return
+    if call.swapped and _swap_matters(call, evaluation):
+        effect = "precision and recall trade places" if call.value is None else f"it gives {call.value:.4g}"
+        effect += "" if right is None else f" where the {metric_title(call.metric or '')} is {right:.4g}"
+        message = f"{call.function} is given the predictions as the labels, so {effect}"
+        fix = "pass the labels first and the predictions second"
+    elif call.hard_labels and call.metric and call.value is not None:
+        message = f"the {metric_title(call.metric)} of {call.value:.4g} is computed from predicted classes, not scores"
+        message += "" if right is None else f"; the scores give {right:.4g}"
+        fix = _SCORES_FIX
+    else:
+        return
+    hit = Hit(message, call.site, evidence_refs=[f"{paths.PREDICTIONS}#{evaluation.id}"], fix=fix)
+    yield hit if call.value is None else _undermining(hit, call.metric, call.value, evidence)
+
+
+def _swap_matters(call: MetricCall, evaluation: Evaluation) -> bool:
+    values = {(value.metric, value.average, value.class_label): value.value for value in evaluation.values}
+    # The predictions of a perfect model are the labels, so nothing shows which of the two was passed.
+    if evaluation.labels != "data" or values.get(("accuracy", None, None)) == 1:
+        return False
+    if call.function in _REPORTS:
+        precisions = ((key[1:], value) for key, value in values.items() if key[0] == "precision")
+        return any(not math.isclose(value, values.get(("recall", *variant), value)) for variant, value in precisions)
+    return call.metric in _ASYMMETRIC or (call.metric, call.average) == ("f1", "weighted")
+
+
+def _wrong_label(value: ReportedValue, evidence: Evidence) -> Iterator[Hit]:
+    said, metric = value.statement, value.equals_metric or ""
+    if value.explained_by != "another-metric" or said.aside:
+        return
+    if not is_mistaken_for(said, metric, by_a_call=value.call is not None):
+        return
+    from_classes = (said.metric, metric) == ("roc_auc", "balanced_accuracy") and value.call is None
+    curves = [c for c in evidence.metrics.calls if from_classes and c.hard_labels and c.evaluation == value.equals_in]
+    what = "computed from predicted classes, not scores" if from_classes else f"the {metric_title(metric)}"
+    hit = Hit(
+        f"the reported {metric_title(said.metric)} of {said.written} is {what}",
+        curves[-1].site if curves else value.site,
+        _notes(said, value.recomputed, value.call, value.site),
+        [paths.METRICS_REPORT],
+        fix=_SCORES_FIX if from_classes else None,
+    )
+    yield _undermining(hit, said.metric, said.value, evidence, said)
+
+
+def _wrong_claims(evidence: Evidence) -> Iterator[Hit]:
+    """The run may name a number rightly, or not at all, and the documents then give it another name."""
+    for claim in evidence.claims:
+        said = claim.statement
+        calls = [
+            call
+            for call in evidence.metrics.calls
+            if said and not said.aside and call.evaluation and call.value is not None
+            if is_mistaken_for(said, call.metric or "", by_a_call=True) and agrees(said, call.value)
+        ]
+        if said and calls and judge_result(claim, evidence).verdict == Verdict.NOT_TESTED:
+            message = f"the claimed {metric_title(said.metric)} of {said.written} is the {metric_title(calls[0].metric or '')}"
+            yield Hit(message, claim.site, _notes(said, None, calls[0], claim.site), claims=[claim.claim_id])
+
+
+def _notes(said: MetricStatement, right: float | None, call: MetricCall | None, site: object) -> list[str]:
+    notes = [] if right is None else [f"the {metric_title(said.metric)} is {shown_like(said, right)}"]
+    if call and call.site and str(call.site) != str(site):
+        notes.append(f"computed by {call.function} at {call.site}")
+    return ["; ".join(notes)] if notes else []
+
+
+def _undermining(
+    hit: Hit, metric: str | None, number: float, evidence: Evidence, printed: MetricStatement | None = None
+) -> Hit:
+    """Only claims that repeat the wrong number are affected; the evaluation's other metrics stand."""
+    claims = [
+        claim
+        for claim in evidence.claims
+        if claim.statement and not claim.statement.aside and metric in metrics_meant(claim.statement)
+        if agrees(claim.statement, number) or (printed and agrees(printed, claim.statement.value))
+    ]
+    outcomes = [judge_result(claim, evidence) for claim in claims]
+    lucky = [name for outcome in outcomes if outcome.verdict == Verdict.VERIFIED for name in outcome.evaluations]
+    return replace(hit, claims=[claim.claim_id for claim in claims], evaluations=lucky)
+
+
+RULES = [
+    Rule(
+        name="metric-misused",
+        title="Each metric is the one on its label",
+        category="metrics",
+        level=Level.STANDARD,
+        severity=Severity.MAJOR,
+        check=check,
+        explanation="A number is another metric than its label says, as an MSE given as an RMSE; or a metric was "
+        "given its arguments the wrong way round, or predicted classes where it takes scores. A claim that repeats "
+        "the number is not verified. A swap that does not change the value is no finding, nor is a match of so few "
+        "digits that it may be chance.",
+        fix="compute the metric that the label names, or name the one that is computed",
+    )
+]
