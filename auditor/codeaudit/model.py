@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
 
-from auditor.codeaudit.syntax import Tokens
+from auditor.codeaudit.syntax import Tokens, texts
 from auditor.files import sha256_bytes
 from auditor.records.code import Location
 
@@ -29,7 +29,6 @@ class Statement:
     owner: "Function"  # The innermost function around it, or the module's top level.
     shape: Tokens = ()  # The tokens, with every variable as `_`.
     hints: Tokens = ()  # Its annotations, which are no part of its shape.
-    nodes: Sequence[ast.AST] = ()  # Its syntax, kept only where a scanner will want it.
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,6 +92,19 @@ class Function:
         """Parses the file again. The top level has none."""
         return self.module.definitions[self.line]
 
+    @property
+    def is_private(self) -> bool:
+        return self.name.startswith("_") and not self.is_special
+
+    @property
+    def is_special(self) -> bool:
+        return self.name.startswith("__") and self.name.endswith("__")
+
+    @property
+    def is_global(self) -> bool:
+        """Neither a method nor inside a function."""
+        return self.qualified == self.name
+
     def at(self, line: int, end_line: int) -> Location:
         before, cell = self.module.cell_of(line)
         return Location(
@@ -145,6 +157,15 @@ class Module:
     @cached_property
     def is_test(self) -> bool:
         return _TEST_FILE.fullmatch(self.path) is not None
+
+    @cached_property
+    def constants(self) -> dict[str, list[str]]:
+        """For each `$name` that is assigned anywhere in it, the strings in what it is assigned."""
+        found: dict[str, list[str]] = {}
+        for tokens in (statement.tokens for statement in self.statements):
+            if tokens[0] == "Assign" and tokens[1][0] == "$":
+                found.setdefault(tokens[1], []).extend(texts(tokens))
+        return found
 
     @cached_property
     def tree(self) -> ast.Module:

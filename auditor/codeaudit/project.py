@@ -42,10 +42,14 @@ class Project:
         self.modules: dict[str, Module] = {}
         self.unparsed: list[Unread] = []
         self.digests: dict[str, str] = {}
+        self.tex_sources: dict[str, str] = {}
         with collector_paused():
             for path in self.files:
                 if path.endswith(".py") or is_notebook(path):
                     self._read(path)
+                elif path.endswith(".tex") and self.settings.profile == "research" and not self.is_excluded(path):
+                    data = read_bytes(self.root, path, _LARGEST_SOURCE) or b""
+                    self.tex_sources[path], self.digests[path] = decode(data), sha256_bytes(data)
 
     def is_excluded(self, path: str) -> bool:
         """An excluded file gives no candidate, but what it imports and calls still counts as used."""
@@ -88,14 +92,16 @@ class Project:
     def _read(self, path: str) -> None:
         data = read_bytes(self.root, path) if is_notebook(path) else read_bytes(self.root, path, _LARGEST_SOURCE)
         if data is None:
-            return self._note(path, None, "it is too large, or cannot be opened")
+            self._note(path, None, "it is too large, or cannot be opened")
+            return
         self.digests[path] = sha256_bytes(data)
         text, cells = self._notebook(path) if is_notebook(path) else (decode(data), [])
         try:
             module = self.modules[path] = read_module(path, text)
         except UNREADABLE as error:
-            return self._note(path, getattr(error, "lineno", None), _reason(error))
-        module.sha256, module.cells = self.digests[path], cells
+            self._note(path, getattr(error, "lineno", None), _reason(error))
+        else:
+            module.sha256, module.cells = self.digests[path], cells
 
     def _notebook(self, path: str) -> tuple[str, list[tuple[int, int]]]:
         notebook = read_notebook(self.root, path)

@@ -8,15 +8,6 @@ from typing import Any
 from auditor.codeaudit.model import Function, Import, Module, Statement, parse
 from auditor.codeaudit.syntax import LOCAL, Tokeniser, Tokens, parameters
 
-# Statements with one of these keep their syntax tree, for the scanners that need more than tokens.
-_KEPT_FOR = frozenset(
-    f"{mark}{name}"
-    for mark in "$."
-    for name in (
-        *("environ", "getenv", "putenv", "modules", "setattr", "exec", "load_state_dict", "run_path", "run_module"),
-        *("import_module", "__import__", "spec_from_file_location", "SourceFileLoader", "load_source"),
-    )
-)
 _HEADINGS: dict[type, tuple[str, ...]] = {
     ast.If: ("test",),
     ast.While: ("test",),
@@ -72,7 +63,7 @@ class _Reader:
             if kind is ast.Expr:
                 if type(node.value) is not ast.Constant:
                     out.add(node.value)
-                    self._finish(node.lineno, node.end_lineno, depth, [node])
+                    self._finish(node.lineno, node.end_lineno, depth)
             elif kind in _HEADINGS:
                 self._compound(node, depth)
             elif kind is ast.FunctionDef or kind is ast.AsyncFunctionDef:
@@ -85,17 +76,13 @@ class _Reader:
                 hints = self._hints([node.annotation])
                 out.tokens.append("Assign")
                 out.add_all((node.target, node.value))
-                self._finish(node.lineno, node.end_lineno, depth, [node]).hints = hints
+                self._finish(node.lineno, node.end_lineno, depth).hints = hints
             else:
                 out.add(node)
-                self._finish(node.lineno, node.end_lineno, depth, [node])
+                self._finish(node.lineno, node.end_lineno, depth)
 
-    def _finish(
-        self, line: int, end_line: int | None, depth: int, nodes: Sequence[ast.AST] = (), is_work: bool = True
-    ) -> Statement:
+    def _finish(self, line: int, end_line: int | None, depth: int, is_work: bool = True) -> Statement:
         statement = Statement(line, end_line or line, depth, self._out.take(), self._owner)
-        if not _KEPT_FOR.isdisjoint(statement.tokens):
-            statement.nodes = nodes
         self._module.statements.append(statement)
         if is_work and not self._prefix:
             self._owner.body.append(statement)
@@ -105,7 +92,7 @@ class _Reader:
         self._out.tokens.append(word)
         self._out.add_all(parts)
         ends = [getattr(part, "context_expr", part).end_lineno for part in parts]
-        self._finish(line, max(ends, default=line), depth, parts)
+        self._finish(line, max(ends, default=line), depth)
 
     def _compound(self, node: Any, depth: int) -> None:
         fields = [getattr(node, name) for name in _HEADINGS[type(node)]]
@@ -158,7 +145,7 @@ class _Reader:
         out.add_all([node.args, *node.decorator_list])
         defaults = [*node.args.defaults, *filter(None, node.args.kw_defaults)]
         last = max([node.lineno, *(each.end_lineno or 0 for each in defaults)])
-        function.heading = self._finish(node.lineno, last, depth, [*defaults, *node.decorator_list])
+        function.heading = self._finish(node.lineno, last, depth)
         function.heading.hints = hints
         self._block(node.body, depth + 1)
         function.body = module.statements[first + 1 :]

@@ -5,10 +5,13 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from auditor.codeaudit.project import Project, collector_paused
+from auditor.codeaudit.scanners import capabilities, contracts, dead_code, duplicates, forks, hard_coded, regions, style
+from auditor.codeaudit.survey import Survey
 from auditor.records.code import PRIORITIES, Candidate, CodeScan, ScanChanges
 from auditor.repo.config_model import CodeSettings
 
 SCANNER_VERSION = 1
+SCANNERS = (forks, duplicates, dead_code, capabilities, regions, contracts, hard_coded, style)
 
 
 def scan(root: Path, settings: CodeSettings | None = None, hidden: Sequence[Path] = ()) -> CodeScan:
@@ -17,7 +20,8 @@ def scan(root: Path, settings: CodeSettings | None = None, hidden: Sequence[Path
 
 def scan_project(project: Project) -> CodeScan:
     with collector_paused():
-        candidates: list[Candidate] = []
+        survey = Survey(project)
+        candidates = [candidate for scanner in SCANNERS for candidate in scanner.find(survey)]
     return CodeScan(
         scanner_version=SCANNER_VERSION,
         settings=project.settings.model_dump(),

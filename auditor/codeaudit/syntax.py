@@ -6,7 +6,9 @@ no token. Verdicts are bound to hashes of tokens, so they are the same in every 
 """
 
 import ast
+import re
 from collections.abc import Callable, Iterable
+from itertools import pairwise
 from sys import intern
 from typing import Any
 
@@ -16,6 +18,7 @@ LOCAL = "_"  # Stands for any variable in a shape.
 _CHILDREN: dict[type, tuple[str, ...]] = {}
 _NOT_CHILDREN = {"ctx", "type_comment", "type_params", "default_value", "op", "ops", "conversion", "is_async"}
 _LISTS = (ast.Tuple, ast.List, ast.Set)
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")
 
 
 class Tokeniser:
@@ -161,3 +164,13 @@ def skeleton(tokens: Iterable[str]) -> Tokens:
 def texts(tokens: Iterable[str]) -> list[str]:
     """The string literals."""
     return [token[1:] for token in tokens if token[0] == "'"]
+
+
+def called(tokens: Iterable[str]) -> list[str]:
+    """The last name of each thing that is called: `load` for `torch.load(...)`."""
+    return [token[1:] for before, token in pairwise(tokens) if token[0] in "$." and is_call(before)]
+
+
+def words(name: str) -> list[str]:
+    """`load`, `http` and `data` for `loadHTTP_data`."""
+    return [word.lower() for word in _WORD.findall(name)]

@@ -1,0 +1,97 @@
+"""Finds the runs of statements that two bodies share, whatever their variables and the order within the run."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from auditor.codeaudit.model import Function, Statement
+from auditor.codeaudit.syntax import LOCAL, Tokens
+
+_SHORTEST_ANCHOR = 5  # In tokens. Shorter statements are everywhere, so they only extend a run.
+_MOST_PARTNERS = 8  # For one statement. Later copies are all joined through the first few.
+_LONGEST_GAP = 1
+
+
+@dataclass(frozen=True)
+class Run:
+    owner: Function
+    start: int
+    stop: int
+
+    @property
+    def statements(self) -> list[Statement]:
+        return self.owner.body[self.start : self.stop]
+
+
+@dataclass(frozen=True)
+class Shared:
+    first: Run
+    second: Run
+    statements: list[Statement]  # Those of the first that the second has too.
+
+    @property
+    def size(self) -> int:
+        return sum(len(statement.shape) for statement in self.statements)
+
+
+def shared_runs(owners: Sequence[Function], least: int, skip: Callable[[Function, Function], bool]) -> Iterator[Shared]:
+    """Between each two owners that have at least `least` tokens in the same statements."""
+    keys = [[hash(_core(statement.shape)) for statement in owner.body] for owner in owners]
+    holders: dict[int, list[int]] = {}
+    for index, owner in enumerate(owners):
+        anchors = {key: len(each.shape) for key, each in zip(keys[index], owner.body, strict=True)}
+        common: dict[int, int] = {}
+        for key, size in anchors.items():
+            if size >= _SHORTEST_ANCHOR:
+                earlier = holders.setdefault(key, [])
+                for other in earlier:
+                    common[other] = common.get(other, 0) + size
+                if len(earlier) < _MOST_PARTNERS:
+                    earlier.append(index)
+        for other, size in common.items():
+            if size >= least and not skip(owners[other], owner):
+                yield from _runs(owners[other], keys[other], owner, keys[index])
+
+
+def _core(shape: Tokens) -> Tokens:
+    """What a helper returns, a copy of it assigns."""
+    if shape[0] == "Return":
+        return shape[1:]
+    return shape[2:] if shape[:2] == ("Assign", LOCAL) else shape
+
+
+def _runs(first: Function, first_keys: list[int], second: Function, second_keys: list[int]) -> Iterator[Shared]:
+    places: dict[int, list[int]] = {}
+    for index, key in enumerate(second_keys):
+        places.setdefault(key, []).append(index)
+    for stretch in _stretches([index for index, key in enumerate(first_keys) if key in places]):
+        pivot = max(stretch, key=lambda index: len(first.body[index].shape))
+        wanted = {first_keys[index] for index in stretch}
+        reach = len(stretch) + _LONGEST_GAP
+        for centre in places[first_keys[pivot]][:_MOST_PARTNERS]:
+            nearby = range(max(0, centre - reach), min(len(second_keys), centre + reach + 1))
+            there = next(each for each in _stretches([i for i in nearby if second_keys[i] in wanted]) if centre in each)
+            here = _within(stretch, first_keys, Counter(second_keys[index] for index in there), pivot)
+            there = _within(there, second_keys, Counter(first_keys[index] for index in here), centre)
+            runs = Run(first, here[0], here[-1] + 1), Run(second, there[0], there[-1] + 1)
+            yield Shared(*runs, [first.body[index] for index in here])
+
+
+def _within(indexes: list[int], keys: list[int], available: Counter[int], centre: int) -> list[int]:
+    """The stretch around `centre` of the statements that have a partner, the nearest being served first."""
+    kept = []
+    for index in sorted(indexes, key=lambda index: abs(index - centre)):
+        if available[keys[index]] > 0:
+            available[keys[index]] -= 1
+            kept.append(index)
+    return next(each for each in _stretches(sorted(kept)) if centre in each)
+
+
+def _stretches(indexes: list[int]) -> list[list[int]]:
+    found: list[list[int]] = []
+    for index in indexes:
+        if found and index - found[-1][-1] <= _LONGEST_GAP + 1:
+            found[-1].append(index)
+        else:
+            found.append([index])
+    return found

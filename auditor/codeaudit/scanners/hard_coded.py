@@ -1,0 +1,95 @@
+"""Code that does by hand what the project has a shared way to do."""
+
+import bisect
+import re
+from collections.abc import Iterator
+
+from auditor.codeaudit.candidates import Place, Signal, by_function
+from auditor.codeaudit.model import Function, Module, Statement
+from auditor.codeaudit.survey import Survey
+from auditor.records.code import Candidate
+from auditor.repo.config_model import PatternSetting
+
+_BUILT_IN = (
+    {
+        "name": "hash-by-hand",
+        "pattern": r"hashlib\.(?:sha\w+|md5|blake2[bs]|file_digest)\b",
+        "helper": r"(?i)\w*(?:sha_?\d+|md5|hash|digest|checksum|fingerprint)\w*",
+        "message": "Hashes by hand",
+    },
+    {
+        "name": "seed-by-hand",
+        "pattern": r"\.(?:random\.(?:set_)?seed|manual_seed)\(",
+        "helper": r"(?i)\w*seed\w*",
+        "message": "Seeds by hand",
+    },
+    {
+        "name": "device-by-hand",
+        "pattern": r"cuda\.is_available\(\)\s+else",
+        "helper": r"(?i)\w*device\w*",
+        "message": "Picks the device by hand",
+    },
+    {
+        "name": "personal-path",
+        "pattern": r"[\"'](?:/home/\w|/Users/\w|/content/g?drive/|[A-Za-z]:[\\/]+Users[\\/])",
+        "message": "Names a path that exists on one machine",
+    },
+)
+_LARGEST_HELPER = 100  # In tokens. A longer function has a job of its own.
+_COMMENT = re.compile(r"""(?:[^#"']|"[^"]*"|'[^']*')*+#""")
+
+
+def find(survey: Survey) -> Iterator[Candidate]:
+    rules = {each["name"]: PatternSetting.model_construct(None, **each) for each in _BUILT_IN}
+    rules |= {each.name: each for each in survey.settings.patterns}
+    for rule in rules.values():
+        yield from _apply(survey, rule, is_configured=rule in survey.settings.patterns)
+
+
+def _apply(survey: Survey, rule: PatternSetting, is_configured: bool) -> Iterator[Candidate]:
+    signal, pattern = Signal("hard-coded", rule.name), re.compile(rule.pattern, re.M)
+    what = rule.message or f"Matches the pattern {rule.name}"
+    helpers = _named_helpers(survey, rule.helper) if rule.helper else []
+    if rule.helper and not helpers:
+        return
+    hits = {each: text for module in survey.project.scanned for each, text in _matches(module, pattern)}
+    if not rule.helper:
+        yield from (signal.at(places, "medium", what) for places in by_function(hits))
+        return
+    does = {statement.owner: text for statement, text in hits.items()}
+    # A name alone is too weak a sign, unless the project gave it.
+    helpers = [each for each in helpers if is_configured or (each in does and each.size <= _LARGEST_HELPER)]
+    helpers.sort(key=lambda each: (each.module in survey.graph.scripts, each.is_private))
+    for owner, text in does.items():
+        if helpers and not any(map(owner.is_within, helpers)):
+            helper = next((each for each in helpers if does.get(each) == text), helpers[0])
+            is_at_hand = helper.module is owner.module or not (
+                helper.is_private or helper.module in survey.graph.scripts
+            )
+            is_notable = is_configured or (does[helper] == text and is_at_hand and not survey.is_library)
+            own = [
+                Place.of_statements([each]) for each in owner.module.statements if each in hits and each.owner is owner
+            ]
+            yield signal.at(
+                [*own, Place.of_function(helper)],
+                "medium" if is_notable and not owner.module.is_test else "low",
+                f"{what.rstrip('.')}, though {helper.file} has `{helper.name}`",
+            )
+
+
+def _named_helpers(survey: Survey, name: str) -> list[Function]:
+    named = filter(re.compile(name).fullmatch, survey.project.by_name)
+    functions = (function for each in named for function in survey.project.by_name[each])
+    return [each for each in functions if each.is_global and not each.module.is_test]
+
+
+def _matches(module: Module, pattern: re.Pattern[str]) -> Iterator[tuple[Statement, str]]:
+    """Comments and docstrings are passed over."""
+    text, line, counted = module.text, 1, 0
+    for match in pattern.finditer(text):
+        line += text.count("\n", counted, match.start())
+        counted = match.start()
+        index = bisect.bisect_right(module.statements, line, key=lambda statement: statement.line) - 1
+        in_comment = _COMMENT.match(text, text.rfind("\n", 0, counted) + 1, counted)
+        if index >= 0 and line <= module.statements[index].end_line and not in_comment:
+            yield module.statements[index], match[0]

@@ -1,0 +1,172 @@
+"""What in a project is in use: the modules that something reaches, and the names that something mentions."""
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import chain
+
+from auditor.codeaudit.imports import ImportGraph
+from auditor.codeaudit.model import Function, Module
+from auditor.codeaudit.project import Project
+from auditor.codeaudit.syntax import texts
+from auditor.files import read_text
+
+_LARGEST_DOCUMENT = 2**20
+_DOCUMENT = re.compile(
+    r".*\.(?:md|markdown|rst|tex|ya?ml|toml|ini|cfg|sh|bash|bat|ps1|mk|slurm|sbatch|smk|nf|gin|service|in|ipynb)"
+    r"|(?:.*/)?(?:[^/.]+|dockerfile[^/]*|\.env[^/]*|(?:read|install|usage|entry)[^/]*\.txt|docs?/.*\.txt"
+    r"|[^/]*(?:conf|param|setting|launch|task)[^/]*(?:/[^/]+)?\.json)",
+    re.I,
+)
+_NAME = re.compile(r"[\w./-]+")
+_NAMED_ALONE = re.compile(
+    r"(?:-m|import|from|module::|:::)\s+(\w+)|:mod:`~?(\w+)|\b(\w+):\w|^\s*[\w-]+\s*=\s*[\"'](\w+)[\"']", re.M
+)
+_LOADS_BY_NAME = {f"{mark}{name}" for mark in "$." for name in ("import_module", "__import__", "run_module")}
+_LOADS_A_FOLDER = {f"{mark}{name}" for mark in "$." for name in ("iter_modules", "walk_packages")}
+_LONGEST_MENTION = 300
+
+
+class Usage:
+    def __init__(self, project: Project, graph: ImportGraph) -> None:
+        self._project, self._graph = project, graph
+
+    @cached_property
+    def documents(self) -> dict[str, str]:
+        """Workflows, settings and prose. Code that does not parse is among them, so that what it uses stays alive."""
+        project = self._project
+        paths = [path for path in project.files if path not in project.modules]
+        wanted = (path for path in paths if path.endswith(".py") or _DOCUMENT.fullmatch(path))
+        found = {path: read_text(project.root, path, _LARGEST_DOCUMENT) or "" for path in wanted}
+        # Naming a file in order to exclude it is no use of it.
+        return {path: text for path, text in found.items() if "mlaudit." not in path and "\0" not in text}
+
+    @cached_property
+    def documented_words(self) -> set[str]:
+        return set(chain.from_iterable(re.findall(r"\w+", text) for text in self.documents.values()))
+
+    @cached_property
+    def dead_modules(self) -> set[Module]:
+        project, graph = self._project, self._graph
+        unreached = set(project.modules.values())
+        self._strike([module for module in unreached if self._is_entry(module)], unreached)
+        for path, text in self.documents.items():
+            if unreached:
+                self._strike(self._in_document(path, text), unreached)
+        reached = [module for module in project.modules.values() if module not in unreached]
+        while unreached and reached:
+            named = [found for module in reached for found in self._in_strings(module) if found in unreached]
+            reached = self._strike(named, unreached)
+        return {module for module in unreached if module not in graph.scripts}
+
+    def is_public(self, module: Module) -> bool:
+        parts = module.path.removesuffix("__init__.py").split("/")
+        return not any(part.startswith("_") for part in parts) and not module.is_test
+
+    def is_unreferenced(self, function: Function) -> bool:
+        """No code, string or document names it. A namesake in another file does not count as naming it."""
+        name, module = function.name, function.module
+        if self._modules_with[f".{name}"] and self._is_taken_from_outside(function):
+            return False
+        if self._modules_with[f"'{name}"] or name in self._in_dotted_strings or name in self.documented_words:
+            return False
+        if any(not each.owner.is_within(function) for each in module.using(f"${name}")):
+            return False
+        return not any(f"${name}" in other.vocabulary for other in self._star_importers.get(module, []))
+
+    def _is_taken_from_outside(self, function: Function) -> bool:
+        """Of namesakes, the one is unused whose module is imported by nothing that mentions the name."""
+        if not function.is_global or len(self._project.by_name.get(function.name, [])) < 2:
+            return True
+        token, importers = f".{function.name}", self._importers.get(function.module, [])
+        return any(token in each.vocabulary or each.path.endswith("__init__.py") for each in importers)
+
+    @cached_property
+    def _modules_with(self) -> Counter[str]:
+        return Counter(chain.from_iterable(module.vocabulary for module in self._project.modules.values()))
+
+    @cached_property
+    def _in_dotted_strings(self) -> set[str]:
+        short = (text for text in texts(self._modules_with) if len(text) < _LONGEST_MENTION and " " not in text)
+        return {text.replace(":", ".").rpartition(".")[2] for text in short}
+
+    @cached_property
+    def _importers(self) -> dict[Module, list[Module]]:
+        found: dict[Module, list[Module]] = {}
+        for module, imports in self._graph.imported.items():
+            for _, target in imports:
+                found.setdefault(target, []).append(module)
+        return found
+
+    @cached_property
+    def _star_importers(self) -> dict[Module, list[Module]]:
+        """A star import passes names on, so any module may have them from one."""
+        imports = chain.from_iterable(self._graph.imported.values())
+        everyone = list(self._project.modules.values())
+        return {target: everyone for each, target in imports if "*" in each.names}
+
+    def _is_entry(self, module: Module) -> bool:
+        project = self._project
+        is_api = project.settings.public_api and self.is_public(module)
+        is_own_entry = module.is_test or module in self._graph.scripts or module.path.endswith("__init__.py")
+        return is_api or is_own_entry or project.is_excluded(module.path)
+
+    def _strike(self, starts: Iterable[Module], unreached: set[Module]) -> list[Module]:
+        """Takes these, and all that they import, out of `unreached`, and returns what it took."""
+        pending, taken = list(starts), []
+        while pending:
+            if (module := pending.pop()) in unreached:
+                unreached.remove(module)
+                taken.append(module)
+                pending += [target for _, target in self._graph.imported[module]]
+        return taken
+
+    def _in_document(self, path: str, text: str) -> Iterator[Module]:
+        names = set(_NAME.findall(text))
+        for name in names:
+            if "." in name or path.endswith(".py"):
+                yield from self._meant_by(name)
+        for groups in _NAMED_ALONE.findall(text):
+            yield from self._graph.ending_in("".join(groups))
+        if self._loads_by_name and path.endswith((".yaml", ".yml", ".json", ".toml", ".ini", ".cfg", ".gin")):
+            yield from chain.from_iterable(map(self._graph.ending_in, names))
+
+    def _in_strings(self, module: Module) -> Iterator[Module]:
+        for text in texts(module.vocabulary):
+            if len(text) < _LONGEST_MENTION and "." in text:
+                yield from chain.from_iterable(map(self._meant_by, _NAME.findall(text)))
+            if self._loads_by_name or "'-m" in module.vocabulary or "=py_modules" in module.vocabulary:
+                yield from self._graph.ending_in(text.lstrip("."))
+        for statement in module.using(*_LOADS_BY_NAME, *_LOADS_A_FOLDER):
+            tokens = statement.tokens
+            known = [*texts(tokens), *(text for token in tokens for text in module.constants.get(token, []))]
+            # `import_module(f"models.{name}")` may load anything in `models`.
+            folders = [text.partition("{")[0].partition("%")[0] for text in known]
+            endings = tuple("/" + each.strip(".").replace(".", "/") for each in folders if each.endswith("."))
+            is_beside = "." in folders or not _LOADS_A_FOLDER.isdisjoint(tokens)
+            walked = {token[1:] for token in tokens} if ".__path__" in tokens else set()
+            for other in self._project.modules.values() if endings or is_beside else ():
+                is_named = f"/{self._project.root.name}/{other.folder}".rstrip("/").endswith(endings)
+                if (
+                    is_named
+                    or posixpath.basename(other.folder) in walked
+                    or (is_beside and other.folder == module.folder)
+                ):
+                    yield other
+
+    @cached_property
+    def _loads_by_name(self) -> bool:
+        return any(self._modules_with[token] for token in _LOADS_BY_NAME)
+
+    def _meant_by(self, name: str) -> list[Module]:
+        """By a path such as `./src/train.py`, or a dotted name such as `pkg.models.Net`."""
+        name = name.strip("./-")
+        if name.endswith(".py"):
+            parts = name.removesuffix(".py").split("/")
+            guesses = ["/".join(parts[start:]) for start in range(len(parts))]
+        else:
+            parts = name.split(".")
+            guesses = ["/".join(parts[:end]) for end in range(len(parts), 0, -1)]
+        return next(filter(None, map(self._graph.ending_in, guesses)), [])
