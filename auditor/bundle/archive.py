@@ -1,6 +1,8 @@
 """Opens a bundle that is a folder or a compliance zip. The zip is untrusted input, like the bundle in it."""
 
 import contextlib
+import hashlib
+import io
 import shutil
 import stat
 import tempfile
@@ -8,12 +10,16 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import cast
 
+from auditor.bundle import paths
 from auditor.bundle.reader import Bundle, printable
 from auditor.errors import AuditError, EvidenceError
 from auditor.files import remove_tree
 
-BUNDLE_FOLDER = "bundle"  # In a compliance zip. What lies beside it is unsigned, and is never unpacked.
+# In a compliance zip. What lies beside the bundle is unsigned, and is never unpacked.
+BUNDLE_FOLDER = "bundle"
+REPORT = "report.html"  # A copy of the bundle's own.
 
 MOST_ENTRIES = 200_000
 MOST_BYTES = 16 * 2**30
@@ -56,10 +62,22 @@ def _unpack(path: Path, folder: Path) -> None:
                     raise AuditError(f"{path} is not a compliance zip: it has no folder named {BUNDLE_FOLDER}")
                 for entry in evidence:
                     _write(archive, entry, folder / entry.filename)
+                if _has_another_report(archive):
+                    raise EvidenceError(f"{REPORT} was changed: it is not the bundle's {paths.HTML_REPORT}")
     except _DAMAGE as error:
         raise EvidenceError(printable(f"{path.name} is a damaged zip ({error})")) from error
     except OSError as error:
         raise AuditError(f"cannot unpack {path}: {error.strerror}") from error
+
+
+def _has_another_report(archive: zipfile.ZipFile) -> bool:
+    """It is what a reader opens first, so it must not say what the signed report does not."""
+    copies = {REPORT, f"{BUNDLE_FOLDER}/{paths.HTML_REPORT}"} & set(archive.namelist())
+    digests = set()
+    for name in copies:
+        with archive.open(name) as file:
+            digests.add(hashlib.file_digest(cast("io.BufferedReader", file), "sha256").digest())
+    return len(digests) > 1
 
 
 def _write(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, target: Path) -> None:

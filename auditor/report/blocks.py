@@ -39,6 +39,13 @@ class Aside:
 
 
 @dataclass(frozen=True)
+class Lines:
+    """Sentences, each on its own line where a cell can have several."""
+
+    lines: "Sequence[Inline]"
+
+
+@dataclass(frozen=True)
 class Reference:
     """A link to an anchor of the page. In Markdown, only its text."""
 
@@ -62,7 +69,7 @@ class Drawing:
 
 
 Inline: TypeAlias = (
-    "str | float | Code | Strong | Badge | Aside | Reference | FileLink | Drawing | Sequence[Inline] | None"
+    "str | float | Code | Strong | Badge | Aside | Lines | Reference | FileLink | Drawing | Sequence[Inline] | None"
 )
 
 
@@ -83,6 +90,13 @@ class Bullets:
 
     def __bool__(self) -> bool:
         return bool(self.items)
+
+
+@dataclass(frozen=True)
+class Listing:
+    """Commands to copy. Not after Bullets, whose last item Markdown would continue."""
+
+    lines: Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -171,7 +185,7 @@ class Fold:
         return any(self.blocks)
 
 
-Block: TypeAlias = Heading | Paragraph | Bullets | Facts | Table | Figures | Card | Fold
+Block: TypeAlias = Heading | Paragraph | Bullets | Listing | Facts | Table | Figures | Card | Fold
 
 
 @dataclass(frozen=True)
@@ -199,6 +213,8 @@ def joined(items: Sequence[Inline], separator: str = ", ") -> list[Inline]:
 def is_blank(value: Inline) -> bool:
     if isinstance(value, str):
         return not value
+    if isinstance(value, Lines):
+        return not value.lines
     return value is None or (isinstance(value, Sequence) and all(map(is_blank, value)))
 
 

@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from auditor.claims.agreement import metric_title
+from auditor.claims.headline import headline_values
 from auditor.records.evidence import Evidence
 from auditor.records.judgement import Judgement
 from auditor.records.outputs import Change
 from auditor.records.training import Part
-from auditor.report.parts import headline_values
 from auditor.wording import shorten
 
 Facts = Iterable[tuple[str, str]]  # Each subject and its state.

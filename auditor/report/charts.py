@@ -121,7 +121,7 @@ def range_chart(ranges: Sequence[Range], description: str, references: Mapping[s
 def meter(share: float, colour: Colour) -> Markup:
     """Small enough for a cell: a share from 0 to 1."""
     share = min(max(share, 0.0), 1.0) if drawable(share) else 0.0
-    rail = element("rect", y=7, width=160, height=8, rx=4, class_="rail")
+    rail = element("rect", y=7, width=160, height=8, rx=4, class_=f"rail {colour}")
     filled = element("rect", y=7, width=160 * share, height=8, rx=4, class_=f"fill {colour}")
     return canvas(160, 20, f"{share:.0%}", rail, filled, kind="mark")
 
@@ -153,7 +153,7 @@ def _range(entry: Range, x: Scale, y: float) -> Iterator[Markup]:
 
 
 def _row_name(name: str, row: int) -> Markup:
-    return element("text", tooltip(name), shorten(name, 22), x=_LABELS - 8, y=row * _ROW + 16, text_anchor="end")
+    return element("text", tooltip(name), shorten(name, 19), x=_LABELS - 8, y=row * _ROW + 16, text_anchor="end")
 
 
 def _x_axis(x: Scale, top: float, bottom: float, *, whole: bool = False) -> Iterator[Markup]:

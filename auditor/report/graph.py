@@ -13,9 +13,10 @@ from auditor.wording import shorten
 
 _TITLES = {"input-model": "Input models", "fit": "Fits", "checkpoint": "Saved models", "claim": "Claims"}
 _MOST_IN_A_COLUMN = 10
-_WIDTH, _HEIGHT = 130, 44
+_WIDTH, _HEIGHT = 130, 58
 _GAP_ACROSS, _GAP_DOWN = 24, 16
 _TOP = 26
+_LONGEST_PATH = 28
 
 Place = tuple[int, int]  # Column and row.
 
@@ -26,10 +27,12 @@ def draw_lineage(graph: Lineage, tones: Mapping[str, Tone]) -> Markup:
         return Markup()
     places = {node.id: (x, y) for x, column in enumerate(columns) for y, node in enumerate(column)}
     gaps = {gap.node for gap in graph.gaps}
+    # The commit's code makes all predictions; its edge is drawn only where no other says where they are from.
+    derived = {node.id for node in graph.of("predictions")} & {e.target for e in graph.edges if e.relation != "runs"}
     marks = [
         element("path", tooltip(edge.relation), d=_route(places[edge.source], places[edge.target]), class_="edge")
         for edge in graph.edges
-        if edge.source in places and edge.target in places
+        if edge.source in places and edge.target in places and (edge.relation != "runs" or edge.target not in derived)
     ]
     for x, column in enumerate(columns):
         kind = column[0].kind
@@ -88,12 +91,14 @@ def _curve(x: int, y1: int, y2: int) -> str:
 
 def _box(node: Node, place: Place, tone: Tone, has_gap: bool) -> Markup:
     x, y = _corner(place)
-    name = node.label.rpartition("/")[2] if node.path and len(node.label) > 18 else node.label
+    name = node.label.rpartition("/")[2] if node.path and len(node.label) > _LONGEST_PATH else node.label
+    # As HTML, which the browser wraps to the box in whatever font it has.
+    words = element("div", element("b", shorten(name, 80)), element("span", shorten(node.detail, 60)))
+    size = {"x": x, "y": y, "width": _WIDTH, "height": _HEIGHT}
     return element(
         "g",
         tooltip(": ".join(filter(None, [node.label, node.detail]))),
-        element("rect", x=x, y=y, width=_WIDTH, height=_HEIGHT, rx=7),
-        label(shorten(name, 18), x + 8, y + 18, kind="name"),
-        label(shorten(node.detail, 20), x + 8, y + 34),
+        element("rect", rx=7, **size),
+        element("foreignObject", words, **size),
         class_=f"node {tone}{' gap' * has_gap}",
     )

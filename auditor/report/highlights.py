@@ -72,7 +72,7 @@ def _network(fit: Fit, loop: Loop) -> str:
 
 
 def _challenges(challenges: Challenges) -> str:
-    held = Counter(outcome.held for outcome in challenges.outcomes)
+    held = Counter(outcome.held for outcome in challenges.outcomes if outcome.applies)
     completed = sum(run.status == "completed" for run in challenges.runs)
     words = {False: "failed", None: "undecided", True: "held"}
     tally = ", ".join(f"{held[state]} {word}" for state, word in words.items() if held[state])

@@ -17,6 +17,8 @@ from auditor.report.blocks import (
     Fold,
     Heading,
     Inline,
+    Lines,
+    Listing,
     Paragraph,
     Reference,
     Section,
@@ -62,6 +64,8 @@ def _blocks(blocks: Sequence[Block]) -> Iterator[str]:
                 yield "\n".join(["| | |", "|---|---|", *map(_row, block.known)])
             case Table():
                 yield from _table(block)
+            case Listing(lines):
+                yield "\n".join(f"    {one_line(line)}" for line in lines)  # No text can close an indented block.
             case Card():
                 yield from _card(block)
             case Fold(summary, inner):
@@ -116,6 +120,8 @@ def _inline(value: Inline, *, in_table: bool = False) -> str:
         case Aside(text):
             said = _inline(text, in_table=in_table)
             return f" ({said})" if said else ""
+        case Lines(lines):
+            return " ".join(_inline(line, in_table=in_table) for line in lines)
         case FileLink(text, target):
             return f"[{escape(text)}]({target})"
         case _:
@@ -127,9 +133,3 @@ def _code(text: str, in_table: bool) -> str:
     if "`" in text or not text:
         return escape(text)  # Beside other spans, no fence is sure to hold it.
     return "`" + (text.replace("|", "\\|") if in_table else text) + "`"
-
-
-def template() -> None:
-    from auditor.report.page import template
-
-    template()

@@ -17,6 +17,7 @@ from auditor.report.blocks import (
     Drawing,
     FileLink,
     Inline,
+    Lines,
     Reference,
     Section,
     Strong,
@@ -102,6 +103,8 @@ def _inline(value: Inline) -> Markup:
             return element("span", text, class_=f"badge {tone}")
         case Aside(text):
             return element("small", _inline(text))
+        case Lines(lines):
+            return element("span", *(element("span", _inline(line)) for line in lines), class_="lines")
         case Reference(text, anchor):
             return element("a", text, href=f"#{anchor}")
         case FileLink(text):

@@ -19,8 +19,6 @@ VERDICT_WORDS = {
     Verdict.NOT_APPLICABLE: "not applicable",
 }
 
-_HEADLINE_METRICS = ("accuracy", "precision", "recall", "f1", "roc_auc", "log_loss", "r2", "rmse", "mae")
-
 
 def subject(revision: Revision) -> str:
     commit = (revision.commit or "")[:10]
@@ -79,19 +77,21 @@ def undermined(finding: Finding, claims: Sequence[ClaimVerdict]) -> list[ClaimVe
 
 
 def notes(finding: Finding, claims: Sequence[ClaimVerdict]) -> list[str]:
-    """The lines under a finding: its details, the claims that it bears on, the evidence and the fix."""
+    """The lines under a finding: the claims that it bears on, its details, and the fix."""
+    affected = undermined(finding, claims)[:2]
+    lines = [f'undermines {c.claim_id} "{shorten(c.claim_text, 50)}" ({c.source})' for c in affected]
+    return [*lines, *details(finding), f"fix: {finding.fix}"]
+
+
+def details(finding: Finding) -> list[str]:
     lines = list(finding.notes)
-    lines += [
-        f'undermines {claim.claim_id} "{shorten(claim.claim_text, 50)}" ({claim.source})'
-        for claim in undermined(finding, claims)[:2]
-    ]
     if finding.evidence_refs:
         lines.append(f"evidence: {', '.join(finding.evidence_refs)}")
     if finding.rule_severity:
         lines.append(f"the policy makes it {finding.severity}; the rule's own severity is {finding.rule_severity}")
     if finding.waiver:
         lines.append(f"waived {waiver_terms(finding.waiver)}")
-    return [*lines, f"fix: {finding.fix}"]
+    return lines
 
 
 def skipped_by_reason(judgement: Judgement) -> dict[str, list[str]]:
@@ -101,16 +101,6 @@ def skipped_by_reason(judgement: Judgement) -> dict[str, list[str]]:
         if check.status == "skipped":
             skipped[check.reason].append(check.name)
     return skipped
-
-
-def headline_values(evaluation: Evaluation) -> list[MetricValue]:
-    """The usual metrics, each once: of the positive class where there are two classes, and otherwise macro."""
-    usual = "binary" if any(value.average == "binary" for value in evaluation.values) else "macro"
-    return [
-        value
-        for value in evaluation.values
-        if value.metric in _HEADLINE_METRICS and not value.class_label and value.average in (None, usual)
-    ]
 
 
 def recomputation(claim: ClaimVerdict, evaluations: Sequence[Evaluation]) -> MetricValue | None:

@@ -36,7 +36,7 @@ def settings(values: Mapping[str, object]) -> str:
 
 
 def checks(dossier: Dossier, *categories: Category) -> Fold:
-    """Those that want attention come first, and open the fold."""
+    """Those that want attention come first."""
     order = list(_STATUS_TONES)
     made = sorted(
         (check for check in dossier.judgement.checks.checks if check.category in categories),
@@ -48,7 +48,7 @@ def checks(dossier: Dossier, *categories: Category) -> Fold:
         [[check.title, Aside(Code(check.name))], _status(check.status), prose(check.reason)] for check in made
     ]
     table = Table(["Check", "Result", "Why"], rows, most=None)
-    return Fold(["Checks: ", joined(tally, " · ")], [table], open="failed" in statuses)
+    return Fold(["Checks: ", joined(tally, " · ")], [table])
 
 
 def _status(status: str, prefix: str = "") -> Badge:

@@ -12,11 +12,7 @@ from auditor.report.dossier import Dossier
 from auditor.report.sections.common import MOST_FIGURES, at, checks, digest
 from auditor.wording import count
 
-_OVERLAPS = {
-    "fitted-rows": "evaluated, and also fitted",
-    "copies": "copies of training rows",
-    "near-copies": "near-copies of training rows",
-}
+_OVERLAPS = {"copies": "copies", "near-copies": "near-copies", "fitted-rows": "also fitted"}
 
 
 def data(dossier: Dossier) -> Section:
@@ -59,32 +55,31 @@ def _overlaps(dossier: Dossier) -> Iterator[Figure]:
         if evaluation.split in ("test", "validation", "mixed") or (
             evaluation.id in undermined and not evaluation.folds
         ):
-            yield _overlap(evaluation, fitted.get(evaluation.fit or ""), evidence.leakage)
+            yield _overlap(evaluation, fitted.get(evaluation.fit or "") or 0, evidence.leakage)
 
 
-def _overlap(evaluation: Evaluation, training_rows: int | None, report: LeakageReport | None) -> Figure:
+def _overlap(evaluation: Evaluation, training_rows: int, report: LeakageReport | None) -> Figure:
     leaks = [leak for leak in report.leaks if leak.evaluation == evaluation.id] if report else []
-    counts = {leak.kind: leak.affected_rows for leak in leaks if leak.kind in _OVERLAPS}
-    counts["fitted-rows"] = max(evaluation.fitted_rows, counts.get("fitted-rows", 0))
-    shared = min(sum(counts.values()), evaluation.rows)
-    gaps = (
-        [g for g in report.gaps if g.evaluation == evaluation.id and (not g.kinds or "copies" in g.kinds)]
-        if report
-        else []
-    )
-    known = report is not None and not gaps
+    counts = [(leak.affected_rows, _OVERLAPS[leak.kind]) for leak in leaks if leak.kind in _OVERLAPS]
+    # One row may be counted under several kinds, so the largest count is all that is certain.
+    shared, kind = max([*counts, (evaluation.fitted_rows, _OVERLAPS["fitted-rows"])], key=lambda pair: pair[0])
+    doubt = _why_unchecked(evaluation, report)
     if shared:
-        caption = (
-            f"{shared:,} of {count(evaluation.rows, 'row')} ({shared / evaluation.rows:.0%}) overlap the training rows."
-        )
-    elif known:
-        caption = "No overlap with the training rows was found."
+        share = shared / max(evaluation.rows, shared)
+        caption = f"{shared:,} of {count(evaluation.rows, 'row')} ({share:.0%}) overlap the training rows."
     else:
-        caption = f"The overlap could not be checked{f': {gaps[0].reason}' if gaps else ''}."
+        caption = f"The overlap could not be checked: {doubt}." if doubt else "No overlap was found."
     bars = [
-        Bar("training", max((training_rows or 0) - counts["fitted-rows"], 0)),
-        *(Bar(_OVERLAPS[kind], rows, "bad") for kind, rows in counts.items()),
-        Bar("held out", evaluation.rows - shared, "second" if known else "muted"),
+        Bar("training", training_rows),
+        Bar(kind, shared, "bad"),
+        Bar("held out", evaluation.rows - shared, "muted" if doubt else "second"),
     ]
     title = {"test": "Test", "validation": "Validation"}.get(evaluation.split, "Evaluated")
     return Figure(f"{title} rows beside the training rows", stacked_bar(bars, caption), caption)
+
+
+def _why_unchecked(evaluation: Evaluation, report: LeakageReport | None) -> str | None:
+    if report is None:
+        return "the rows were not followed"
+    gaps = (gap for gap in report.gaps if gap.evaluation == evaluation.id)
+    return next((gap.reason for gap in gaps if not gap.kinds or "copies" in gap.kinds), None)

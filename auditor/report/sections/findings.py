@@ -19,6 +19,7 @@ from auditor.report.blocks import (
     Paragraph,
     Reference,
     Section,
+    Strong,
     Table,
     Tone,
     number,
@@ -98,7 +99,7 @@ def _card(dossier: Dossier, index: int, finding: Finding) -> Card:
     baseline = dossier.judgement.baseline
     marks = [Badge("waived", "review")] if finding.waiver else []
     marks += [Badge("new", "bad")] if baseline and finding in baseline.new else []
-    *details, fix = map(prose, parts.notes(finding, []))
+    details = map(prose, parts.details(finding))
     undermined: list[Inline] = [
         ["undermines ", Reference(c.claim_id, claim_anchor(c.claim_id)), f' "{shorten(c.claim_text, 80)}" ({c.source})']
         for c in parts.undermined(finding, dossier.judgement.claims)[:4]
@@ -110,7 +111,7 @@ def _card(dossier: Dossier, index: int, finding: Finding) -> Card:
         parts.place(finding),
         finding.line,
         shorten(finding.source_line, 400),
-        [*details, *undermined, fix],
+        [*undermined, *details, [Strong("Fix:"), " ", prose(finding.fix)]],
         finding_anchor(index),
         marks,
     )

@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from auditor.claims.agreement import metric_title
+from auditor.claims.headline import headline_values, value_title
 from auditor.records.challenges import Challenges, Comparison, Outcome
 from auditor.records.metrics import Evaluation, MetricValue
 from auditor.records.outputs import Change, Difference
-from auditor.report import charts, parts
+from auditor.report import charts
 from auditor.report.blocks import (
     Aside,
     Badge,
@@ -63,7 +64,7 @@ def _evaluations(evaluations: Sequence[Evaluation]) -> Table:
             _SPLIT_NAMES.get(e.split, e.split),
             e.rows,
             e.labels,
-            ", ".join(map(_value, parts.headline_values(e))) or "no labels",
+            ", ".join(map(_value, headline_values(e))) or "no labels",
         ]
         for e in evaluations
     ]
@@ -71,7 +72,7 @@ def _evaluations(evaluations: Sequence[Evaluation]) -> Table:
 
 
 def _value(value: MetricValue) -> str:
-    text = f"{'macro ' * (value.average == 'macro')}{metric_title(value.metric)} {number(value.value)}"
+    text = f"{value_title(value)} {number(value.value)}"
     if value.interval:
         return f"{text} [{number(value.interval.low)}, {number(value.interval.high)}]"
     return text if value.spread is None else f"{text} ± {value.spread:.2g}"
@@ -79,7 +80,7 @@ def _value(value: MetricValue) -> str:
 
 def _metric_figures(dossier: Dossier, evaluations: Sequence[Evaluation]) -> Iterator[Figure]:
     """One for each metric that is claimed, or else for the commonest."""
-    values = [(evaluation, value) for evaluation in evaluations for value in parts.headline_values(evaluation)]
+    values = [(evaluation, value) for evaluation in evaluations for value in headline_values(evaluation)]
     present = {value.metric for _, value in values}
     claimed = [claim.metric for claim in dossier.judgement.claims if claim.metric and claim.metric in present]
     for metric in dict.fromkeys(claimed or [name for name in ("accuracy", "r2") if name in present]):
@@ -132,7 +133,7 @@ def _challenges(challenges: Challenges) -> list[Block]:
         blocks += _compared("A rebuild without caches", cold.compared, cold.differences, cold.changes)
     for earlier in challenges.earlier:
         blocks += _compared(_earlier(earlier), earlier.compared, earlier.differences, earlier.changes)
-    outcomes = sorted(challenges.outcomes, key=lambda outcome: (outcome.held is not False, outcome.held is None))
+    outcomes = sorted(challenges.outcomes, key=lambda outcome: (not outcome.applies, outcome.held is not False))
     unfinished = [run for run in challenges.runs if run.status != "completed"]
     runs: list[list[Inline]] = [
         [run.name, Badge(run.status, "warn" if run in unfinished else "good"), round(run.seconds, 1), prose(run.reason)]
@@ -158,6 +159,8 @@ def _earlier(comparison: Comparison) -> str:
 
 
 def _state(outcome: Outcome) -> Badge:
+    if not outcome.applies:
+        return Badge("does not apply")
     return {True: Badge("held", "good"), False: Badge("failed", "bad"), None: Badge("cannot tell", "warn")}[
         outcome.held
     ]

@@ -12,6 +12,7 @@ from auditor.report.blocks import (
     Fold,
     Heading,
     Inline,
+    Lines,
     Paragraph,
     Reference,
     Section,
@@ -45,7 +46,7 @@ def verdict(dossier: Dossier) -> Section:
 def score(dossier: Dossier) -> Section:
     judgement = dossier.judgement
     rows: list[list[Inline]] = [
-        [c.category.capitalize(), _meter(c), c.earned, c.weight, prose(" ".join(c.losses))]
+        [c.category.capitalize(), _meter(c), c.earned, c.weight, Lines([*map(prose, c.losses)])]
         for c in judgement.verdict.categories
     ]
     lines = checklist(judgement.checks.checks, judgement.findings)
@@ -133,10 +134,13 @@ def remediation(dossier: Dossier) -> Section:
     judgement, rules = dossier.judgement, all_rules()
     with_findings = {finding.rule for finding in judgement.findings}
     covered = {claim for finding in judgement.findings for claim in finding.claims}
+    fixes: dict[tuple[str, str | None, str], int] = {}
+    for index, finding in enumerate(judgement.findings):
+        if not finding.waiver:
+            fixes.setdefault((finding.rule, parts.place(finding), finding.fix), index)
     steps: list[Inline] = [
-        [Reference(f.rule, finding_anchor(index)), f" at {parts.place(f)}" if f.file else "", ": ", prose(f"{f.fix}.")]
-        for index, f in enumerate(judgement.findings)
-        if not f.waiver
+        [Reference(rule, finding_anchor(index)), place and f" at {place}", ": ", prose(f"{fix}.")]
+        for (rule, place, fix), index in fixes.items()
     ]
     steps += [
         # A later release may have made the bundle, with a rule that this one lacks.
