@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from auditor.codeaudit.model import Module, Statement
-from auditor.codeaudit.syntax import Tokens, is_call, texts
+from auditor.codeaudit.syntax import LOCAL, Tokens, is_call, texts
 
 _MAPPINGS = (".environ", "$environ", "$env")
 _FUNCTIONS = (".getenv", "$getenv", ".putenv", "$putenv")
@@ -24,14 +24,23 @@ def accesses(module: Module) -> Iterator[Access]:
     for statement in module.using(*_MAPPINGS, *_FUNCTIONS):
         tokens = statement.tokens
         for index, token in enumerate(tokens):
-            if index and (token in _MAPPINGS or token in _FUNCTIONS):
+            if token in _FUNCTIONS or (index and token in _MAPPINGS and _is_environment(statement, index)):
                 after = tokens[index + (2 if token[0] == "." else 1) :]
                 writes = _is_write(tokens, index)
                 for name in _names(module, tokens, index, after):
-                    # `env` may be any mapping, so its keys must look like variables.
-                    if _VARIABLE.fullmatch(name) and (token != "$env" or name.isupper()):
+                    if _VARIABLE.fullmatch(name):
                         strings = [*texts(after), *(text for each in after for text in module.constants.get(each, []))]
                         yield Access(name, writes, statement, tuple(text for text in strings if text != name))
+
+
+def _is_environment(statement: Statement, index: int) -> bool:
+    """Not the `environ` of a web request, nor any mapping that happens to be called `env`."""
+    token, shape = statement.tokens[index], statement.shape
+    if token == "$env":
+        return any(".environ" in each.tokens or "=env" in each.tokens for each in statement.owner.body)
+    if token == "$environ":
+        return "@os" in statement.owner.module.vocabulary and LOCAL not in shape[index : index + 1]
+    return statement.tokens[index + 1].strip("$_") == "os"
 
 
 def _is_write(tokens: Tokens, index: int) -> bool:

@@ -1,7 +1,11 @@
 """Kinds of function that are alike by their nature, so that likeness says little about them."""
 
+from itertools import pairwise
+
 from auditor.codeaudit.model import Function
-from auditor.codeaudit.syntax import LOCAL, Tokens, is_call
+from auditor.codeaudit.syntax import LOCAL, Tokens, is_call, texts
+
+_MOST_FOR_A_LITERAL = 12
 
 
 def is_async(function: Function) -> bool:
@@ -23,7 +27,9 @@ def substance(function: Function) -> int:
     if len(function.body) == 1 and function.body[0].shape[0] == "Raise":
         return 0
     shapes = [shape for shape in function.shape if not is_routine(shape)]
-    return sum(1 + min(len(token) // 5, 12) * (token[0] == "'") for shape in shapes for token in shape)
+    passed_on = sum(name[0] == "=" and value == LOCAL for shape in shapes for name, value in pairwise(shape))
+    literals = sum(min(len(text) // 5, _MOST_FOR_A_LITERAL) for shape in shapes for text in texts(shape))
+    return sum(map(len, shapes)) - 2 * passed_on + literals
 
 
 def forwarded_to(function: Function) -> str | None:

@@ -9,7 +9,7 @@ from functools import cached_property
 from auditor.codeaudit.model import Import, Module, Statement
 from auditor.codeaudit.project import Project
 from auditor.codeaudit.syntax import called, is_call, texts
-from auditor.source.codebase import import_path, relative_path, search_folders
+from auditor.source.import_paths import import_path, relative_path, search_folders
 
 # Files that a tool runs because of their name.
 _RUN_BY_TOOLS = re.compile(

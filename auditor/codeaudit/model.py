@@ -181,9 +181,10 @@ class Module:
         return self.cells[bisect.bisect_left(self.cells, (line, 0)) - 1] if self.cells else (0, None)
 
     def using(self, *tokens: str) -> list[Statement]:
-        """The statements that hold any of these tokens."""
+        """The statements that hold any of these tokens, in their code or their annotations."""
         wanted = self.vocabulary.intersection(tokens)
-        return [each for each in self.statements if not wanted.isdisjoint(each.tokens)] if wanted else []
+        lacks = wanted.isdisjoint
+        return [each for each in self.statements if not (lacks(each.tokens) and lacks(each.hints))] if wanted else []
 
     def __repr__(self) -> str:
         return self.path

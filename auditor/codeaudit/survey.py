@@ -43,6 +43,7 @@ class Survey:
         if function.module.is_test or (self.is_library and not function.is_private):
             return False
         is_plain = function.is_global and not function.decorators and not function.is_special
+        is_plain = is_plain and "$globals" not in function.module.vocabulary  # Which may look it up by a made name.
         return function.module in self.usage.dead_modules or (is_plain and self.usage.is_unreferenced(function))
 
     def notes_on_use(self, functions: list[Function]) -> list[str]:

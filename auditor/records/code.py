@@ -60,7 +60,7 @@ class CodeScan(Record):
     files: dict[str, str] = {}  # The SHA-256 of each file of code that was read.
     unparsed: list[Unread] = []
     candidates: list[Candidate] = []
-    left_out: int = 0  # Candidates of low priority that were counted and not kept.
+    left_out: int = 0  # Candidates that were counted and not kept: the ignored, and those of low priority.
 
     def shown(self, exhaustive: bool = False) -> list[Candidate]:
         """Without the ignored ones; and unless exhaustive, without those of low priority."""

@@ -13,7 +13,7 @@ from auditor.wording import listing
 
 REIMPLEMENTED = Signal("capabilities", "reimplemented")
 
-_FILLERS = {"get", "compute", "calculate", "calc", "make", "do", "my", "local", "the", "a", "of"}
+_FILLERS = {"get", "compute", "calculate", "calc", "make", "do", "my", "local"}
 _ENTRY_NAMES = {"main", "run", "cli", "parse_args", "get_args", "get_parser", "setup"}
 _EVERYDAY_CALLS = {"len", "range", "print", "str", "int", "float", "list", "dict", "isinstance", "append", "format"}
 _FEWEST_OPERATIONS = 4
@@ -65,6 +65,7 @@ def find(survey: Survey) -> Iterator[Candidate]:
         strength, reasons, original = max(judged, key=lambda each: each[0], default=(0, [], function))
         if reasons:
             is_notable = strength >= 1 + _RELATED_OPERATIONS and not survey.are_copies(function, original)
+            is_notable = is_notable and min(function.size, original.size) >= survey.settings.min_tokens
             yield REIMPLEMENTED.at(
                 [Place.of_function(function), Place.of_function(original)],
                 "medium" if is_notable else "low",

@@ -15,7 +15,7 @@ from auditor.codeaudit.survey import Survey
 from auditor.codeaudit.syntax import LOCAL, called, texts, words
 from auditor.records.code import Candidate, Priority
 from auditor.repo.known_packages import distribution_of
-from auditor.source.codebase import import_path
+from auditor.source.import_paths import import_path
 from auditor.wording import listing
 
 UNREAD = Signal("contracts", "env-never-read")
@@ -38,7 +38,7 @@ _READ_BY_OTHERS = re.compile(
     re.I,
 )
 _PLACE_WORDS = {"dir", "directory", "path", "root", "folder", "file", "home"}
-_USES_A_PATH = re.compile(r"Path|open|join|makedirs|listdir|glob|(?:read|to|save|load|dump)\w*")
+_USES_A_PATH = re.compile(r"Path|open|join|makedirs|listdir|glob")
 _LOOSENINGS = {
     ("=weights_only", "#False"): "lets the file run code",
     ("=safe_mode", "#False"): "lets the file run code",
@@ -50,7 +50,8 @@ _LOADS_A_FILE = {"spec_from_file_location", "SourceFileLoader", "load_source", "
 _LOADS_A_NAME = {"import_module", "__import__", "run_module"}
 _CONVENTIONAL_NAME = re.compile(r"main|run|cli|setup|parse_args|get_(?:args|parser)|(?:pytest|test)_\w*|__\w+__")
 _NOTABLE_UNUSED = 40  # In tokens.
-_RELATED = 0.5
+_RELATED = 0.6
+_RELATED_TO_UNUSED = 0.4
 _MOST_NAMESAKES = 8
 
 
@@ -107,10 +108,10 @@ def _fixed_paths(survey: Survey, found: list[Access]) -> Iterator[Candidate]:
         literals = {f"'{text}": access for text in texts(module.vocabulary) if (access := _handed_for(text, handed))}
         ignoring: dict[Access, list[Statement]] = {}
         for statement in module.using(*literals) if not module.is_test else []:
-            literal = next(token for token in statement.tokens if token in literals)
+            literal = next(token for token in (*statement.tokens, *statement.hints) if token in literals)
             access, calls = literals[literal], called(statement.tokens)
             is_path = "/" in literal or "Div" in statement.tokens or any(map(_USES_A_PATH.fullmatch, calls))
-            is_the_default = module is access.statement.owner.module and statement.tokens[1] in access.statement.tokens
+            is_the_default = module is access.statement.owner.module and _feeds(statement, access.statement)
             if is_path and not is_the_default and (statement.owner, access.variable) not in aware:
                 ignoring.setdefault(access, []).append(statement)
         for access, statements in ignoring.items():
@@ -118,6 +119,10 @@ def _fixed_paths(survey: Survey, found: list[Access]) -> Iterator[Candidate]:
             message = f"A path is written out here that {access.variable} sets elsewhere"
             for places in by_function(statements):
                 yield FIXED_PATH.at([*places, source], "medium", message, about=access.variable)
+
+
+def _feeds(statement: Statement, other: Statement) -> bool:
+    return statement.tokens[0] == "Assign" and statement.tokens[1][0] == "$" and statement.tokens[1] in other.tokens
 
 
 def _handed_for(text: str, handed: dict[str, Access]) -> Access | None:
@@ -230,7 +235,8 @@ def _mutations(survey: Survey, module: Module) -> Iterator[Candidate]:
         names = zip(found.names or [found.module], found.bound, strict=True)
         own |= {f"${bound.partition('.')[0]}" for name, bound in names if name.rpartition(".")[2] == stem}
     # A module that was loaded by hand is the project's too.
-    loaded = {each.tokens[1] for each in module.using(".module_from_spec", "$module_from_spec", ".import_module")}
+    loads = module.using(".module_from_spec", "$module_from_spec", ".import_module")
+    loaded = {each.tokens[1] for each in loads if each.tokens[0] == "Assign"}
     changed: dict[str, list[Statement]] = {}
     for statement in module.using(*own, *loaded, ".modules"):
         tokens = statement.tokens
@@ -279,7 +285,8 @@ def _same_names(survey: Survey) -> Iterator[Candidate]:
             continue
         is_notable = len(functions) <= _MOST_NAMESAKES and _have_drifted(survey, functions)
         places = list(map(Place.of_function, functions))
-        message = f"{named(functions)} do different things"
+        is_same = all(sorted(each.shape) == sorted(functions[0].shape) for each in functions)
+        message = f"{named(functions)} in different files {'are the same' if is_same else 'differ'}"
         notes = survey.notes_on_use(functions)
         yield SAME_NAME.at(places, "medium" if is_notable else "low", message, notes=notes)
 
@@ -287,9 +294,10 @@ def _same_names(survey: Survey) -> Iterator[Candidate]:
 def _have_drifted(survey: Survey, functions: list[Function]) -> bool:
     """Too far apart to be duplicates, and too close to be a coincidence."""
     bags = {each: features(each) for each in functions if substance(each) >= survey.settings.min_tokens}
+    unused = set(filter(survey.is_unused, bags))
     return any(
         first.module is not second.module
         and not survey.are_copies(first, second)
-        and likeness(bags[first], bags[second]) >= _RELATED
+        and likeness(bags[first], bags[second]) >= (_RELATED_TO_UNUSED if {first, second} & unused else _RELATED)
         for first, second in combinations(bags, 2)
     )

@@ -10,8 +10,8 @@ from auditor.records.code import Candidate, Priority
 
 SIMILAR = Signal("duplicates", "similar-functions")
 
-_WORTH_A_LOOK = 24
-_PRESSING = 80
+_WORTH_A_LOOK = 12
+_PRESSING = 60
 
 
 def find(survey: Survey) -> Iterator[Candidate]:

@@ -31,7 +31,7 @@ _BUILT_IN = (
     },
     {
         "name": "personal-path",
-        "pattern": r"[\"'](?:/home/\w|/Users/\w|/content/g?drive/|[A-Za-z]:[\\/]+Users[\\/])",
+        "pattern": r"[\"'](?:/(?:home|Users)/(?!user(?:name)?\b)\w|/content/g?drive/|[A-Za-z]:[\\/]+Users[\\/])",
         "message": "Names a path that exists on one machine",
     },
 )
@@ -56,25 +56,25 @@ def _apply(survey: Survey, rule: PatternSetting, is_configured: bool) -> Iterato
     if not rule.helper:
         yield from (signal.at(places, "medium", what) for places in by_function(hits))
         return
-    does = {statement.owner: text for statement, text in hits.items()}
+    does: dict[Function, list[str]] = {}
+    for statement, text in hits.items():
+        does.setdefault(statement.owner, []).append(text)
     # A name alone is too weak a sign, unless the project gave it.
     helpers = [each for each in helpers if is_configured or (each in does and each.size <= _LARGEST_HELPER)]
     helpers.sort(key=lambda each: (each.module in survey.graph.scripts, each.is_private))
-    for owner, text in does.items():
-        if helpers and not any(map(owner.is_within, helpers)):
-            helper = next((each for each in helpers if does.get(each) == text), helpers[0])
-            is_at_hand = helper.module is owner.module or not (
-                helper.is_private or helper.module in survey.graph.scripts
-            )
-            is_notable = is_configured or (does[helper] == text and is_at_hand and not survey.is_library)
-            own = [
-                Place.of_statements([each]) for each in owner.module.statements if each in hits and each.owner is owner
-            ]
-            yield signal.at(
-                [*own, Place.of_function(helper)],
-                "medium" if is_notable and not owner.module.is_test else "low",
-                f"{what.rstrip('.')}, though {helper.file} has `{helper.name}`",
-            )
+    bypassing: dict[tuple[Function, bool], list[Statement]] = {}
+    for statement, text in hits.items():
+        module = statement.owner.module
+        if helpers and not module.is_test and not any(map(statement.owner.is_within, helpers)):
+            helper = next((each for each in helpers if text in does.get(each, [])), helpers[0])
+            is_shared = not helper.is_private and helper.module not in survey.graph.scripts
+            is_notable = is_configured or ((helper.module is module or is_shared) and text in does[helper])
+            bypassing.setdefault((helper, is_notable), []).append(statement)
+    # One candidate for a helper, since whether all must go through it is one decision.
+    for (helper, is_notable), statements in bypassing.items():
+        places = [*(Place.of_statements([each]) for each in statements), Place.of_function(helper)]
+        message = f"{what.rstrip('.')}, though {helper.file} has `{helper.name}`"
+        yield signal.at(places, "medium" if is_notable else "low", message)
 
 
 def _named_helpers(survey: Survey, name: str) -> list[Function]:

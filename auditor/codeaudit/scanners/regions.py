@@ -58,8 +58,9 @@ def _as_inline_copy(shared: Shared, least: int) -> tuple[Function, Run] | None:
 
 def _inline_copies(copies: dict[tuple[Function, Function], list[Run]]) -> Iterator[Candidate]:
     for (helper, host), runs in copies.items():
-        # A method is at hand only in its own class.
-        is_at_hand = helper.is_global or (helper.module is host.module and helper.class_name == host.class_name)
+        # A method is at hand only in its own class, and a decorated one is a property or a hook.
+        is_sibling = helper.module is host.module and helper.class_name == host.class_name
+        is_at_hand = helper.is_global or (is_sibling and set(helper.decorators) <= {"staticmethod", "classmethod"})
         is_notable = is_at_hand and substance(helper) >= _NOTABLE_INLINE and not host.module.is_test
         is_notable = is_notable and is_async(helper) <= is_async(host)
         priority: Priority = "low" if not is_notable else "high" if helper.size >= _NOTABLE_BLOCK else "medium"
@@ -86,7 +87,8 @@ def _blocks(blocks: list[Shared], least_statements: int) -> Iterator[Candidate]:
         worth, files = _worth(shared), len({run.owner.module for run in runs})
         priority: Priority = "high" if worth >= 3 * _NOTABLE_BLOCK else "medium" if worth >= _NOTABLE_BLOCK else "low"
         signal = REPEATED if len(shared.statements) >= least_statements else DENSE
-        message = f"A block of {count(len(shared.statements), 'statement')} stands {len(runs)} times in {count(files, 'file')}"
+        length = count(len(shared.statements), "statement")
+        message = f"A block of {length} stands {len(runs)} times in {count(files, 'file')}"
         found.append((worth, signal.at([Place.of_statements(run.statements) for run in runs], priority, message)))
     yield from (candidate for _, candidate in sorted(found, key=lambda each: -each[0]))
 
