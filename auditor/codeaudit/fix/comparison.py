@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from auditor.codeaudit.fix.records import Rejection, Rule, Status, Target
 from auditor.codeaudit.review.ledger import Ledger
 from auditor.codeaudit.review.session import complete_id
-from auditor.codeaudit.review.verdicts import Verdict, file_of, places_of
+from auditor.codeaudit.review.verdicts import COMPARING, Verdict, file_of, places_of
 from auditor.records.code import Candidate, CodeScan
 from auditor.wording import listing
 
@@ -20,7 +20,7 @@ class Comparison:
     earlier: CodeScan | None  # None also where it is incomparable.
     ledger: Ledger
     scope: Sequence[str]
-    exists: Callable[[str], bool]  # In the project's folder.
+    is_unscanned: Callable[[str], bool]  # A file that is there, but excluded or not read.
     is_ignored: Callable[[str], bool]  # By git, and so no part of any patch.
 
     def targets(self, named: Sequence[str]) -> Iterator[tuple[Target, Rejection | None]]:
@@ -80,7 +80,8 @@ class Comparison:
             return judged, Rejection(rule=rule, message=message, target_id=target.target_id)
 
         what = listing(target.places)
-        heirs = [each for each in self.now.candidates if each.scanner == target.scanner and self._may_be(each, target)]
+        scanners = COMPARING if target.scanner in COMPARING else {target.scanner}  # A duplicate may become a fork.
+        heirs = [each for each in self.now.candidates if each.scanner in scanners and self._may_be(each, target)]
         for heir in heirs:
             if heir.evidence_hash == target.evidence_hash:
                 moved = "" if heir.target_id == target.target_id else f"; it only moved, to {_where(heir)}"
@@ -93,8 +94,8 @@ class Comparison:
                 return rejected("remains", "target-remains", message, heir)
         unparsed = {each.file for each in self.now.unparsed}
         for file in map(file_of, target.places):
-            if file in unparsed or (file not in self.now.files and self.exists(file)):
-                return rejected("unscanned", "file-unscanned", f"{file} is still there, and could not be scanned")
+            if file in unparsed or self.is_unscanned(file):
+                return rejected("unscanned", "file-unscanned", f"{file} is still there, and was not scanned")
         return target, None
 
     def _may_be(self, candidate: Candidate, target: Target) -> bool:

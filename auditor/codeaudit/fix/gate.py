@@ -13,8 +13,9 @@ from auditor.codeaudit.fix.comparison import Comparison
 from auditor.codeaudit.fix.records import ESCALATING, FixGate, FixResult, Rejection, TestEvidence, TestRun
 from auditor.codeaudit.fix.result_file import TestResult, bind, read_test_result
 from auditor.codeaudit.fix.tree import CODE, Tree, copied, own_files
+from auditor.codeaudit.project import Project
 from auditor.codeaudit.review.ledger import Ledger
-from auditor.codeaudit.scan import scan
+from auditor.codeaudit.scan import scan_project
 from auditor.codeaudit.state import State
 from auditor.errors import AuditError
 from auditor.records.code import CodeScan
@@ -46,7 +47,7 @@ def verify_fix(request: FixRequest) -> FixResult:
     earlier = _earlier(request, ledger)
     request.progress("scanning")
     with copied(state.root, own_files(state, [request.out, request.report, request.test_result])) as tree:
-        now = scan(state.root, settings, state.folders)
+        now = scan_project(project := Project(state.root, settings, state.folders))
         if moved := [path for path, digest in now.files.items() if tree.digests.get(path, digest) != digest]:
             raise AuditError(f"{listing(moved)} changed during the scan; run it again")
         incomparable = earlier.why_incomparable(now) if earlier else None
@@ -56,7 +57,9 @@ def verify_fix(request: FixRequest) -> FixResult:
             before,
             ledger,
             scope=[_in_project(part, state.root, earlier.scan if earlier else None) for part in request.scope],
-            exists=lambda path: (state.root / path).exists(),
+            is_unscanned=lambda path: (
+                project.is_excluded(path) or (path not in now.files and (state.root / path).exists())
+            ),
             is_ignored=lambda path: path in now.files and path not in tree.digests,
         )
         targets = list(comparison.targets(request.targets))

@@ -8,13 +8,12 @@ from dataclasses import dataclass, fields
 from auditor.codeaudit.model import Function
 from auditor.codeaudit.project import CallSite, Project
 from auditor.codeaudit.review.behaviour import Behaviour, behaviour_of
-from auditor.codeaudit.review.verdicts import Card, place_of
+from auditor.codeaudit.review.verdicts import COMPARING, Card, place_of
 from auditor.files import read_text
 from auditor.records.code import Candidate, Location
 from auditor.redact import without_credentials
 from auditor.wording import count, listing
 
-_COMPARING = {"duplicates", "forks", "regions", "capabilities"}  # Scanners whose locations are copies of each other.
 _MOST_MEMBERS, _MOST_FACTS = 6, 6
 
 
@@ -62,10 +61,12 @@ def _code(project: Project, candidate: Candidate) -> str:
         return candidate.diff
     locations = candidate.locations[:_MOST_MEMBERS]
     texts = [_excerpt(project, location) for location in locations]
-    if candidate.scanner in _COMPARING and len(texts) == 2 and texts[0] != texts[1]:
+    if candidate.scanner in COMPARING and len(texts) == 2 and texts[0] != texts[1]:
         first, second = texts
         whole = len(first) + len(second)
-        return "\n".join(difflib.unified_diff(first, second, str(locations[0]), str(locations[1]), lineterm="", n=whole))
+        return "\n".join(
+            difflib.unified_diff(first, second, str(locations[0]), str(locations[1]), lineterm="", n=whole)
+        )
     return "\n".join(line for at, text in zip(locations, texts, strict=True) for line in (f"# {at}", *text))
 
 
@@ -90,7 +91,7 @@ def _draft(candidate: Candidate, members: Mapping[Function, list[CallSite]]) -> 
     card["role"] = _compared(roles)
     tests = sorted({site.location.file for sites in members.values() for site in sites if site.caller.module.is_test})
     covered = f"Used by {listing(tests)}." if tests else "No test names it."
-    if candidate.scanner not in _COMPARING or len(members) < 2:
+    if candidate.scanner not in COMPARING or len(members) < 2:
         parity = f"Pin what {listing(list(names.values()))} does today before changing it. {covered}"
         return card | {"canonical": "", "parity_test": parity}
 

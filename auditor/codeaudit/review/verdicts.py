@@ -9,6 +9,8 @@ from auditor.codeaudit.review.ignore import Entry
 from auditor.codeaudit.review.stored import FORMAT_VERSION, Kept
 from auditor.records.code import Candidate, Location
 
+COMPARING = {"duplicates", "forks", "regions", "capabilities"}  # Scanners whose locations are copies of each other.
+
 
 class Disposition(StrEnum):
     NECESSARY_SPECIALIZATION = "necessary-specialization"
