@@ -8,7 +8,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from auditor.cli import attest, code, diff, doctor, explain, export, init, rebuild, robust, run
+from auditor.cli import attest, code, diff, doctor, explain, export, fleet, init, rebuild, robust, run
 from auditor.errors import AuditError, EvidenceError
 
 INTERRUPTED = 130
@@ -22,6 +22,7 @@ app.command()(diff.diff)
 app.command()(export.export)
 app.add_typer(code.app, name="code")
 app.add_typer(robust.app, name="robust")
+app.command()(fleet.fleet)
 app.command()(init.init)
 app.command()(doctor.doctor)
 app.command()(explain.explain)

@@ -14,6 +14,7 @@ from auditor.records.base import Site
 from auditor.records.source import Use
 from auditor.repo.layout import project_files
 from auditor.repo.notebooks import Cell, is_notebook, python_source, read_notebook
+from auditor.source.import_paths import import_path, relative_path, search_folders
 from auditor.source.scopes import Outline, outline
 
 _LARGEST_SOURCE = 2**20
@@ -88,28 +89,6 @@ class Codebase:
             parts = name[dots:].split(".")
             for length in range(1, len(parts) + 1):
                 yield from self.candidates(name[:dots] + ".".join(parts[:length]), importer)[:1]
-
-
-def import_path(file: str) -> str:
-    """`a/b` for both `a/b.py` and `a/b/__init__.py`."""
-    return file.removesuffix(".py").removesuffix("__init__").rstrip("/")
-
-
-def relative_path(name: str, importer: str) -> str:
-    """From the root for a relative import; else from a folder of `sys.path`."""
-    dots = len(name) - len(name.lstrip("."))
-    path = name[dots:].replace(".", "/")
-    if not dots:
-        return path
-    return posixpath.normpath(posixpath.join(posixpath.dirname(importer), *[".."] * (dots - 1), path)).removeprefix(".")
-
-
-def search_folders(importer: str) -> Iterator[str]:
-    """Where a file's imports are found without any trick, the nearest first."""
-    folder = importer
-    while folder:
-        folder = posixpath.dirname(folder)
-        yield from (folder, posixpath.join(folder, "src"))
 
 
 def _read(tree: Path, path: str) -> Module | None:

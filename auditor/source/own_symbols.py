@@ -10,7 +10,8 @@ from typing import Literal, NamedTuple
 
 from auditor.records.source import INSTANCE
 from auditor.repo.inputs import is_ignored
-from auditor.source.codebase import Codebase, Module, import_path, relative_path, search_folders
+from auditor.source.codebase import Codebase, Module
+from auditor.source.import_paths import import_path, relative_path, search_folders
 from auditor.source.references import Target
 from auditor.source.scopes import Binding, Function, Imported, Scope, dotted, parameters
 

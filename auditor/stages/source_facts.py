@@ -10,7 +10,8 @@ from auditor.records.source import Secret, SourceFacts
 from auditor.repo.documents import find_readmes
 from auditor.repo.imports import third_party_imports
 from auditor.repo.snapshot import Snapshot
-from auditor.source.codebase import Codebase, import_path
+from auditor.source.codebase import Codebase
+from auditor.source.import_paths import import_path
 from auditor.source.packages import Packages
 from auditor.source.pickles import find_model_files
 from auditor.source.reach import Reach

@@ -1,0 +1,2 @@
+def fleet() -> None:
+    """Audit many repositories on a Dask cluster."""

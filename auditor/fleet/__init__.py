@@ -1,0 +1,1 @@
+"""Many audits on Dask."""
