@@ -30,16 +30,9 @@ def audit(
     timeout and so on. Raises AuditError when the audit cannot be made.
     """
     from auditor.pipeline import run_audit
-    from auditor.stages.request import AuditRequest, NoProgress, parse_level
+    from auditor.stages.request import AuditRequest, NoProgress
 
-    request = AuditRequest(
-        repo=str(repo),
-        level=parse_level(level),
-        out=Path(out),
-        claims=None if claims is None else Path(claims),
-        key=None if key is None else Path(key),
-        **options,
-    )
+    request = AuditRequest.of(repo=str(repo), level=level, out=out, claims=claims, key=key, **options)
     return run_audit(request, NoProgress()).result
 
 
@@ -47,17 +40,43 @@ def verify(
     bundle: _Path,
     *,
     keys: Sequence[_Path] = (),
-    policy: str = "default",
+    trust_store: _Path | None = None,
+    identity: str | None = None,
+    issuer: str | None = None,
+    trust_config: _Path | None = None,
+    policy: _Path = "default",
     commit: str | None = None,
     min_level: str | None = None,
     artifacts: Sequence[_Path] = (),
+    rebuilds: Sequence[_Path] = (),
+    baseline: _Path | None = None,
+    fail_on: str = "gate",
 ) -> "AuditResult":
     """Verify a bundle offline, as `mlaudit attest verify` does. Raises EvidenceError when it does not verify."""
-    from auditor.attest.keys import load_trusted_keys
-    from auditor.bundle.reader import Bundle
+    from auditor.attest.store import load_trust
+    from auditor.bundle.archive import open_bundle
     from auditor.policy.verify import Demands, verify_bundle
     from auditor.stages.request import parse_level
 
-    level = None if min_level is None else parse_level(min_level)
-    demands = Demands(policy, commit, level, [Path(artifact) for artifact in artifacts])
-    return verify_bundle(Bundle(Path(bundle)), load_trusted_keys(map(Path, keys)), demands)[0]
+    demands = Demands(
+        policy=str(policy),
+        commit=commit,
+        min_level=None if min_level is None else parse_level(min_level),
+        artifacts=[Path(artifact) for artifact in artifacts],
+        rebuilds=[Path(rebuild) for rebuild in rebuilds],
+        baseline=_optional(baseline),
+        fail_on=fail_on,
+    )
+    trust = load_trust(
+        map(Path, keys),
+        store=_optional(trust_store),
+        identity=identity,
+        issuer=issuer,
+        sigstore_config=_optional(trust_config),
+    )
+    with open_bundle(Path(bundle)) as opened:
+        return verify_bundle(opened, trust, demands)[0].model_copy(update={"bundle": str(Path(bundle))})
+
+
+def _optional(path: _Path | None) -> Path | None:
+    return None if path is None else Path(path)

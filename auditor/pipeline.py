@@ -7,16 +7,17 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from auditor.attest.chain import verify_chain
-from auditor.attest.seal import steps_for
+from auditor.attest.seal import Sealer, steps_for
 from auditor.bundle.writer import BundleWriter
 from auditor.files import remove_tree
+from auditor.policy.baseline import check_options, gated_by_new
 from auditor.policy.load import load_policy
 from auditor.policy.verify import read_result
 from auditor.records.base import Level
 from auditor.records.judgement import AuditResult
 from auditor.stages import challenge, data, environment, execution, metrics, outputs, rerun, snapshot, training
 from auditor.stages.context import Audit
-from auditor.stages.earlier import read_earlier
+from auditor.stages.earlier import read_baseline, read_earlier
 from auditor.stages.request import AuditRequest, Progress
 from auditor.stages.resume import keep_first_run, resume
 from auditor.stages.signing import Signing
@@ -49,23 +50,35 @@ def run_audit(request: AuditRequest, progress: Progress, stages: Mapping[str, St
     if request.focus and request.level == Level.QUICK:
         request = replace(request, level=Level.STANDARD)
     policy, policy_file = load_policy(request.policy)
+    check_options(request.baseline, request.fail_on)
     signing = Signing(request)
-    earlier = read_earlier(request.against, signing.public_key, request.against_keys)
     with (WithholdingWriter if request.redact else BundleWriter)(request.out) as writer, ExitStack() as cleanup:
+        sealer = signing.sealer(writer)
+        earlier = [read_earlier(path, signing.trust(request.against_keys)) for path in request.against]
+        baseline = read_baseline(request.baseline, signing.trust(request.baseline_keys)) if request.baseline else None
         scratch = Path(tempfile.mkdtemp(prefix="mlaudit-")).resolve()
         cleanup.callback(remove_tree, scratch)
         audit = Audit(request, policy, writer, scratch, progress, cleanup, earlier=earlier)
         audit.redact.hide(str(scratch), "<scratch>")
         cleanup.callback(audit.journal.close, finished=False)
-        _run_steps(audit, stages, signing, policy_file)
-        result = read_result(writer.bundle, verify_chain(writer.bundle, [signing.public_key]))
+        _run_steps(audit, stages, signing, sealer, policy_file, baseline)
+        result = read_result(writer.bundle, verify_chain(writer.bundle, signing.trust()))
+        if request.fail_on == "new":
+            result = gated_by_new(result)
         published = Published(result.model_copy(update={"bundle": str(request.out)}), writer.publish())
         audit.journal.close(finished=True)
         return published
 
 
-def _run_steps(audit: Audit, stages: Mapping[str, Stage], signing: Signing, policy_file: bytes) -> None:
-    sealer, progress, sealed_before = signing.sealer(audit.writer), audit.progress, 0
+def _run_steps(
+    audit: Audit,
+    stages: Mapping[str, Stage],
+    signing: Signing,
+    sealer: Sealer,
+    policy_file: bytes,
+    baseline: AuditResult | None,
+) -> None:
+    progress, sealed_before = audit.progress, 0
     for number, step in enumerate(steps_for(audit.request.level)):
         progress.start(step)
         # The steps before it are made again in any case: they show whether this is still the same audit.
@@ -77,7 +90,7 @@ def _run_steps(audit: Audit, stages: Mapping[str, Stage], signing: Signing, poli
             continue
         skipped = stages[step](audit) if step in stages else None
         if step == "verdict":
-            conclude(audit, policy_file, signing.public_key)
+            conclude(audit, policy_file, signing, baseline)
         sealer.seal(step, skipped)
         if step == "execution":
             keep_first_run(audit)

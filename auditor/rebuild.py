@@ -1,11 +1,11 @@
 """Makes an earlier audit again, from its bundle, with every cache empty."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from auditor.attest.keys import load_trusted_keys
+from auditor.attest.trust import Trust
 from auditor.bundle import paths
+from auditor.bundle.archive import open_bundle
 from auditor.bundle.evidence import read_evidence
 from auditor.bundle.reader import Bundle
 from auditor.environment.request import LockedEnvironment
@@ -13,7 +13,7 @@ from auditor.errors import AuditError
 from auditor.files import decode
 from auditor.pipeline import STAGES, Published, run_audit
 from auditor.policy.consistency import read_predictions
-from auditor.policy.verify import Demands, verify_bundle
+from auditor.policy.verify import authenticate
 from auditor.recompute.compare import Side, compare_runs
 from auditor.records.outputs import RebuildComparison
 from auditor.records.repo import OriginalAudit
@@ -31,20 +31,19 @@ from auditor.wording import listing
 _MUST_BE_THE_SAME = ("code", "packages", "commands", "inputs", "data", "checkpoints")
 
 
-def run_rebuild(
-    original: Path, keys: Sequence[Path], repo: str | None, request: AuditRequest, progress: Progress
-) -> Published:
+def run_rebuild(original: Path, trust: Trust, repo: str | None, request: AuditRequest, progress: Progress) -> Published:
     """Of `request`, only what concerns this machine counts: the output, sandbox, key, inputs and limits."""
     if request.out.resolve().is_relative_to(original.resolve()):
         raise AuditError("--out must lie outside the bundle that is rebuilt")
-    rebuild = _Rebuild(Bundle(original), keys, repo)
-    stages = {**STAGES, "snapshot": rebuild.snapshot, "verdict": rebuild.compare}
-    return run_audit(replace(request, level=rebuild.evidence.level), progress, stages)
+    with open_bundle(original) as bundle:
+        rebuild = _Rebuild(bundle, trust, repo)
+        stages = {**STAGES, "snapshot": rebuild.snapshot, "verdict": rebuild.compare}
+        return run_audit(replace(request, level=rebuild.evidence.level), progress, stages)
 
 
 class _Rebuild:
-    def __init__(self, bundle: Bundle, keys: Sequence[Path], repo: str | None) -> None:
-        result, self.evidence = verify_bundle(bundle, load_trusted_keys(keys), Demands())
+    def __init__(self, bundle: Bundle, trust: Trust, repo: str | None) -> None:
+        result, self.evidence = authenticate(bundle, trust)
         chain = result.chain
         assert chain is not None and chain.manifest_sha256 is not None
         if self.evidence.environment.status == "failed":

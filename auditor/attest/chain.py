@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from datetime import datetime
 from typing import Literal, overload
 
 from auditor.attest.keys import PublicKey
@@ -12,7 +13,7 @@ from auditor.attest.trust import Trust
 from auditor.bundle import paths
 from auditor.bundle.reader import Bundle, printable
 from auditor.errors import AuditError, EvidenceError
-from auditor.records.attestation import ROBUSTNESS, Chain, EvidenceManifest, SealedChain, SealedStep
+from auditor.records.attestation import ROBUSTNESS, Chain, EvidenceManifest, SealedChain, SealedStep, Signer
 
 Trusted = Trust | Iterable[PublicKey]
 
@@ -44,7 +45,8 @@ class _Verification:
     def __init__(self, bundle: Bundle, trust: Trust, complete: bool) -> None:
         self._bundle = bundle
         self._files = bundle.files()
-        self._signatures = Signatures(bundle, self._files, trust.keys)
+        self._signatures = Signatures(bundle, self._files, trust)
+        self._trust = trust
 
         # Where links disagree, the bundle is the audit that most of them belong to.
         found = self._signatures.links
@@ -62,7 +64,7 @@ class _Verification:
         self.is_of_robustness = self._context.level == ROBUSTNESS
 
     def problems(self) -> list[str]:
-        problems = [*self._link_problems(), *self._layout_problems(), *self._file_problems()]
+        problems = [*self._signer_problems(), *self._link_problems(), *self._layout_problems(), *self._file_problems()]
         return problems or list(self._manifest_problems())
 
     def chain(self) -> SealedChain:
@@ -81,6 +83,7 @@ class _Verification:
             audit_id=self._context.audit_id,
             level=self._context.level,
             key_id=self._key.keyid,
+            signer=self._signer(),
             created=self._context.created,
             steps=steps,
             manifest_sha256=steps[-1].products.get(paths.MANIFEST),
@@ -123,14 +126,33 @@ class _Verification:
     def _layout_problems(self) -> Iterator[str]:
         if not self._is_whole:
             return
-        layout = self._signatures.authentic.get(paths.LAYOUT)
+        layout = self._signatures.layout
         last = self._links.get(self._steps[-1])
         if layout is None:
             yield self._signatures.faults.get(paths.LAYOUT, f"{paths.LAYOUT} is missing")
-        elif layout.payload != self._layout.payload([self._key]):
+        elif self._key not in layout.functionaries or layout.payload != self._layout.payload(layout.functionaries):
             yield f"{paths.LAYOUT} is not the layout of a {self._context.level} audit by this signer"
         elif last and last.context.layout_sha256 != layout.sha256:
             yield f"{paths.LAYOUT} is not the layout that step {last.step} sealed"
+
+    def _signer_problems(self) -> Iterator[str]:
+        layout, binding = self._signatures.layout, self._signatures.binding
+        if binding and binding.audit_id != self._context.audit_id:
+            yield f"{paths.SIGSTORE} is the signature of another audit"
+        began = datetime.fromisoformat(self._context.created)
+        signers = [self._key.keyid, layout and layout.key_id, binding and binding.identity]
+        for signer in dict.fromkeys(filter(None, signers)):
+            if objection := self._trust.objection(signer, began):
+                yield printable(objection)
+
+    def _signer(self) -> Signer:
+        layout, binding = self._signatures.layout, self._signatures.binding
+        owner = layout.key_id if layout and layout.is_authentic and layout.key_id != self._key.keyid else None
+        if binding:
+            name, (subject, issuer) = self._trust.names.get(binding.identity), binding.identity
+            return Signer(name=name, identity=subject, issuer=issuer, logged=binding.logged)
+        names = self._trust.names
+        return Signer(name=names.get(owner or "") or names.get(self._key.keyid), owner_key_id=owner)
 
     def _file_problems(self) -> Iterator[str]:
         sealed: dict[str, str] = {}

@@ -6,11 +6,13 @@ from fnmatch import fnmatchcase
 from functools import cache
 from typing import Any
 
-from auditor.attest.keys import PublicKey
-from auditor.bundle import codec
-from auditor.bundle.reader import printable
+from auditor.attest import envelope
+from auditor.attest.keys import PublicKey, parse_public, pem_of
+from auditor.bundle import codec, paths
+from auditor.bundle.reader import RECORD_LIMIT, Bundle, printable
+from auditor.errors import AuditError, EvidenceError
 from auditor.locations import shipped
-from auditor.records.attestation import FORMAT_VERSION, ChainKind
+from auditor.records.attestation import FORMAT_VERSION, ChainKind, SealedChain
 
 _DEFINITION = "attestations/layout.yaml"
 _NOTHING_ELSE = ["DISALLOW", "*"]
@@ -86,6 +88,23 @@ class LayoutDefinition:
 
 def steps_for(level: ChainKind) -> list[str]:
     return LayoutDefinition(level).steps
+
+
+def functionaries_in(payload: bytes) -> list[PublicKey]:
+    """The keys that a layout lets sign links. Each id is computed anew, since revocations go by id."""
+    try:
+        return [parse_public(pem_of(key), paths.LAYOUT) for key in json.loads(payload)["keys"].values()]
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError, AuditError):
+        return []
+
+
+def key_of(bundle: Bundle, chain: SealedChain) -> PublicKey:
+    """The key that signed the links of a whole, verified chain."""
+    signed = envelope.parse(bundle.read_bytes(paths.LAYOUT, RECORD_LIMIT))
+    for key in functionaries_in(signed.payload) if signed else []:
+        if key.keyid == chain.key_id:
+            return key
+    raise EvidenceError(f"{paths.LAYOUT} does not hold the key of the links")
 
 
 @cache

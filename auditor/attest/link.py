@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 from auditor.bundle import paths
@@ -51,7 +52,8 @@ def parse_link(payload: bytes) -> Link | None:
         context = link["environment"][_CONTEXT]
         if context["format_version"] > FORMAT_VERSION:
             raise NewerFormatError(context["format_version"])
-        if link["_type"] != "link" or context["format_version"] < 1:
+        has_start = datetime.fromisoformat(context["created"]).tzinfo is not None
+        if link["_type"] != "link" or context["format_version"] < 1 or not has_start:
             return None
         return Link(
             step=str(link["name"]),

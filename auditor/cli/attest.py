@@ -5,28 +5,53 @@ from typing import Annotated
 from typer import Exit, Option, Typer
 
 import auditor
-from auditor.cli import options
+from auditor.cli import options, trust
 
 app = Typer(help="Make keys, and verify and read bundles.", rich_markup_mode=None)
+app.add_typer(trust.app, name="trust")
 
 
 @app.command()
-def keygen(out: Annotated[Path, Option(metavar="NAME", help="Writes NAME.pem and NAME.pub.")]) -> None:
+def keygen(
+    out: Annotated[Path, Option(metavar="NAME", help="Writes NAME.pem and NAME.pub.")],
+    encrypt: Annotated[bool, Option("--encrypt", help="With the password in MLAUDIT_KEY_PASSWORD, or ask.")] = False,
+) -> None:
     """Make a signing key."""
-    from auditor.attest.keys import generate
+    from auditor.attest.keys import generate, new_password
 
-    private, public = generate(out)
+    private, public = generate(out, new_password() if encrypt else None)
     print(f"Sign with --key {private}, and keep it secret. Verifiers trust it with --key {public}.")
+
+
+@app.command()
+def layout(
+    key: Annotated[Path, Option(metavar="OWNER.pem", help="The owner's key.")],
+    functionary: Annotated[list[Path], Option(metavar="NAME.pub", help="A key that may sign audits.")],
+    out: Annotated[Path, Option(metavar="FILE", help="Where the signed layouts go.")],
+) -> None:
+    """As an owner, let other keys sign audits in your name."""
+    from auditor.attest.delegation import write_layouts
+    from auditor.attest.keys import load_signing_key, load_trusted_keys
+
+    write_layouts(out, load_signing_key(key), load_trusted_keys(functionary))
+    print(f"Audit with --layout {out} and a functionary's --key. Verifiers trust the owner's public key alone.")
 
 
 @app.command()
 def verify(
     bundle: options.BundlePath,
     keys: options.TrustedKeys = None,
+    trust_store: options.TrustStore = None,
+    identity: options.Identity = None,
+    issuer: options.Issuer = None,
+    trust_config: options.TrustConfig = None,
     policy: options.Policy = "default",
     commit: Annotated[str | None, Option(metavar="REV", help="The commit id that it must be the audit of.")] = None,
     min_level: Annotated[options.LevelName | None, Option(help="Fail an audit of a lower level.")] = None,
     artifact: Annotated[list[Path] | None, Option(metavar="FILE", help="A file that it must cover.")] = None,
+    rebuild: Annotated[list[Path] | None, Option(metavar="BUNDLE", help="Another party's rebuild of it.")] = None,
+    baseline: options.Baseline = None,
+    fail_on: options.FailOn = "gate",
     as_json: options.Json = False,
 ) -> None:
     """Verify a bundle offline, and exit by its gate."""
@@ -34,10 +59,17 @@ def verify(
         result = auditor.verify(
             bundle,
             keys=keys or (),
+            trust_store=trust_store,
+            identity=identity,
+            issuer=issuer,
+            trust_config=trust_config,
             policy=policy,
             commit=commit,
             min_level=min_level,
             artifacts=artifact or (),
+            rebuilds=rebuild or (),
+            baseline=baseline,
+            fail_on=fail_on,
         )
     except auditor.EvidenceError as error:
         if as_json:
@@ -46,23 +78,45 @@ def verify(
     if as_json:
         print(json.dumps({"verified": True, **result.model_dump(mode="json")}, indent=2))
     else:
-        from auditor.cli.output import show as show_lines
-        from auditor.report import terminal
+        from auditor.cli.output import show_verification
 
-        show_lines(terminal.verification(result, artifact or ()))
+        show_verification(result)
     raise Exit(result.exit_code)
+
+
+@app.command()
+def key(
+    bundle: options.BundlePath,
+    keys: options.TrustedKeys = None,
+    trust_store: options.TrustStore = None,
+    identity: options.Identity = None,
+    issuer: options.Issuer = None,
+    trust_config: options.TrustConfig = None,
+) -> None:
+    """Verify a bundle's signatures, and print the public key of its links and Statements, for other tools."""
+    from auditor.attest.chain import verify_chain
+    from auditor.attest.keys import public_pem
+    from auditor.attest.layout import key_of
+    from auditor.attest.store import load_trust
+    from auditor.bundle.archive import open_bundle
+
+    trusted = load_trust(keys or (), store=trust_store, identity=identity, issuer=issuer, sigstore_config=trust_config)
+    with open_bundle(bundle) as opened:
+        print(public_pem(key_of(opened, verify_chain(opened, trusted))).decode(), end="")
 
 
 @app.command()
 def show(bundle: options.BundlePath, as_json: options.Json = False) -> None:
     """Show every finding, claim and skipped check of a bundle, without verifying it."""
-    from auditor.bundle.reader import Bundle
-    from auditor.cli.output import show as show_lines
+    from auditor.bundle.archive import open_bundle
+    from auditor.cli import output
     from auditor.policy.verify import read_result
     from auditor.report import terminal
 
-    result = read_result(Bundle(bundle))
-    if as_json:
-        print(result.model_dump_json(indent=2))
-    else:
-        show_lines([*terminal.summary(result, everything=True), terminal.unverified(result.bundle)])
+    with open_bundle(bundle) as opened:
+        result = read_result(opened).model_copy(update={"bundle": str(bundle)})
+        if as_json:
+            print(result.model_dump_json(indent=2))
+        else:
+            summary = terminal.summary(result, opened, everything=True)
+            output.show([*summary, *output.baseline_lines(result), terminal.unverified(result.bundle)])

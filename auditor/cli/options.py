@@ -7,11 +7,12 @@ from typer import Argument, Option
 
 LevelName = Literal["quick", "standard", "forensic"]
 
-BundlePath = Annotated[Path, Argument(metavar="BUNDLE", help="The bundle's folder.")]
+BundlePath = Annotated[Path, Argument(metavar="BUNDLE", help="The bundle's folder, or its compliance zip.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Policy = Annotated[str, Option(metavar="NAME|FILE", help="The policy to score and gate by.")]
 TrustedKeys = Annotated[
-    list[Path] | None, Option("--key", metavar="NAME.pub", help="A signer to trust. Default: your own key.")
+    list[Path] | None,
+    Option("--key", metavar="NAME.pub", help="A signer to trust. Default: your own key and trust store."),
 ]
 Inputs = Annotated[
     list[str] | None,
@@ -36,3 +37,29 @@ Dockerfile = Annotated[bool, Option("--dockerfile", help="Build the base image f
 Gpu = Annotated[bool, Option("--gpu", help="Pass NVIDIA devices through.")]
 IncludeValues = Annotated[bool, Option("--include-values", help="Put sample rows and value statistics in the bundle.")]
 Redact = Annotated[bool, Option("--redact", help="Keep only the digests of logs and executed notebooks.")]
+
+# Who signs.
+Sign = Annotated[
+    Literal["key", "sigstore"],
+    Option(help="sigstore signs as your CI job or login, and without --trust-config writes to the public log."),
+]
+Layout = Annotated[
+    Path | None, Option(metavar="FILE", help="An owner's layout for the signing key, from `mlaudit attest layout`.")
+]
+
+# Who is trusted.
+TrustStore = Annotated[
+    Path | None, Option("--trust-store", metavar="FILE", help="The signers to trust. Default: your own store.")
+]
+Identity = Annotated[str | None, Option(metavar="EMAIL|URI", help="The Sigstore signer to trust, with --issuer.")]
+Issuer = Annotated[str | None, Option(metavar="URL", help="The OIDC issuer of --identity.")]
+TrustConfig = Annotated[
+    Path | None, Option(metavar="FILE", help="The client trust configuration of a private Sigstore instance.")
+]
+
+Baseline = Annotated[
+    Path | None, Option(metavar="BUNDLE", help="An earlier audit, to tell new, fixed and standing findings.")
+]
+FailOn = Annotated[
+    Literal["gate", "new"], Option(help="new sets the exit status by the findings that --baseline lacks.")
+]

@@ -3,17 +3,23 @@
 import shlex
 import sys
 import time
-from collections.abc import Iterable
-from pathlib import Path
-from typing import Self
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Self
 
 from rich.console import Console
 from rich.text import Text
 
-from auditor.bundle.reader import printable
+from auditor.bundle.reader import Bundle, printable
+from auditor.records.attestation import Signer
 from auditor.records.judgement import AuditResult
-from auditor.report import terminal
+from auditor.report import parts, terminal
 from auditor.wording import shorten
+
+if TYPE_CHECKING:
+    from auditor.pipeline import Published
+    from auditor.stages.request import AuditRequest
+
+_MOST_CHANGED_FINDINGS = 10
 
 
 def show(lines: Iterable[Text]) -> None:
@@ -22,15 +28,71 @@ def show(lines: Iterable[Text]) -> None:
         console.print(line)
 
 
-def show_audit(result: AuditResult, earlier_bundle: Path | None, repo: str, key: Path | None, as_json: bool) -> None:
-    if earlier_bundle:
-        print(f"The earlier bundle is kept as {earlier_bundle.name}.", file=sys.stderr)
+def show_audit(published: "Published", request: "AuditRequest", as_json: bool) -> None:
+    result = published.result
+    if published.earlier_bundle:
+        print(f"The earlier bundle is kept as {published.earlier_bundle.name}.", file=sys.stderr)
     if as_json:
         print(result.model_dump_json(indent=2))
         return
     print(file=sys.stderr)
-    key_option = f" --key {shlex.quote(str(key.with_suffix('.pub')))}" if key else ""
-    show([*terminal.summary(result), terminal.next_command(result, repo, key_option)])
+    summary = terminal.summary(result, Bundle(request.out, staged=True))
+    verify_options = "".join(f" {shlex.quote(word)}" for word in _verify_options(result, request))
+    show([*summary, *baseline_lines(result), terminal.next_command(result, request.repo, verify_options)])
+
+
+def _verify_options(result: AuditResult, request: "AuditRequest") -> Iterator[str]:
+    signer = result.chain.signer if result.chain else Signer()
+    if signer.identity and signer.issuer:
+        yield from ("--identity", signer.identity, "--issuer", signer.issuer)
+        yield from ("--trust-config", str(request.trust_config)) if request.trust_config else ()
+    elif request.key:
+        yield from ("--key", str(request.key.with_suffix(".pub")))
+    if request.policy != "default":
+        yield from ("--policy", request.policy)
+
+
+def show_verification(result: AuditResult) -> None:
+    signed, *rest = terminal.verification(result, ())
+    checked = [_labelled("Verified", f"{artifact.file} {artifact.description}") for artifact in result.artifacts]
+    for rebuild in result.rebuilds:
+        outcome = "matches" if rebuild.matches else "differs"
+        checked.append(_labelled("Verified", f"the rebuild signed by {parts.signer(rebuild.chain)} {outcome}"))
+    show([signed, *checked, *rest, *_own_policy_lines(result), *baseline_lines(result)])
+
+
+def _own_policy_lines(result: AuditResult) -> Iterator[Text]:
+    own, signed = result.verifier_verdict, result.verdict
+    if own is None or (own.policy, own.gate, own.score, own.waivers) == (
+        signed.policy,
+        signed.gate,
+        signed.score,
+        signed.waivers,
+    ):
+        return
+    yield _labelled("Signed", f"{signed.gate} with score {signed.score}, under policy {signed.policy}")
+    yield _labelled("Today", f"{own.gate} with score {own.score}, under your policy {own.policy}")
+    yield from terminal.waivers([use for use in own.waivers if use not in signed.waivers])
+
+
+def baseline_lines(result: AuditResult) -> Iterator[Text]:
+    if result.baseline is None:
+        return
+    yield _labelled("Baseline", parts.baseline_tally(result.baseline))
+    for state, findings in (("new", result.baseline.new), ("fixed", result.baseline.fixed)):
+        for finding in findings[:_MOST_CHANGED_FINDINGS]:
+            where = f" ({parts.place(finding)})" if finding.file else ""
+            label = f"{'waived ' if finding.waiver else ''}{finding.severity}[{finding.rule}]"
+            yield Text(printable(f"  {state:<5} {label}: {shorten(finding.message, 100)}{where}"))
+        if more := findings[_MOST_CHANGED_FINDINGS:]:
+            yield Text(f"  and {len(more)} more {state}; --json lists them all")
+    if result.by_new:
+        why = " ".join(result.by_new.reasons) or "No critical or major finding is new."
+        yield _labelled(f"Exit status {result.exit_code}, by --fail-on new", why)
+
+
+def _labelled(label: str, text: str) -> Text:
+    return Text.assemble((f"{label}: ", "bold"), printable(text))
 
 
 class LiveProgress:

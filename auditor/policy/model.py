@@ -1,18 +1,37 @@
 """A policy: the numbers and lists by which evidence becomes a score and a gate."""
 
+from datetime import date
 from typing import Annotated, Literal, Self, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 from auditor.records.base import Level
-from auditor.records.verdict import Category
+from auditor.records.verdict import Category, Severity
 
 CATEGORIES: tuple[Category, ...] = get_args(Category)
+UNWAIVABLE = ("isolation", "focus")  # Without these checks, the others cannot be relied on.
 
 Score = Annotated[int, Field(ge=0, le=100, strict=True)]
 Share = Annotated[float, Field(ge=0, le=1, strict=True)]
 Weight = Annotated[float, Field(ge=0, strict=True)]
-Name = Annotated[str, Field(min_length=1)]
+Count = Annotated[int, Field(ge=0, strict=True)]
+Scanner = Literal["capabilities", "contracts", "dead-code", "duplicates", "forks", "hard-coded", "regions", "style"]
+
+
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("it is empty")
+    return text
+
+
+def _not_a_number(value: object) -> object:
+    """pydantic would read one as seconds since 1970."""
+    if isinstance(value, int | float) or (isinstance(value, str) and value.isdigit()):
+        raise ValueError("give a date, such as 2030-01-31")
+    return value
+
+
+Name = Annotated[str, AfterValidator(_not_blank)]
 
 
 class _Section(BaseModel):
@@ -51,6 +70,46 @@ class Band(_Section):
     needs_gold_standard: bool = False
 
 
+class PolicyWaiver(_Section):
+    rule: Name
+    file: Name | None = None
+    owner: Name
+    reason: Name
+    expires: Annotated[date, BeforeValidator(_not_a_number)]
+
+
+class Licences(_Section):
+    allowed: list[Name] = Field(min_length=1)  # SPDX ids, or the last part of a classifier.
+    exempt: list[Name] = []  # Packages.
+
+
+class CodeGate(_Section):
+    priority: Literal["high", "medium"] = "high"  # And above.
+    max_candidates: Count = 0
+    scanners: list[Scanner] = []  # Empty for all.
+
+
+class AllowedIdentity(_Section):
+    identity: Name
+    issuer: Name
+
+
+class Requirements(_Section):
+    level: Level = Level.QUICK
+    hermetic: bool = False
+    sandboxes: list[Literal["docker", "nix", "bubblewrap", "unshare"]] | None = Field(None, min_length=1)
+    gold_standard: bool = False
+    max_severity: Literal["major", "minor", "none"] = "major"  # The gravest finding that may stand.
+    max_claim_tolerance: Share | None = None
+    max_rerun_tolerance: Share | None = None
+    licences: Licences | None = None
+    code_audit: CodeGate | None = None
+    # Only a verifier can check the rest.
+    signers: list[AllowedIdentity | Name] | None = Field(None, min_length=1)  # Names in the trust store, or key ids.
+    max_age_days: Count | None = None
+    independent_rebuilds: Count = 0
+
+
 class Policy(_Section):
     version: Literal[1]
     name: Name
@@ -61,6 +120,9 @@ class Policy(_Section):
     bands: list[Band]
     minimal_standard: list[Name]
     gold_standard: list[Name]  # Beyond the minimal standard.
+    severities: dict[Name, Severity] = {}
+    require: Requirements = Field(default_factory=Requirements)
+    waivers: list[PolicyWaiver] = []
 
     @field_validator("weights")
     @classmethod

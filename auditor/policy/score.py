@@ -7,9 +7,11 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from datetime import date
 from fractions import Fraction
 
 from auditor.policy.model import CATEGORIES, Policy
+from auditor.policy.waivers import assess
 from auditor.records.base import Level
 from auditor.records.claims import ClaimVerdict, ClaimVerdicts, Verdict
 from auditor.records.verdict import (
@@ -21,8 +23,10 @@ from auditor.records.verdict import (
     Finding,
     Findings,
     Gate,
+    Objection,
     Severity,
 )
+from auditor.wording import listing
 
 _GRAVEST_FIRST = (Severity.CRITICAL, Severity.MAJOR, Severity.MINOR)
 
@@ -40,20 +44,25 @@ def judge(
     checks: Checks,
     findings: Findings | Sequence[Finding],
     claim_verdicts: ClaimVerdicts | Sequence[ClaimVerdict],
+    *,
+    day: date = date.max,
+    objections: Sequence[Objection] = (),
 ) -> AuditVerdict:
-    found = findings.findings if isinstance(findings, Findings) else findings
+    """Waivers count if they hold on `day`. `objections` are those of the policy's requirements on the evidence."""
+    assessment = assess(policy, checks.checks, findings.findings if isinstance(findings, Findings) else findings, day)
+    # A waiver moves the gate. The standards and the band say what the evidence is, with or without one.
+    minimal_unmet = _unmet(policy.minimal_standard, checks.checks)
+    gold_unmet = _gold_unmet(policy, checks.checks)
+    found, checks = assessment.counted, checks.model_copy(update={"checks": assessment.checks})
     claims = claim_verdicts.claims if isinstance(claim_verdicts, ClaimVerdicts) else claim_verdicts
 
     tallies = _tallies(policy, checks.checks, found)
     score = _score(tallies)
-    minimal_unmet = _unmet(policy.minimal_standard, checks.checks)
-    made = {check.name for check in checks.checks}
-    gold_unmet = [*minimal_unmet, *_unmet(policy.gold_standard, checks.checks)]
-    gold_unmet += [name for name in policy.gold_standard if name not in made]
+    refusals, doubts = ([o.reason for o in objections if o.gate == gate] for gate in (Gate.FAIL, Gate.ESCALATE))
 
     rows = (
-        (Gate.FAIL, _critical_findings(found)),
-        (Gate.ESCALATE, _escalations(policy, checks, claims) + _held_back(policy, checks, found, score)),
+        (Gate.FAIL, _critical_findings(found) + _unmet_requirements(policy, checks, found) + refusals),
+        (Gate.ESCALATE, _escalations(policy, checks, claims) + _held_back(policy, checks, found, score) + doubts),
         (Gate.FAIL, _shortfall(score, policy.thresholds.conditional, "a conditional pass")),
         (Gate.CONDITIONAL_PASS, _conditions(policy, score, claims, minimal_unmet, checks.checks)),
     )
@@ -75,7 +84,8 @@ def judge(
             for tally in tallies
         ],
         minimal_standard_unmet=minimal_unmet,
-        gold_standard_unmet=list(dict.fromkeys(gold_unmet)),
+        gold_standard_unmet=gold_unmet,
+        waivers=assessment.waivers,
     )
 
 
@@ -126,6 +136,25 @@ def _unmet(names: Iterable[str], checks: Sequence[Check]) -> list[str]:
     return [name for name in names if name in wanting]
 
 
+def _gold_unmet(policy: Policy, checks: Sequence[Check]) -> list[str]:
+    made = {check.name for check in checks}
+    unmet = _unmet([*policy.minimal_standard, *policy.gold_standard], checks)
+    return list(dict.fromkeys([*unmet, *(name for name in policy.gold_standard if name not in made)]))
+
+
+def _unmet_requirements(policy: Policy, checks: Checks, findings: Sequence[Finding]) -> list[str]:
+    require, reasons = policy.require, []
+    if not checks.level.reaches(require.level):
+        reasons.append(f"This is a {checks.level} audit, and the policy requires a {require.level} one.")
+    barred = {"major": (), "minor": (Severity.MAJOR,), "none": (Severity.MAJOR, Severity.MINOR)}
+    for severity in barred[require.max_severity]:
+        if rules := list(_rules_at(severity, findings)):
+            reasons.append(f"The policy allows no {severity} finding, and there is one of {listing(rules, 8)}.")
+    if require.gold_standard and (unmet := _gold_unmet(policy, checks.checks)):
+        reasons.append(f"The policy requires the gold standard, which lacks {listing(unmet, 20)}.")
+    return reasons
+
+
 def _critical_findings(findings: Sequence[Finding]) -> list[str]:
     return [
         _sentence(_describe_findings(rule, Severity.CRITICAL, count))
@@ -136,7 +165,8 @@ def _critical_findings(findings: Sequence[Finding]) -> list[str]:
 def _escalations(policy: Policy, checks: Checks, claims: Sequence[ClaimVerdict]) -> list[str]:
     reasons = [check.reason or _sentence(_describe_unearned(check)) for check in checks.checks if check.escalates]
     results = {claim.verdict for claim in claims if claim.claim_type == "metrics"} - {Verdict.NOT_APPLICABLE}
-    if checks.level.reaches(Level.STANDARD) and results and not results & {Verdict.VERIFIED, Verdict.REFUTED}:
+    looks_at_results = checks.level.reaches(Level.STANDARD) and checks.focus in (None, "metrics")
+    if looks_at_results and results and not results & {Verdict.VERIFIED, Verdict.REFUTED}:
         reasons.append("The repository claims results, and the audit could confirm or refute none of them.")
     if checks.tolerance > policy.tolerance_ceiling:
         reasons.append(

@@ -4,24 +4,31 @@ import hashlib
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import UTC, date, datetime
 from pathlib import Path
 
-from auditor.attest.chain import verify_chain
-from auditor.attest.keys import PublicKey
+from auditor.attest.chain import Trusted, verify_chain
+from auditor.attest.trust import Trust
 from auditor.bundle import paths
-from auditor.bundle.reader import Bundle
+from auditor.bundle.archive import open_bundle
+from auditor.bundle.reader import Bundle, printable
 from auditor.errors import AuditError, EvidenceError, InputError
+from auditor.policy import baseline, custody, requirements
+from auditor.policy.attestations import statement_problems
 from auditor.policy.consistency import verified_evidence
+from auditor.policy.lineage import identify
 from auditor.policy.load import load_policy, parse_policy
+from auditor.policy.model import Policy
 from auditor.policy.score import judge
+from auditor.policy.waivers import assess
 from auditor.records.attestation import Chain
 from auditor.records.base import Level
-from auditor.records.claims import ClaimVerdicts
+from auditor.records.claims import ClaimVerdict, ClaimVerdicts
 from auditor.records.environment import EnvironmentReport
 from auditor.records.evidence import Evidence
-from auditor.records.judgement import AuditResult
+from auditor.records.judgement import AuditResult, BaselineComparison, CheckedArtifact, Judgement, Rebuild
 from auditor.records.repo import RepoManifest
-from auditor.records.verdict import AuditVerdict, Checks, Findings, Gate
+from auditor.records.verdict import AuditVerdict, Checks, Finding, Findings, Gate, Objection, strictest
 
 
 @dataclass(frozen=True)
@@ -30,6 +37,14 @@ class Demands:
     commit: str | None = None
     min_level: Level | None = None
     artifacts: Sequence[Path] = ()
+    rebuilds: Sequence[Path] = ()  # Bundles of `mlaudit rebuild`.
+    baseline: Path | None = None
+    fail_on: str = "gate"
+
+    def __post_init__(self) -> None:
+        if self.commit is not None and not re.fullmatch(r"[0-9a-fA-F]{7,64}", self.commit):
+            raise AuditError("--commit takes a commit id of at least 7 digits, as from `git rev-parse HEAD`")
+        baseline.check_options(self.baseline, self.fail_on)
 
 
 def read_result(bundle: Bundle, chain: Chain | None = None) -> AuditResult:
@@ -45,43 +60,101 @@ def read_result(bundle: Bundle, chain: Chain | None = None) -> AuditResult:
         checks=bundle.record(paths.CHECKS, Checks),
         findings=bundle.record(paths.FINDINGS, Findings).findings,
         claims=bundle.record(paths.CLAIM_VERDICTS, ClaimVerdicts).claims,
+        baseline=bundle.record(paths.BASELINE, BaselineComparison) if bundle.has(paths.BASELINE) else None,
         revision=bundle.record(paths.REPO_MANIFEST, RepoManifest).revision,
         isolation=bundle.record(paths.ENVIRONMENT_REPORT, EnvironmentReport).isolation,
         chain=chain,
     )
 
 
-def verify_bundle(bundle: Bundle, keys: Sequence[PublicKey], demands: Demands) -> tuple[AuditResult, Evidence]:
-    """Raises EvidenceError when the bundle does not verify, or is about another commit or artifact."""
-    own_policy, _ = load_policy(demands.policy)
-    digests = {artifact: _digest(artifact) for artifact in demands.artifacts}
-    if demands.commit is not None and not re.fullmatch(r"[0-9a-fA-F]{7,64}", demands.commit):
-        raise AuditError("--commit takes a commit id of at least 7 digits, as from `git rev-parse HEAD`")
-
-    chain = verify_chain(bundle, keys)
+def authenticate(bundle: Bundle, trusted: Trusted) -> tuple[AuditResult, Evidence]:
+    """The bundle's own conclusion, once its signatures hold and it agrees with itself. Raises EvidenceError."""
+    chain = verify_chain(bundle, trusted)
     evidence = verified_evidence(bundle, chain)
     result = read_result(bundle, chain)
-    _check_verdict(bundle, result, chain)
-    if problems := [*_commit_problems(evidence, demands.commit), *_artifact_problems(evidence, digests)]:
-        raise EvidenceError(*problems)
+    _check_verdict(bundle, evidence, result, chain)
+    if problems := list(statement_problems(bundle, evidence, result, chain)):
+        raise EvidenceError(*map(printable, problems))
+    return result, evidence
 
-    own = judge(own_policy, result.checks, result.findings, result.claims)
-    outcomes = [
-        (result.gate, result.reasons),
-        (own.gate, [f"Under policy {own.policy}: {r}" for r in own.reasons]),
+
+def authenticate_other(option: str, path: Path, trusted: Trusted) -> tuple[AuditResult, Evidence]:
+    """For a second bundle, whose faults must not be taken for those of the first."""
+    try:
+        with open_bundle(path) as bundle:
+            return authenticate(bundle, trusted)
+    except EvidenceError as error:
+        raise EvidenceError(*(f"{option} {path}: {problem}" for problem in error.problems)) from error
+
+
+def verify_bundle(bundle: Bundle, trusted: Trusted, demands: Demands) -> tuple[AuditResult, Evidence]:
+    """Raises EvidenceError when the bundle does not verify, or is about another commit or artifact."""
+    trust, now = Trust.of(trusted), datetime.now(UTC)
+    policy, _ = load_policy(demands.policy)
+    digests = {artifact: _digest(artifact) for artifact in demands.artifacts}
+    earlier = authenticate_other("--baseline", demands.baseline, trust)[0] if demands.baseline else None
+
+    result, evidence = authenticate(bundle, trust)
+    chain = result.chain
+    assert chain is not None
+    artifacts = [
+        CheckedArtifact(file=str(file), sha256=digest, **identify(evidence, digest).model_dump())
+        for file, digest in digests.items()
     ]
+    strangers = [printable(f"{a.file} (sha256 {a.sha256[:12]}…) {a.description}") for a in artifacts if not a.audited]
+    if problems := [*_commit_problems(evidence, demands.commit), *strangers]:
+        raise EvidenceError(*problems)
+    rebuilds = [_rebuild_of(chain, path, trust) for path in demands.rebuilds]
+
+    own = judged(policy, bundle, evidence, result.checks, result.findings, result.claims, now.date())
+    demanded = custody.objections(policy.require, chain, rebuilds, now)
     if demands.min_level and not chain.level.reaches(demands.min_level):
-        outcomes.append((Gate.FAIL, [f"This is a {chain.level} audit, and a {demands.min_level} one is required."]))
-    gate, reasons = max(outcomes, key=lambda outcome: list(Gate).index(outcome[0]))
-    return result.model_copy(update={"gate": gate, "reasons": reasons}), evidence
+        demanded.append(
+            Objection(Gate.FAIL, f"This is a {chain.level} audit, and a {demands.min_level} one is required.")
+        )
+    recorded = [Objection(result.gate, reason) for reason in result.reasons]
+    added = [reason for reason in own.verdict.reasons if (own.verdict.gate, reason) not in recorded]
+    under_own = [Objection(own.verdict.gate, f"Under policy {policy.name}: {reason}") for reason in added]
+    gate, reasons = strictest([*recorded, *under_own, *demanded], at_least=(result.gate, own.verdict.gate))
+    result = result.model_copy(
+        update={
+            "gate": gate,
+            "reasons": reasons,
+            "verifier_verdict": own.verdict,
+            "artifacts": artifacts,
+            "rebuilds": rebuilds,
+            "baseline": baseline.compare(earlier, own) if earlier else result.baseline,
+        }
+    )
+    return (baseline.gated_by_new(result, demanded) if demands.fail_on == "new" else result), evidence
 
 
-def _check_verdict(bundle: Bundle, result: AuditResult, chain: Chain) -> None:
+def judged(
+    policy: Policy,
+    bundle: Bundle,
+    evidence: Evidence,
+    checks: Checks,
+    findings: Sequence[Finding],
+    claims: list[ClaimVerdict],
+    day: date,
+) -> Judgement:
+    """What `policy` makes of an audit on `day`."""
+    unmet = requirements.objections(policy.require, bundle, evidence)
+    return Judgement(
+        verdict=judge(policy, checks, findings, claims, day=day, objections=unmet),
+        checks=checks,
+        findings=assess(policy, checks.checks, findings, day).findings,
+        claims=claims,
+    )
+
+
+def _check_verdict(bundle: Bundle, evidence: Evidence, result: AuditResult, chain: Chain) -> None:
     try:
         policy = parse_policy(bundle.read_bytes(paths.POLICY))
     except InputError as error:
         raise EvidenceError(f"{paths.POLICY} is malformed ({error})") from error
-    derived, recorded = judge(policy, result.checks, result.findings, result.claims), result.verdict
+    again = judged(policy, bundle, evidence, result.checks, result.findings, result.claims, chain.day)
+    derived, recorded = again.verdict, result.verdict
     if (derived.gate, derived.score, derived.band, chain.level) != (
         recorded.gate,
         recorded.score,
@@ -92,10 +165,28 @@ def _check_verdict(bundle: Bundle, result: AuditResult, chain: Chain) -> None:
             f"{paths.VERDICT} says {recorded.gate} with score {recorded.score} ({recorded.level}), but the "
             f"bundle's policy and findings give {derived.gate} with score {derived.score} ({chain.level})"
         )
+    if (derived.policy, derived.waivers) != (recorded.policy, recorded.waivers):
+        raise EvidenceError(f"{paths.VERDICT} does not show the name and the waivers of {paths.POLICY}")
+    if again.findings != result.findings:
+        raise EvidenceError(f"{paths.FINDINGS} has other severities or waivers than {paths.POLICY} gives")
     if result.checks.level != chain.level:
         raise EvidenceError(
             f"{paths.CHECKS} is for a {result.checks.level} audit, and the links for a {chain.level} one"
         )
+
+
+def _rebuild_of(chain: Chain, path: Path, trust: Trust) -> Rebuild:
+    result, evidence = authenticate_other("--rebuild", path, trust)
+    original, comparison = evidence.repo.rebuild_of, evidence.rebuild
+    if not (original and comparison and original.manifest_sha256 == chain.manifest_sha256):
+        raise EvidenceError(f"--rebuild {path} is no rebuild of this audit")
+    assert result.chain is not None
+    return Rebuild(
+        bundle=str(path),
+        chain=result.chain.model_copy(update={"steps": []}),
+        matches=not comparison.changes and not comparison.differences,
+        isolated=result.isolation.isolated,
+    )
 
 
 def _commit_problems(evidence: Evidence, commit: str | None) -> Iterator[str]:
@@ -106,17 +197,6 @@ def _commit_problems(evidence: Evidence, commit: str | None) -> Iterator[str]:
         yield f"the bundle is the audit of a {revision.origin}, not of commit {commit}"
     elif not revision.commit.startswith(commit.lower()):
         yield f"the bundle is the audit of commit {revision.commit}, not of {commit}"
-
-
-def _artifact_problems(evidence: Evidence, digests: dict[Path, str]) -> Iterator[str]:
-    """An artifact is audited when the run wrote it, or read it from the commit or an input."""
-    outputs = evidence.outputs.outputs if evidence.outputs else []
-    read = {path for receipt in evidence.workflows for path in receipt.files_read} - {o.path for o in outputs}
-    audited = {output.sha256 for output in outputs}
-    audited |= {entry.sha256 for entry in (*evidence.inventory, *evidence.repo.inputs) if entry.path in read}
-    for artifact, digest in digests.items():
-        if digest not in audited:
-            yield f"{artifact} (sha256 {digest[:12]}…) is no file that the audited run wrote or read"
 
 
 def _digest(artifact: Path) -> str:

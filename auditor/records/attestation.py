@@ -1,5 +1,6 @@
 """What the signed links and the manifest say about a bundle."""
 
+from datetime import UTC, date, datetime
 from typing import Final, Literal
 
 from auditor.records.base import Level, Record
@@ -66,6 +67,11 @@ class SealedChain(Record):
     created: str
     steps: list[SealedStep]
     manifest_sha256: str | None = None  # None until the last step is sealed.
+
+    @property
+    def day(self) -> date:
+        """On which the audit began, and so the day on which its own waivers must hold."""
+        return datetime.fromisoformat(self.created).astimezone(UTC).date()
 
 
 class Chain(SealedChain):

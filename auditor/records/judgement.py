@@ -1,9 +1,14 @@
+from typing import Literal
+
 from auditor.records.attestation import Chain
 from auditor.records.base import Record
 from auditor.records.claims import ClaimVerdict
 from auditor.records.environment import Isolation
+from auditor.records.lineage import Artifact
 from auditor.records.repo import Revision
 from auditor.records.verdict import AuditVerdict, Checks, Finding, Gate
+
+FailOn = Literal["gate", "new"]
 
 
 class BaselineComparison(Record):
@@ -29,6 +34,27 @@ class Judgement(Record):
     baseline: BaselineComparison | None = None
 
 
+class CheckedArtifact(Artifact):
+    file: str  # As the verifier named it.
+    sha256: str
+
+
+class Rebuild(Record):
+    """A verified rebuild of the audit in hand."""
+
+    bundle: str
+    chain: Chain  # Without its steps.
+    matches: bool
+    isolated: bool
+
+
+class GateByNew(Record):
+    """With `--fail-on new`, this sets the exit status in place of the gate."""
+
+    gate: Gate
+    reasons: list[str] = []
+
+
 class AuditResult(Judgement):
     """A bundle's conclusion, as the commands print it and the Python API returns it."""
 
@@ -41,7 +67,10 @@ class AuditResult(Judgement):
     isolation: Isolation
     chain: Chain | None = None  # None when the bundle was read without verifying it.
     verifier_verdict: AuditVerdict | None = None  # Under the verifier's policy, with that policy's waivers.
+    artifacts: list[CheckedArtifact] = []
+    rebuilds: list[Rebuild] = []
+    by_new: GateByNew | None = None
 
     @property
     def exit_code(self) -> int:
-        return self.gate.exit_code
+        return (self.by_new or self).gate.exit_code

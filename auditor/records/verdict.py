@@ -1,8 +1,9 @@
 """Checks, findings and the gate that follows from them."""
 
+from collections.abc import Iterable
 from datetime import date
 from enum import StrEnum
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from auditor.records.base import Focus, Level, Record
 
@@ -92,6 +93,20 @@ class Gate(StrEnum):
     @property
     def exit_code(self) -> int:
         return {Gate.FAIL: 1, Gate.ESCALATE: 3}.get(self, 0)
+
+
+class Objection(NamedTuple):
+    """A reason why the gate can be no better than this."""
+
+    gate: Gate
+    reason: str
+
+
+def strictest(objections: Iterable[Objection], at_least: Iterable[Gate] = ()) -> tuple[Gate, list[str]]:
+    """The strictest gate, with the reasons for it."""
+    raised = list(objections)
+    gate = max([Gate.PASS, *at_least, *(objection.gate for objection in raised)], key=list(Gate).index)
+    return gate, list(dict.fromkeys(objection.reason for objection in raised if objection.gate == gate))
 
 
 class CategoryScore(Record):

@@ -1,16 +1,17 @@
-"""The earlier audits that `--against` names. They are verified before any work begins."""
+"""The earlier audits that `--against` and `--baseline` name. They are verified before any work begins."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from auditor.attest.keys import PublicKey, load_trusted_keys
-from auditor.bundle.reader import Bundle
+from auditor.attest.trust import Trust
+from auditor.bundle.archive import open_bundle
 from auditor.errors import AuditError, EvidenceError
 from auditor.policy.consistency import read_predictions
-from auditor.policy.verify import Demands, verify_bundle
+from auditor.policy.verify import authenticate
 from auditor.records.evidence import Evidence
+from auditor.records.judgement import AuditResult
 
 if TYPE_CHECKING:
     from auditor.recompute.frozen import Frozen
@@ -23,17 +24,23 @@ class EarlierAudit:
     predictions: Mapping[str, "Frozen"]
 
 
-def read_earlier(bundles: Sequence[Path], own_key: PublicKey, other_keys: Sequence[Path]) -> list[EarlierAudit]:
-    keys = [own_key, *(load_trusted_keys(other_keys) if other_keys else [])]
-    return [_read(path, keys) for path in bundles]
-
-
-def _read(path: Path, keys: Sequence[PublicKey]) -> EarlierAudit:
-    bundle = Bundle(path)
+def read_earlier(path: Path, trust: Trust) -> EarlierAudit:
     try:
-        result, evidence = verify_bundle(bundle, keys, Demands())
+        with open_bundle(path) as bundle:
+            result, evidence = authenticate(bundle, trust)
+            predictions = read_predictions(bundle, evidence.metrics.evaluations)
     except EvidenceError as error:
         hint = "if another key signed it, name that with --against-key"
         raise AuditError(f"--against {path} does not verify ({error.problems[0]}); {hint}") from error
     assert result.chain is not None
-    return EarlierAudit(result.chain.audit_id, evidence, read_predictions(bundle, evidence.metrics.evaluations))
+    return EarlierAudit(result.chain.audit_id, evidence, predictions)
+
+
+def read_baseline(path: Path, trust: Trust) -> AuditResult:
+    try:
+        with open_bundle(path) as bundle:
+            return authenticate(bundle, trust)[0]
+    except EvidenceError as error:
+        # On `run`, --key is the key that signs.
+        problems = (problem.replace("with --key", "with --baseline-key") for problem in error.problems)
+        raise EvidenceError(*(f"--baseline {path}: {problem}" for problem in problems)) from error

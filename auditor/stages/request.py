@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol, get_args
+from typing import Any, Protocol, Self, get_args
 
 from auditor.errors import AuditError
 from auditor.records.base import Focus, Level
@@ -13,6 +13,10 @@ def parse_level(name: str) -> Level:
     if name not in list(Level):
         raise AuditError(f"there is no level named {name!r}; the levels are {', '.join(Level)}")
     return Level(name)
+
+
+_PATHS = ("out", "claims", "key", "advisories", "layout", "trust_config", "trust_store", "baseline")
+_LISTS_OF_PATHS = ("against", "against_keys", "baseline_keys")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,6 +52,21 @@ class AuditRequest:
     seeds: int = 8  # How many runs with other seeds.
     jobs: int | None = None  # How many challenge runs go side by side.
     resume: bool = True
+    sign: str = "key"  # Or "sigstore".
+    layout: Path | None = None  # Signed by an owner, for `key`.
+    trust_config: Path | None = None  # Of a private Sigstore instance.
+    trust_store: Path | None = None
+    baseline: Path | None = None
+    baseline_keys: Sequence[Path] = ()
+    fail_on: str = "gate"
+
+    @classmethod
+    def of(cls, **options: Any) -> Self:
+        """From options as a command line or a script gives them: paths and the level as text, None for the default."""
+        given = {name: value for name, value in options.items() if value is not None}
+        given |= {name: Path(given[name]) for name in _PATHS if name in given}
+        given |= {name: tuple(map(Path, given[name])) for name in _LISTS_OF_PATHS if name in given}
+        return cls(**given | {"level": parse_level(given.get("level", Level.QUICK))})
 
     def __post_init__(self) -> None:
         for name in ("timeout", "memory"):
@@ -63,6 +82,10 @@ class AuditRequest:
             raise AuditError(f"--focus takes one of {', '.join(get_args(Focus))}")
         if (self.against or self.budget) and self.level != Level.FORENSIC:
             raise AuditError(f"--{'against' if self.against else 'budget'} needs --level forensic")
+        if self.sign not in ("key", "sigstore"):
+            raise AuditError("--sign takes key or sigstore")
+        if self.sign == "sigstore" and (self.key or self.layout):
+            raise AuditError(f"--sign sigstore makes a key of its own; leave out --{'key' if self.key else 'layout'}")
         if self.redact and (self.vendor or self.include_values):
             other = "--vendor" if self.vendor else "--include-values"
             raise AuditError(f"--redact keeps data out of the bundle and {other} puts it in; choose one")

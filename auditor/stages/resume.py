@@ -18,8 +18,8 @@ from auditor.stages.signing import Signing
 
 _FIRST_RUN = "first-run"
 _COMMANDS = "commands.json"
-# These may be raised or lowered for the rest of the audit.
-_FREE_OPTIONS = ("resume", "jobs", "budget")
+# These may change for the rest of the audit.
+_FREE_OPTIONS = ("resume", "jobs", "budget", "baseline", "baseline_keys", "fail_on", "trust_store")
 _Commands = list[tuple[Receipt, list[Output]]]
 
 

@@ -1,24 +1,25 @@
 """Verifies the evidence so far, then judges it and writes the report."""
 
-from auditor.attest.chain import verify_chain
-from auditor.attest.keys import PublicKey
 from auditor.bundle import paths
 from auditor.claims.verdicts import decide
+from auditor.policy.baseline import compare
 from auditor.policy.consistency import verified_evidence
-from auditor.policy.score import judge
+from auditor.policy.verify import judged
 from auditor.records.claims import ClaimVerdicts
-from auditor.records.judgement import Judgement
+from auditor.records.judgement import AuditResult
 from auditor.records.verdict import Checks, Findings
+from auditor.report.ml_bom import ml_bom
 from auditor.rules.coverage import not_assessed
 from auditor.rules.engine import apply_rules
 from auditor.stages.context import Audit
 from auditor.stages.documents import write_reports
 from auditor.stages.model_card import describe_models
+from auditor.stages.signing import Signing
 
 
-def conclude(audit: Audit, policy_file: bytes, signer: PublicKey) -> None:
+def conclude(audit: Audit, policy_file: bytes, signing: Signing, baseline: AuditResult | None) -> None:
     writer = audit.writer
-    chain = verify_chain(writer.bundle, [signer], complete=False)
+    chain = signing.so_far(writer.bundle)
     evidence = verified_evidence(writer.bundle, chain)
 
     made, findings = apply_rules(evidence)
@@ -31,14 +32,19 @@ def conclude(audit: Audit, policy_file: bytes, signer: PublicKey) -> None:
         not_assessed=not_assessed(evidence.level),
         tolerance=max(evidence.repo.tolerance.claims, evidence.repo.tolerance.rerun, *declared),
     )
-    judgement = Judgement(
-        verdict=judge(audit.policy, checks, findings, claims), checks=checks, findings=findings, claims=claims
-    )
+    judgement = judged(audit.policy, writer.bundle, evidence, checks, findings, claims, chain.day)
+    if baseline:
+        comparison = compare(baseline, judgement)
+        judgement = judgement.model_copy(update={"baseline": comparison})
+        writer.write_record(paths.BASELINE, comparison)
     writer.write(paths.POLICY, policy_file)
     writer.write_record(paths.CHECKS, checks)
-    writer.write_record(paths.FINDINGS, Findings(findings=findings))
+    writer.write_record(paths.FINDINGS, Findings(findings=judgement.findings))
     writer.write_record(paths.CLAIM_VERDICTS, ClaimVerdicts(claims=claims))
     writer.write_record(paths.VERDICT, judgement.verdict)
     describe_models(audit, evidence, judgement, chain)
+    if evidence.has_sbom:
+        writer.write(paths.ML_BOM, ml_bom(writer.bundle, evidence, judgement, chain))
+    signing.attest(writer, evidence, judgement, chain)
     write_reports(audit, evidence, judgement, chain)
     audit.progress.detail(judgement.verdict.gate)

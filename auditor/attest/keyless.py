@@ -1,0 +1,131 @@
+"""Sigstore: binds one audit's layout, and so the key in it, to an identity. sigstore is slow to import."""
+
+import json
+import logging
+import os
+import sys
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from cryptography import x509
+
+from auditor.attest import statement
+from auditor.attest.envelope import PAYLOAD_TYPE
+from auditor.attest.trust import Identity, Trust
+from auditor.bundle import paths
+from auditor.bundle.reader import printable
+from auditor.errors import AuditError, EvidenceError
+from auditor.files import TEXT_LIMIT, decode, sha256_bytes
+from auditor.wording import shorten
+
+if TYPE_CHECKING:
+    from sigstore.models import Bundle, ClientTrustConfig
+    from sigstore.oidc import IdentityToken
+
+SIGNER_TYPE = statement.own_type("signer")
+TOKEN_VARIABLE = "SIGSTORE_ID_TOKEN"
+
+_ISSUER = x509.ObjectIdentifier("1.3.6.1.4.1.57264.1.1")
+
+
+@dataclass(frozen=True)
+class Binding:
+    identity: Identity
+    audit_id: str
+    logged: str | None  # The log's own time, where it gives one.
+
+
+def bind(layout: bytes, audit_id: str, config_file: Path | None) -> tuple[bytes, Identity]:
+    """A Sigstore bundle, and the identity in it. With no `config_file` this writes to the public log."""
+    from sigstore.dsse import Statement
+    from sigstore.sign import SigningContext
+
+    claim = statement.make({paths.LAYOUT: sha256_bytes(layout)}, SIGNER_TYPE, {"auditId": audit_id})
+    try:
+        # The token comes first where it can, so that a job without one contacts nobody.
+        token = _ambient_token()
+        config = _config(config_file, offline=False)
+        with SigningContext.from_trust_config(config).signer(token or _login(config)) as signer:
+            signed = signer.sign_dsse(Statement(claim.payload()))
+        return signed.to_json().encode(), _identity_in(signed)
+    except AuditError:
+        raise
+    except Exception as error:  # The library lets out the errors of its HTTP, JSON and X.509 parts.
+        raise AuditError(f"cannot sign with Sigstore: {_cause(error)}") from error
+
+
+def verify_binding(data: bytes, layout_sha256: str, trust: Trust) -> Binding:
+    """Offline. Raises EvidenceError unless a trusted identity signed this layout."""
+    from sigstore.models import Bundle
+    from sigstore.verify import Verifier, policy
+
+    config = _config(trust.sigstore_config, offline=True)
+    try:
+        signed = Bundle.from_json(data)
+        identity = _identity_in(signed)
+        expected = policy.Identity(identity=identity.subject, issuer=identity.issuer)
+        payload_type, payload = Verifier(trusted_root=config.trusted_root).verify_dsse(signed, expected)
+        logged = json.loads(signed.to_json())["verificationMaterial"]["tlogEntries"][0].get("integratedTime")
+    except Exception as error:
+        hint = "" if trust.sigstore_config else "; a private instance needs --trust-config"
+        raise EvidenceError(printable(f"{paths.SIGSTORE} does not verify: {_cause(error)}{hint}")) from error
+    if identity not in trust.identities:
+        raise EvidenceError(
+            printable(f"the bundle is signed by {identity.subject} (issuer {identity.issuer}), which is not trusted")
+        )
+    claim = statement.parse(payload, paths.SIGSTORE, SIGNER_TYPE)
+    if payload_type != PAYLOAD_TYPE or claim.subjects != {paths.LAYOUT: layout_sha256}:
+        raise EvidenceError(f"{paths.LAYOUT} is not the layout that {paths.SIGSTORE} signs")
+    when = f"{datetime.fromtimestamp(int(logged), UTC):%Y-%m-%dT%H:%M:%SZ}" if int(logged or 0) else None
+    return Binding(identity, str(claim.predicate.get("auditId")), when)
+
+
+def _config(path: Path | None, *, offline: bool) -> "ClientTrustConfig":
+    from sigstore.models import ClientTrustConfig
+
+    logging.getLogger("sigstore").setLevel(logging.ERROR)  # It warns that offline is offline.
+    try:
+        if path is None:
+            return ClientTrustConfig.production(offline=offline)
+        with path.open("rb") as file:
+            return ClientTrustConfig.from_json(decode(file.read(TEXT_LIMIT)))
+    except OSError as error:
+        raise AuditError(
+            f"cannot read the Sigstore configuration {path or error.filename}: {error.strerror}"
+        ) from error
+    except ValueError as error:
+        raise AuditError(f"{path or 'the cached root'} is not a Sigstore client trust configuration") from error
+
+
+def _ambient_token() -> "IdentityToken | None":
+    """None where a person can log in instead."""
+    from sigstore.oidc import IdentityToken, detect_credential
+
+    in_ci = bool(os.environ.get("CI"))
+    if raw := os.environ.get(TOKEN_VARIABLE) or (detect_credential() if in_ci else None):
+        return IdentityToken(raw.strip())
+    if in_ci or sys.stdin is None or not sys.stdin.isatty():
+        raise AuditError(
+            f"--sign sigstore found no identity: let the CI job have an OIDC token, set {TOKEN_VARIABLE}, "
+            "or run in a terminal to log in"
+        )
+    return None
+
+
+def _login(config: "ClientTrustConfig") -> "IdentityToken":
+    from sigstore.oidc import Issuer
+
+    return Issuer(config.signing_config.get_oidc_url()).identity_token()
+
+
+def _identity_in(signed: "Bundle") -> Identity:
+    extensions = signed.signing_certificate.extensions
+    (name,) = extensions.get_extension_for_class(x509.SubjectAlternativeName).value
+    subject = name.value.decode() if isinstance(name.value, bytes) else str(name.value)
+    return Identity(subject, extensions.get_extension_for_oid(_ISSUER).value.public_bytes().decode())
+
+
+def _cause(error: BaseException) -> str:
+    return shorten(str(error) or str(error.__cause__ or "") or type(error).__name__, 200)

@@ -1,0 +1,106 @@
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option, Typer
+
+from auditor.cli import options
+from auditor.errors import AuditError
+
+if TYPE_CHECKING:
+    from auditor.attest.store import TrustedSigner
+
+app = Typer(help="Keep the list of trusted, retired and revoked signers.", rich_markup_mode=None)
+
+Name = Annotated[str, Argument(metavar="NAME", help="The signer's name in the store.")]
+Key = Annotated[Path | None, Option(metavar="NAME.pub", help="Its public key.")]
+Store = Annotated[Path | None, Option("--trust-store", metavar="FILE", help="Default: your own store.")]
+At = Annotated[
+    datetime | None,
+    Option(metavar="TIME", formats=["%Y-%m-%d", "%Y-%m-%dT%H:%M:%SZ"], help="In UTC. Default: now."),
+]
+
+
+@app.command()
+def add(
+    name: Name, key: Key = None, identity: options.Identity = None, issuer: options.Issuer = None, store: Store = None
+) -> None:
+    """Trust a key, or a Sigstore identity."""
+    from auditor.attest.store import change_store
+
+    signer = _signer(name, key, identity, issuer)
+    change_store(store, lambda known: known.with_signer(signer))
+    print(f"{name} is trusted.")
+
+
+@app.command()
+def rotate(
+    name: Name,
+    key: Key = None,
+    identity: options.Identity = None,
+    issuer: options.Issuer = None,
+    at: At = None,
+    store: Store = None,
+) -> None:
+    """Retire a signer's keys, and trust its new one."""
+    from auditor.attest.store import change_store
+
+    signer, when = _signer(name, key, identity, issuer), _moment(at)
+    change_store(store, lambda known: known.with_retired(name, when).with_signer(signer))
+    print(f"{name} has a new key. Its earlier ones count for audits that began by {when:%Y-%m-%d %H:%M} UTC.")
+
+
+@app.command()
+def retire(name: Name, at: At = None, store: Store = None) -> None:
+    """Refuse a signer's later audits, and keep trusting its earlier ones."""
+    from auditor.attest.store import change_store
+
+    when = _moment(at)
+    change_store(store, lambda known: known.with_retired(name, when))
+    print(f"{name} counts for audits that began by {when:%Y-%m-%d %H:%M} UTC.")
+
+
+@app.command()
+def revoke(
+    signer: Annotated[str, Argument(metavar="NAME|KEYID|NAME.pub", help="A name stands for all of its keys.")],
+    reason: Annotated[str, Option(help="Shown with every refusal.")],
+    store: Store = None,
+) -> None:
+    """Refuse all that a key has signed, whenever it says that it did."""
+    from auditor.attest.store import change_store
+
+    change_store(store, lambda known: known.with_revoked(known.meant_by(signer), reason))
+    print(f"{signer} is revoked.")
+
+
+@app.command("list")
+def list_signers(store: Store = None) -> None:
+    """Show the store."""
+    from auditor.attest.store import read_store
+    from auditor.bundle.reader import printable
+
+    known = read_store(store)
+    states = {s.who: f"retired {s.retired:%Y-%m-%d}" if s.retired else "trusted" for s in known.signers}
+    states |= {revocation.who: f"revoked: {revocation.reason}" for revocation in known.revoked}
+    names = {signer.who: signer.name for signer in known.signers}
+    width = max(map(len, names.values()), default=1)
+    for who, state in states.items():
+        shown = who if isinstance(who, str) else f"{who.subject} ({who.issuer})"
+        print(printable(f"{names.get(who, '-'):<{width}}  {shown}  {state}"))
+    if not states:
+        print("The trust store is empty.")
+
+
+def _signer(name: str, key: Path | None, identity: str | None, issuer: str | None) -> "TrustedSigner":
+    from auditor.attest.keys import load_trusted_keys, public_pem
+    from auditor.attest.store import TrustedSigner
+
+    pem = public_pem(load_trusted_keys([key])[0]).decode() if key else None
+    try:
+        return TrustedSigner(name=name, key=pem, identity=identity, issuer=issuer)
+    except ValueError as error:
+        raise AuditError("give a name, and either --key or both --identity and --issuer") from error
+
+
+def _moment(at: datetime | None) -> datetime:
+    return at.replace(tzinfo=UTC) if at else datetime.now(UTC).replace(microsecond=0)

@@ -1,0 +1,106 @@
+"""Tells an audit's new findings from those that an earlier audit had too."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Hashable, Sequence
+from pathlib import Path
+from typing import get_args
+
+from auditor.errors import AuditError
+from auditor.records.judgement import AuditResult, BaselineComparison, FailOn, GateByNew, Judgement
+from auditor.records.verdict import Finding, Gate, Objection, Severity, strictest
+from auditor.wording import count, listing
+
+_NUMBER = re.compile(r"(?<![^\W\d])(?<!\d)\d+(?:[.,]\d+)*")  # But not the digits in a name, such as "f1".
+
+
+def _code(finding: Finding) -> str:
+    return "".join(finding.source_line.split()).replace("'", '"')
+
+
+def _words(finding: Finding) -> str:
+    """Messages hold line numbers, counts and scores, and they name the file."""
+    return _NUMBER.sub("#", finding.message.replace(finding.file, "") if finding.file else finding.message)
+
+
+# From the surest likeness to the loosest. None uses a line number; None as a key matches nothing.
+_LIKENESSES: Sequence[Callable[[Finding], Hashable | None]] = (
+    lambda f: (f.file, _code(f), f.message),
+    lambda f: (f.file, _code(f), _words(f)),  # Other lines moved, or the data changed.
+    lambda f: (_code(f), _words(f)) if f.source_line else None,  # The code moved to another file.
+    lambda f: (f.file, _code(f)) if f.source_line else None,  # Another release words it differently.
+    lambda f: (f.file, _words(f)),  # The line was edited, and the fault is still there.
+)
+
+
+def compare(baseline: AuditResult, now: Judgement) -> BaselineComparison:
+    assert baseline.chain is not None, "a baseline is verified before it is used"
+    paired = _pairs(baseline.findings, now.findings)
+    gone = [finding for index, finding in enumerate(baseline.findings) if index not in paired.values()]
+    unlisted_then, unlisted_now = (_unlisted(side.findings) for side in (baseline, now))
+    new, standing = [], []
+    for index, finding in enumerate(now.findings):
+        is_old = index in paired and not _is_graver(finding, baseline.findings[paired[index]])
+        has_grown = finding.more and unlisted_now[finding.rule] > unlisted_then[finding.rule]
+        (standing if is_old and not has_grown else new).append(finding)
+    # A finding is fixed only if its rule looked again, and listed all that it found.
+    looked = {c.name for c in now.checks.checks if c.status != "skipped" and not unlisted_now[c.name]}
+    return BaselineComparison(
+        audit_id=baseline.chain.audit_id,
+        revision=baseline.revision,
+        new=new,
+        standing=standing,
+        fixed=[finding for finding in gone if finding.rule in looked],
+        unchecked=[finding for finding in gone if finding.rule not in looked],
+        new_escalations=_new_escalations(baseline, now),
+    )
+
+
+def check_options(baseline: Path | None, fail_on: str) -> None:
+    if fail_on not in get_args(FailOn):
+        raise AuditError(f"--fail-on takes one of {', '.join(get_args(FailOn))}")
+    if fail_on == "new" and baseline is None:
+        raise AuditError("--fail-on new needs --baseline BUNDLE, to tell what is new")
+
+
+def gated_by_new(result: AuditResult, demanded: Sequence[Objection] = ()) -> AuditResult:
+    """For `--fail-on new`. What the verifier `demanded` of the signer, the age or the level still counts."""
+    assert result.baseline is not None
+    serious = [f for f in result.baseline.new if f.severity != Severity.MINOR and f.waiver is None]
+    found = f"{count(len(serious), 'new critical or major finding')}: {listing(sorted({f.rule for f in serious}), 6)}."
+    objections = [Objection(Gate.FAIL, found)] if serious else []
+    objections += [Objection(Gate.ESCALATE, reason) for reason in result.baseline.new_escalations]
+    gate, reasons = strictest([*objections, *demanded])
+    return result.model_copy(update={"by_new": GateByNew(gate=gate, reasons=reasons)})
+
+
+def _pairs(old: Sequence[Finding], new: Sequence[Finding]) -> dict[int, int]:
+    """From the index of a new finding to that of its old self. Each is used once, so a copy is new."""
+    paired: dict[int, int] = {}
+    for likeness in _LIKENESSES:
+        waiting: dict[Hashable, list[int]] = {}
+        for index, finding in enumerate(old):
+            if index not in paired.values() and (key := likeness(finding)) is not None:
+                waiting.setdefault((finding.rule, key), []).append(index)
+        for index, finding in enumerate(new):
+            if index not in paired and (alike := waiting.get((finding.rule, likeness(finding)))):
+                paired[index] = alike.pop(0)
+    return paired
+
+
+def _is_graver(finding: Finding, before: Finding) -> bool:
+    now, then = (list(Severity).index(each.rule_severity or each.severity) for each in (finding, before))
+    return now < then
+
+
+def _unlisted(findings: Sequence[Finding]) -> Counter[str]:
+    return Counter({finding.rule: finding.more for finding in findings if finding.more})
+
+
+def _new_escalations(baseline: Judgement, now: Judgement) -> list[str]:
+    """An audit that could not look finds nothing new, and must not pass for that."""
+    known = {check.name for check in baseline.checks.checks if check.escalates} - {"focus"}
+    waived = {waiver.rule for waiver in now.verdict.waivers if waiver.status == "applied"}
+    known |= waived - {finding.rule for finding in now.findings if finding.waiver is None}
+    fresh = [check for check in now.checks.checks if check.escalates and check.name not in known]
+    return list(dict.fromkeys(check.reason or f'The check "{check.title}" needs a review.' for check in fresh))
