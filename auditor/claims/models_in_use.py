@@ -37,4 +37,7 @@ def models_in_use(evidence: Evidence) -> list[ModelInUse]:
         for model in models.values()
         if model.evaluations or (model.fit and model.files and model.fit.task != "transformer")
     ]
+    # A cross-validation beside a fit of the same class only chose its settings.
+    fitted = {model.estimator for model in in_use if model.fit}
+    in_use = [model for model in in_use if model.fit or model.files or model.estimator not in fitted]
     return sorted(in_use, key=lambda model: (not model.files, reported.isdisjoint(e.id for e in model.evaluations)))

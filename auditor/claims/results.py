@@ -13,12 +13,13 @@ from auditor.claims.agreement import (
     shown_like,
     spread_agrees,
 )
+from auditor.claims.headline import value_title
 from auditor.claims.outcome import Outcome
 from auditor.claims.reported import fabricated_values
 from auditor.claims.spread import spread_of
 from auditor.records.claims import Claim, MetricStatement, Verdict
 from auditor.records.evidence import Evidence
-from auditor.records.metrics import METRICS, Evaluation, MetricValue, ReportedValue
+from auditor.records.metrics import Evaluation, MetricValue, ReportedValue
 from auditor.wording import count
 
 # Relative gaps that other package versions, or another draw of an unseeded run, can explain.
@@ -67,7 +68,8 @@ class _Result:
             return self._outcome(Verdict.INCONCLUSIVE, elsewhere, ", which is not what the claim reads as")
         if not values:
             return self._untested(bool(scope), bool(named.evaluations))
-        nearest = min([v for v in values if self._is_usual(v)] or values, key=self._gap)
+        final = [v for v in values if not v.evaluation.interim] or values
+        nearest = min([v for v in final if self._is_usual(v)] or final, key=self._gap)
         if doubt := self._doubt_of_mismatch(nearest, values, named):
             return self._outcome(Verdict.INCONCLUSIVE, nearest, f", but {doubt}")
         note = f"; {said.written} is its result on {self._describe_rows(elsewhere.evaluation)}" if elsewhere else ""
@@ -78,6 +80,13 @@ class _Result:
 
     def _values(self, evaluations: Sequence[Evaluation]) -> list[_Recomputed]:
         found = [_Recomputed(e, value) for e in evaluations for value in e.values if is_named_by(self._said, value)]
+        # A script may score the predictions of all its folds together.
+        pooled = (
+            _Recomputed(f.evaluation, f.value.model_copy(update={"value": f.value.pooled}))
+            for f in list(found)
+            if f.value.pooled is not None
+        )
+        found += filter(self._was_reported, pooled)
         if label := self._said.class_label:
             # A report may call classes by names that the labels do not have.
             return [f for f in found if (f.value.class_label or "").casefold() == label.casefold()] or found
@@ -133,6 +142,10 @@ class _Result:
         evaluation, rerun = found.evaluation, self._evidence.rerun
         if evaluation.labels != "data":
             return "its labels could not be traced to the data"
+        if evaluation.doubt:
+            return evaluation.doubt
+        if evaluation.interim and self._said.split in ("test", None) and not self._said.iteration:
+            return f"that was after {count(evaluation.step or 0, 'step')}, with weights that were not kept"
         if not evaluation.whole:
             return "that is only a part of the split"
         if evaluation.fitted_rows and evaluation.split != "train":
@@ -250,10 +263,8 @@ class _Result:
 
     def _outcome(self, verdict: Verdict, found: _Recomputed, more: str, equals: Sequence[_Recomputed] = ()) -> Outcome:
         evaluation, value = found.evaluation, found.value
-        average = f"{value.average} " if value.average not in (None, "binary") else ""
-        label = f" for class {value.class_label}" if value.class_label else ""
         reason = (
-            f"{evaluation.estimator}'s {average}{METRICS[value.metric].title}{label} on "
+            f"{evaluation.estimator}'s {value_title(value)} on "
             f"{self._describe_rows(evaluation)} is {shown_like(self._said, value.value)}{more}"
         )
         return Outcome(

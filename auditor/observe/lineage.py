@@ -3,7 +3,7 @@
 import json
 
 from auditor.claims.headline import headline_values, value_title
-from auditor.observe.training import is_model_file
+from auditor.observe.checkpoints import is_model_file
 from auditor.records.evidence import Evidence
 from auditor.records.lineage import COMMIT, Edge, Gap, Lineage, Node, Relation, metrics_id
 from auditor.records.metrics import Evaluation
@@ -132,6 +132,8 @@ class _Drawing:
             self._join([fit.loop.continues], "initialises", fit.id)
         elif fit.loop and fit.loop.started_from == "elsewhere":
             self._start(fit, fit.loop.initial_state)
+        elif fit.initial_state:
+            self._start(fit, fit.initial_state)
 
     def _start(self, fit: Fit, state: str | None) -> None:
         earlier = [n.id for n in self._nodes.values() if n.kind == "fit" and n.digest == state and n.id != fit.id]

@@ -1,5 +1,6 @@
 """The labelled numbers that a run printed or saved, and what each of them turns out to be."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -10,12 +11,14 @@ from auditor.claims.extract.console import read_output
 from auditor.claims.extract.metrics_files import read_metrics_file
 from auditor.observe import events
 from auditor.observe.trace import Trace
+from auditor.observe.tuning_events import Tried, Tuned
 from auditor.records.base import Site
 from auditor.records.claims import MetricStatement
 from auditor.records.metrics import METRICS, Evaluation, MetricCall, MetricValue, ReportedValue
 from auditor.wording import shorten
 
 MOST_REPORTED = 2000
+_BOOSTING_ROUND = re.compile(r"\[\d+\]\s")
 _LONGEST_LOG = 2**20  # Results stand at the end of a long log.
 
 
@@ -34,6 +37,24 @@ def reported_values(
     own_scores = [score for fit in trace.of(events.Fitted) for score in fit.scores]
     found = list(_read(outputs, trace))[-MOST_REPORTED:]
     return [_explained(value, evaluations, calls, own_scores) for value in found]
+
+
+def with_library_scores(values: Sequence[ReportedValue], trace: Trace) -> list[ReportedValue]:
+    """Explains a booster's log and a tuner's scores. One of so many may match by luck, so no invented number does."""
+    scores = [score for event in trace.of(Tuned) for score in event.scores]
+    scores += [event.trial.score for event in trace.of(Tried) if event.trial.score is not None]
+    training = {str(event.site) for event in trace.of(events.EstimatorEvent)}
+
+    def is_a_library_score(value: ReportedValue) -> bool:
+        logged = _BOOSTING_ROUND.match(value.text) and str(value.site) in training
+        return bool(logged) or any(_equals(value.statement, score) for score in scores)
+
+    return [
+        value.model_copy(update={"explained_by": "estimator"})
+        if value.explained_by == "nothing" and value.origin is None and is_a_library_score(value)
+        else value
+        for value in values
+    ]
 
 
 def _read(outputs: Sequence[Output], trace: Trace) -> Iterator[ReportedValue]:

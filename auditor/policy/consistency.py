@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 from packaging.utils import canonicalize_name
@@ -11,6 +12,7 @@ from auditor.bundle import paths
 from auditor.bundle.evidence import read_evidence
 from auditor.bundle.reader import Bundle, printable
 from auditor.errors import EvidenceError
+from auditor.policy.challenges import challenge_problems
 from auditor.policy.lineage import lineage_problems
 from auditor.records.attestation import Chain
 from auditor.records.evidence import Evidence
@@ -28,6 +30,7 @@ def verified_evidence(bundle: Bundle, chain: Chain) -> Evidence:
     """Raises EvidenceError where the evidence contradicts its own record."""
     evidence = read_evidence(bundle, chain.level)
     problems = [*_sbom(bundle, evidence), *lineage_problems(bundle, evidence), *_results(bundle, evidence)]
+    problems += challenge_problems(bundle, evidence, partial(_metric_problems, bundle))
     if problems:
         raise EvidenceError(*map(printable, problems))
     return evidence
@@ -92,7 +95,13 @@ def _results(bundle: Bundle, evidence: Evidence) -> Iterator[str]:
         yield f"{paths.RERUN_DELTA} does not follow from the two runs and the declared tolerance"
 
 
-def _metrics(evaluation: Evaluation, frozen: "Frozen") -> Iterator[str]:
+def _metric_problems(bundle: Bundle, evaluations: Sequence[Evaluation], file: str, spec: str) -> Iterator[str]:
+    frozen = read_predictions(bundle, evaluations, file, spec)
+    for evaluation in evaluations:
+        yield from _metrics(evaluation, frozen[evaluation.id], file)
+
+
+def _metrics(evaluation: Evaluation, frozen: "Frozen", place: str = paths.METRICS_REPORT) -> Iterator[str]:
     if not evaluation.values:
         return
     from auditor.recompute.metrics import recompute
@@ -106,7 +115,7 @@ def _metrics(evaluation: Evaluation, frozen: "Frozen") -> Iterator[str]:
         if again is None or not all(
             _follows(getattr(value, n), getattr(again, n)) for n in ("value", "spread", "pooled")
         ):
-            yield f"{paths.METRICS_REPORT}: the {value.metric} of {evaluation.id} does not follow from its predictions"
+            yield f"{place}: the {value.metric} of {evaluation.id} does not follow from its predictions"
             return
 
 

@@ -5,18 +5,42 @@ from __future__ import annotations
 import hashlib
 import sys
 import weakref
-from typing import Any
+from typing import Any, Callable
 
 from .fingerprints import numpy
 
 _DEPTH_LIMIT = 8
 _SCALARS = (str, int, float, bool, type(None))
 _known_states: dict[int, tuple[Any, str]] = {}
+_unrecorded: dict[int, tuple[Any, Callable[[Any], None]]] = {}
 
 
 def is_estimator(value: Any) -> bool:
     base = getattr(sys.modules.get("sklearn.base"), "BaseEstimator", None)
     return base is not None and isinstance(value, base)
+
+
+def is_booster(value: Any) -> bool:
+    return type(value).__name__ == "Booster" and type(value).__module__.startswith(("xgboost.", "lightgbm."))
+
+
+def is_results(value: Any) -> bool:
+    """A fitted model of statsmodels."""
+    wrapper = getattr(sys.modules.get("statsmodels.base.wrapper"), "ResultsWrapper", None)
+    return wrapper is not None and isinstance(value, wrapper) and hasattr(value._results, "params")
+
+
+def name(model: Any) -> str:
+    if is_booster(model):
+        return "XGBoost" if type(model).__module__.startswith("xgboost") else "LightGBM"
+    return type(model._results.model if is_results(model) else core(model)).__name__
+
+
+def _learnt_part(model: Any) -> Any:
+    """A booster is the same model with its scikit-learn wrapper as without, which is how it is often saved."""
+    inner = core(model)
+    booster = getattr(inner, "__dict__", {}).get("_Booster")
+    return booster if is_booster(booster) else inner
 
 
 def core(estimator: Any) -> Any:
@@ -70,6 +94,9 @@ def own_scores(estimator: Any) -> list[float]:
         for name, value in vars(part).items():
             if name.endswith("_") and ("score" in name or "loss" in name) and isinstance(value, (float, np.floating)):
                 found.append(float(value))
+    if is_booster(booster := _learnt_part(estimator)):
+        best = getattr(booster, "best_score", {})
+        found += [float(s) for scores in best.values() for s in scores.values()] if isinstance(best, dict) else [best]
     return [score for score in found if np.isfinite(score)]
 
 
@@ -95,9 +122,11 @@ class _Weights:
             for item in value:
                 self.add(item, depth + 1)
         elif isinstance(value, dict):
-            for name in sorted(value, key=str):
-                if "time" not in str(name) and name != "_sklearn_version":
-                    self.add(value[name], depth + 1)
+            for key in sorted(value, key=str):
+                if "time" not in str(key) and key != "_sklearn_version":
+                    self.add(value[key], depth + 1)
+        elif is_results(value):
+            self.add([name(value), value._results.params], depth + 1)
         elif hasattr(value, "tocsr"):
             self.add(value.tocsr().data, depth + 1)
         elif hasattr(value, "save_raw") or hasattr(value, "model_to_string"):
@@ -132,7 +161,7 @@ class _Weights:
 
 def measure(estimator: Any) -> dict[str, Any]:
     """Digest the estimator as it is now, and remember that as its state."""
-    inner, weights = core(estimator), _Weights()
+    inner, weights = _learnt_part(estimator), _Weights()
     with numpy().errstate(all="ignore"):
         weights.add(inner)
     state, key = weights.digest.hexdigest(), id(inner)
@@ -147,13 +176,26 @@ def measure(estimator: Any) -> dict[str, Any]:
 
 def state(estimator: Any) -> str:
     """The state at its last fit, or when this process first met it. Digesting at every call would be slow."""
-    inner = core(estimator)
+    inner = _learnt_part(estimator)
+    changed_model, record = _unrecorded.pop(id(inner), (lambda: None, None))
+    if record and changed_model() is inner:
+        record(inner)
     reference, known = _known_states.get(id(inner), (lambda: None, ""))
     return known if reference() is inner else str(measure(estimator)["state"])
 
 
+def changed(model: Any, record: Callable[[Any], None] | None = None) -> None:
+    """Its state is no longer the known one. `record` runs when it is next used, so a loop of updates digests once."""
+    inner = _learnt_part(model)
+    _known_states.pop(id(inner), None)
+    if record:
+        _unrecorded[id(inner)] = (weakref.ref(inner), record)
+
+
 def fitted_estimators(value: Any, depth: int = 0) -> list[Any]:
     """The fitted estimators in an object that is being saved."""
+    if is_booster(value) or is_results(value):
+        return [value]
     if is_estimator(value):
         learnt = any(name.endswith("_") or name == "_Booster" for name in vars(core(value)))
         return [value] if learnt else []

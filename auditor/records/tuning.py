@@ -2,20 +2,23 @@
 
 from typing import Literal
 
-from pydantic import JsonValue
+from pydantic import Field, JsonValue
 
 from auditor.records.base import Record, Site
+
+Direction = Literal["maximize", "minimize"]
 
 
 class TunerTrial(Record):
     """One candidate's try. Its score is the library's own; only a frozen evaluation is recomputed."""
 
-    number: int
+    number: int = Field(ge=0, lt=2**31)
     parameters: dict[str, JsonValue] = {}
     state: Literal["complete", "pruned", "failed"] = "complete"
     score: float | None = None  # The mean over its folds, or the objective's value.
     spread: float | None = None  # Over its folds, as a population standard deviation.
-    round: int | None = None  # In successive halving.
+    folds: dict[str, list[float | None]] = {}  # By scoring. The summary keeps them for the best trial.
+    round: int | None = Field(default=None, ge=0, lt=2**31)  # In successive halving.
 
 
 class Tuning(Record):
@@ -26,7 +29,7 @@ class Tuning(Record):
     tool: str  # Such as "cross_validate", "GridSearchCV", "xgboost.cv" or "optuna".
     estimator: str | None = None
     scoring: str | None = None  # What its scores are of.
-    direction: Literal["maximize", "minimize"] = "maximize"
+    direction: Direction = "maximize"
     folds: int = 0  # Of each trial; 0 where the objective is the repository's own.
     trial_count: int = 0
     trials: list[TunerTrial] = []  # Of a very long search, the first and the best.

@@ -116,7 +116,8 @@ def _wrong_claims(evidence: Evidence) -> Iterator[Hit]:
             if is_mistaken_for(said, call.metric or "", by_a_call=True) and agrees(said, call.value)
         ]
         if said and calls and judge_result(claim, evidence).verdict == Verdict.NOT_TESTED:
-            message = f"the claimed {metric_title(said.metric)} of {said.written} is the {metric_title(calls[0].metric or '')}"
+            actual = metric_title(calls[0].metric or "")
+            message = f"the claimed {metric_title(said.metric)} of {said.written} is the {actual}"
             yield Hit(message, claim.site, _notes(said, None, calls[0], claim.site), claims=[claim.claim_id])
 
 

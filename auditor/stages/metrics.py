@@ -3,6 +3,7 @@
 from auditor.bundle import paths
 from auditor.claims.agreement import metric_title
 from auditor.observe.perturbation import with_responses
+from auditor.observe.reported import with_library_scores
 from auditor.recompute.bootstrap import with_intervals
 from auditor.recompute.frozen import Frozen
 from auditor.records.metrics import Evaluation, MetricsReport, ReportedValue, ValueOrigin
@@ -46,10 +47,12 @@ def _with_provenance(audit: Audit, report: MetricsReport) -> MetricsReport:
     finder = OriginFinder(audit.subject.snapshot.tree, sorted(read))
     early, late = report.reported[:-_MOST_TRACED_TO_SOURCE], report.reported[-_MOST_TRACED_TO_SOURCE:]
     reported = [*early, *(value.model_copy(update={"origin": _origin(finder, value)}) for value in late)]
+    reported = with_library_scores(reported, audit.run.observation.trace)
     report = report.model_copy(update={"reported": reported})
 
-    if any(evaluation.values for evaluation in report.evaluations) and any(map(_needs_testing, reported)):
-        perturbed = run_workflows(audit, paths.PERTURBED_RUN, perturb=True)
+    in_focus = audit.request.focus not in ("data", "training")
+    if in_focus and any(evaluation.values for evaluation in report.evaluations) and any(map(_needs_testing, reported)):
+        perturbed = run_workflows(audit, paths.PERTURBED_RUN, probe={"perturb": True})
         audit.writer.write_records(f"{paths.PERTURBED_RUN}/commands.jsonl", perturbed.receipts)
         reported = with_responses(report, perturbed.observation.results.metrics, finder.constants())
     return report.model_copy(update={"reported": [_quoted(audit, value) for value in reported]})

@@ -9,15 +9,14 @@ import weakref
 from types import FunctionType
 from typing import Any
 
-from .. import challenge, models, recorder, scope
+from .. import boosting, challenge, models, recorder, scope
 from ..fingerprints import numpy
+from ..outputs import is_explaining
 from ..patching import Function, Observer, argument, observed, safely
 from ..perturb import spoil
 from ..tables import describe
 from .randomness import watching_draws
-
-# Explainers predict on thousands of made-up rows.
-_EXPLAINERS = ("shap", "lime", "eli5", "alibi", "dalex")
+from .searches import record_search
 
 
 def _features(args: Any, kwargs: Any) -> Any:
@@ -43,6 +42,8 @@ def _fit(method: str, original: Function, args: Any, kwargs: Any) -> Any:
     inside = here._replace(hidden=True, group=group)
     result = watching_draws(type(estimator).__name__, scope.run_in, inside, original, *_challenged(args, kwargs))
     safely(_record_fit, estimator, method, features, labels, group, kwargs, result)
+    if group:
+        safely(record_search, group, estimator)
     return result
 
 
@@ -103,20 +104,20 @@ def _record_fit(estimator: Any, method: str, features: Any, labels: Any, group: 
         extra["selected"] = recorder.store(numpy().asarray(estimator.get_support(indices=True), "int64"))
     if group:
         extra.update(group=group, best_candidate=models.plain(attributes.get("best_params_")))
-    watched = kwargs.get("eval_set") or ([(kwargs["X_val"],)] if "X_val" in kwargs else [])
+    described = describe_estimator(estimator)
+    if patience := boosting.patience(kwargs):
+        described["parameters"]["early_stopping_rounds"] = patience
     recorder.emit(
         "fit",
         method=method,
         features=features,
         labels=labels,
-        watched=[describe(pair[0]) for pair in watched if isinstance(pair, (list, tuple))],
-        stops_early=any(hasattr(models.core(estimator), name) for name in ("best_iteration", "validation_score_"))
-        or bool(getattr(models.core(estimator), "best_iteration_", 0)),
         weights=models.measure(estimator),
         learnt=[name for name in attributes if name.endswith("_") and not name.startswith("_")][:50],
         scores=models.own_scores(estimator),
         site=recorder.site(),
-        **describe_estimator(estimator),
+        **described,
+        **boosting.stopping(estimator, kwargs),
         **extra,
     )
 
@@ -144,7 +145,7 @@ def _record_transform(estimator: Any, method: str, features: Any, result: Any) -
 
 def _predict(method: str, original: Function, args: Any, kwargs: Any) -> Any:
     here = scope.current()
-    if sys._getframe(2).f_globals.get("__name__", "").partition(".")[0] in _EXPLAINERS:
+    if is_explaining(sys._getframe(2)):
         return scope.run_hidden(original, args, kwargs)
     estimator, features = here.scoring or (args[0], None)
     if not here.scoring and not here.fold:

@@ -11,6 +11,7 @@ from ..perturb import spoil
 from ..tables import describe, describe_selection
 from .estimators import describe_estimator
 from .randomness import watching_draws
+from .searches import record_cross_validation
 
 
 def _row_numbers(value: Any) -> Any:
@@ -56,6 +57,7 @@ def _run_as_group(original: Function, args: Any, kwargs: Any) -> tuple[str, Any]
 def _cross_validate(original: Function, args: Any, kwargs: Any) -> Any:
     group, result = _run_as_group(original, args, kwargs)
     safely(_record_group, group, args, kwargs, None)
+    safely(record_cross_validation, group, argument(args, kwargs, 0, "estimator"), kwargs.get("scoring"), result)
     return result
 
 
