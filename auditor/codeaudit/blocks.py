@@ -22,6 +22,9 @@ class Run:
     def statements(self) -> list[Statement]:
         return self.owner.body[self.start : self.stop]
 
+    def share_of(self, other: "Run") -> float:
+        return (min(self.stop, other.stop) - max(self.start, other.start)) / (other.stop - other.start)
+
 
 @dataclass(frozen=True)
 class Shared:

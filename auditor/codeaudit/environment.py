@@ -23,7 +23,7 @@ class Access:
 def accesses(module: Module) -> Iterator[Access]:
     for statement in module.using(*_MAPPINGS, *_FUNCTIONS):
         tokens = statement.tokens
-        for index, token in enumerate(tokens):
+        for index, token in enumerate(tokens if tokens[0] != "Import" else ()):
             if token in _FUNCTIONS or (index and token in _MAPPINGS and _is_environment(statement, index)):
                 after = tokens[index + (2 if token[0] == "." else 1) :]
                 writes = _is_write(tokens, index)
@@ -40,7 +40,7 @@ def _is_environment(statement: Statement, index: int) -> bool:
         return any(".environ" in each.tokens or "=env" in each.tokens for each in statement.owner.body)
     if token == "$environ":
         return "@os" in statement.owner.module.vocabulary and LOCAL not in shape[index : index + 1]
-    return statement.tokens[index + 1].strip("$_") == "os"
+    return "".join(statement.tokens[index + 1 : index + 2]).strip("$_") == "os"
 
 
 def _is_write(tokens: Tokens, index: int) -> bool:

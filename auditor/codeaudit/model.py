@@ -15,7 +15,10 @@ from auditor.files import sha256_bytes
 from auditor.records.code import Location
 
 TOP_LEVEL = "<module>"
-_TEST_FILE = re.compile(r"(?:.*/)?(?:tests?/.*|test_[^/]*|[^/]*_tests?\.py|tests\.py|conftest\.py)")
+_AMONG_TESTS = re.compile(r"(?:.*/)?(?:tests?/.*|conftest\.py)|testing/.*")
+_AMONG_EXAMPLES = re.compile(r"(?:examples?|docs?|tutorials?)/")
+_NAMED_AS_TEST = re.compile(r"(?:.*/)?(?:test_[^/]*|[^/]*_tests?\.py)")
+_TEST_RUNNERS = (".pytest", "@pytest", ".unittest", "@unittest", "@django.test")
 
 
 @dataclass(slots=True, eq=False)
@@ -156,7 +159,18 @@ class Module:
 
     @cached_property
     def is_test(self) -> bool:
-        return _TEST_FILE.fullmatch(self.path) is not None
+        """A name is not enough: in research code, `test_model.py` is often the evaluation."""
+        signs = (
+            _NAMED_AS_TEST.fullmatch(self.path) is not None,
+            not self.vocabulary.isdisjoint(_TEST_RUNNERS),
+            any(function.name.startswith("test_") for function in self.functions),
+        )
+        return sum(signs) > 1 or _AMONG_TESTS.fullmatch(self.path) is not None
+
+    @property
+    def is_side_matter(self) -> bool:
+        """Tests and examples repeat themselves on purpose, so that each can be read alone."""
+        return self.is_test or _AMONG_EXAMPLES.match(self.path) is not None
 
     @cached_property
     def constants(self) -> dict[str, list[str]]:

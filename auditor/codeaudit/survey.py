@@ -25,12 +25,17 @@ class Survey:
 
     @cached_property
     def forks(self) -> list[list[Pair]]:
-        return _grouped([pair for pair in self._pairs if self._is_fork(*pair)])
+        """The families in which long copies have diverged."""
+        return [pairs for pairs in self._families if any(map(self.is_fork, pairs))]
 
     @cached_property
     def duplicates(self) -> list[list[Pair]]:
-        least = self.settings.similarity
-        return _grouped([pair for pair in self._pairs if pair[2] >= least and not self._is_fork(*pair)])
+        return [pairs for pairs in self._families if not any(map(self.is_fork, pairs))]
+
+    def is_fork(self, pair: Pair) -> bool:
+        first, second, score = pair
+        is_long = min(_lines_of_code(first), _lines_of_code(second)) >= self.settings.fork_lines
+        return is_long and first.module is not second.module and self.settings.fork_similarity <= score < 1
 
     def are_copies(self, first: Function, second: Function) -> bool:
         """Whether they are reported as duplicates or forks, so that no other scanner need say it again."""
@@ -51,26 +56,26 @@ class Survey:
 
     @cached_property
     def _family(self) -> dict[Function, list[Function]]:
-        groups = connected(pair[:2] for group in (*self.forks, *self.duplicates) for pair in group)
-        return {function: group for group in groups for function in group}
+        return {function: group for group in map(members, self._families) for function in group}
 
     @cached_property
-    def _pairs(self) -> list[Pair]:
+    def _families(self) -> list[list[Pair]]:
         settings = self.settings
         large = [each for each in self.project.functions if each.size >= settings.min_tokens]
-        pairs = list(similar_pairs(large, min(settings.similarity, settings.fork_similarity)))
-        # Inner functions are alike because the outer ones are.
-        group_of = {each: id(group) for group in connected(pair[:2] for pair in pairs) for each in group}
-        return [
-            (first, second, score)
-            for first, second, score in pairs
-            if not (first.outer in group_of and second.outer in group_of and first.outer is not second.outer)
-            or group_of[first.outer] != group_of[second.outer]
-        ]
+        pairs = similar_pairs(large, min(settings.similarity, settings.fork_similarity))
+        alike = [pair for pair in pairs if pair[2] >= settings.similarity or self.is_fork(pair)]
+        number = _numbered(alike)
 
-    def _is_fork(self, first: Function, second: Function, score: float) -> bool:
-        is_long = min(_lines_of_code(first), _lines_of_code(second)) >= self.settings.fork_lines
-        return is_long and first.module is not second.module and self.settings.fork_similarity <= score < 1
+        def is_implied(first: Function | None, second: Function | None) -> bool:
+            """Inner functions are alike when the outer ones are."""
+            return first is not second and first in number and second in number and number[first] == number[second]
+
+        alike = [pair for pair in alike if not is_implied(pair[0].outer, pair[1].outer)]
+        number = _numbered(alike)
+        families: dict[int, list[Pair]] = {}
+        for pair in alike:
+            families.setdefault(number[pair[0]], []).append(pair)
+        return list(families.values())
 
 
 def members(pairs: list[Pair]) -> list[Function]:
@@ -82,9 +87,5 @@ def _lines_of_code(function: Function) -> int:
     return function.end_line - function.line + 1 - docstring
 
 
-def _grouped(pairs: list[Pair]) -> list[list[Pair]]:
-    group_of = {each: index for index, group in enumerate(connected(pair[:2] for pair in pairs)) for each in group}
-    groups: dict[int, list[Pair]] = {}
-    for pair in pairs:
-        groups.setdefault(group_of[pair[0]], []).append(pair)
-    return list(groups.values())
+def _numbered(pairs: list[Pair]) -> dict[Function, int]:
+    return {each: index for index, group in enumerate(connected(pair[:2] for pair in pairs)) for each in group}

@@ -5,10 +5,10 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import chain
+from itertools import chain, pairwise
 
 from auditor.codeaudit.imports import ImportGraph
-from auditor.codeaudit.model import Function, Module
+from auditor.codeaudit.model import Function, Module, Statement
 from auditor.codeaudit.project import Project
 from auditor.codeaudit.syntax import texts
 from auditor.files import read_text
@@ -71,6 +71,9 @@ class Usage:
         if self._modules_with[f".{name}"] and self._is_taken_from_outside(function):
             return False
         if self._modules_with[f"'{name}"] or name in self._in_dotted_strings or name in self.documented_words:
+            return False
+        # As in `getattr(handlers, f"on_{event}")`.
+        if any(self._modules_with[f"'{name[: cut.end()]}"] for cut in re.finditer(r"[a-z]_", name)):
             return False
         if any(not each.owner.is_within(function) for each in module.using(f"${name}")):
             return False
@@ -140,21 +143,22 @@ class Usage:
             if self._loads_by_name or "'-m" in module.vocabulary or "=py_modules" in module.vocabulary:
                 yield from self._graph.ending_in(text.lstrip("."))
         for statement in module.using(*_LOADS_BY_NAME, *_LOADS_A_FOLDER):
-            tokens = statement.tokens
-            known = [*texts(tokens), *(text for token in tokens for text in module.constants.get(token, []))]
-            # `import_module(f"models.{name}")` may load anything in `models`.
-            folders = [text.partition("{")[0].partition("%")[0] for text in known]
-            endings = tuple("/" + each.strip(".").replace(".", "/") for each in folders if each.endswith("."))
-            is_beside = "." in folders or not _LOADS_A_FOLDER.isdisjoint(tokens)
-            walked = {token[1:] for token in tokens} if ".__path__" in tokens else set()
-            for other in self._project.modules.values() if endings or is_beside else ():
-                is_named = f"/{self._project.root.name}/{other.folder}".rstrip("/").endswith(endings)
-                if (
-                    is_named
-                    or posixpath.basename(other.folder) in walked
-                    or (is_beside and other.folder == module.folder)
-                ):
-                    yield other
+            yield from self._loadable_by(statement)
+
+    def _loadable_by(self, statement: Statement) -> Iterator[Module]:
+        """`import_module(f"models.{name}")` may load anything in `models`."""
+        tokens, module = statement.tokens, statement.owner.module
+        known = [*texts(tokens), *(text for token in tokens for text in module.constants.get(token, []))]
+        stems = [text.partition("{")[0].partition("%")[0].lstrip(".") for text in known]
+        parts = ["/" + stem.replace(".", "/") for stem in stems if "." in stem]
+        parts += [f"/{token[1:]}/" for before, token in pairwise(tokens) if before == ".__path__"]
+        # A package's `__getattr__` loads only the names that it lists.
+        is_relative = "'." in tokens and statement.owner.name != "__getattr__"
+        if is_relative or (not parts and not _LOADS_A_FOLDER.isdisjoint(tokens)):
+            parts.append(posixpath.join("/", self._project.root.name, module.folder, ""))
+        for other in self._project.modules.values() if parts else ():
+            if any(part in f"/{self._project.root.name}/{other.path}" for part in parts):
+                yield other
 
     @cached_property
     def _loads_by_name(self) -> bool:

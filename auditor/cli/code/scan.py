@@ -1,3 +1,4 @@
+import gc
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -33,6 +34,7 @@ def scan(
     block_statements: options.BlockStatements = None,
 ) -> None:
     """List candidates for review: dead code, duplicates, forks and broken contracts. It runs none of the code."""
+    gc.disable()  # For good: the process ends with the scan, and one collection over all it made costs a tenth of it.
     from auditor.codeaudit.project import Project
     from auditor.codeaudit.review.ignore import read_ignored
     from auditor.codeaudit.scan import changes_since, scan_project, with_ignored
@@ -69,6 +71,7 @@ def scan(
     sheet = state.write(state.reports / WORKSHEET_FILE, worksheet(report, changes, exhaustive))
     (_print_json if as_json else _print_lines)(report, changes, exhaustive)
     print(f"The worksheet is {sheet}", file=sys.stderr)
+    gc.freeze()  # Python collects once more as it exits.
 
 
 def _verified(folder: Path, keys: list[Path]) -> tuple["Bundle", "Evidence"]:

@@ -60,7 +60,9 @@ def find(survey: Survey) -> Iterator[Candidate]:
     for function in own:
         purpose = _Purpose.of(function)
         hits = Counter(each for key in purpose.keys for each in holders.get(key, [])[:_MOST_HOLDERS])
-        others = [each for each in hits if each.name not in purpose.operations]
+        # What it calls, it does not replace; but a bare call of its own name is recursion.
+        tokens = set(function.tokens) - {f"${function.name}"}
+        others = [each for each in hits if tokens.isdisjoint((f"${each.name}", f".{each.name}"))]
         judged = [(*_compare(purpose, purposes[each]), each) for each in others]
         strength, reasons, original = max(judged, key=lambda each: each[0], default=(0, [], function))
         if reasons:

@@ -179,21 +179,21 @@ def _scripts_as_libraries(survey: Survey) -> Iterator[Candidate]:
     graph = survey.graph
     users: dict[Module, dict[Statement, None]] = {}
     for module in survey.project.scanned:
-        if not module.is_test and not module.path.endswith(("__main__.py", "__init__.py")):
+        if not module.is_test and not module.path.endswith("__main__.py"):
             for found, target in graph.imported[module]:
-                if target in graph.scripts and found.names != ("main",):
+                is_export = module.path.endswith("__init__.py") and target.path.startswith(module.folder)
+                if target in graph.scripts and found.names != ("main",) and not is_export:
                     users.setdefault(target, {})[found.statement] = None
     for script, statements in users.items():
         work = graph.work_on_import(script)
         if survey.project.is_excluded(script.path) or not (work or has_main_guard(script)):
             continue
         own = work or script.using("'__main__")[0]
-        is_job = work is not None and not {"print", "run"}.issuperset(called(work.tokens)[:1])
         takes_arguments = not {".parse_args", ".argv", "$argv"}.isdisjoint(script.vocabulary)
-        is_notable = work or (takes_arguments and not graph.in_package(script))
+        is_notable = work or not graph.in_package(script)
         message = f"The script {script.path} is imported as a library" + (", which runs it" if work else "")
         places = [Place.of_statements([statement]) for statement in (own, *statements)]
-        priority: Priority = "high" if is_job and takes_arguments else "medium" if is_notable else "low"
+        priority: Priority = "high" if work and takes_arguments else "medium" if is_notable else "low"
         yield AS_LIBRARY.at(places, priority, message)
 
 

@@ -23,7 +23,8 @@ def find(survey: Survey) -> Iterator[Candidate]:
     locks = _locked_digests(survey) if survey.forks else {}
     for pairs in sorted(survey.forks, key=lambda pairs: -pairs[0][0].size):
         functions = members(pairs)
-        least = min(pair[2] for pair in pairs)
+        diverged = list(filter(survey.is_fork, pairs))
+        least = min(pair[2] for pair in diverged)
         locked = {each.file: locks[each.module.sha256] for each in functions if each.module.sha256 in locks}
         notes = [
             f"{manifest} locks the hash of {file}: it may be frozen on purpose." for file, manifest in locked.items()
@@ -34,7 +35,7 @@ def find(survey: Survey) -> Iterator[Candidate]:
             "low" if in_use < 2 else "medium" if locked else "high",
             f"{named(functions)} are {int(least * 100)}% alike and have diverged",
             similarity=round(least, 3),
-            diff="\n".join(_diff(first, second) for first, second, _ in pairs[:_MOST_DIFFS]),
+            diff="\n".join(_diff(first, second) for first, second, _ in diverged[:_MOST_DIFFS]),
             notes=[*survey.notes_on_use(functions), *notes],
         )
 

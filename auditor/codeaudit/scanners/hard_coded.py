@@ -35,7 +35,7 @@ _BUILT_IN = (
         "message": "Names a path that exists on one machine",
     },
 )
-_LARGEST_HELPER = 100  # In tokens. A longer function has a job of its own.
+_LARGEST_HELPER = 100  # In tokens.
 _COMMENT = re.compile(r"""(?:[^#"']|"[^"]*"|'[^']*')*+#""")
 
 
@@ -60,7 +60,7 @@ def _apply(survey: Survey, rule: PatternSetting, is_configured: bool) -> Iterato
     for statement, text in hits.items():
         does.setdefault(statement.owner, []).append(text)
     # A name alone is too weak a sign, unless the project gave it.
-    helpers = [each for each in helpers if is_configured or (each in does and each.size <= _LARGEST_HELPER)]
+    helpers = [each for each in helpers if is_configured or (each in does and _is_general(each))]
     helpers.sort(key=lambda each: (each.module in survey.graph.scripts, each.is_private))
     bypassing: dict[tuple[Function, bool], list[Statement]] = {}
     for statement, text in hits.items():
@@ -75,6 +75,11 @@ def _apply(survey: Survey, rule: PatternSetting, is_configured: bool) -> Iterato
         places = [*(Place.of_statements([each]) for each in statements), Place.of_function(helper)]
         message = f"{what.rstrip('.')}, though {helper.file} has `{helper.name}`"
         yield signal.at(places, "medium" if is_notable else "low", message)
+
+
+def _is_general(helper: Function) -> bool:
+    """A long function has a job of its own, and so has one that composes a text, such as a salted key."""
+    return helper.size <= _LARGEST_HELPER and not any("Format" in each and ".encode" in each for each in helper.shape)
 
 
 def _named_helpers(survey: Survey, name: str) -> list[Function]:

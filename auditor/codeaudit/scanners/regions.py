@@ -19,12 +19,13 @@ DENSE = Signal("regions", "dense-block")
 TWINS = Signal("regions", "twin-functions")
 
 _HELPER_COVERED = 0.85
+_SAME_RUN = 0.6
 _SMALLEST_BLOCK = 30  # These are in tokens.
 _SMALLEST_TWIN = 8
 _DENSE_STATEMENT = 12
 _NOTABLE_INLINE = 20
-_NOTABLE_BLOCK = 50
-_NOTABLE_TWIN = 60
+_NOTABLE_BLOCK = 36
+_NOTABLE_TWIN = 40
 _MOST_TWINS_TRIED = 12
 
 
@@ -63,25 +64,18 @@ def _inline_copies(copies: dict[tuple[Function, Function], list[Run]]) -> Iterat
         is_at_hand = helper.is_global or (is_sibling and set(helper.decorators) <= {"staticmethod", "classmethod"})
         is_notable = is_at_hand and substance(helper) >= _NOTABLE_INLINE and not host.module.is_test
         is_notable = is_notable and is_async(helper) <= is_async(host)
-        priority: Priority = "low" if not is_notable else "high" if helper.size >= _NOTABLE_BLOCK else "medium"
+        priority: Priority = "low" if not is_notable else "high" if helper.size >= 3 * _NOTABLE_INLINE else "medium"
         places = [*(Place.of_statements(run.statements) for run in _merged(runs)), Place.of_function(helper)]
         yield INLINE.at(places, priority, f"`{host.name}` repeats the body of `{helper.name}` instead of calling it")
 
 
 def _blocks(blocks: list[Shared], least_statements: int) -> Iterator[Candidate]:
-    by_owner: dict[Function, list[Run]] = {}
-    for run in (run for shared in blocks for run in (shared.first, shared.second)):
-        by_owner.setdefault(run.owner, []).append(run)
-    wholes = {owner: _merged(runs) for owner, runs in by_owner.items()}
-
-    def whole(run: Run) -> Run:
-        return next(each for each in wholes[run.owner] if each.start <= run.start < each.stop)
-
+    whole = _representatives([run for shared in blocks for run in (shared.first, shared.second)])
     best: dict[Run, Shared] = {}
     for shared in sorted(blocks, key=_worth):
-        best[whole(shared.first)] = shared
+        best[whole[shared.first]] = shared
     found = []
-    for runs in connected((whole(shared.first), whole(shared.second)) for shared in blocks):
+    for runs in connected((whole[shared.first], whole[shared.second]) for shared in blocks):
         shared = max((best[run] for run in runs if run in best), key=_worth)
         runs.sort(key=lambda run: (run.owner.file, run.owner.line, run.start))
         worth, files = _worth(shared), len({run.owner.module for run in runs})
@@ -99,6 +93,18 @@ def _worth(shared: Shared) -> float:
         return 0
     size = sum(len(each.shape) for each in shared.statements if not is_routine(each.shape))
     return size if first.module is not second.module else size / 2
+
+
+def _representatives(runs: list[Run]) -> dict[Run, Run]:
+    """For each run, the longest that covers nearly the same statements. Copies of a block differ at their edges."""
+    longest: dict[Function, list[Run]] = {}
+    chosen = {}
+    for run in sorted(dict.fromkeys(runs), key=lambda run: run.start - run.stop):
+        others = longest.setdefault(run.owner, [])
+        chosen[run] = next((other for other in others if run.share_of(other) >= _SAME_RUN), run)
+        if chosen[run] is run:
+            others.append(run)
+    return chosen
 
 
 def _merged(runs: list[Run]) -> list[Run]:
