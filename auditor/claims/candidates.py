@@ -82,10 +82,21 @@ def on_split(said: MetricStatement, evaluations: Sequence[Evaluation], evidence:
     return (chosen or held_out) + means or having("cv")
 
 
+def _is_only_watched(evaluation: Evaluation, evidence: Evidence) -> bool:
+    """Whether a network's training looked at these rows epoch after epoch, and kept others for the end."""
+    if evaluation.step is None:
+        return False
+    own = [e for e in evidence.metrics.evaluations if e.fit == evaluation.fit and e.split == "test" and e.whole]
+    watched = {e.rows_digest for e in own if e.interim}
+    return evaluation.rows_digest in watched and any(e.values and e.rows_digest not in watched for e in own)
+
+
 def name_in_repository(evaluation: Evaluation, evidence: Evidence) -> str | None:
     names = {v.statement.split for v in evidence.metrics.reported if v.evaluations == [evaluation.id]} - {None}
     if len(names) == 1:
         return names.pop()
+    if _is_only_watched(evaluation, evidence):
+        return "validation"
     line = evaluation.site.text if evaluation.site else ""
     found = [name for name, pattern in (("validation", _VALIDATION), ("test", _TEST)) if pattern.search(line)]
     return found[0] if len(found) == 1 else None

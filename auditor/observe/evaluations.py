@@ -11,6 +11,8 @@ from auditor.observe import events, scoring
 from auditor.observe.fits import Fits
 from auditor.observe.freezing import Task, freeze, task_of
 from auditor.observe.labels import LabelFinder
+from auditor.observe.networks import holdouts
+from auditor.observe.networks.labels import labels_beside, scaled_labels
 from auditor.observe.predictions import Predictions, Trial, gather, join_folds
 from auditor.observe.relations import follows
 from auditor.observe.rows import Rows, RowTracker
@@ -34,6 +36,7 @@ class _Draft:
     role: Role = "unknown"
     whole: bool = True
     derivation: str | None = None
+    doubt: str | None = None
 
 
 @dataclass(frozen=True)
@@ -56,11 +59,13 @@ def evaluate(trace: Trace, tracker: RowTracker, fits: Fits) -> Evaluations:
         own_ties = [tie for tie in ties if tie.predictions is predictions]
         draft = _labelled(predictions, [tie for tie in own_ties if not tie.derivation], finder)
         _place(draft, tracker)
-        drafts += [draft, *_derived(draft, [tie for tie in own_ties if tie.derivation], finder)]
+        unscaled = _complete_network(draft, trace, tracker, finder) if predictions.batches else []
+        derived = _derived(draft, [tie for tie in own_ties if tie.derivation], finder)
+        drafts += [draft, *(derived or unscaled)]
     drafts += _hand_written_cross_validations(drafts)
 
     # Where there are too many, those that the repository scored, and the last, are the likeliest results.
-    ranked = sorted(enumerate(drafts), key=lambda pair: (bool(pair[1].ties), pair[1].labels != "none", pair[0]))
+    ranked = sorted(enumerate(drafts), key=lambda pair: (*_promise(pair[1]), pair[0]))
     kept = [draft for _, draft in sorted(ranked[-MOST_EVALUATIONS:], key=lambda pair: pair[0])]
     frozen = [freeze(draft.predictions, draft.task, trace.texts).named(f"E{n}") for n, draft in enumerate(kept, 1)]
     owners = {id(tie): f"E{number}" for number, draft in enumerate(kept, 1) for tie in draft.ties}
@@ -71,6 +76,14 @@ def evaluate(trace: Trace, tracker: RowTracker, fits: Fits) -> Evaluations:
         len(drafts) - len(kept),
         {f"E{number}": draft.predictions.trials for number, draft in enumerate(kept, 1)},
     )
+
+
+def _promise(draft: _Draft) -> tuple[bool, ...]:
+    return not _is_interim(draft), bool(draft.ties), draft.labels != "none"
+
+
+def _is_interim(draft: _Draft) -> bool:
+    return draft.predictions.batches is not None and draft.predictions.batches.interim
 
 
 def _labelled(predictions: Predictions, ties: list[Tie], finder: LabelFinder) -> _Draft:
@@ -88,6 +101,33 @@ def _labelled(predictions: Predictions, ties: list[Tie], finder: LabelFinder) ->
     if draft.task == "other" and any(tie.call.name in scoring.CLASSIFICATION for tie in ties):
         draft.task = "classification"
     return draft
+
+
+def _complete_network(draft: _Draft, trace: Trace, tracker: RowTracker, finder: LabelFinder) -> list[_Draft]:
+    """Finds its labels and its doubts. For a regression on scaled labels, gives one in the data's own units too."""
+    predictions, fit, rows = draft.predictions, draft.predictions.fit, draft.predictions.rows
+    batches = predictions.batches
+    assert batches is not None
+    draft.whole &= batches.whole
+    draft.doubt = holdouts.doubt(tracker, fit, rows) if fit and draft.role != "train" else None
+    scaled = scaled_labels(trace, tracker, fit, rows) if fit and draft.task == "regression" else None
+    if scaled:
+        predictions.labels, draft.labels = scaled.slope * scaled.values + scaled.intercept, "data"
+        output = (predictions.outputs["predict"] - scaled.intercept) / scaled.slope
+        unscaled = replace(predictions, outputs={"predict": output}, labels=scaled.values)
+        return [replace(draft, predictions=unscaled, ties=[], derivation="rescaled")]
+    if draft.labels != "data" and (given := trace.table(batches.labels)):
+        # Where no loading was seen, a data set's own labels are as near to the data as one gets.
+        is_data = finder.from_data(given, rows) or (batches.from_loader and not _is_from_a_file(rows, tracker))
+        predictions.labels, draft.labels = given.cells, "data" if is_data else "script"
+    elif draft.labels == "none" and not (fit and fit.labels):
+        predictions.labels = labels_beside(tracker, rows, predictions.classes)
+        draft.labels = "none" if predictions.labels is None else "data"
+    return []
+
+
+def _is_from_a_file(rows: Rows, tracker: RowTracker) -> bool:
+    return any(np.isin(rows.ids, held.ids).any() for _, held in tracker.distinct_loads)
 
 
 def _fits_classes(tie: Tie, predictions: Predictions) -> bool:
@@ -121,7 +161,7 @@ def _derived(base: _Draft, ties: list[Tie], finder: LabelFinder) -> list[_Draft]
                 base.predictions, outputs={"predict": tie.estimate}, classes=None, labels=tie.truth.cells
             )
             labels: LabelSource = "data" if anchored else "script"
-            drafts[key] = _Draft(predictions, task, labels, [], base.role, base.whole, tie.derivation)
+            drafts[key] = _Draft(predictions, task, labels, [], base.role, base.whole, tie.derivation, base.doubt)
         drafts[key].ties.append(tie)
     return list(drafts.values())
 
@@ -143,6 +183,7 @@ def _place(draft: _Draft, tracker: RowTracker) -> None:
     if fitted is None:
         draft.role = "test" if any(exact) else "unknown"
         return
+    fitted = predictions.trials[0].train if predictions.trials else fitted
     seen = np.isin(rows.ids, fitted.ids)
     predictions.fitted_rows = int((seen & rows.sure & np.isin(rows.ids, fitted.ids[fitted.sure])).sum())
     if np.array_equal(ours, np.unique(fitted.ids)):
@@ -165,9 +206,11 @@ def _hand_written_cross_validations(drafts: list[_Draft]) -> list[_Draft]:
     loops: dict[Any, list[_Draft]] = defaultdict(list)
     for draft in drafts:
         fit, event = draft.predictions.fit, draft.predictions.event
-        if fit and draft.role == "test" and draft.labels != "none":
+        if fit and draft.role == "test" and draft.labels != "none" and not _is_interim(draft):
             settings = {name: value for name, value in fit.parameters.items() if name != "random_state"}
             settings = {} if fit.group else settings  # A nested search picks other settings in each fold.
+            if fit.loop:
+                settings = {"architecture": fit.loop.architecture, "rate": settings.get("learning_rate")}
             loops[event.workflow, str(event.site), fit.estimator, repr(settings), draft.derivation].append(draft)
     found = []
     for folds in loops.values():
@@ -177,7 +220,8 @@ def _hand_written_cross_validations(drafts: list[_Draft]) -> list[_Draft]:
             continue
         if joined := join_folds(parts[0], parts):
             labels: LabelSource = "data" if all(fold.labels == "data" for fold in folds) else "script"
-            found.append(_Draft(joined, folds[0].task, labels, [], "cv", derivation=folds[0].derivation))
+            doubt = next((fold.doubt for fold in folds if fold.doubt), None)
+            found.append(_Draft(joined, folds[0].task, labels, [], "cv", True, folds[0].derivation, doubt))
             # Each repeat with another seed is a hold-out in its own right; a fold is only a part.
             for fold in folds if len(np.unique(ids)) == len(ids) else ():
                 fold.role = "fold"
@@ -185,11 +229,15 @@ def _hand_written_cross_validations(drafts: list[_Draft]) -> list[_Draft]:
 
 
 def _record(draft: _Draft, frozen: Frozen, fits: Fits) -> Evaluation:
-    predictions = draft.predictions
+    predictions, event = draft.predictions, draft.predictions.event
     return Evaluation(
         id=frozen.spec.evaluation,
         estimator=predictions.estimator,
         fit=fits.id_of(predictions.fit) if predictions.fit else None,
+        state=event.state if isinstance(event, events.Predicted) and predictions.fold is None else None,
+        step=predictions.batches.step if predictions.batches else None,
+        interim=_is_interim(draft),
+        doubt=draft.doubt,
         split=draft.role,
         rows=len(predictions.rows),
         rows_digest=sha256_bytes(np.sort(predictions.rows.ids).tobytes())[:16],

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field, JsonValue
 
 from auditor.records.base import Record, Site
-from auditor.records.training import Part, Weights
+from auditor.records.training import Loop, Part, Weights
 
 Count = Annotated[int, Field(ge=0, le=2**40)]
 
@@ -130,6 +130,11 @@ class Fitted(EstimatorEvent):
     scores: list[float] = []
     fold: str | None = None
     best_candidate: JsonValue = None
+    initial_state: str | None = None  # Of the booster that it continued.
+    # For a network:
+    loop: Loop | None = None
+    reached: dict[str, int] = {}  # Each state, with how many of the rows had been seen by then.
+    rows_vary: bool = False  # Random transforms hid which rows it saw.
 
 
 class CrossValidated(EstimatorEvent):
@@ -154,6 +159,16 @@ class Transformed(Event):
     output: str | None = None
 
 
+class Batches(Record):
+    task: str
+    output: str  # The table of its raw numbers.
+    labels: str | None = None  # What the batches came with, or a loss compared them with.
+    from_loader: bool = False
+    whole: bool = True  # False when the loader had more rows.
+    step: int | None = None
+    interim: bool = False
+
+
 class Predicted(Event):
     kind: Literal["predict"]
     method: str
@@ -163,6 +178,7 @@ class Predicted(Event):
     features: str | None = None
     output: str | None = None
     classes: str | None = None
+    batches: Batches | None = None  # For a network.
 
 
 class Scored(Event):
@@ -185,6 +201,23 @@ class Saved(Event):
     path: str | None = None
     sha256: str | None = None
     models: list[ModelState]
+    networks: list[str] = []  # Their states.
+
+
+class ModelLoaded(Event):
+    kind: Literal["model_load"]
+    path: str
+    in_repository: bool
+    sha256: str | None = None
+    models: list[ModelState] = []
+    tensors: list[str] = []  # The digests of a network's weights.
+
+
+class Held(Event):
+    """Arrays that the program had at hand when it called a network."""
+
+    kind: Literal["held"]
+    tables: list[str]
 
 
 AnyEvent = Annotated[
@@ -205,6 +238,8 @@ AnyEvent = Annotated[
     | Transformed
     | Predicted
     | Scored
-    | Saved,
+    | Saved
+    | ModelLoaded
+    | Held,
     Field(discriminator="kind"),
 ]

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from auditor.observe import events
+from auditor.observe.checkpoints import is_model_file
 from auditor.observe.trace import Trace
-from auditor.observe.training import is_model_file
 from auditor.records.base import Site
 from auditor.records.execution import Failure, Receipt
 from auditor.repo.inputs import is_ignored

@@ -4,6 +4,7 @@ from pydantic import JsonValue
 
 from auditor.observe import events
 from auditor.observe.trace import Trace
+from auditor.observe.tuning_events import Cut
 
 _SEED_PARAMETERS = ("random_state", "seed", "random_seed")
 
@@ -15,8 +16,10 @@ class Fits:
         self._order = {id(event): position for position, event in enumerate(trace.events)}
         self._by_state: dict[str | None, list[events.Fitted]] = {}
         for fit in self.all:
-            if fit.weights:
-                self._by_state.setdefault(fit.weights.state, []).append(fit)
+            for state in fit.reached or ([fit.weights.state] if fit.weights else []):
+                self._by_state.setdefault(state, []).append(fit)
+        for cut in trace.of(Cut):
+            self._by_state.setdefault(cut.state, self._by_state.get(cut.whole, []))
 
     def id_of(self, fit: events.Fitted) -> str:
         return self._ids[id(fit)]

@@ -7,6 +7,7 @@ import numpy as np
 
 from auditor.observe.evaluations import MOST_EVALUATIONS, evaluate
 from auditor.observe.fits import Fits
+from auditor.observe.networks.assembly import Networks, with_networks
 from auditor.observe.predictions import Trial
 from auditor.observe.reported import Output, reported_values
 from auditor.observe.rows import Rows, RowTracker
@@ -30,6 +31,7 @@ class Observation:
     parquet: bytes | None
     fits: Fits
     trials: dict[str, list[Trial]]  # By evaluation.
+    networks: Networks
 
     @property
     def results(self) -> RunResults:
@@ -45,6 +47,7 @@ def observe(trace: Trace, receipts: Sequence[Receipt], outputs: Sequence[Output]
 
 
 def _observe(trace: Trace, receipts: Sequence[Receipt], outputs: Sequence[Output], notes: list[str]) -> Observation:
+    trace, networks = with_networks(trace, receipts)
     tracker, fits = RowTracker(trace), Fits(trace)
     sources = {f"source-{number}": rows for number, (_, rows) in enumerate(tracker.distinct_loads, 1)}
     found = evaluate(trace, tracker, fits)
@@ -72,7 +75,7 @@ def _observe(trace: Trace, receipts: Sequence[Receipt], outputs: Sequence[Output
     reported = reported_values(outputs, trace, evaluations, found.calls)
     results = RunResults(
         exit_codes={receipt.name: receipt.exit_code for receipt in receipts},
-        training=run_manifest(trace, tracker, fits, receipts, sources),
+        training=run_manifest(trace, tracker, fits, networks, receipts, sources),
         metrics=MetricsReport(evaluations=evaluations, calls=found.calls, reported=reported, notes=notes),
     )
-    return Observation(trace, tracker, sources, Side(results, frozen), specs, parquet, fits, found.trials)
+    return Observation(trace, tracker, sources, Side(results, frozen), specs, parquet, fits, found.trials, networks)

@@ -8,8 +8,10 @@ import numpy as np
 
 from auditor.observe import events
 from auditor.observe.fits import Fits
+from auditor.observe.networks.holdouts import rows_seen_by
 from auditor.observe.rows import Rows, RowTracker
 from auditor.observe.trace import Array, Table, Trace
+from auditor.observe.tuning_events import Tuned
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,11 @@ class Predictions:
     fitted_rows: int = 0
     trials: list[Trial] = field(default_factory=list)
 
+    @property
+    def batches(self) -> events.Batches | None:
+        """For one pass of a network."""
+        return self.event.batches if isinstance(self.event, events.Predicted) and self.fold is None else None
+
 
 def gather(trace: Trace, tracker: RowTracker, fits: Fits) -> list[Predictions]:
     found = [*_direct(trace, tracker, fits), *_cross_validated(trace, tracker, fits)]
@@ -63,21 +70,27 @@ def _direct(trace: Trace, tracker: RowTracker, fits: Fits) -> list[Predictions]:
         rows, output = tracker.of(call.features), _cells(trace, call.output)
         if call.fold or rows is None or output is None or len(output) != len(rows):
             continue
-        key = (call.state, call.features)
+        # With dropout left on, a network in one state answers differently each time.
+        key = (call.state, call.features, call.batches and call.batches.output)
         if key not in by_rows:
             fit, classes = fits.behind(call.state, call), _classes(trace, call)
             task = fit.task if fit else "classifier" if classes is not None else "regressor"
+            task = call.batches.task if call.batches else task
             by_rows[key] = Predictions(call, call.estimator, task, fit, rows, classes=classes)
         by_rows[key].outputs.setdefault(call.method, output)
 
     by_site: dict[Any, list[Predictions]] = defaultdict(list)
-    for (state, _), predictions in by_rows.items():
-        by_site[state, predictions.event.workflow, str(predictions.event.site)].append(predictions)
+    for key, predictions in by_rows.items():
+        # A network's batches have been joined already.
+        by_site[
+            key if predictions.batches else (key[0], predictions.event.workflow, str(predictions.event.site))
+        ].append(predictions)
     found = [joined for calls in by_site.values() for joined in _join_batches(calls)]
     for predictions in found:
         assert isinstance(predictions.event, events.Predicted)
         fit, table = predictions.fit, trace.table(predictions.event.features)
         if fit and table and (fitted := trace.table(fit.features)) and (rows := tracker.of(fit.features)):
+            rows = rows_seen_by(fit, predictions.event.state, rows, predictions.rows)
             predictions.trials = [Trial(fit, rows, predictions.rows, fitted, table)]
     return found
 
@@ -112,6 +125,7 @@ def _cross_validated(trace: Trace, tracker: RowTracker, fits: Fits) -> list[Pred
     for call in trace.of(events.Predicted):
         calls[call.fold].append(call)
 
+    splits: dict[str | None, int] = {tuned.group: tuned.folds for tuned in trace.of(Tuned)}
     found = []
     for group in [*trace.of(events.CrossValidated), *(fit for fit in fits.all if fit.group)]:
         rows, labels = tracker.of(group.features), _cells(trace, group.labels)
@@ -126,6 +140,7 @@ def _cross_validated(trace: Trace, tracker: RowTracker, fits: Fits) -> list[Pred
             found.append(whole)
         # Of a search, only the candidate that won is frozen.
         chosen = [fold for fold in folds[group.group] if not search or fold.candidate == search.best_candidate]
+        chosen = chosen[-splits.get(group.group, 0) :]  # Successive halving tries it again in each round.
         if chosen and (joined := _join_folds(trace, whole, chosen, calls)):
             found.append(joined)
     return found

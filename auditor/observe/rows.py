@@ -7,8 +7,12 @@ from itertools import islice
 import numpy as np
 
 from auditor.observe import events
+from auditor.observe.periods import period_ids
+from auditor.observe.network_events import StateSeen
 from auditor.observe.relations import positions
+from auditor.observe.rescaling import find_rescaled
 from auditor.observe.trace import Array, Table, Trace
+from auditor.observe.tuning_events import Period
 
 # How many earlier tables a new one is compared with, besides those that were loaded or split.
 _RECENT_TABLES = 40
@@ -48,6 +52,7 @@ class RowTracker:
         self._trace = trace
         self._rows: dict[Table, Rows] = {}
         self._count = 0
+        self._has_networks = bool(trace.of(StateSeen))
         self.anchors: list[tuple[Table, Rows]] = []  # What was loaded or split: the data's own columns.
         self.distinct_loads: list[tuple[events.Load, Rows]] = []
         self.splits: list[SplitRows] = []
@@ -65,6 +70,10 @@ class RowTracker:
                 self._pass_through(event)
             elif isinstance(event, events.Predicted | events.CrossValidated):
                 self.of(event.features)
+            elif isinstance(event, Period):
+                self._period(event)
+            elif isinstance(event, events.Held):
+                self._learn(self._tables(event.tables))
 
     def of(self, table_id: str | None) -> Rows | None:
         table = self._trace.table(table_id)
@@ -72,8 +81,13 @@ class RowTracker:
             return None
         if table not in self._rows:
             first_new = self._count
+            if table.origins:
+                self._rows[table] = Rows.joined([self._dataset(source)[at] for source, at in table.origins])
+                return self._rows[table]
             self._rows[table] = self._recognise(table) or self._fresh(len(table.hashes))
             if self._count > first_new:
+                if table.from_loader:
+                    self.anchors.append((table, self._rows[table]))
                 self.births.append((table, self._rows[table], first_new))
         return self._rows[table]
 
@@ -81,6 +95,34 @@ class RowTracker:
         rows = self.of(table.seen.id)
         assert rows is not None
         return rows
+
+    def is_loaded(self, rows: Rows) -> bool:
+        """Whether these rows are known from a load or a split. Oversampling may have added most of them."""
+        known = [held.ids for _, held in self.distinct_loads] + [split.rows.ids for split in self.splits]
+        return bool(known) and bool(np.isin(rows.ids, np.concatenate(known)).mean() >= 0.3)
+
+    def _dataset(self, table_id: str) -> Rows:
+        table = self._tables([table_id])[0]
+        rows = self.of_table(table)
+        if all(table is not anchor for anchor, _ in self.anchors):
+            self.anchors.append((table, rows))
+        return rows
+
+    def _learn(self, tables: list[Table]) -> None:
+        """Keeps those that hold only known rows. One may lead to another, in any order."""
+        for table in tables * 2:
+            first_new = self._count
+            rows = None if table in self._rows else self._recognise(table)
+            if rows is not None and self._count == first_new:
+                self._rows[table] = rows
+            self._count = first_new
+
+    def _period(self, event: Period) -> None:
+        table, series = self._trace.table(event.table), self.of(event.series)
+        if table and series and table not in self._rows:
+            ids = period_ids(series.ids, event.start, table.rows, (rows.ids for _, rows in self.anchors))
+            ids[ids < 0] = self._fresh(int((ids < 0).sum())).ids
+            self._rows[table] = Rows(ids, np.full(len(ids), series.sure.all()))
 
     def _fresh(self, count: int) -> Rows:
         self._count += count
@@ -159,7 +201,18 @@ class RowTracker:
             return best[1]
         if known := self._by_content(table, earlier):
             return known
-        return next((rows[at] for source, rows in earlier if (at := _by_run(table, source)) is not None), None)
+        run = next((rows[at] for source, rows in earlier if (at := _by_run(table, source)) is not None), None)
+        return run or (self._by_scale(table) if self._has_networks else None)
+
+    def _by_scale(self, table: Table) -> Rows | None:
+        """Scripts for networks often slice and scale their data by hand. It may have a label at either end."""
+        for source, rows in self.anchors[:_FEW_ROWS]:
+            if table.cells is None or source.cells is None or not 0 <= source.width - table.width <= 2:
+                continue
+            for start in range(source.width - table.width + 1):
+                if found := find_rescaled(table.cells, source.cells[:, start : start + table.width]):
+                    return Rows(rows.ids[found[0]], rows.sure[found[0]] & found[1])
+        return None
 
     def _by_content(self, table: Table, earlier: list[tuple[Table, Rows]]) -> Rows | None:
         """Look each row up in the tables that hold most of them. Rows that none holds are new."""

@@ -15,6 +15,7 @@ from pydantic import Field, TypeAdapter
 from auditor import files
 from auditor.observe.chance_events import ChanceEvent
 from auditor.observe.events import AnyEvent, Event, Stored, TableSeen, Trouble
+from auditor.observe.network_events import NetworkEvent
 from auditor.observe.tuning_events import TuningEvent
 from auditor.records.base import Site
 
@@ -46,6 +47,23 @@ def load_array(folder: Path, stored: Stored) -> Array:
 class Table:
     seen: TableSeen
     folder: Path
+    # For rows that a data loader gave: the data sets' arrays that they are from, and their positions there.
+    origins: tuple[tuple[str, Array], ...] = ()
+    from_loader: bool = False
+
+    @classmethod
+    def made(
+        cls,
+        seen: TableSeen,
+        hashes: Array,
+        cells: Array | None,
+        origins: tuple[tuple[str, Array], ...] = (),
+        from_loader: bool = False,
+    ) -> "Table":
+        """One that the auditor puts together, which lies in no file."""
+        table = cls(seen, Path(), origins, from_loader)
+        vars(table).update(hashes=hashes, cells=cells)
+        return table
 
     @property
     def rows(self) -> int:
@@ -120,6 +138,9 @@ class Trace:
     def table(self, table_id: str | None) -> Table | None:
         return self._tables.get(table_id)
 
+    def add(self, table: Table) -> None:
+        self._tables[table.seen.id] = table
+
     def array(self, event: Event, stored: Stored) -> Array:
         return load_array(self.folders[event.workflow], stored)
 
@@ -132,7 +153,7 @@ class Trace:
 
 @cache
 def _event_parser() -> TypeAdapter[Event]:
-    return TypeAdapter(Annotated[AnyEvent | ChanceEvent | TuningEvent, Field(discriminator="kind")])
+    return TypeAdapter(Annotated[AnyEvent | ChanceEvent | NetworkEvent | TuningEvent, Field(discriminator="kind")])
 
 
 def read_trace(folder: Path, workflow: str, quote: Callable[[Site], Site | None]) -> Trace:

@@ -5,20 +5,14 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from auditor.observe import events
+from auditor.observe.checkpoints import ModelFiles
 from auditor.observe.fits import Fits, seed_of
+from auditor.observe.networks.assembly import Networks
+from auditor.observe.networks.loops import weight_delta
 from auditor.observe.rows import Rows, RowTracker
 from auditor.observe.trace import Trace
-from auditor.records.execution import Receipt, WrittenFile
-from auditor.records.training import Checkpoint, Fit, RunManifest, SavedModel
-
-_MODEL_SUFFIXES = (
-    *(".pkl", ".pickle", ".joblib", ".sav", ".skops", ".dill", ".model", ".onnx"),
-    *(".pt", ".pth", ".ckpt", ".safetensors", ".h5", ".keras", ".ubj", ".bst", ".cbm"),
-)
-
-
-def is_model_file(path: str) -> bool:
-    return path.lower().removesuffix(".gz").endswith(_MODEL_SUFFIXES)
+from auditor.records.execution import Receipt
+from auditor.records.training import Fit, Loop, RunManifest, WeightDeltas
 
 
 def sources_of(rows: Rows | None, sources: Mapping[str, Rows]) -> list[str]:
@@ -26,7 +20,12 @@ def sources_of(rows: Rows | None, sources: Mapping[str, Rows]) -> list[str]:
 
 
 def run_manifest(
-    trace: Trace, tracker: RowTracker, fits: Fits, receipts: Sequence[Receipt], sources: Mapping[str, Rows]
+    trace: Trace,
+    tracker: RowTracker,
+    fits: Fits,
+    networks: Networks,
+    receipts: Sequence[Receipt],
+    sources: Mapping[str, Rows],
 ) -> RunManifest:
     folds = {fold.id: fold for fold in trace.of(events.Fold)}
     groups = {group: f"cv-{n}" for n, group in enumerate(dict.fromkeys(f.group for f in folds.values()), 1)}
@@ -48,45 +47,26 @@ def run_manifest(
                 sources=sources_of(tracker.of(fit.features), sources),
                 weights=fit.weights,
                 group=groups.get(fold.group if fold else fit.group or ""),
+                loop=_loop(fit, fits),
+                initial_state=fit.initial_state,
                 workflow=fit.workflow,
                 site=fit.site,
             )
         )
-    last_written = {file.path: (receipt.name, file) for receipt in receipts for file in receipt.files_written}
-    checkpoints = (_checkpoint(trace, fits, *writer) for writer in last_written.values())
-    return RunManifest(fits=records, checkpoints=[checkpoint for checkpoint in checkpoints if checkpoint])
+    files = ModelFiles(trace, fits, networks, receipts)
+    return RunManifest(fits=records, checkpoints=files.written(), loads=files.loaded(), states=files.evaluated())
+
+
+def weight_deltas(fits: Fits, networks: Networks) -> WeightDeltas:
+    return WeightDeltas(fits=[weight_delta(each, fits.id_of(fit), fit.estimator) for each, fit in networks.trainings])
+
+
+def _loop(fit: events.Fitted, fits: Fits) -> Loop | None:
+    earlier = fits.behind(fit.loop.initial_state, fit) if fit.loop and fit.loop.started_from == "fit" else None
+    return fit.loop.model_copy(update={"continues": fits.id_of(earlier)}) if fit.loop and earlier else fit.loop
 
 
 def _classes(trace: Trace, fit: events.Fitted) -> int | None:
     labels = trace.table(fit.labels)
     known = fit.task == "classifier" and labels is not None and labels.vector is not None
     return len(np.unique(labels.hashes)) if known and labels else None
-
-
-def _checkpoint(trace: Trace, fits: Fits, workflow: str, file: WrittenFile) -> Checkpoint | None:
-    """A file's models are those saved since it was last opened for writing."""
-    opens = [event for event in trace.of(events.Open) if event.write and event.workflow == workflow]
-    opened = next((event for event in reversed(opens) if event.path == file.path), None)
-    saves = [
-        save
-        for save in trace.of(events.Saved)
-        if save.workflow == workflow
-        and (save.sha256 == file.sha256 or (save.path == file.path and (not opened or save.time > opened.time)))
-    ]
-    if not saves and not is_model_file(file.path):
-        return None
-    models = []
-    for save in saves:
-        for model in save.models:
-            fit = fits.behind(model.state, save) or fits.behind(model.fitted_state, save)
-            changed = model.state != model.fitted_state
-            models.append(
-                SavedModel(
-                    estimator=model.estimator,
-                    state=model.state,
-                    fit=fits.id_of(fit) if fit else None,
-                    changed_after_fit=fit is not None and changed,
-                )
-            )
-    site = saves[-1].site if saves else opened.site if opened else None
-    return Checkpoint(path=file.path, sha256=file.sha256, models=models, workflow=workflow, site=site)

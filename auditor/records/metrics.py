@@ -95,6 +95,7 @@ class Evaluation(Record):
     state: str | None = None  # The digest of the weights that predicted.
     step: int | None = None  # For a network: how far its fit had come.
     interim: bool = False  # Made while training went on, on weights that were not kept.
+    doubt: str | None = None  # Why its rows cannot be shown to be held out.
     split: SplitName | Literal["mixed", "fold", "unknown"]
     rows: int
     sources: list[str] = []  # The data that they are from.

@@ -26,6 +26,7 @@ class Optimizer(Record):
     steps: int = 0
     learning_rates: list[float] = []  # Of each group of parameters, at the first step.
     final_learning_rates: list[float] = []
+    scheduler: str | None = None
     site: Site | None = None
 
 
@@ -72,6 +73,7 @@ class Fit(Record):
     sources: list[str] = []
     weights: Weights | None = None  # None for the fit of one fold.
     group: str | None = None  # The cross-validation or search that it is a fold of.
+    initial_state: str | None = None  # Of the booster that it continued.
     loop: Loop | None = None  # For a network.
     workflow: str
     site: Site | None = None
@@ -95,10 +97,6 @@ class Checkpoint(Record):
     models: list[SavedModel] = []  # Empty for a model file whose saving the probe did not see.
     workflow: str
     site: Site | None = None
-
-
-class WeightDeltas(Record):
-    pass
 
 
 class LoadedModel(Record):

@@ -2,6 +2,7 @@
 
 from auditor.records.base import Level
 from auditor.records.evidence import Evidence
+from auditor.records.training import SavedModel
 from auditor.rules.interface import Result, Rule, failed, not_applicable, passed, skipped
 from auditor.wording import listing
 
@@ -41,7 +42,7 @@ def check_fits(evidence: Evidence) -> Result:
         return passed()
     if evidence.metrics.evaluations and evidence.ran_to_the_end:
         return not_applicable("the workflows only evaluate")
-    return _unseen(evidence, "no fit was observed; the probe follows scikit-learn's estimator interface")
+    return _unseen(evidence, "no fit was observed in a framework that the probe follows")
 
 
 def check_predictions(evidence: Evidence) -> Result:
@@ -56,9 +57,14 @@ def check_outputs(evidence: Evidence) -> Result:
     return passed() if evidence.ran_to_the_end else skipped(evidence.why_incomplete)
 
 
+def _has_no_origin(model: SavedModel) -> bool:
+    """A network's initial weights come from the run itself."""
+    return model.changed_after_fit or (model.fit is None and not model.untrained)
+
+
 def check_lineage(evidence: Evidence) -> Result:
     checkpoints = evidence.training.checkpoints
-    orphans = [c.path for c in checkpoints if any(m.fit is None or m.changed_after_fit for m in c.models)]
+    orphans = [c.path for c in checkpoints if any(map(_has_no_origin, c.models))]
     if orphans:
         return failed(f"no fit of this run made the model in {listing(orphans)}", escalates=True)
     if any(checkpoint.models for checkpoint in checkpoints):
@@ -113,8 +119,8 @@ RULES = [
         category="training",
         level=Level.STANDARD,
         check=check_fits,
-        explanation="The probe saw the fits, with their parameters and seeds. A model that does not derive from "
-        "scikit-learn's BaseEstimator is not seen, and the check is then skipped.",
+        explanation="The probe saw the fits, with their parameters and seeds. A model in bare NumPy, or in a "
+        "framework that the probe does not follow, is not seen, and the check is then skipped.",
         fix="make the documented commands train the model",
     ),
     Rule(

@@ -3,6 +3,7 @@
 import json
 
 from auditor.bundle import paths
+from auditor.observe.training import weight_deltas
 from auditor.records.training import Fit
 from auditor.stages.context import Audit
 from auditor.stages.randomness import record_randomness
@@ -13,14 +14,17 @@ from auditor.wording import count
 def gather(audit: Audit) -> str | None:
     if audit.run is None:
         return audit.why_no_run
-    manifest = audit.redact.record(audit.run.observation.results.training)
+    seen = audit.run.observation
+    manifest = audit.redact.record(seen.results.training)
     record_randomness(audit)
     record_tuning(audit)
-    if not manifest.fits and not manifest.checkpoints:
+    if not manifest.fits and not manifest.checkpoints and not manifest.loads:
         return "no fit was observed"
     audit.writer.write_record(paths.RUN_MANIFEST, manifest)
     if manifest.fits:
         audit.writer.write(paths.TRAIN_LOG, "".join(map(_log_line, manifest.fits)))
+    if seen.networks.trainings:
+        audit.writer.write_record(paths.WEIGHT_DELTA, audit.redact.record(weight_deltas(seen.fits, seen.networks)))
     if manifest.checkpoints:
         audit.writer.write(paths.CHECKPOINT_HASHES, "".join(f"{c.sha256}  {c.path}\n" for c in manifest.checkpoints))
     audit.progress.detail(f"{count(len(manifest.fits), 'fit')}, {count(len(manifest.checkpoints), 'saved model')}")
@@ -30,4 +34,6 @@ def gather(audit: Audit) -> str | None:
 def _log_line(fit: Fit) -> str:
     rows = f" on {count(fit.rows, 'row')}" if fit.rows else ""
     group = f" in {fit.group}" if fit.group else ""
-    return f"{fit.id} {fit.site or fit.workflow}: {fit.estimator}{rows}{group}, seed {json.dumps(fit.seed)}\n"
+    line = f"{fit.id} {fit.site or fit.workflow}: {fit.estimator}{rows}{group}, seed {json.dumps(fit.seed)}\n"
+    curve = fit.loop.loss_curve if fit.loop else []
+    return line + "".join(f"{fit.id} batch {point.batch}: loss {point.loss:.6g}\n" for point in curve)

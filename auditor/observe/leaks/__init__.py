@@ -6,7 +6,18 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from auditor.observe.events import Trouble
-from auditor.observe.leaks import groups, overlap, preprocessing, resampling, selection, skew, statistics, target, time
+from auditor.observe.leaks import (
+    epochs,
+    groups,
+    overlap,
+    preprocessing,
+    resampling,
+    selection,
+    skew,
+    statistics,
+    target,
+    time,
+)
 from auditor.observe.leaks.case import Case, Found
 from auditor.observe.leaks.lineage import Lineage
 from auditor.observe.observation import Observation
@@ -64,7 +75,7 @@ def find_leaks(seen: Observation) -> Leakage:
         result.hold_outs.append(
             hold_out.model_copy(update={"evaluation": evaluation.id, "inner": _is_inner(case, seen)})
         )
-    for name, leak in (*selection.detect_sweeps(seen), *selection.detect_seed_hunts(seen)):
+    for name, leak in (*epochs.detect(seen), *selection.detect_sweeps(seen), *selection.detect_seed_hunts(seen)):
         result.add(name, leak)
     return result
 

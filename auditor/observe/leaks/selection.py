@@ -41,6 +41,7 @@ def detect_sweeps(seen: Observation) -> Iterator[tuple[str, Found]]:
     """One line tries settings of one model on the same held-out rows. Each is marked that stands for the best."""
     fits = {fit.id: fit for fit in seen.results.training.fits}
     held_out = [e for e in seen.results.metrics.evaluations if e.split == "test" and e.values and e.fit in fits]
+    held_out = [evaluation for evaluation in held_out if not evaluation.interim]
     sweeps: dict[Any, list[Evaluation]] = defaultdict(list)
     for evaluation in held_out:
         fit = fits[evaluation.fit or ""]
@@ -74,6 +75,7 @@ def detect_seed_hunts(seen: Observation) -> Iterator[tuple[str, Found]]:
     evaluations = seen.results.metrics.evaluations
     for mean in (evaluation for evaluation in evaluations if evaluation.split == "cv"):
         repeats = [e for e in evaluations if e.split == "test" and (e.site, e.estimator) == (mean.site, mean.estimator)]
+        repeats = [evaluation for evaluation in repeats if not evaluation.interim]
         if len({evaluation.rows_digest for evaluation in repeats}) >= _FEWEST_CANDIDATES:
             for best in _best(repeats, seen):
                 detail = f"the {best.rows:,} test rows are those of the luckiest of {len(repeats)} splits"

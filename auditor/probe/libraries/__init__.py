@@ -9,6 +9,7 @@ from ..patching import after_import
 _LIBRARIES = (
     "estimators",
     "ipython",
+    "keras",
     "lightgbm",
     "loaders",
     "metrics",
@@ -18,6 +19,11 @@ _LIBRARIES = (
     "selection",
     "statistics",
     "statsmodels",
+    "torch",
+    "torch_data",
+    "torch_files",
+    "torch_random",
+    "trainers",
     "workers",
     "xgboost",
 )

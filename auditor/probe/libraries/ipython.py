@@ -8,6 +8,7 @@ import sys
 from typing import Any
 
 from .. import process, recorder
+from ..networks import calls
 from ..patching import Function, safely, wrap
 
 
@@ -30,7 +31,15 @@ def _show_error(original: Function, args: Any, kwargs: Any) -> Any:
     return original(*args, **kwargs)
 
 
+def _before_cell(original: Function, args: Any, kwargs: Any) -> Any:
+    shell = args[0]
+    if recorder.first_time(("shell", id(shell))):
+        shell.events.register("post_execute", lambda: safely(calls.end_of_cell))
+    return original(*args, **kwargs)
+
+
 def _patch_shell(module: Any) -> None:
+    wrap(module.InteractiveShell, "transform_cell", _before_cell, always=True)
     wrap(module.InteractiveShell, "showtraceback", _show_error, always=True)
     wrap(module.InteractiveShell, "showsyntaxerror", _show_error, always=True)
 

@@ -1,0 +1,81 @@
+"""The probe's events about neural networks. `observe/networks` makes fits and predictions of them."""
+
+from typing import Literal
+
+from pydantic import Field, JsonValue
+
+from auditor.observe.events import Count, Event, Stored
+from auditor.records.base import Record
+from auditor.records.training import LossPoint, Optimizer
+
+
+class Tensor(Record):
+    name: str
+    shape: list[Count]
+    digest: str
+    fresh: bool  # As a random initialiser left it.
+    trains: bool
+
+
+class StateSeen(Event):
+    kind: Literal["state"]
+    id: str
+    estimator: str
+    layers: list[str]
+    tensors: list[Tensor] = Field(min_length=1)
+    magnitude: float
+    sample: Stored
+
+
+class Examples(Record):
+    """Some of the rows that a network was given."""
+
+    features: str
+    source: str | None = None  # The data set's own array,
+    positions: Stored | None = None  # and where these rows stand in it.
+    labels: Stored | None = None
+    output: Stored | None = None
+
+
+class LoopBegun(Event):
+    kind: Literal["loop"]
+    id: str
+    estimator: str
+    framework: str
+    start: str
+
+
+class Progress(Event):
+    """A loop has reached a state. Its counts are totals; its rows and losses are those since the last."""
+
+    kind: Literal["progress"]
+    loop: str
+    state: str
+    parts: list[Examples]
+    rows_vary: bool
+    batches: Count
+    backward_passes: Count
+    steps: Count
+    presented: Count
+    batch_size: Count
+    rounds: Count  # Over a data loader,
+    loader_rows: Count  # which holds this many rows.
+    loss: str | None
+    is_inner: bool
+    settings: dict[str, JsonValue]
+    optimizers: list[Optimizer]
+    idle_optimizers: list[Optimizer]
+    curve: list[LossPoint]
+
+
+class Passed(Event):
+    kind: Literal["pass"]
+    state: str
+    parts: list[Examples] = Field(min_length=1)
+    sizes: list[Count] | None = None  # Of the calls, where no data loader shows that they are one set.
+    loader_rows: Count | None = None
+    from_loader: bool = False
+    loss: str | None = None
+
+
+NetworkEvent = StateSeen | LoopBegun | Progress | Passed

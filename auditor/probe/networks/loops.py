@@ -1,0 +1,130 @@
+"""One stretch of a network's training: its rows, steps and losses."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .. import recorder
+from ..fingerprints import numpy
+from . import sources
+from .examples import Call, Examples
+from .tensors import as_rows
+
+_MOST_ROWS = 2_000_000
+_MOST_ROWS_BY_CONTENT = 200_000
+_CHECKED_BYTES = 2**14  # Of a larger batch, a few rows show whether it has been seen.
+_CHECKED_ROWS = 8
+_MOST_OPTIMIZERS = 8
+
+
+class Loop:
+    def __init__(self, estimator: str, framework: str, start: str) -> None:
+        self.id, self.start = recorder.new_id(), start
+        self.reached: set[str] = set()
+        self.batches = self.backward_passes = self.steps = self.presented = self.batch_size = self.rounds = 0
+        self.optimizers: dict[Any, int] = {}  # With the steps of each.
+        self.idle_optimizers: dict[Any, int] = {}
+        self.settings: dict[str, Any] = {}  # What a trainer was asked for.
+        self.loss: str | None = None
+        self.is_inner = False
+        self.rows_vary = False  # Random transforms make every row new, so that some are not recorded.
+        self._examples = Examples()
+        self._contents: set[int] = set()
+        self._drawn: dict[str, Any] = {}  # For each data set's array, the positions seen.
+        self._round: Any = None
+        self._saturated = False  # Every row of the current round has been seen.
+        self._loader_rows = 0
+        self._curve: list[tuple[int, float]] = []
+        self._losses: list[float] = []
+        recorder.emit("loop", id=self.id, estimator=estimator, framework=framework, start=start, site=recorder.site())
+
+    def add(self, call: Call) -> None:
+        self.batches += 1
+        self.presented += call.rows
+        self.batch_size = max(self.batch_size, call.rows)
+        self.loss, self.is_inner = self.loss or call.loss, call.is_inner
+        batch = call.batch
+        if batch:
+            batch.trained = True
+            if batch.round is not self._round:
+                self._begin(batch.round)
+        if call.features is None or self._examples.rows > _MOST_ROWS:
+            self.rows_vary = True
+        elif batch and batch.indices and len(batch.indices) == call.rows:
+            if not self._saturated:
+                self._add_drawn(call)
+        elif not self.rows_vary:
+            self._add_by_content(call)
+
+    def _begin(self, round_: Any) -> None:
+        self._round, self._loader_rows = round_, max(self._loader_rows, round_.rows or 0)
+        self.rounds += 1
+        seen = self._drawn.get(round_.table, ())
+        chosen = range(round_.rows or 0) if round_.chosen is None else round_.chosen.tolist()
+        self._saturated = bool(seen) and seen.issuperset(chosen)
+
+    def _add_drawn(self, call: Call) -> None:
+        seen = self._drawn.setdefault(call.batch.round.table, set())
+        new = {position: row for row, position in enumerate(call.batch.positions().tolist()) if position not in seen}
+        if new:
+            seen.update(new)
+            self._examples.add(call, list(new.values()))
+
+    def _add_by_content(self, call: Call) -> None:
+        rows = as_rows(call.features)
+        step = 1 if rows.nbytes <= _CHECKED_BYTES else max(1, len(rows) // _CHECKED_ROWS)
+        if self._contents.issuperset(_keys(rows[self.batches % step :: step])):
+            return
+        if not self._contents:
+            sources.note_neighbours(rows.shape[1], call.time)
+        keys = _keys(rows)
+        self._examples.add(call, [row for row, key in enumerate(keys) if key not in self._contents])
+        self._contents.update(keys)
+        most = 2 * self._loader_rows if call.batch and self._loader_rows else _MOST_ROWS_BY_CONTENT
+        self.rows_vary = len(self._contents) >= most
+
+    def add_loss(self, loss: Any) -> None:
+        self.backward_passes += 1
+        span = 1 + self.backward_passes // 100
+        # Reading a value from a device waits for it, so there only the last of each span is read.
+        if loss is not None and (loss.is_cpu or not self.backward_passes % span):
+            self._losses.append(loss.item())
+        if self._losses and (len(self._losses) >= span or not self.backward_passes % span):
+            self._curve.append((self.backward_passes, sum(self._losses) / len(self._losses)))
+            self._losses = []
+
+    def add_step(self, optimizer: Any, is_idle: bool = False) -> None:
+        steps = self.idle_optimizers if is_idle else self.optimizers
+        self.steps += not is_idle
+        if optimizer in steps or len(steps) < _MOST_OPTIMIZERS:
+            steps[optimizer] = steps.get(optimizer, 0) + 1
+
+    def reach(self, state: str) -> None:
+        self.reached.add(state)
+        curve, self._curve = self._curve, []
+        recorder.emit(
+            "progress",
+            loop=self.id,
+            state=state,
+            parts=self._examples.take(),
+            rows_vary=self.rows_vary,
+            batches=self.batches,
+            backward_passes=self.backward_passes,
+            steps=self.steps,
+            presented=self.presented,
+            batch_size=self.batch_size,
+            rounds=self.rounds,
+            loader_rows=self._loader_rows,
+            loss=self.loss,
+            is_inner=self.is_inner,
+            settings=self.settings,
+            optimizers=[each.describe(steps) for each, steps in self.optimizers.items()],
+            idle_optimizers=[each.describe(steps) for each, steps in self.idle_optimizers.items()],
+            curve=[{"batch": batch, "loss": loss} for batch, loss in curve if numpy().isfinite(loss)],
+        )
+
+
+def _keys(rows: Any) -> list[int]:
+    """Padding with zeros makes no other row."""
+    packed = numpy().ascontiguousarray(rows).view(f"S{rows.shape[1] * rows.itemsize}")
+    return list(map(hash, packed.ravel().tolist()))
