@@ -1,2 +1,31 @@
-def export() -> None:
-    """Verify a bundle and write it in another format."""
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Option
+
+from auditor.cli import options
+
+Format = Literal["html", "markdown", "summary", "sarif", "junit", "compliance"]
+
+
+def export(
+    bundle: options.BundlePath,
+    form: Annotated[Format, Option("--format", help="summary is short Markdown; compliance is a zip for an auditor.")],
+    out: Annotated[Path, Option(metavar="FILE", help="The file to write, or - for standard output.")],
+    keys: options.TrustedKeys = None,
+    trust_store: options.TrustStore = None,
+    identity: options.Identity = None,
+    issuer: options.Issuer = None,
+    trust_config: options.TrustConfig = None,
+    policy: options.Policy = "default",
+) -> None:
+    """Verify a bundle and write it in another format. Exits 0 whatever the gate."""
+    from auditor.attest.store import load_trust
+    from auditor.export.formats import STANDARD_OUTPUT, export_bundle
+    from auditor.policy.verify import Demands
+
+    trust = load_trust(keys or (), store=trust_store, identity=identity, issuer=issuer, sigstore_config=trust_config)
+    result = export_bundle(bundle, form, out, trust, Demands(policy=policy))
+    if out != STANDARD_OUTPUT:
+        print(f"Verified the bundle ({result.gate}, score {result.score}) and wrote {out}.", file=sys.stderr)

@@ -11,6 +11,7 @@ def init(
     schema: Annotated[
         Literal["config", "claims"] | None, Option(help="Only print the JSON Schema of that file.")
     ] = None,
+    agent: Annotated[bool, Option("--agent", help="Only install the skill for coding assistants.")] = False,
 ) -> None:
     """Write what mlaudit finds as mlaudit.yaml and claims.yaml, for you to correct."""
     import json
@@ -19,16 +20,23 @@ def init(
 
     from auditor.claims.extract import extract_claims
     from auditor.claims.extract.claims_file import claims_schema, claims_text
+    from auditor.cli.skill import install_skill
     from auditor.repo.config import CONFIG_FILE, config_schema, load_config
     from auditor.repo.scaffold import config_text
     from auditor.repo.snapshot import take_snapshot
     from auditor.repo.workflows import make_plan
 
+    if schema and agent:
+        raise AuditError("--schema and --agent do not go together")
     if schema:
         print(json.dumps(config_schema() if schema == "config" else claims_schema(), indent=2))
         return
     if not repo.is_dir():
         raise AuditError(f"{repo}: no such folder")
+    if agent:
+        for line in install_skill(repo):
+            print(line)
+        return
     with tempfile.TemporaryDirectory(prefix="mlaudit-") as scratch:
         tree = take_snapshot(str(repo), Path(scratch), worktree=True).tree
         config, claims = load_config(tree), extract_claims(tree)

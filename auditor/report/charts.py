@@ -90,10 +90,10 @@ def stacked_bar(parts: Sequence[Bar], description: str) -> Markup:
     if not parts:
         return Markup()
     least = 4  # So that a handful of rows among thousands still shows.
-    per_unit = (_WIDTH - least * len(parts)) / sum(part.value for part in parts)
+    room, total = _WIDTH - least * len(parts), sum(part.value for part in parts)
     marks, left = [], 0.0
     for part in parts:
-        width = least + part.value * per_unit
+        width = least + part.value / total * room
         marks.append(element("rect", x=left, y=0, width=width - 1.5, height=26, rx=3, class_=f"fill {part.colour}"))
         left += width
     legend, height = _legend([(f"{number(part.value)} {part.name}", part.colour) for part in parts], 46)
@@ -123,7 +123,7 @@ def meter(share: float, colour: Colour) -> Markup:
     share = min(max(share, 0.0), 1.0) if drawable(share) else 0.0
     rail = element("rect", y=7, width=160, height=8, rx=4, class_=f"rail {colour}")
     filled = element("rect", y=7, width=160 * share, height=8, rx=4, class_=f"fill {colour}")
-    return canvas(160, 20, f"{share:.0%}", rail, filled, kind="mark")
+    return canvas(160, 20, f"{share:.0%}", rail, filled, kind="meter")
 
 
 def claim_mark(claimed: float, observed: Range) -> Markup:

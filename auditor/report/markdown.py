@@ -30,7 +30,7 @@ from auditor.report.blocks import (
 from auditor.report.dossier import Dossier
 
 # An underscore inside a word is no emphasis, and escaping it would make file names hard to read.
-_SPECIAL = re.compile(r"([\\`*<>\[\]|&~$]|(?<!\w)_|_(?!\w)|^[#+]|^-(?!\d)|(?<=:)/(?=/)|(?<=\b[wW]{3})\.)")
+_SPECIAL = re.compile(r"([\\`*<>\[\]|&~$]|(?<![^\W_])_|_(?![^\W_])|^[#+]|^-(?!\d)|(?<=:)/(?=/)|(?<=\b[wW]{3})\.)")
 
 
 def render_report(dossier: Dossier, chosen: outline.Outline = outline.DOCUMENT) -> str:

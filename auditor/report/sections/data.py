@@ -52,9 +52,8 @@ def _overlaps(dossier: Dossier) -> Iterator[Figure]:
     undermined = {name for f in dossier.judgement.findings if f.category == "data" for name in f.evaluations}
     fitted = {fit.id: fit.rows for fit in evidence.training.fits}
     for evaluation in sorted(evidence.metrics.evaluations, key=lambda e: e.id not in undermined):
-        if evaluation.split in ("test", "validation", "mixed") or (
-            evaluation.id in undermined and not evaluation.folds
-        ):
+        is_held_out = evaluation.split in ("test", "validation", "mixed") and not evaluation.interim
+        if is_held_out or (evaluation.id in undermined and not evaluation.folds):
             yield _overlap(evaluation, fitted.get(evaluation.fit or "") or 0, evidence.leakage)
 
 

@@ -46,7 +46,7 @@ def verdict(dossier: Dossier) -> Section:
 def score(dossier: Dossier) -> Section:
     judgement = dossier.judgement
     rows: list[list[Inline]] = [
-        [c.category.capitalize(), _meter(c), c.earned, c.weight, Lines([*map(prose, c.losses)])]
+        [c.category.capitalize(), [_meter(c), f"{c.earned:g} of {c.weight:g}"], Lines([*map(prose, c.losses)])]
         for c in judgement.verdict.categories
     ]
     lines = checklist(judgement.checks.checks, judgement.findings)
@@ -57,7 +57,7 @@ def score(dossier: Dossier) -> Section:
     ]
     found = [line for line in lines if line.state == "found"]
     summary = ["The usual ways in which ML code misleads ", Badge(f"{len(found)} found", "bad") if found else None]
-    table = Table(["Category", "Share", "Earned", "Of", "Where points went"], rows)
+    table = Table(["Category", "Points", "Where points went"], rows)
     return Section("Score by category", [table, Fold(summary, [Table(["Looked for", "State", "Checks"], states)])])
 
 

@@ -1,0 +1,10 @@
+from typer.testing import CliRunner
+
+from auditor.cli import app
+
+
+def exported(audited, form, out, *arguments):
+    """Runs `mlaudit export` in this process."""
+    line = ["export", audited.bundle, "--format", form, "--out", out, *arguments]
+    assert CliRunner().invoke(app, list(map(str, line)), catch_exceptions=False).exit_code == 0
+    return out

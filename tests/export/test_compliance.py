@@ -1,0 +1,126 @@
+import csv
+import io
+import os
+import re
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+import auditor
+from auditor.attest.keys import generate, own_key_files
+from auditor.bundle import paths
+from auditor.export.controls import assess, catalogue
+from auditor.export.sheets import sheet
+from auditor.rules.engine import all_rules
+from tests.export.exports import exported
+from tests.programs import program
+from tests.report.dossiers import full_dossier
+
+
+@pytest.fixture(scope="module")
+def evidence(failing, tmp_path_factory):
+    return exported(failing, "compliance", tmp_path_factory.mktemp("zip") / "evidence.zip")
+
+
+def text_in(archive, name):
+    return zipfile.Path(archive, name).read_text(encoding="utf-8-sig")
+
+
+def rows_in(archive, name):
+    return list(csv.DictReader(io.StringIO(text_in(archive, name))))
+
+
+def stock_tools(archive, folder, key, change=None):
+    """Runs the README's commands as they stand, and returns how that ended."""
+    for name in ("jq", "cosign"):
+        program(name)
+    subprocess.run([program("unzip"), "-q", archive, "-d", folder], check=True)
+    if change:
+        change(folder / "bundle")
+    commands = re.findall(r"^    (.+)", text_in(archive, "README.md").partition("with stock tools")[2], re.M)
+    assert {"in-toto-verify", "jq", "cosign"} <= {command.split()[0] for command in commands}
+    env = os.environ | {"KEY": str(key), "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    script = ["bash", "-e", "-o", "pipefail", "-c", "\n".join(commands)]
+    return subprocess.run(script, cwd=folder, env=env, capture_output=True, text=True)
+
+
+def test_the_zip_verifies_as_its_bundle_does_and_holds_the_signed_report(evidence, failing):
+    assert auditor.verify(evidence).chain == auditor.verify(failing.bundle).chain
+    assert text_in(evidence, "report.html") == failing.text(paths.HTML_REPORT)
+
+
+def test_exporting_the_zip_gives_the_same_zip(evidence, tmp_path):
+    again = exported(SimpleNamespace(bundle=evidence), "compliance", tmp_path / "again.zip")
+
+    assert again.read_bytes() == evidence.read_bytes()
+
+
+@pytest.mark.slow
+def test_the_commands_of_the_readme_verify_it_with_stock_tools(evidence, tmp_path):
+    done = stock_tools(evidence, tmp_path, own_key_files()[1])
+
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.slow
+def test_those_commands_refuse_a_changed_file_and_another_key(evidence, tmp_path):
+    def erase_findings(bundle):
+        (bundle / paths.FINDINGS).write_text('{"findings": []}')
+
+    changed = stock_tools(evidence, tmp_path / "changed", own_key_files()[1], erase_findings)
+    foreign = stock_tools(evidence, tmp_path / "foreign", generate(tmp_path / "other")[1])
+
+    assert changed.returncode and "findings.json: FAILED" in changed.stdout
+    assert foreign.returncode and "SignatureVerificationError" in foreign.stderr
+
+
+def test_each_control_has_its_evidence_or_its_gap_and_none_is_said_to_be_met(evidence):
+    rows = {row["control"]: row for row in rows_in(evidence, "controls.csv")}
+    held = set(zipfile.ZipFile(evidence).namelist())
+
+    assert {row["framework"] for row in rows.values()} == {"EU AI Act, Annex IV", "NIST AI RMF", "ISO/IEC 42001"}
+    assert all(f"bundle/{path}" in held for row in rows.values() for path in row["evidence"].split())
+    assert all(row["gaps"] for row in rows.values() if row["status"] != "supports")
+    assert rows["2(d)"]["status"] == "shows a defect" and "leak-overlap failed" in rows["2(d)"]["gaps"]
+    assert rows["2(a)"]["status"].startswith("supports") and paths.RUN_MANIFEST in rows["2(a)"]["evidence"]
+    assert rows["8"]["status"] == "outside the audit"
+    for name in ("README.md", "controls.csv", "controls.html"):
+        assert not re.search("complies|compliant", text_in(evidence, name), re.I)
+
+
+def test_a_control_whose_evidence_was_not_gathered_is_a_gap_and_a_skip_never_supports():
+    judgement = full_dossier().judgement
+    assessed = {a.control.id: a for a in assess(judgement, [paths.SBOM, paths.FINDINGS, paths.CLAIM_VERDICTS])}
+
+    assert assessed["2(a)"].support == assessed["2(h)"].support == "gap"
+    assert assessed["1(c)"].support == "supports in part"
+    assert "vulnerable-dependency was skipped: No data." in assessed["1(c)"].gaps
+
+
+def test_the_catalogue_names_only_files_and_checks_that_exist():
+    topics = catalogue().topics.values()
+
+    assert {path for topic in topics for path in topic.files} <= {v for v in vars(paths).values() if isinstance(v, str)}
+    assert {name for topic in topics for name in topic.checks} <= set(all_rules())
+
+
+def test_no_cell_from_the_repository_is_a_formula(hostile, tmp_path):
+    archive = exported(hostile, "compliance", tmp_path / "evidence.zip")
+    cells = [
+        cell for name in ("claims", "findings") for row in rows_in(archive, f"{name}.csv") for cell in row.values()
+    ]
+
+    assert [cell for cell in cells if cell.startswith("'=1+1")]
+    assert not [cell for cell in cells if cell.startswith(("=", "+", "-", "@"))]
+
+
+@pytest.mark.parametrize(
+    ("cell", "written"),
+    [("@SUM(A1)", "'@SUM(A1)"), ("\t=1", "' =1"), ("a;=1", "a;'=1"), ("a\n=1", "a =1"), (-0.5, "-0.5"), ("R²", "R²")],
+)
+def test_a_sheet_disarms_text_and_leaves_numbers_alone(cell, written):
+    assert sheet(["heading"], [[cell]]).splitlines()[1] == written
