@@ -1,6 +1,6 @@
 """How often `code reuse` finds the original of a disguised function, or of a description, in installed packages.
 
-Usage: python -m benchmarks.reuse [SEED]. The weights and thresholds were chosen on seed 0.
+Run `.venv/bin/python -m benchmarks.reuse [SEED]`. The weights were chosen on seed 0 and on other descriptions.
 """
 
 import ast

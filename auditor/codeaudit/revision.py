@@ -1,7 +1,6 @@
 """A project as it was at an earlier commit."""
 
 import contextlib
-import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +9,7 @@ from auditor.codeaudit.state import State
 from auditor.errors import AuditError
 from auditor.repo.git import Repository
 from auditor.repo.snapshot import take_snapshot
+from auditor.storage.held import scratch_folder
 
 
 @dataclass(frozen=True)
@@ -29,8 +29,8 @@ def code_at(state: State, revision: str) -> Iterator[OldCode]:
     if commit is None:
         raise AuditError(f"--base: there is no commit {revision!r}")
     commit = repository.optional("merge-base", commit, "HEAD") or commit
-    with tempfile.TemporaryDirectory(prefix="mlaudit-") as scratch:
+    with scratch_folder() as scratch:
         # The folder's name may be that of its package.
-        root = take_snapshot(str(state.root), Path(scratch, state.root.name).resolve(), commit=commit).tree
+        root = take_snapshot(str(state.root), scratch / state.root.name, commit=commit).tree
         inside = [folder.relative_to(state.root) for folder in state.folders if folder.is_relative_to(state.root)]
         yield OldCode(root, commit, [root / folder for folder in inside])

@@ -51,7 +51,7 @@ FILES = {
     "README.md": "Run `python train.py`, then `python evaluate.py`.\n",
     "lab/__init__.py": "",
     "lab/scaling.py": STANDARDISE,
-    "lab/forgotten.py": "import shutil\n\n\ndef tidy(folder):\n    shutil.rmtree(folder / 'runs', ignore_errors=True)\n",
+    "lab/forgotten.py": "import shutil\n\n\ndef tidy(folder):\n    shutil.rmtree(folder / 'runs')\n",
     "train.py": script("standardise([1, 2, 3])", "from lab.scaling import standardise\n"),
     "evaluate.py": script("rescale([4, 5, 6])", COPY),
     "tests/test_scaling.py": """

@@ -63,6 +63,7 @@ class TestEvidence(Record):
     sha256: str | None = None  # Of the result file, or of the command's output.
     sandbox: str | None = None
     lock_sha256: str | None = None  # Of the environment that the command ran in.
+    repairs: list[str] = []  # How that environment departs from what the project declares.
     output_tail: str | None = None
 
 

@@ -8,7 +8,7 @@ from typing import Annotated
 from xml.etree import ElementTree
 from xml.parsers import expat
 
-from pydantic import Field, StrictInt
+from pydantic import BeforeValidator, Field
 
 from auditor.codeaudit.fix.records import Rejection, TestEvidence
 from auditor.codeaudit.review.stored import FORMAT_VERSION, Kept, parse_record
@@ -23,7 +23,7 @@ _COMMIT = r"[0-9a-fA-F]{12,64}"
 class _ResultFile(Kept):
     format_version: int = FORMAT_VERSION
     commit: Annotated[str, Field(pattern=f"^{_COMMIT}$")]
-    exit_code: StrictInt
+    exit_code: Annotated[int, BeforeValidator(str)]  # "0" is 0, and false is not.
     command: str | None = None
 
 

@@ -18,6 +18,7 @@ from auditor.repo.config import load_config
 from auditor.repo.snapshot import Snapshot
 from auditor.sandbox.choose import open_sandbox
 from auditor.sandbox.interface import HOME, WORK, Job, Limits, Mount, Outcome, Sandbox, SandboxOptions
+from auditor.storage.usage import using_cache
 
 _TAIL_LINES, _TAIL_CHARACTERS = 20, 2000
 
@@ -28,7 +29,10 @@ def run_tests(
     redact = Redactor()
     redact.hide(str(scratch), "<scratch>")
     options = SandboxOptions(build_network=run.allow_build_network)
-    with contextlib.closing(open_sandbox(run.sandbox, snapshot.tree, scratch / "sandbox", options)) as sandbox:
+    with (
+        using_cache(),
+        contextlib.closing(open_sandbox(run.sandbox, snapshot.tree, scratch / "sandbox", options)) as sandbox,
+    ):
         built = _environment(run, snapshot, sandbox, scratch, redact, progress)
         isolation = built.report.isolation
         known = {"command": redact(run.command), "sandbox": isolation.backend, "lock_sha256": built.report.lock_sha256}
@@ -51,6 +55,7 @@ def run_tests(
             "passed": None if outcome.stopped_by else outcome.exit_code == 0,
             "summary": summary,
             "exit_code": outcome.exit_code,
+            "repairs": built.report.repairs,
             "sha256": sha256_bytes(output.encode()),
             "output_tail": "\n".join(output.splitlines()[-_TAIL_LINES:])[-_TAIL_CHARACTERS:],
             **known,

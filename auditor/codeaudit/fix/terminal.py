@@ -27,6 +27,7 @@ def lines(result: FixResult) -> Iterator[str]:
         scope = f"; scope: {listing(result.scope)}" if result.scope else ""
         yield f"  compared   {count(len(result.changed_files), 'file')} changed since {origin}{scope}"
     yield f"  tests      {result.tests.summary}"
+    yield from (f"             the install was repaired: {repair}" for repair in result.tests.repairs)
     yield ""
     if result.fully_verified:
         yield f"{result.gate}: the fix is accepted and fully verified."

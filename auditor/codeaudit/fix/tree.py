@@ -1,7 +1,6 @@
 """The copy of the project that is tested, and whose digest is signed."""
 
 import contextlib
-import tempfile
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,10 +10,10 @@ from auditor.codeaudit.review.ignore import IGNORE_FILE
 from auditor.codeaudit.review.ledger import LESSONS_FILE, VERDICTS_FILE
 from auditor.codeaudit.review.session import BASELINE_FILE
 from auditor.codeaudit.state import SCAN_FILE, WORKSHEET_FILE, State
-from auditor.files import remove_tree
 from auditor.repo.snapshot import Snapshot, take_snapshot
 from auditor.repo.treewriter import tree_digest
 from auditor.repo.worktree import UNTRACKED
+from auditor.storage.held import scratch_folder
 
 ATTESTATION_FILE = "fix.intoto.jsonl"
 CODE = (".py", ".ipynb")
@@ -59,8 +58,5 @@ def own_files(state: State, others: Iterable[Path | None]) -> list[str]:
 
 @contextlib.contextmanager
 def copied(root: Path, left_out: list[str]) -> Iterator[Tree]:
-    scratch = Path(tempfile.mkdtemp(prefix="mlaudit-")).resolve()
-    try:
+    with scratch_folder() as scratch:
         yield Tree(take_snapshot(str(root), scratch / "snapshot", worktree=True), scratch, left_out)
-    finally:
-        remove_tree(scratch)

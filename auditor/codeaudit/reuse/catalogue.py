@@ -1,10 +1,10 @@
 """The project's existing code, as entries that can be searched by structure and by words."""
 
-import ast
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice, takewhile
 
 from auditor.codeaudit.model import TOP_LEVEL, Function, Module
 from auditor.codeaudit.project import collector_paused
@@ -13,6 +13,7 @@ from auditor.codeaudit.reuse.words import WordIndex, Words, weigh
 from auditor.records.code import Location
 
 _COMMENT = re.compile(r"(?:^|\s)# (.*)", re.M)
+_DOCSTRING = re.compile(r"(\"{3}|'{3})(.*?)\1", re.S)
 _PLACEHOLDER = re.compile(r"Pass|Return|Raise|#None|\$NotImplemented\w*|Call/[01]|'.*", re.S)
 
 
@@ -31,12 +32,12 @@ class Entry:
 
     def words(self) -> Words:
         name, owner = self.location.symbol, self.location.qualified.rpartition(".")[0]
-        fields = [(name if name != TOP_LEVEL else "", 3.0), (owner, 1.2), (self.module.path.rpartition(".")[0], 0.6)]
-        fields += [(self.summary, 2.0), (self.docstring.strip().removeprefix(self.summary), 0.25)]
+        fields = [(name if name != TOP_LEVEL else "", 4.0), (owner, 1.2), (self.module.path.rpartition(".")[0], 0.6)]
+        fields += [(self.summary, 2.0), (self.docstring.strip().removeprefix(self.summary), 0.5)]
         if function := self.function:
             tokens = (token[1:] for each in function.body for token in each.tokens if token[0] in "$.='")
-            fields += [(" ".join(function.parameters), 0.7), (" ".join(tokens), 0.4)]
-            fields += [(" ".join(_COMMENT.findall(function.source)) if function.heading else "", 0.4)]
+            fields += [(" ".join(function.parameters), 0.7), (" ".join(tokens), 0.5)]
+            fields += [(" ".join(_COMMENT.findall(function.source)) if function.heading else "", 0.7)]
         return weigh(fields)
 
 
@@ -80,8 +81,16 @@ def is_stub(function: Function) -> bool:
 
 
 def _classes(module: Module) -> Iterator[Entry]:
-    for node in module.tree.body if module.classes else ():
-        if isinstance(node, ast.ClassDef):
-            lines = module.top_level.at(node.lineno, node.end_lineno or node.lineno)
-            location = lines.model_copy(update={"symbol": node.name, "qualified": node.name})
-            yield Entry(module, location, ast.get_docstring(node) or "")
+    """A class's docstring is in the text between its heading and the next statement, which saves a second parse."""
+    statements = module.statements
+    for index, heading in enumerate(statements):
+        kind, _, name = heading.tokens[0].partition("/")
+        if kind == "ClassDef" and not heading.depth:
+            body = takewhile(lambda statement: statement.depth, islice(statements, index + 1, None))
+            end_line = max((statement.end_line for statement in body), default=heading.line)
+            following = statements[index + 1].line - 1 if index + 1 < len(statements) else None
+            docstring = _DOCSTRING.search("\n".join(module.lines[heading.line : following]))
+            location = module.top_level.at(heading.line, end_line).model_copy(
+                update={"symbol": name, "qualified": name}
+            )
+            yield Entry(module, location, docstring[2] if docstring else "")

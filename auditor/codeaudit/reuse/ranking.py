@@ -12,8 +12,8 @@ from auditor.errors import AuditError
 from auditor.records.code import Location
 from auditor.wording import shorten
 
-_SAME, _RELATED = 0.8, 0.45  # Of the code.
-_SAID, _PARTLY_SAID = 0.55, 0.35  # Of a description's words.
+_SAME, _RELATED = 0.8, 0.42  # Of the code.
+_SAID, _PARTLY_SAID = 0.62, 0.42  # Of a description's words.
 _FAINT = 0.1
 _WORDS_SHARE = 0.25  # How much a like name and docstring can add to like code.
 _INLINED_SHARE = 0.6  # What an existing function scores when the new code holds all of it, and much else.

@@ -16,6 +16,7 @@ Features = Counter[Feature]
 
 # Outlines and gaits hold no name at all, so they match where a copy calls other helpers or says other things.
 _WEIGHTS = {"name": 1.5, "literal": 1.0, "pair": 0.5, "statement": 0.7, "outline": 1.5, "gait": 0.5}
+_FAINT = 0.1
 _GAIT = 4  # Tokens.
 _SMALLEST_CORPUS = 200  # In a project of ten functions, what two of them share is not yet common.
 
@@ -48,7 +49,7 @@ class Overlap:
 
 class StructureIndex:
     def __init__(self, documents: Sequence[Features]) -> None:
-        self._holders: dict[Feature, dict[int, int]] = defaultdict(dict)
+        self._holders: dict[Feature, dict[int, float]] = defaultdict(dict)  # With its weight in each.
         for number, features in enumerate(documents):
             for feature, times in features.items():
                 self._holders[feature][number] = times
@@ -57,17 +58,21 @@ class StructureIndex:
         for feature, holders in self._holders.items():
             weight = self._weight(feature)
             for number, times in holders.items():
-                self._totals[number] += weight * math.sqrt(times)
+                holders[number] = held = weight if times == 1 else weight * math.sqrt(times)
+                self._totals[number] += held
 
     def overlaps(self, query: Features) -> dict[int, Overlap]:
         shared: dict[int, float] = defaultdict(float)
         total = 0.0
-        for feature, wanted in query.items():
-            weight = self._weight(feature)
-            total += weight * math.sqrt(wanted)
-            for number, times in self._holders.get(feature, {}).items():
-                shared[number] += weight * math.sqrt(min(times, wanted))
-        return {number: Overlap(both / total, both / self._totals[number]) for number, both in shared.items()}
+        for feature, times in query.items():
+            total += (wanted := self._weight(feature) * math.sqrt(times))
+            for number, held in self._holders.get(feature, {}).items():
+                shared[number] += held if held < wanted else wanted
+        return {
+            number: Overlap(both / total, both / self._totals[number])
+            for number, both in shared.items()
+            if both >= _FAINT * min(total, self._totals[number]) and both >= _FAINT**2 * total
+        }
 
     def telling(self, features: Iterable[Feature], most: int = 6) -> list[str]:
         """The rarest names and literals among `features`, to show to a reader."""

@@ -6,6 +6,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import Stemmer
 
@@ -36,8 +37,10 @@ _ALIKE = """
     run execute exec call invoke | start begin init initialize | stop end finish close | copy clone duplicate
     clip clamp | sort order rank | unique distinct deduplicate | temporary temp tmp | probability prob proba
 """
-_SYNONYM, _ABBREVIATION, _COMPOUND = 0.6, 0.6, 0.5
-_SATURATION, _LENGTH_PENALTY = 1.6, 0.6
+# Verbs that nearly any description could begin with.
+_LIGHT, _LIGHT_SHARE = ("compute", "calculate", "get", "make", "create", "build", "perform", "turn", "take"), 0.4
+_SYNONYM, _ABBREVIATION, _COMPOUND = 0.7, 0.6, 0.5
+_SATURATION, _LENGTH_PENALTY = 1.2, 0.3
 _SMALLEST_CORPUS = 200
 
 _stem = functools.cache(Stemmer.Stemmer("english").stemWord)
@@ -52,9 +55,14 @@ def split_words(text: str) -> list[str]:
 def weigh(fields: Iterable[tuple[str, float]]) -> Words:
     weights: Words = defaultdict(float)
     for text, weight in fields:
-        for word, times in Counter(split_words(text)).items():
-            weights[_stem(word)] += weight * (1 + math.log(times))
+        for stem, times in Counter(chain.from_iterable(map(_stems, text.split()))).items():
+            weights[stem] += weight * (1 + math.log(times))
     return weights
+
+
+@functools.lru_cache(maxsize=2**17)
+def _stems(token: str) -> list[str]:
+    return [_stem(word) for word in split_words(token)]
 
 
 @dataclass(frozen=True)
@@ -83,6 +91,7 @@ class WordIndex:
             strengths = self._strengths(word)
             # A word that the project never uses says little about which of its functions is meant.
             rarity = self._rarity(sum(strengths.values())) if strengths else self._rarity(1) / 2
+            rarity *= _LIGHT_SHARE if _stem(word) in map(_stem, _LIGHT) else 1
             total += rarity
             for number, strength in strengths.items():
                 scores[number] += rarity * strength

@@ -4,12 +4,13 @@ import ast
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 
 from auditor.codeaudit.model import Function
 from auditor.codeaudit.reader import dotted
+from auditor.source.scopes import without_definitions
 from auditor.wording import shorten
 
-_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
 _EFFECTS = {
     "writes files": r"(.*\.)?(write_(text|bytes)|to_(csv|parquet|json|excel|pickle)|save(z|txt|fig)?|dump|mkdir"
     r"|makedirs|unlink|rmtree|touch)|os\.(remove|rename|replace)|shutil\.(copy\w*|move)",
@@ -41,7 +42,7 @@ def behaviour_of(function: Function) -> Behaviour:
     module = function.module
     scope: ast.Module | ast.FunctionDef | ast.AsyncFunctionDef
     scope = module.tree if function is module.top_level else function.node
-    nodes = list(_own_nodes(scope.body))
+    nodes = _own_nodes(scope.body)
     summary = (ast.get_docstring(scope) or "").strip().partition("\n\n")[0]
     if isinstance(scope, ast.Module):
         inputs = [_shown(node.args[0]) for node in nodes if _calls(node, "add_argument") and isinstance(node, ast.Call)]
@@ -60,14 +61,10 @@ def behaviour_of(function: Function) -> Behaviour:
     )
 
 
-def _own_nodes(body: Sequence[ast.AST]) -> Iterator[ast.AST]:
+def _own_nodes(body: Sequence[ast.AST]) -> list[ast.AST]:
     """In the order of the source, and without what inner functions do."""
-    pending = list(reversed(body))
-    while pending:
-        node = pending.pop()
-        if not isinstance(node, _DEFINITIONS):
-            yield node
-            pending += reversed(list(ast.iter_child_nodes(node)))
+    placed = (node for node in without_definitions(body) if hasattr(node, "lineno"))
+    return sorted(placed, key=attrgetter("lineno", "col_offset"))
 
 
 def _results(nodes: list[ast.AST]) -> Iterator[str]:

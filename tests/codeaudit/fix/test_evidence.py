@@ -55,6 +55,7 @@ def test_the_tests_run_on_a_copy_and_see_nothing_of_the_host(fixed, monkeypatch)
     assert (fixed.root / "train.py").exists()
 
 
+@pytest.mark.slow
 def test_tests_that_are_cut_short_or_not_isolated_escalate(fixed):
     assert outcome(fixed, "--test-command", UNITTEST, "--sandbox", "none") == (3, "ESCALATE", ["no-isolation"])
     fixed.write({"tests/test_forever.py": "import signal\n\nsignal.pause()\n"})
@@ -72,10 +73,10 @@ def test_pytest_runs_with_the_projects_own_requirements_and_a_pipe_hides_no_fail
 
 
 @pytest.mark.slow
-def test_a_project_that_does_not_install_is_rejected(fixed):
+def test_an_install_that_had_to_be_repaired_is_on_record(fixed):
     fixed.write({"requirements.txt": "six==1.16.0\nsix==1.15.0\n"})
     result = fixed.verify_fix("--json", "--test-command", UNITTEST, *SANDBOX).json
-    assert not result["fully_verified"] and "does not install" in result["tests"]["summary"]
+    assert any("six" in repair for repair in result["tests"]["repairs"])
 
 
 @pytest.mark.parametrize(
@@ -83,7 +84,7 @@ def test_a_project_that_does_not_install_is_rejected(fixed):
     [
         (lambda head: json.dumps({"commit": head, "exit_code": 0, "runner": "ci"}), []),
         (lambda head: junit(head[:12].upper()), []),
-        (lambda head: json.dumps({"commit": head, "exit_code": 1}), ["tests-failed"]),
+        (lambda head: json.dumps({"commit": head, "exit_code": "1"}), ["tests-failed"]),
         (lambda head: junit(head, '<testcase name="a"/><testcase name="b"><failure/></testcase>'), ["tests-failed"]),
         (lambda head: junit(head, '<testcase name="a"><skipped/></testcase>'), ["tests-failed"]),
         (lambda head: junit(head, errors=1), ["tests-failed"]),

@@ -7,6 +7,8 @@ import select
 import subprocess
 import sys
 
+import pytest
+
 from tests.projects import MLAUDIT, ROOT
 
 ASKED = "(q)uit: "
@@ -73,12 +75,27 @@ def test_a_review_shows_its_evidence_survives_a_kill_and_resumes_where_it_stoppe
     assert "Cron imports it." in (project.state / "LESSONS.md").read_text()
 
 
+@pytest.mark.parametrize(
+    ("keys", "status", "told"),
+    [pytest.param("\x04", 0, "1 decided, 1 undecided", marks=pytest.mark.slow), ("\x03\n", 130, "interrupted")],
+)
+def test_ctrl_d_and_ctrl_c_leave_the_verdicts_so_far(project, keys, status, told):
+    with Terminal(project) as terminal:
+        terminal.answer(ASKED, keys="3\n")
+        terminal.answer("Why independent audit? ", keys="A second opinion.\n")
+        terminal.answer(ASKED, keys=keys)
+        assert told in terminal.read()
+        assert terminal.process.wait() == status
+    assert list(project.undecided()) == ["dead-code"]
+
+
+@pytest.mark.slow
 def test_a_skipped_candidate_stays_undecided_and_the_code_cannot_drive_the_terminal(project):
     project.replace("evaluate.py", "    centre =", "    # \x1b]0;title\x07 [bold]\n    centre =")
     with Terminal(project) as terminal:
         first = terminal.answer(ASKED, keys="s\n")
         assert "\\x1b]0;title\\x07 [bold]" in first
-        terminal.answer(ASKED, keys="\x04")
+        terminal.answer(ASKED, keys="q\n")
         assert "0 decided, 2 undecided" in terminal.read()
         assert terminal.process.wait() == 0
 
