@@ -1,1 +1,1 @@
-"""Tests whether a result hangs on an arbitrary choice."""
+"""Robustness audits: freeze a plan, run every alternative, keep every result."""

@@ -1,0 +1,113 @@
+"""One local projection for each horizon, with Newey–West standard errors."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from statsmodels.regression.linear_model import OLS
+from statsmodels.stats.sandwich_covariance import S_hac_simple
+
+from auditor.robustness.adapter import InvalidError
+from auditor.robustness.projections.model import Estimand, Model
+from auditor.robustness.projections.periods import parse_period
+from auditor.robustness.projections.series import Array, Series
+
+Mask = NDArray[np.bool_]
+
+FEWEST_DEGREES_OF_FREEDOM = 10
+_NEGLIGIBLE = 1e-9  # Of a series, as the share of its size that the regressors leave.
+
+
+@dataclass(frozen=True)
+class Fit:
+    estimate: float
+    std_error: float
+    rows: Mask
+    # These two have a value for each period, zero outside `rows`, so that lags stay true across a gap.
+    residuals: Array
+    scores: Array  # Each period's share of the estimation error.
+
+
+@dataclass(frozen=True)
+class Projection:
+    """A specification's regressions. Lags and leads are taken inside its window."""
+
+    series: Series
+    shock: Array
+    controls: Array  # A constant, then the lags.
+    responses: Array  # A row for each horizon.
+    with_lags: Mask  # The periods that have the shock and every control.
+    samples: Mask  # A row for each horizon.
+    estimator: Literal["joint", "partialled"]
+    bandwidths: list[int]
+
+    def fit(self, horizon: int, without: slice = slice(0)) -> Fit:
+        """`without` leaves out those periods' shocks."""
+        rows, with_lags = self.samples[horizon].copy(), self.with_lags.copy()
+        rows[without] = with_lags[without] = False
+        observations, coefficients = int(rows.sum()), self.controls.shape[1] + 1
+        if observations < coefficients + FEWEST_DEGREES_OF_FREEDOM:
+            raise InvalidError(f"horizon {horizon} has {observations} observations for {coefficients} coefficients")
+        response, shock, others = self.responses[horizon, rows], self.shock[rows], self.controls[rows]
+        if self.estimator == "partialled":
+            shock = residuals_of(self.shock[with_lags], self.controls[with_lags])[rows[with_lags]]
+            response, others = residuals_of(response, others), others[:, :1]
+        regressors = np.column_stack([shock, others])
+        model = OLS(response, regressors, hasconst=True)
+        coefficient = model.fit().params
+        weights, errors = model.pinv_wexog[0], response - regressors @ coefficient
+        # The weights reproduce the shock's coefficient only if no other regressor can stand in for it.
+        if abs(weights @ shock - 1) > 1e-6 or np.linalg.norm(weights) * np.linalg.norm(self.shock[rows]) > 1e9:
+            raise InvalidError(f"at horizon {horizon} the shock does not vary, or the controls determine it")
+        if np.linalg.norm(errors) <= _NEGLIGIBLE * np.linalg.norm(self.responses[horizon, rows]):
+            raise InvalidError(f"at horizon {horizon} the regressors determine the outcome, so there is no error")
+        residuals, scores = np.zeros(len(rows)), np.zeros(len(rows))
+        residuals[rows], scores[rows] = errors, weights * errors
+        std_error = math.sqrt(long_run_sum(scores, self.bandwidths[horizon]))
+        return Fit(float(coefficient[0]), std_error, rows, residuals, scores)
+
+
+def project(series: Series, estimand: Estimand, model: Model) -> Projection:
+    assert model.window is not None
+    series = series.between(*(parse_period(end, series.frequency) for end in model.window))
+    if model.lags + estimand.max_horizon >= len(series):
+        raise InvalidError(f"{len(series)} periods are too few for {model.lags} lags and the last horizon")
+    outcome, shock = series.columns[estimand.outcome], series.columns[estimand.shock]
+    controls = np.column_stack([np.ones(len(series)), *lagged(series, model.controls, model.lags)])
+    horizons = range(estimand.max_horizon + 1)
+    start = shifted(outcome, 1) if estimand.response == "long_difference" else 0.0
+    responses = np.array([shifted(outcome, -horizon) - start for horizon in horizons])
+    with_lags = np.isfinite(controls).all(axis=1) & np.isfinite(shock)
+    samples = np.isfinite(responses) & with_lags
+    if model.sample_policy == "common":
+        samples[:] = samples.all(axis=0)
+    bandwidths = [horizon + 1 if model.hac_lags == "horizon" else model.hac_lags for horizon in horizons]
+    return Projection(series, shock, controls, responses, with_lags, samples, model.estimator, bandwidths)
+
+
+def lagged(series: Series, names: list[str], lags: int) -> list[Array]:
+    """Standardised, which changes no estimate and keeps dollars and percentages from ill-conditioning the fit."""
+    columns = []
+    for values in (series.columns[name] for name in names):
+        known = values[np.isfinite(values)]
+        scaled = (values - known.mean()) / (known.std() or 1.0) if len(known) else values
+        columns += [shifted(scaled, lag) for lag in range(1, lags + 1)]
+    return columns
+
+
+def shifted(values: Array, lag: int) -> Array:
+    """A negative lag is a lead."""
+    gap = np.full(min(abs(lag), len(values)), np.nan)
+    return np.concatenate([gap, values[: len(values) - len(gap)]] if lag >= 0 else [values[len(gap) :], gap])
+
+
+def residuals_of(values: Array, regressors: Array) -> Array:
+    """`regressors` must hold a constant."""
+    return np.asarray(OLS(values, regressors, hasconst=True).fit().resid)
+
+
+def long_run_sum(values: Array, bandwidth: int) -> float:
+    """The variance of the sum of `values`: Bartlett's kernel, with no small-sample correction."""
+    return max(float(S_hac_simple(values, nlags=bandwidth)[0, 0]), 0.0)

@@ -1,0 +1,1 @@
+"""A robustness audit in words and charts."""

@@ -1,0 +1,1 @@
+"""The adapter for the workflows of an ML repository."""

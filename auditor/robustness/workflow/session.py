@@ -1,0 +1,121 @@
+"""Runs specifications as an audit runs workflows: same snapshot, environment, sandbox and probe."""
+
+import copy
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from auditor import files
+from auditor.bundle import codec, inventory, paths
+from auditor.bundle.writer import BundleWriter
+from auditor.errors import AuditError, EvidenceError
+from auditor.policy.load import load_policy
+from auditor.records.base import Level
+from auditor.records.repo import Plan, RepoManifest
+from auditor.records.robustness import RobustnessPlan
+from auditor.repo.config import load_config
+from auditor.robustness.adapter import Evidence, FailedError, InvalidError, Job, Machine, Session
+from auditor.robustness.workflow import evidence
+from auditor.robustness.workflow.model import SEED, Options
+from auditor.robustness.workflow.patches import Committed, Patched, patch
+from auditor.robustness.workflow.sources import as_sources, take_again
+from auditor.source.quote import Quoter
+from auditor.stages import environment
+from auditor.stages.context import Audit, Subject
+from auditor.stages.request import AuditRequest, NoProgress
+from auditor.stages.runner import Runner
+from auditor.stages.source_facts import hide_secrets
+from auditor.stages.workflows import run_workflows
+from auditor.stages.workspace import Workspace, make_room
+
+
+@contextmanager
+def open_session(plan: RobustnessPlan, locations: Mapping[str, Path | str], machine: Machine) -> Iterator[Session]:
+    """The stages write to a scratch bundle, from which the session takes its evidence."""
+    options = Options.model_validate(plan.options)
+    with ExitStack() as cleanup:
+        scratch = Path(tempfile.mkdtemp(prefix="mlaudit-")).resolve()
+        cleanup.callback(files.remove_tree, scratch)
+        request = AuditRequest(level=Level.STANDARD, out=scratch / "bundle", **asdict(machine))
+        if plan.timeout:
+            request = replace(request, timeout=plan.timeout)
+        writer = cleanup.enter_context(BundleWriter(request.out))
+        audit = Audit(request, load_policy(request.policy)[0], writer, scratch, NoProgress(), cleanup)
+        audit.redact.hide(str(scratch), "<scratch>")
+
+        snapshot, inputs = take_again(options, locations, scratch / "snapshot")
+        if [each.sha256 for each in as_sources(snapshot, inputs)] != [each.sha256 for each in plan.sources]:
+            raise EvidenceError("the repository or an input changed while the run began")
+        hide_secrets(audit, snapshot)
+        config, entries = load_config(snapshot.tree), [entry for given in inputs for entry in given.entries]
+        manifest = RepoManifest(revision=snapshot.revision, inputs=entries, plan=Plan(workflows=options.workflows))
+        audit.subject = Subject(snapshot, manifest, [], inputs, config.python, config.requirements)
+        audit.quote = Quoter(snapshot.tree, audit.redact)
+        audit.write_redacted(paths.REPO_MANIFEST, manifest)
+        writer.write(paths.FILE_INVENTORY, inventory.to_csv(snapshot.inventory))
+        environment.gather(audit)
+        yield _WorkflowSession(audit, options)
+
+
+class _WorkflowSession(Session):
+    parallel = True
+
+    def __init__(self, audit: Audit, options: Options) -> None:
+        self._audit, self._options = audit, options
+        self.setup = _files_under(audit.writer.bundle.root)
+
+    def abandon(self) -> None:
+        self._audit.abandoned.set()
+
+    def execute(self, job: Job) -> Evidence:
+        runtime = self._audit.environment.runtime
+        if runtime is None:
+            raise FailedError("the repository's environment could not be installed")
+        try:
+            patched = patch(Committed.read(runtime.tree, self._options), self._options, job.settings)
+        except ValueError as error:
+            raise InvalidError(str(error)) from None
+        audit, seed = self._with(patched), job.settings[SEED]
+        try:
+            runner = _PatchingRunner(audit, patched.files)
+            probe = {} if seed is None else {"reseed": seed}
+            run = run_workflows(audit, job.folder, probe=probe, deadline=job.deadline, runner=runner)
+            seen = run.observation
+        finally:
+            files.remove_tree(audit.scratch)
+        kept = _files_under(audit.writer.bundle.root / job.folder)
+        kept[evidence.COMMANDS] = b"".join(map(codec.encode_line, run.receipts))
+        kept[evidence.RESULTS] = codec.encode(evidence.RESULTS, audit.redact.record(seen.results))
+        if seen.parquet:
+            kept[evidence.PREDICTIONS] = seen.parquet
+            kept[evidence.SCORERS] = codec.encode(evidence.SCORERS, seen.specs)
+        return kept
+
+    def _with(self, patched: Patched) -> Audit:
+        """The audit with these commands, and a scratch folder that can go as soon as they have run."""
+        audit = copy.copy(self._audit)
+        manifest = audit.subject.manifest.model_copy(update={"plan": Plan(workflows=patched.workflows)})
+        audit.subject = replace(audit.subject, manifest=manifest)
+        audit.scratch = Path(tempfile.mkdtemp(dir=audit.scratch))
+        return audit
+
+
+class _PatchingRunner(Runner):
+    def __init__(self, audit: Audit, configs: Mapping[str, str]) -> None:
+        assert audit.environment.runtime is not None
+        super().__init__(audit, audit.environment.runtime)
+        self._configs = configs
+
+    def workspace(self, template: Path | None = None) -> Workspace:
+        workspace = super().workspace(template)
+        for path, text in self._configs.items():
+            if not make_room(workspace.root, path, folder=False):
+                raise AuditError(f"cannot write {path} in the copy of the repository")
+            (workspace.root / path).write_text(text, "utf-8")
+        return workspace
+
+
+def _files_under(folder: Path) -> dict[str, bytes]:
+    return {path: (folder / path).read_bytes() for path, _ in files.walk(folder)}
