@@ -53,9 +53,10 @@ def copy_code(packages: tuple[str, ...], folder: Path, most_lines: float = float
 
 def against_pylint(scratch: Path) -> None:
     run(find_uv_bin(), "venv", "-p", sys.executable, scratch / "pylint")
-    run(find_uv_bin(), "pip", "install", "--compile-bytecode", "-p", scratch / "pylint", "pylint")
+    run(find_uv_bin(), "pip", "install", "-p", scratch / "pylint", "pylint")
     pylint = [scratch / "pylint/bin/pylint", "--disable=all", "--enable=duplicate-code", "--persistent=n"]
     print(run(pylint[0], "--version").partition("\n")[0])
+    cpu_seconds(*pylint, __file__)
     for packages in (*((name,) for name in COMPARED), COMPARED):
         folder = scratch / "+".join(packages)
         lines = copy_code(packages, folder)
@@ -74,5 +75,9 @@ def at_scale(scratch: Path) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary:
+        # Both tools start from bytecode, as they do once installed.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        os.environ["PYTHONPYCACHEPREFIX"] = f"{temporary}/bytecode"
+        scan_seconds(INSTALLED / "click", Path(temporary))
         for part in sys.argv[1:] or ("scale", "pylint"):
             {"pylint": against_pylint, "scale": at_scale}[part](Path(temporary))

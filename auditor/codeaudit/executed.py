@@ -37,8 +37,8 @@ class Witness:
             raise AuditError(f"the bundle is an audit of other code: no file of {project.root} is in it")
         self._readers = {path: each.name for each in reversed(evidence.workflows) for path in each.files_read}
         self._covered = _covered_lines(coverage)
-        events = [*evidence.training.fits, *evidence.metrics.evaluations, *evidence.metrics.calls]
-        self._sites = [event.site for event in events if event.site and event.site.line]
+        sites = [each.site for each in evidence.training.fits] + [each.site for each in evidence.metrics.evaluations]
+        self._sites = [site for site in (*sites, *(each.site for each in evidence.metrics.calls)) if site]
 
     def annotate(self, location: Location) -> Location:
         function = self._project.function_at(location)

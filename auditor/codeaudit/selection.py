@@ -10,7 +10,7 @@ from auditor.repo.layout import project_files
 # The folders that mlaudit and packaging tools leave behind name every module, used or not.
 _GENERATED_MARKERS = ("evidence_manifest.json", "scan.json", "PKG-INFO", "RECORD")
 _STATE_FOLDER = ".mlaudit/"
-_STATE_FILES = ("worksheet.md", "LESSONS.md", "decisions.yaml")
+_STATE_FILES = ("LESSONS.md",)
 
 
 def select_files(root: Path, exclude: Sequence[str], hidden: Sequence[Path]) -> tuple[list[str], set[str]]:

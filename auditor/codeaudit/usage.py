@@ -16,17 +16,25 @@ from auditor.files import read_text
 _LARGEST_DOCUMENT = 2**20
 _DOCUMENT = re.compile(
     r".*\.(?:md|markdown|rst|tex|ya?ml|toml|ini|cfg|sh|bash|bat|ps1|mk|slurm|sbatch|smk|nf|gin|service|in|ipynb)"
-    r"|(?:.*/)?(?:[^/.]+|dockerfile[^/]*|\.env[^/]*|(?:read|install|usage|entry)[^/]*\.txt|docs?/.*\.txt"
+    r"|(?:.*(?:bin|scripts|tools|ci)/)?[^/.]+"
+    r"|(?:.*/)?(?:[^/.]*file|mlproject|readme|dockerfile[^/]*|\.env[^/]*|(?:read|install|usage|entry)[^/]*\.txt|docs?/.*\.txt"
     r"|[^/]*(?:conf|param|setting|launch|task)[^/]*(?:/[^/]+)?\.json)",
     re.I,
 )
-_NAME = re.compile(r"[\w./-]+")
+_NAME = re.compile(r"[\w./-]{1,300}")
 _NAMED_ALONE = re.compile(
-    r"(?:-m|import|from|module::|:::)\s+(\w+)|:mod:`~?(\w+)|\b(\w+):\w|^\s*[\w-]+\s*=\s*[\"'](\w+)[\"']", re.M
+    r"(?:-m|import|from|module::|:::)\s+(\w+)|:mod:`~?(\w+)|\b(\w+):\w|^ *[\w-]+ *= *[\"'](\w+)[\"']", re.M
 )
 _LOADS_BY_NAME = {f"{mark}{name}" for mark in "$." for name in ("import_module", "__import__", "run_module")}
 _LOADS_A_FOLDER = {f"{mark}{name}" for mark in "$." for name in ("iter_modules", "walk_packages")}
 _LONGEST_MENTION = 300
+
+
+def _is_no_document(text: str) -> bool:
+    """A binary file; or a report or draft of ours, which names what is dead."""
+    return (
+        "\0" in text or text.startswith("# Code scan\n") or re.search(r"evidence_hash\W+[0-9a-f]{64}", text) is not None
+    )
 
 
 class Usage:
@@ -40,8 +48,7 @@ class Usage:
         paths = [path for path in project.files if path not in project.modules]
         wanted = (path for path in paths if path.endswith(".py") or _DOCUMENT.fullmatch(path))
         found = {path: read_text(project.root, path, _LARGEST_DOCUMENT) or "" for path in wanted}
-        # Naming a file in order to exclude it is no use of it.
-        return {path: text for path, text in found.items() if "mlaudit." not in path and "\0" not in text}
+        return {path: text for path, text in found.items() if path.endswith(".py") or not _is_no_document(text)}
 
     @cached_property
     def documented_words(self) -> set[str]:
@@ -49,17 +56,17 @@ class Usage:
 
     @cached_property
     def dead_modules(self) -> set[Module]:
-        project, graph = self._project, self._graph
+        project = self._project
         unreached = set(project.modules.values())
         self._strike([module for module in unreached if self._is_entry(module)], unreached)
-        for path, text in self.documents.items():
+        for path, text in self.documents.items() if unreached else ():
             if unreached:
                 self._strike(self._in_document(path, text), unreached)
         reached = [module for module in project.modules.values() if module not in unreached]
         while unreached and reached:
             named = [found for module in reached for found in self._in_strings(module) if found in unreached]
             reached = self._strike(named, unreached)
-        return {module for module in unreached if module not in graph.scripts}
+        return unreached
 
     def is_public(self, module: Module) -> bool:
         parts = module.path.removesuffix("__init__.py").split("/")

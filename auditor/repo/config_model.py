@@ -53,11 +53,9 @@ def _command(text: str) -> str:
 
 def _regular_expression(text: str) -> str:
     try:
-        matches_anything = re.search(text, "")
+        re.compile(text)
     except (re.error, OverflowError, RecursionError) as error:
         raise ValueError(f"{text!r} is not a regular expression: {error}") from None
-    if matches_anything:
-        raise ValueError(f"{text!r} matches every line")
     return text
 
 

@@ -34,8 +34,7 @@ def scan(
     block_statements: options.BlockStatements = None,
 ) -> None:
     """List candidates for review: dead code, duplicates, forks and broken contracts. It runs none of the code."""
-    gc.disable()  # For good: the process ends with the scan, and one collection over all it made costs a tenth of it.
-    from auditor.codeaudit.project import Project
+    from auditor.codeaudit.project import Project, collector_paused
     from auditor.codeaudit.review.ignore import read_ignored
     from auditor.codeaudit.scan import changes_since, scan_project, with_ignored
     from auditor.codeaudit.state import WORKSHEET_FILE, State
@@ -59,8 +58,10 @@ def scan(
     ignored = read_ignored(state.folder)
     audit = None if bundle is None else _verified(bundle, keys or [])
 
-    project = Project(root, settings, state.folders)
-    report = with_ignored(scan_project(project), ignored.suppresses)
+    with collector_paused():
+        project = Project(root, settings, state.folders)
+        report = with_ignored(scan_project(project), ignored.suppresses)
+        gc.freeze()  # The process ends soon, so nothing is gained by ever searching these for garbage.
     if audit:
         from auditor.codeaudit.executed import with_executions
 
@@ -71,7 +72,6 @@ def scan(
     sheet = state.write(state.reports / WORKSHEET_FILE, worksheet(report, changes, exhaustive))
     (_print_json if as_json else _print_lines)(report, changes, exhaustive)
     print(f"The worksheet is {sheet}", file=sys.stderr)
-    gc.freeze()  # Python collects once more as it exits.
 
 
 def _verified(folder: Path, keys: list[Path]) -> tuple["Bundle", "Evidence"]:

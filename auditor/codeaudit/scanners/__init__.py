@@ -1,1 +1,1 @@
-"""One file a scanner. Each has a `find(survey)` that yields candidates, and is named in `scan.SCANNERS`."""
+"""One module a scanner. Each has a `find(survey)` that yields candidates, and is named in `scan.SCANNERS`."""

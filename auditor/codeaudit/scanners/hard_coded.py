@@ -96,5 +96,5 @@ def _matches(module: Module, pattern: re.Pattern[str]) -> Iterator[tuple[Stateme
         counted = match.start()
         index = bisect.bisect_right(module.statements, line, key=lambda statement: statement.line) - 1
         in_comment = _COMMENT.match(text, text.rfind("\n", 0, counted) + 1, counted)
-        if index >= 0 and line <= module.statements[index].end_line and not in_comment:
+        if match[0] and index >= 0 and line <= module.statements[index].end_line and not in_comment:
             yield module.statements[index], match[0]
