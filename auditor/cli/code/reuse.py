@@ -30,6 +30,8 @@ def reuse(
     from auditor.codeaudit.reuse import queries, ranking, terminal
     from auditor.codeaudit.reuse.catalogue import Catalogue
     from auditor.codeaudit.reuse.records import Answers
+    from auditor.codeaudit.reuse.reviewed import respecting_verdicts
+    from auditor.codeaudit.review.ledger import Ledger
     from auditor.codeaudit.state import State
 
     used = options_used(context)
@@ -54,6 +56,7 @@ def reuse(
         else:
             functions = queries.in_file(project, file) if file else queries.changed_since(project, state, base or "")
         results = [ranking.for_function(catalogue, function, top) for function in functions]
+        results = respecting_verdicts(results, project, Ledger(state))
 
     answers = Answers(indexed=len(catalogue.entries), results=results, unparsed=project.unparsed)
     say_unparsed(project.unparsed)

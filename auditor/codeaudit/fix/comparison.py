@@ -100,13 +100,16 @@ class Comparison:
 
     def _may_be(self, candidate: Candidate, target: Target) -> bool:
         """Not where it was a candidate in its own right. Ids that differ only by a number may have shifted."""
+        if candidate.evidence_hash == target.evidence_hash and places_of(candidate) == target.places:
+            return True
         if candidate.target_id != target.target_id:
             if self.earlier is None:
                 return not self._is_kept(candidate)
             return candidate.target_id not in self._before
-        neighbours = (each for each in self._before.values() if places_of(each) == target.places)
-        is_neighbour = any(each.evidence_hash == candidate.evidence_hash for each in neighbours)
-        return candidate.evidence_hash == target.evidence_hash or not is_neighbour
+        others = (each for each in self._before.values() if each.target_id != target.target_id)
+        return not any(
+            each.evidence_hash == candidate.evidence_hash for each in others if places_of(each) == target.places
+        )
 
     def _is_new(self, candidate: Candidate) -> bool:
         if before := self._before.get(candidate.target_id):

@@ -70,7 +70,7 @@ def verify_fix(request: FixRequest) -> FixResult:
         rejections = [rejection for _, rejection in (*targets, *added) if rejection]
         rejections += [*comparison.newly_unparsed(), *test_rejections]
         if incomparable:
-            message = f"the earlier report cannot be compared with this scan: {incomparable}"
+            message = f"the earlier report does not compare: {incomparable}; give the same settings, or another --base"
             rejections.insert(0, Rejection(rule="report-incomparable", message=message))
         caveats = [] if rejections else list(_caveats(tests, before))
         revision = tree.snapshot.revision

@@ -5,11 +5,10 @@ from collections.abc import Callable
 
 from auditor.codeaudit.model import Function
 from auditor.codeaudit.reuse.catalogue import Catalogue, Entry, first_paragraph, is_stub
-from auditor.codeaudit.reuse.records import ADVICE, Advice, Answer, Match
+from auditor.codeaudit.reuse.records import Advice, Answer, Match
 from auditor.codeaudit.reuse.structure import Features, Overlap, features_of
 from auditor.codeaudit.reuse.words import WordMatch, split_words
 from auditor.errors import AuditError
-from auditor.records.code import Location
 from auditor.wording import shorten
 
 _SAME, _RELATED = 0.8, 0.42  # Of the code.
@@ -23,7 +22,8 @@ _SMALLEST_INLINED, _SMALLEST_ADVISED = 25, 8  # Tokens.
 def for_description(catalogue: Catalogue, text: str, top: int) -> Answer:
     if not split_words(text):
         raise AuditError("--describe needs a few words that say what the code is to do")
-    return _answer(shorten(text, 200), None, _by_words(catalogue, text, top, lambda entry: not entry.module.is_test))
+    matches = _by_words(catalogue, text, top, lambda entry: not entry.module.is_test)
+    return Answer(query=shorten(text, 200), matches=matches)
 
 
 def for_function(catalogue: Catalogue, function: Function, top: int) -> Answer:
@@ -39,12 +39,7 @@ def for_function(catalogue: Catalogue, function: Function, top: int) -> Answer:
         matches = _by_words(catalogue, said, top, is_eligible)
     else:
         matches = _by_code(catalogue, function, said, top, is_eligible)
-    return _answer(function.qualified, function.location, matches)
-
-
-def _answer(query: str, location: Location | None, matches: list[Match]) -> Answer:
-    advice = min((match.advice for match in matches), key=ADVICE.index, default="keep-separate")
-    return Answer(query=query, location=location, advice=advice, matches=matches)
+    return Answer(query=function.qualified, location=function.location, matches=matches)
 
 
 def _best(catalogue: Catalogue, scores: dict[int, float], top: int, is_eligible: Callable[[Entry], bool]) -> list[int]:

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import computed_field
+
 from auditor.records.base import Record
 from auditor.records.code import Location, Unread
 
@@ -24,8 +26,12 @@ class Match(Record):
 class Answer(Record):
     query: str
     location: Location | None = None  # None for a description.
-    advice: Advice
     matches: list[Match]  # The best first.
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def advice(self) -> Advice:
+        return min((match.advice for match in self.matches), key=ADVICE.index, default="keep-separate")
 
 
 class Answers(Record):

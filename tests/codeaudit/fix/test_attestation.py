@@ -67,3 +67,9 @@ def test_by_default_it_is_signed_with_the_users_key_and_nothing_is_written_to_th
     assert fixed.verify_fix("--verify", path).status == 0
     assert fixed.verify_fix("--no-tests", "--read-only", "--out", fixed.root / "fix.jsonl").status == 2
     assert git(fixed.root, "status", "--porcelain") == ""
+
+
+def test_an_attestation_of_the_first_format_still_verifies(tmp_path):
+    kept, project = ROOT / "attestations/fix-1", Drifted(tmp_path)
+    project.write({"app.py": "print(1)\n"})
+    assert project.verify_fix("--verify", kept / "fix.intoto.jsonl", "--key", kept / "signer.pub").status == 0

@@ -36,6 +36,8 @@ def test_a_target_whose_code_is_unchanged_rejects_even_where_its_lines_moved(rev
 def test_a_target_that_was_edited_and_is_still_there_rejects(reviewed):
     reviewed.replace("evaluate.py", "1e-6", "1e-9")
     assert rules(reviewed) == ["target-remains"]
+    reviewed.commit()
+    assert rules(reviewed, "--base", "HEAD") == ["target-remains"]
 
 
 def test_renaming_the_copy_or_its_file_fixes_nothing(reviewed):
@@ -147,3 +149,23 @@ def test_a_fresh_clone_is_compared_with_the_point_where_its_branch_began(reviewe
 def test_bad_usage_exits_2_and_is_no_rejection(project, arguments, told):
     refused = project.verify_fix("--no-tests", *arguments)
     assert refused.status == 2 and told in refused.err
+
+
+def test_one_of_two_blocks_that_the_same_functions_share_can_be_fixed_alone(project):
+    def block(name):
+        steps = (f"{name}{n} = load_{name}(table['{name}{n}'], limit={n}).clip(0, {n}).mean()" for n in range(6))
+        return "".join(f"    {step}\n" for step in steps)
+
+    def write(first):
+        for name in ("fit", "plot"):
+            own = "".join(f"    while table.{name}{n}({', '.join(name * 3)}):\n        yield\n" for n in range(9))
+            own = own if name == "fit" else own.replace("while", "with").replace("yield", "del table[0]")
+            project.write({f"{name}.py": script(f"{name}(1)", f"def {name}(table):\n{first}{own}{block('b')}")})
+
+    write(first=block("a"))
+    blocks = [each for each in project.review("--json").json["undecided"] if each["scanner"] == "regions"]
+    first, second = (each["target_id"] for each in sorted(blocks, key=lambda each: each["locations"][0]["line"]))
+    code("scan", project.root)
+    write(first="")
+    assert rules(project, "--target", first) == []
+    assert rules(project, "--target", second) == ["evidence-unchanged"]

@@ -123,6 +123,15 @@ def test_a_file_or_a_symbol_may_stand_in_the_place_of_the_project(project, monke
         assert shown.status == 1 and "lab/scaling.py:1 standardise" in shown.out
 
 
+def test_a_review_that_keeps_a_copy_overrules_the_advice_until_the_copy_changes(project):
+    project.write({"evaluate.py": FILES["evaluate.py"]})
+    project.decide("duplicates", "independent-audit", "It checks the library.")
+    (answer,) = asked(project, "--symbol", "rescale")
+    assert answer["advice"] == "keep-separate" and "It checks the library." in answer["matches"][0]["reason"]
+    project.replace("evaluate.py", "1e-6", "1e-3")
+    assert asked(project, "--symbol", "rescale")[0]["advice"] == "reuse"
+
+
 def test_a_class_stands_for_its_methods(project):
     assert [answer["query"] for answer in asked(project, "--symbol", "CheckpointStore")] == ["CheckpointStore.save"]
 
