@@ -1,6 +1,5 @@
 """Runs the stages in order and seals each."""
 
-import tempfile
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
@@ -9,7 +8,6 @@ from pathlib import Path
 from auditor.attest.chain import verify_chain
 from auditor.attest.seal import Sealer, steps_for
 from auditor.bundle.writer import BundleWriter
-from auditor.files import remove_tree
 from auditor.policy.baseline import check_options, gated_by_new
 from auditor.policy.load import load_policy
 from auditor.policy.verify import read_result
@@ -23,6 +21,8 @@ from auditor.stages.resume import keep_first_run, resume
 from auditor.stages.signing import Signing
 from auditor.stages.verdict import conclude
 from auditor.stages.withholding import WithholdingWriter
+from auditor.storage.held import scratch_folder
+from auditor.storage.usage import using_cache
 
 Stage = Callable[[Audit], str | None]
 
@@ -56,8 +56,8 @@ def run_audit(request: AuditRequest, progress: Progress, stages: Mapping[str, St
         sealer = signing.sealer(writer)
         earlier = [read_earlier(path, signing.trust(request.against_keys)) for path in request.against]
         baseline = read_baseline(request.baseline, signing.trust(request.baseline_keys)) if request.baseline else None
-        scratch = Path(tempfile.mkdtemp(prefix="mlaudit-")).resolve()
-        cleanup.callback(remove_tree, scratch)
+        cleanup.enter_context(using_cache())
+        scratch = cleanup.enter_context(scratch_folder())
         audit = Audit(request, policy, writer, scratch, progress, cleanup, earlier=earlier)
         audit.redact.hide(str(scratch), "<scratch>")
         cleanup.callback(audit.journal.close, finished=False)

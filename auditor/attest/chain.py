@@ -13,7 +13,7 @@ from auditor.attest.trust import Trust
 from auditor.bundle import paths
 from auditor.bundle.reader import Bundle, printable
 from auditor.errors import AuditError, EvidenceError
-from auditor.records.attestation import ROBUSTNESS, Chain, EvidenceManifest, SealedChain, SealedStep, Signer
+from auditor.records.attestation import ROBUSTNESS, Chain, ChainKind, EvidenceManifest, SealedChain, SealedStep, Signer
 
 Trusted = Trust | Iterable[PublicKey]
 
@@ -30,13 +30,17 @@ def verify_chain(bundle: Bundle, trusted: Trusted, *, kind: str = "audit", compl
     With `complete=False`, verifies the steps sealed so far and passes over the files of later ones.
     """
     verification = _Verification(bundle, Trust.of(trusted), complete)
-    if verification.is_of_robustness and kind != ROBUSTNESS:
-        raise AuditError("this is the bundle of a robustness run, not of an audit; use `mlaudit robust validate`")
-    if kind == ROBUSTNESS and not verification.is_of_robustness:
-        raise AuditError("this is the bundle of an audit, not of a robustness run; use `mlaudit attest verify`")
+    require_kind(verification.level, kind)
     if problems := verification.problems():
         raise EvidenceError(*problems)
     return verification.chain()
+
+
+def require_kind(level: ChainKind, kind: str) -> None:
+    if level == ROBUSTNESS and kind != ROBUSTNESS:
+        raise AuditError("this is the bundle of a robustness run, not of an audit; use `mlaudit robust validate`")
+    if level != ROBUSTNESS and kind == ROBUSTNESS:
+        raise AuditError("this is the bundle of an audit, not of a robustness run; use `mlaudit attest verify`")
 
 
 class _Verification:
@@ -61,7 +65,7 @@ class _Verification:
         reached = max((i + 1 for i, step in enumerate(steps) if self._path(step) in self._files), default=1)
         self._steps = steps if complete else steps[:reached]
         self._is_whole = self._steps == steps
-        self.is_of_robustness = self._context.level == ROBUSTNESS
+        self.level = self._context.level
 
     def problems(self) -> list[str]:
         problems = [*self._signer_problems(), *self._link_problems(), *self._layout_problems(), *self._file_problems()]
@@ -77,7 +81,7 @@ class _Verification:
             )
             for step, link in self._links.items()
         ]
-        kind: type[SealedChain] = SealedChain if self.is_of_robustness else Chain
+        kind: type[SealedChain] = SealedChain if self.level == ROBUSTNESS else Chain
         return kind(
             format_version=self._context.format_version,
             audit_id=self._context.audit_id,
@@ -140,7 +144,7 @@ class _Verification:
         if binding and binding.audit_id != self._context.audit_id:
             yield f"{paths.SIGSTORE} is the signature of another audit"
         began = datetime.fromisoformat(self._context.created)
-        signers = [self._key.keyid, layout and layout.key_id, binding and binding.identity]
+        signers = [self._key.keyid, layout.key_id if layout else None, binding.identity if binding else None]
         for signer in dict.fromkeys(filter(None, signers)):
             if objection := self._trust.objection(signer, began):
                 yield printable(objection)
@@ -150,7 +154,7 @@ class _Verification:
         owner = layout.key_id if layout and layout.is_authentic and layout.key_id != self._key.keyid else None
         if binding:
             name, (subject, issuer) = self._trust.names.get(binding.identity), binding.identity
-            return Signer(name=name, identity=subject, issuer=issuer, logged=binding.logged)
+            return Signer(name=name, owner_key_id=owner, identity=subject, issuer=issuer, logged=binding.logged)
         names = self._trust.names
         return Signer(name=names.get(owner or "") or names.get(self._key.keyid), owner_key_id=owner)
 

@@ -9,8 +9,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cryptography import x509
-
 from auditor.attest import statement
 from auditor.attest.envelope import PAYLOAD_TYPE
 from auditor.attest.trust import Identity, Trust
@@ -26,8 +24,7 @@ if TYPE_CHECKING:
 
 SIGNER_TYPE = statement.own_type("signer")
 TOKEN_VARIABLE = "SIGSTORE_ID_TOKEN"
-
-_ISSUER = x509.ObjectIdentifier("1.3.6.1.4.1.57264.1.1")
+_ISSUER_EXTENSION = "1.3.6.1.4.1.57264.1.1"
 
 
 @dataclass(frozen=True)
@@ -49,11 +46,15 @@ def bind(layout: bytes, audit_id: str, config_file: Path | None) -> tuple[bytes,
         config = _config(config_file, offline=False)
         with SigningContext.from_trust_config(config).signer(token or _login(config)) as signer:
             signed = signer.sign_dsse(Statement(claim.payload()))
-        return signed.to_json().encode(), _identity_in(signed)
+        data, identity = signed.to_json().encode(), _identity_in(signed)
+        verify_binding(data, sha256_bytes(layout), Trust(identities=[identity], sigstore_config=config_file))
+    except EvidenceError as error:
+        raise AuditError(f"cannot sign with Sigstore: {error}") from error
     except AuditError:
         raise
     except Exception as error:  # The library lets out the errors of its HTTP, JSON and X.509 parts.
         raise AuditError(f"cannot sign with Sigstore: {_cause(error)}") from error
+    return data, identity
 
 
 def verify_binding(data: bytes, layout_sha256: str, trust: Trust) -> Binding:
@@ -67,7 +68,7 @@ def verify_binding(data: bytes, layout_sha256: str, trust: Trust) -> Binding:
         identity = _identity_in(signed)
         expected = policy.Identity(identity=identity.subject, issuer=identity.issuer)
         payload_type, payload = Verifier(trusted_root=config.trusted_root).verify_dsse(signed, expected)
-        logged = json.loads(signed.to_json())["verificationMaterial"]["tlogEntries"][0].get("integratedTime")
+        (entry,) = json.loads(signed.to_json())["verificationMaterial"]["tlogEntries"]
     except Exception as error:
         hint = "" if trust.sigstore_config else "; a private instance needs --trust-config"
         raise EvidenceError(printable(f"{paths.SIGSTORE} does not verify: {_cause(error)}{hint}")) from error
@@ -78,7 +79,9 @@ def verify_binding(data: bytes, layout_sha256: str, trust: Trust) -> Binding:
     claim = statement.parse(payload, paths.SIGSTORE, SIGNER_TYPE)
     if payload_type != PAYLOAD_TYPE or claim.subjects != {paths.LAYOUT: layout_sha256}:
         raise EvidenceError(f"{paths.LAYOUT} is not the layout that {paths.SIGSTORE} signs")
-    when = f"{datetime.fromtimestamp(int(logged), UTC):%Y-%m-%dT%H:%M:%SZ}" if int(logged or 0) else None
+    # Only the promise signs the time.
+    seconds = int(entry.get("integratedTime") or 0) if entry.get("inclusionPromise") else 0
+    when = f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%dT%H:%M:%SZ}" if seconds else None
     return Binding(identity, str(claim.predicate.get("auditId")), when)
 
 
@@ -121,10 +124,13 @@ def _login(config: "ClientTrustConfig") -> "IdentityToken":
 
 
 def _identity_in(signed: "Bundle") -> Identity:
+    from cryptography import x509
+
     extensions = signed.signing_certificate.extensions
     (name,) = extensions.get_extension_for_class(x509.SubjectAlternativeName).value
     subject = name.value.decode() if isinstance(name.value, bytes) else str(name.value)
-    return Identity(subject, extensions.get_extension_for_oid(_ISSUER).value.public_bytes().decode())
+    issuer = extensions.get_extension_for_oid(x509.ObjectIdentifier(_ISSUER_EXTENSION))
+    return Identity(subject, issuer.value.public_bytes().decode())
 
 
 def _cause(error: BaseException) -> str:

@@ -2,12 +2,12 @@ import json
 from pathlib import Path
 from typing import Annotated
 
-from typer import Exit, Option, Typer
+from typer import Argument, Exit, Option, Typer
 
 import auditor
 from auditor.cli import options, trust
 
-app = Typer(help="Make keys, and verify and read bundles.", rich_markup_mode=None)
+app = Typer(help="Verify and read bundles, and manage keys, trust and policies.", rich_markup_mode=None)
 app.add_typer(trust.app, name="trust")
 
 
@@ -103,6 +103,15 @@ def key(
     trusted = load_trust(keys or (), store=trust_store, identity=identity, issuer=issuer, sigstore_config=trust_config)
     with open_bundle(bundle) as opened:
         print(public_pem(key_of(opened, verify_chain(opened, trusted))).decode(), end="")
+
+
+@app.command()
+def policy(name: Annotated[str, Argument(metavar="NAME|FILE", help="A built-in policy, or your own.")]) -> None:
+    """Check a policy, and print it with all that it extends, as a bundle keeps it."""
+    from auditor.files import decode
+    from auditor.policy.load import load_policy
+
+    print(decode(load_policy(name)[1]), end="")
 
 
 @app.command()

@@ -66,7 +66,7 @@ def _ml_bom(bundle: Bundle, evidence: Evidence, judgement: Judgement) -> Iterato
     own = [c for c in bom["components"] if c["type"] in ("machine-learning-model", "data")]
     if [c for c in bom["components"] if c not in own] != sbom.get("components", []):
         yield f"{paths.ML_BOM} lists other packages than {paths.SBOM}"
-    digests = {each.sha256 for each in (*evidence.data.sources, *evidence.training.checkpoints)}
+    digests = {source.sha256 for source in evidence.data.sources}
     digests |= {node.digest for node in evidence.lineage.nodes if node.digest} if evidence.lineage else set()
     values = {value.value for evaluation in evidence.metrics.evaluations for value in evaluation.values}
     for component in own:

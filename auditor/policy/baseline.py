@@ -38,7 +38,8 @@ def compare(baseline: AuditResult, now: Judgement) -> BaselineComparison:
     paired = _pairs(baseline.findings, now.findings)
     gone = [finding for index, finding in enumerate(baseline.findings) if index not in paired.values()]
     unlisted_then, unlisted_now = (_unlisted(side.findings) for side in (baseline, now))
-    new, standing = [], []
+    new: list[Finding] = []
+    standing: list[Finding] = []
     for index, finding in enumerate(now.findings):
         is_old = index in paired and not _is_graver(finding, baseline.findings[paired[index]])
         has_grown = finding.more and unlisted_now[finding.rule] > unlisted_then[finding.rule]

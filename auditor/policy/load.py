@@ -5,7 +5,9 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from auditor.bundle import codec, paths
+import yaml
+
+from auditor.bundle import paths
 from auditor.errors import AuditError, InputError
 from auditor.files import decode
 from auditor.locations import shipped
@@ -41,7 +43,7 @@ def _load(name: str, folder: Path, descendants: Sequence[Path]) -> tuple[Policy,
     document = _document(data, shown)
     if isinstance(document.data, dict) and "extends" in document.data:
         policy = _extended(document, path, descendants)
-        data = codec.encode(paths.POLICY, policy)
+        data = _spelt_out(policy)
     else:
         policy = _standing_alone(document)
     if not builtin:
@@ -101,6 +103,12 @@ def _extended(document: YamlDocument, path: Path, descendants: Sequence[Path]) -
     if isinstance(own.get("waivers"), list):
         merged["waivers"] = [*own["waivers"], *inherited["waivers"]]  # Its own come first, to keep their lines.
     return validate_record(merged, Policy, document.file_name, lambda where: document.line(*where))
+
+
+def _spelt_out(policy: Policy) -> bytes:
+    """Without the keys that ask for nothing, so that a release that lacks one of them still reads it."""
+    plain = policy.model_dump(mode="json", by_alias=True, exclude_defaults=True)
+    return yaml.safe_dump(plain, sort_keys=False, width=110).encode()
 
 
 def _merged(base: Any, own: Any) -> Any:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from pathlib import Path
 
-from auditor.attest.chain import Trusted, verify_chain
+from auditor.attest.chain import Trusted, require_kind, verify_chain
 from auditor.attest.trust import Trust
 from auditor.bundle import paths
 from auditor.bundle.archive import open_bundle
@@ -21,7 +21,7 @@ from auditor.policy.load import load_policy, parse_policy
 from auditor.policy.model import Policy
 from auditor.policy.score import judge
 from auditor.policy.waivers import assess
-from auditor.records.attestation import Chain
+from auditor.records.attestation import Chain, EvidenceManifest
 from auditor.records.base import Level
 from auditor.records.claims import ClaimVerdict, ClaimVerdicts
 from auditor.records.environment import EnvironmentReport
@@ -49,6 +49,8 @@ class Demands:
 
 def read_result(bundle: Bundle, chain: Chain | None = None) -> AuditResult:
     """What the bundle says of itself."""
+    if not chain and bundle.has(paths.MANIFEST) and not bundle.has(paths.VERDICT):
+        require_kind(bundle.record(paths.MANIFEST, EvidenceManifest).level, "audit")
     verdict = bundle.record(paths.VERDICT, AuditVerdict)
     return AuditResult(
         bundle=str(bundle.root),

@@ -66,7 +66,8 @@ class AuditRequest:
         given = {name: value for name, value in options.items() if value is not None}
         given |= {name: Path(given[name]) for name in _PATHS if name in given}
         given |= {name: tuple(map(Path, given[name])) for name in _LISTS_OF_PATHS if name in given}
-        return cls(**given | {"level": parse_level(given.get("level", Level.QUICK))})
+        given["level"] = parse_level(given.get("level", Level.QUICK))
+        return cls(**given)
 
     def __post_init__(self) -> None:
         for name in ("timeout", "memory"):

@@ -8,12 +8,15 @@ from typing import Any
 
 import pytest
 from cryptography.hazmat.primitives import serialization
+from typer.testing import CliRunner
 
 from auditor.attest import envelope, keys
 from auditor.attest.chain import verify_chain
 from auditor.attest.seal import Sealer, steps_for
+from auditor.attest.trust import Trust
 from auditor.bundle.reader import Bundle
 from auditor.bundle.writer import BundleWriter
+from auditor.cli import app
 from auditor.errors import EvidenceError
 from auditor.records.attestation import Chain
 from auditor.records.base import Level
@@ -84,12 +87,12 @@ class Audit:
     def link(self, step: str) -> str:
         return f"attestations/{step}.{self.signer.key.public_key.keyid[:8]}.link"
 
-    def verify(self) -> Chain:
-        return verify_chain(Bundle(self.root), self.signer.trusted)
+    def verify(self, trust: Trust | None = None) -> Chain:
+        return verify_chain(Bundle(self.root), trust or self.signer.trusted)
 
-    def problems(self) -> list[str]:
+    def problems(self, trust: Trust | None = None) -> list[str]:
         with pytest.raises(EvidenceError) as refusal:
-            self.verify()
+            self.verify(trust)
         return refusal.value.problems
 
     def sign_again(self, path: str, edit: Callable[[Any], object]) -> None:
@@ -100,6 +103,11 @@ class Audit:
         (self.root / path).write_bytes(signed)
 
 
+def command(*arguments: object) -> Any:
+    """`mlaudit` in this process. An AuditError is raised, where the real command would print it."""
+    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+
+
 def seal_steps(writer: BundleWriter, sealer: Sealer, steps: list[str], salt: str = "") -> None:
     for step in steps:
         for path in PRODUCTS[step]:
@@ -108,8 +116,10 @@ def seal_steps(writer: BundleWriter, sealer: Sealer, steps: list[str], salt: str
         sealer.seal(step, skipped, byproducts={"return-value": 0, "seconds": [1.5]})
 
 
-def seal_audit(out: Path, signer: Signer, level: Level = Level.STANDARD, salt: str = "") -> Audit:
+def seal_audit(
+    out: Path, signer: Signer, level: Level = Level.STANDARD, salt: str = "", layout: bytes | None = None
+) -> Audit:
     with BundleWriter(out) as writer:
-        seal_steps(writer, Sealer(writer, signer.key, level), steps_for(level), salt)
+        seal_steps(writer, Sealer(writer, signer.key, level, layout=layout), steps_for(level), salt)
         writer.publish()
     return Audit(out, signer)

@@ -1,10 +1,7 @@
 import json
 import os
 import shutil
-import subprocess
-import sys
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 from cryptography.hazmat.primitives.asymmetric import ec
@@ -17,6 +14,7 @@ from auditor.bundle.reader import Bundle
 from auditor.errors import EvidenceError
 from auditor.records.base import Level
 from tests.attest.audits import Audit, Signer, seal_audit
+from tests.attest.stock import in_toto_verify
 
 
 @pytest.fixture
@@ -197,31 +195,20 @@ def test_another_signature_of_the_same_layout_is_refused(ecdsa_audit):
     assert ecdsa_audit.problems() == [f"{paths.LAYOUT} is not the layout that step verdict sealed"]
 
 
-def stock_verify(audit: Audit) -> subprocess.CompletedProcess[str]:
-    options = ["--layout", paths.LAYOUT, "--link-dir", paths.ATTESTATIONS]
-    command = [
-        Path(sys.executable).with_name("in-toto-verify"),
-        *options,
-        "--verification-keys",
-        audit.signer.pub,
-    ]
-    return subprocess.run(command, cwd=audit.root, capture_output=True, text=True, check=False)
-
-
 def test_stock_in_toto_accepts_a_bundle_and_leaves_it_as_it_was(audit, ecdsa_audit):
     for each in (audit, ecdsa_audit):
-        result = stock_verify(each)
+        result = in_toto_verify(each.root, each.signer.pub)
         assert result.returncode == 0, result.stderr
         each.verify()
 
 
 def test_stock_in_toto_rejects_a_swapped_link(audit, other):
     shutil.copy(other.root / other.link("metrics"), audit.root / audit.link("metrics"))
-    result = stock_verify(audit)
+    result = in_toto_verify(audit.root, audit.signer.pub)
     assert result.returncode == 1
     assert "DISALLOW *" in result.stderr
 
 
 def test_stock_in_toto_rejects_a_step_that_left_out_a_required_material(audit):
     audit.sign_again(audit.link("verdict"), lambda link: link["materials"].pop(paths.REPO_MANIFEST))
-    assert f"REQUIRE {paths.REPO_MANIFEST}" in stock_verify(audit).stderr
+    assert f"REQUIRE {paths.REPO_MANIFEST}" in in_toto_verify(audit.root, audit.signer.pub).stderr

@@ -14,7 +14,7 @@ from auditor.bundle.writer import BundleWriter
 from auditor.errors import AuditError, EvidenceError
 from auditor.records.attestation import EvidenceManifest
 from auditor.records.base import Level
-from tests.attest.audits import PRODUCTS, seal_audit, seal_steps
+from tests.attest.audits import PRODUCTS, command, seal_audit, seal_steps
 
 
 @pytest.fixture
@@ -159,7 +159,8 @@ def test_a_robustness_chain_and_an_audit_do_not_pass_for_each_other(tmp_path, si
     chain = verify_chain(robustness, signer.trusted, kind="robustness")
 
     assert [step.name for step in chain.steps] == ["plan", "baseline", "exact-rerun", "alternatives", "decision"]
-    with pytest.raises(AuditError, match="mlaudit robust validate"):
-        verify_chain(robustness, signer.trusted)
+    for words in (["verify", "--key", signer.pub], ["show"]):
+        with pytest.raises(AuditError, match="mlaudit robust validate"):
+            command("attest", *words, robustness.root)
     with pytest.raises(AuditError, match="mlaudit attest verify"):
         verify_chain(Bundle(original.root), signer.trusted, kind="robustness")

@@ -10,10 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import auditor
-from auditor.attest.keys import load_signing_key
-from auditor.attest.seal import Sealer, steps_for
-from auditor.bundle.writer import BundleWriter
-from auditor.records.base import Level
+from tests.attest.forgery import in_json, signed_again
 from tests.projects import ROOT, git, mlaudit
 
 KEPT = ROOT / "attestations/format-1"
@@ -80,23 +77,6 @@ def test_any_change_to_a_real_bundle_is_refused(data):
             auditor.verify(bundle, keys=[KEPT / "signer.pub"])
 
 
-def signed_again(bundle, out, path, edit):
-    """What a trusted signer could make: a perfect chain over evidence with one thing changed."""
-    files = json.loads((bundle / "evidence_manifest.json").read_text())["files"]
-    with BundleWriter(out) as writer:
-        sealer = Sealer(writer, load_signing_key(None), Level.STANDARD)
-        for step in steps_for(Level.STANDARD):
-            for name in (file["path"] for file in files if file["step"] == step):
-                content = (bundle / name).read_bytes()
-                if name == path:
-                    edit(record := json.loads(content))
-                    content = json.dumps(record)
-                writer.write(name, content)
-            sealer.seal(step)
-        writer.publish()
-    return out
-
-
 FALSEHOODS = {
     "repo_snapshot/sbom.json": lambda sbom: sbom["components"][0].update(version="0"),
     "training/run_manifest.json": lambda run: run["checkpoints"][0]["models"][0].update(state="0" * 64),
@@ -109,11 +89,11 @@ FALSEHOODS = {
 
 @pytest.mark.parametrize("path", FALSEHOODS)
 def test_evidence_that_contradicts_itself_is_refused_even_from_a_trusted_signer(honest, path, tmp_path):
-    forged = signed_again(honest.bundle, tmp_path / "forged", path, FALSEHOODS[path])
+    forged = signed_again(honest.bundle, tmp_path / "forged", {path: in_json(FALSEHOODS[path])})
 
     with pytest.raises(auditor.EvidenceError, match=str(Path(path).parent) if "rerun" in path else path):
         auditor.verify(forged)
 
 
 def test_signing_unchanged_evidence_again_verifies(honest, tmp_path):
-    assert auditor.verify(signed_again(honest.bundle, tmp_path / "same", None, None)).gate == "PASS"
+    assert auditor.verify(signed_again(honest.bundle, tmp_path / "same")).gate == "PASS"

@@ -7,17 +7,10 @@ from auditor.policy.model import CATEGORIES
 from auditor.policy.score import judge
 from auditor.records.base import Level
 from auditor.records.claims import ClaimVerdict, ClaimVerdicts, Verdict
-from auditor.records.verdict import Check, Checks, Finding, Findings, Gate, Severity
+from auditor.records.verdict import Checks, Findings, Gate, Severity
+from tests.policy.builders import check, finding
 
 POLICY = load_policy("default")[0]
-
-
-def check(name, category="code", status="passed", **fields):
-    return Check(name=name, title=name, category=category, status=status, **fields)
-
-
-def finding(rule, severity, category="code"):
-    return Finding(rule=rule, severity=severity, category=category, message="")
 
 
 def claim(verdict, claim_type="metrics"):

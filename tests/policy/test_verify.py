@@ -1,0 +1,136 @@
+"""Whole audits under one policy, verified under another, and signed again by others."""
+
+import json
+import shutil
+
+import pytest
+
+import auditor
+from auditor.attest import keys
+from auditor.bundle import paths
+from auditor.records.base import Level
+from tests.attest.audits import command
+from tests.attest.forgery import in_json, signed_again
+from tests.lab import lab_audit
+from tests.projects import ROOT
+
+TOKEN = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
+LEAKY = {"src/client.py": f'token = "{TOKEN}"\n', "train.py": "print('trained')\n"}
+WAIVING = """\
+extends: default
+severities: {secret-committed: critical}
+waivers:
+  - {rule: secret-committed, file: src, owner: Platform team, reason: Revoked in March, expires: %s}
+"""
+
+
+def quick_audit(folder, files=LEAKY, **options):
+    return lab_audit(folder, files, level=Level.QUICK, **options)
+
+
+def policy_file(folder, text):
+    (folder / "team.yaml").write_text(text)
+    return str(folder / "team.yaml")
+
+
+@pytest.fixture(scope="module")
+def failed(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("failed")
+    audited = quick_audit(folder, policy=policy_file(folder, WAIVING % "2020-01-01"))
+    assert audited.gate == "FAIL"
+    return audited
+
+
+@pytest.fixture(scope="module")
+def waived(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("waived")
+    return quick_audit(folder, policy=policy_file(folder, WAIVING % "2999-01-01"))
+
+
+def test_a_waived_finding_stays_in_the_bundle_and_the_report(waived):
+    assert waived.gate == "CONDITIONAL_PASS"
+    assert waived.finding("secret-committed")["waiver"]["owner"] == "Platform team"
+    assert all("Revoked in March" in waived.text(path) for path in (paths.REPORT, paths.HTML_REPORT))
+
+
+def test_a_verifier_honours_a_waiver_only_while_its_own_policy_does(waived, tmp_path):
+    gates = [
+        auditor.verify(waived.bundle, policy=policy_file(tmp_path, text)).gate
+        for text in (WAIVING % "2999-01-01", WAIVING % "2020-01-01", WAIVING.partition("waivers")[0])
+    ]
+    assert gates == ["CONDITIONAL_PASS", "FAIL", "FAIL"]
+
+
+def test_a_verifiers_lenient_policy_is_shown_and_does_not_lift_the_signed_gate(failed, tmp_path):
+    done = command("attest", "verify", failed.bundle, "--policy", policy_file(tmp_path, WAIVING % "2999-01-01"))
+    assert done.exit_code == 1
+    assert "Signed: FAIL" in done.stdout
+    assert "Today: CONDITIONAL_PASS" in done.stdout
+
+
+def test_the_oldest_bundle_is_judged_by_requirements_that_it_never_knew(tmp_path):
+    kept = ROOT / "attestations/format-1"
+    text = "extends: production\nrequire: {max_age_days: 0, signers: [releases], licences: {allowed: [MIT]}}"
+
+    result = auditor.verify(kept / "bundle", keys=[kept / "signer.pub"], policy=policy_file(tmp_path, text))
+
+    assert (result.verdict.gate, result.gate) == ("PASS", "FAIL")
+    for cause in ("forensic", "gold standard", "hermetic", "scikit-learn (BSD-3-Clause)", "to sign", "age"):
+        assert any(cause in reason for reason in result.reasons), cause
+
+
+IMPROVEMENTS = {
+    "verdict": {paths.VERDICT: in_json(lambda verdict: verdict.update(gate="PASS", reasons=[]))},
+    "policy": {paths.POLICY: lambda policy: policy.replace(b"2020-01-01", b"2999-01-01")},
+    "findings": {paths.FINDINGS: in_json(lambda found: found["findings"][0].update(severity="minor"))},
+}
+
+
+@pytest.mark.parametrize("what", IMPROVEMENTS)
+def test_a_bundle_that_an_untrusted_key_improved_and_signed_again_is_refused(failed, tmp_path, what):
+    forger, _ = keys.generate(tmp_path / "forger")
+    with pytest.raises(auditor.EvidenceError, match="which is not trusted"):
+        auditor.verify(signed_again(failed.bundle, tmp_path / "forged", IMPROVEMENTS[what], forger))
+
+
+@pytest.mark.parametrize("what", IMPROVEMENTS)
+def test_the_same_from_a_trusted_key_is_refused_for_contradicting_itself(failed, tmp_path, what):
+    with pytest.raises(auditor.EvidenceError, match=r"verdict\.json says|findings\.json has other"):
+        auditor.verify(signed_again(failed.bundle, tmp_path / "forged", IMPROVEMENTS[what]))
+
+
+def test_a_trusted_key_cannot_hide_a_waiver(waived, tmp_path):
+    hidden = {paths.VERDICT: in_json(lambda verdict: verdict.update(waivers=[]))}
+    with pytest.raises(auditor.EvidenceError, match="waivers"):
+        auditor.verify(signed_again(waived.bundle, tmp_path / "forged", hidden))
+
+
+def test_old_findings_pass_with_fail_on_new_and_the_signed_gate_stays(failed, tmp_path):
+    moved = LEAKY | {"src/client.py": f"import os\n\n\n{LEAKY['src/client.py']}"}
+    now = quick_audit(tmp_path, moved, baseline=failed.bundle, policy=policy_file(tmp_path, WAIVING % "2020-01-01"))
+    options = ["attest", "verify", now.bundle, "--baseline", failed.bundle]
+
+    assert (now.gate, now.json(paths.BASELINE)["new"]) == ("FAIL", [])
+    assert command(*options).exit_code == 1
+    assert command(*options, "--fail-on", "new").exit_code == 0
+    assert command(*options, "--fail-on", "new", "--min-level", "standard").exit_code == 1
+
+
+def test_a_new_finding_is_named_and_sets_the_exit_status(failed, tmp_path):
+    now = quick_audit(tmp_path, LEAKY | {"src/upload.py": f'secret = "{TOKEN[:-1]}x"\n'})
+
+    done = command("attest", "verify", now.bundle, "--baseline", failed.bundle, "--fail-on", "new", "--json")
+
+    assert done.exit_code == 1
+    assert [finding["file"] for finding in json.loads(done.stdout)["baseline"]["new"]] == ["src/upload.py"]
+
+
+def test_a_baseline_that_does_not_verify_stops_the_audit_before_it_begins(failed, tmp_path):
+    padded = shutil.copytree(failed.bundle, tmp_path / "padded")
+    (padded / paths.FINDINGS).write_text('{"findings": []}')
+
+    with pytest.raises(auditor.EvidenceError, match=r"--baseline .*padded: findings\.json was changed"):
+        quick_audit(tmp_path, baseline=padded)
+    with pytest.raises(auditor.AuditError, match="needs --baseline"):
+        quick_audit(tmp_path, fail_on="new")
+    assert not (tmp_path / "bundle").exists()
