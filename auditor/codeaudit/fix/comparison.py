@@ -106,9 +106,11 @@ class Comparison:
             if self.earlier is None:
                 return not self._is_kept(candidate)
             return candidate.target_id not in self._before
-        others = (each for each in self._before.values() if each.target_id != target.target_id)
         return not any(
-            each.evidence_hash == candidate.evidence_hash for each in others if places_of(each) == target.places
+            (each.signal, each.evidence_hash, places_of(each))
+            == (candidate.signal, candidate.evidence_hash, target.places)
+            for each in self._before.values()
+            if each.target_id != target.target_id
         )
 
     def _is_new(self, candidate: Candidate) -> bool:
