@@ -6,11 +6,17 @@ import io
 import os
 import shutil
 import stat
-from collections.abc import Iterator
+import time
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path, PurePosixPath
 from typing import BinaryIO, cast
 
 TEXT_LIMIT = 64 * 2**20
+_LARGE = 2**20
+_CLOCK_TICK = 2 * 10**9  # Nanoseconds, on the coarsest file systems.
+
+_digests: dict[tuple[int, ...], str] = {}  # Of large files, so that none is read twice.
 
 
 def open_inside(root: Path, relative: str) -> BinaryIO:
@@ -65,7 +71,36 @@ def sha256_bytes(data: bytes) -> str:
 
 def sha256_file(root: Path, relative: str) -> str:
     with open_inside(root, relative) as file:
-        return hashlib.file_digest(cast("io.BufferedReader", file), "sha256").hexdigest()
+        status = os.fstat(file.fileno())
+        # No program can set the time of an inode's last change. One from this very tick may yet be shared.
+        identity = (status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+        worth_keeping = status.st_size >= _LARGE and time.time_ns() - status.st_ctime_ns > _CLOCK_TICK
+        digest = _digests.get(identity) or hashlib.file_digest(cast("io.BufferedReader", file), "sha256").hexdigest()
+        if worth_keeping:
+            _digests[identity] = digest
+        return digest
+
+
+def sha256_files(root: Path, relatives: Sequence[str]) -> dict[str, str]:
+    """Large files go side by side, one to a core. One that cannot be read is left out."""
+
+    def digest_of(relative: str) -> str | None:
+        try:
+            return sha256_file(root, relative)
+        except OSError:
+            return None
+
+    def is_large(relative: str) -> bool:
+        try:
+            return os.lstat(root / relative).st_size >= _LARGE
+        except OSError:
+            return False
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        started = {relative: pool.submit(digest_of, relative) for relative in relatives if is_large(relative)}
+        digests = {relative: digest_of(relative) for relative in relatives if relative not in started}
+        digests |= {relative: future.result() for relative, future in started.items()}
+    return {relative: digest for relative in relatives if (digest := digests[relative])}
 
 
 def walk(root: Path) -> Iterator[tuple[str, os.stat_result]]:

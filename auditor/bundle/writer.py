@@ -13,9 +13,9 @@ from pydantic import BaseModel
 
 from auditor.bundle import codec, paths
 from auditor.bundle.reader import Bundle, printable, stored_name
-from auditor.bundle.staging import Staging, sweep
 from auditor.errors import AuditError
 from auditor.files import open_inside, remove_tree
+from auditor.storage.held import held_folder
 
 _OCCUPIED = (errno.ENOTEMPTY, errno.EEXIST, errno.ENOTDIR)
 
@@ -31,20 +31,20 @@ class BundleWriter:
                 raise AuditError(f"{out} {objection}; choose another --out")
 
     def __enter__(self) -> Self:
-        with _reported(f"cannot write a bundle to {self.out}"):
+        with _reported(f"cannot write a bundle to {self.out}"), contextlib.ExitStack() as held:
             self.out.parent.mkdir(parents=True, exist_ok=True)
-            sweep(self.out.parent)
-            self._staging = Staging(self.out.parent)
-        self.bundle = Bundle(self._staging.content, staged=True)
+            # A hidden sibling of `out`, which a snapshot must leave out.
+            self.staging_folder = held.enter_context(held_folder(self.out.parent, ".mlaudit-staging-"))
+            # It may lie in the audited work tree, which it must not make dirty.
+            (self.staging_folder / ".gitignore").write_text("*\n")
+            self._content = self.staging_folder / "bundle"
+            self._content.mkdir()
+            self._held = held.pop_all()
+        self.bundle = Bundle(self._content, staged=True)
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._staging.remove()
-
-    @property
-    def staging_folder(self) -> Path:
-        """The hidden sibling of `out`, for a snapshot to leave out."""
-        return self._staging.folder
+        self._held.close()
 
     def write(self, path: str, content: bytes | str) -> None:
         with self._create(path) as file:
@@ -73,7 +73,7 @@ class BundleWriter:
     @contextlib.contextmanager
     def trying(self, folder: Path) -> Iterator[None]:
         """Put the sealed steps in `folder` in place of all that was written, unless the block raises."""
-        content, aside = self._staging.content, self._staging.folder / "aside"
+        content, aside = self._content, self.staging_folder / "aside"
         sealed, self._sealed = self._sealed, set()
         content.rename(aside)
         try:
@@ -96,7 +96,7 @@ class BundleWriter:
         with _reported(f"cannot publish the bundle at {self.out}"):
             try:
                 # A rename never replaces a folder with content, so audits that race here lose nothing.
-                while not _move(self._staging.content, self.out):
+                while not _move(self._content, self.out):
                     with contextlib.suppress(FileNotFoundError):
                         earlier = self._make_room()
             except BaseException:
@@ -109,7 +109,7 @@ class BundleWriter:
 
     def _make_room(self) -> Path:
         if objection := _objection(self.out):
-            kept = self._move_aside(self._staging.content)
+            kept = self._move_aside(self._content)
             raise AuditError(f"{self.out} now {objection}; the new bundle is at {kept}")
         return self._move_aside(self.out)
 
@@ -124,7 +124,7 @@ class BundleWriter:
             raise AuditError(f"'{printable(path)}' is not a path inside a bundle")
         if path in self._sealed or self.bundle.root == self.out:
             raise AuditError(f"{printable(path)} is sealed and cannot be written again")
-        target = self._staging.content / path
+        target = self._content / path
         with _reported(f"cannot write {printable(path)} to the bundle"):
             target.parent.mkdir(parents=True, exist_ok=True)
             with target.open("wb") as file:

@@ -8,7 +8,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from auditor.cli import attest, code, diff, doctor, explain, export, fleet, init, rebuild, robust, run
+from auditor.cli import attest, cache, code, diff, doctor, explain, export, fleet, init, rebuild, robust, run
 from auditor.errors import AuditError, EvidenceError
 
 INTERRUPTED = 130
@@ -23,6 +23,7 @@ app.command()(export.export)
 app.add_typer(code.app, name="code")
 app.add_typer(robust.app, name="robust")
 app.command()(fleet.fleet)
+app.add_typer(cache.app, name="cache")
 app.command()(init.init)
 app.command()(doctor.doctor)
 app.command()(explain.explain)

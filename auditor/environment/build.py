@@ -185,7 +185,7 @@ def _installed(request: EnvironmentRequest, sandbox: Sandbox, settled: _Settled)
     files |= {"requirements.txt": lock, **evidence.installed_files(inspection, interpreter, pins, requested)}
     system = sandbox.system_packages()
     bom = sbom.complete(inspection.sbom.encode(), request.project_name, interpreter.version, packages, system)
-    archives = [shop.store.path(pin) for pin in used]
+    archives = [shop.store.checked(pin) for pin in used] if request.keep_archives else []
     return BuiltEnvironment(report, runtime, bom, files, archives, tools_problem and redactor(tools_problem))
 
 

@@ -144,7 +144,7 @@ class Builder:
         key = self.shop.key(self.interpreter.identity, pin.sha256, pin.name, pin.version, self.as_of)
         if known := cache.recall("built", key):
             built = _Built.model_validate_json(known)
-            if store.path(built.wheel).is_file():
+            if store.holds(built.wheel):
                 return built
         if key in self.shop.failed_builds:
             raise BuildFailed(pin.name, self.shop.failed_builds[key])

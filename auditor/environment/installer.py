@@ -87,11 +87,9 @@ class Installer:
     def _prefixes(self, interpreter: Interpreter, wheels: Sequence[Pin]) -> list[Path]:
         keyed = {_key(interpreter, [wheel]): wheel for wheel in sorted(wheels, key=lambda wheel: wheel.name)}
 
-        def missing() -> dict[str, Pin]:
-            return {key: keyed[key] for key in keyed if not self.cache.entry("unpacked", key).is_dir()}
-
-        with self.cache.locked(f"unpacked-{key}" for key in missing()):
-            if still_missing := missing():
+        missing = [key for key in keyed if not self.cache.has_folder("unpacked", key)]
+        with self.cache.locked(f"unpacked-{key}" for key in missing):
+            if still_missing := {key: keyed[key] for key in missing if not self.cache.has_folder("unpacked", key)}:
                 self._unpack(interpreter, still_missing)
         return [self.cache.entry("unpacked", key) for key in keyed]
 
@@ -116,7 +114,7 @@ class Installer:
             except StepFailed as error:
                 raise AuditError(f"cannot install the wheels: {' '.join(error.output.split())[-400:]}") from error
             for key in wheels:
-                self.cache.publish(outputs / key, self.cache.entry("unpacked", key))
+                self.cache.publish_folder(outputs / key, self.cache.entry("unpacked", key))
 
 
 def _key(interpreter: Interpreter, wheels: Sequence[Pin]) -> str:

@@ -48,9 +48,9 @@ def gather(
         problems = [problem for archive in archives if (problem := _take(archive, locked.vendored, store))]
         if problems:
             raise EvidenceError(*problems)
-    elif not all(store.path(archive).is_file() for archive in archives):
+    elif not all(map(store.holds, archives)):
         fetch_named()
-        store.fetch([_on_index(archive, index) for archive in archives if not store.path(archive).is_file()])
+        store.replace([_on_index(archive, index) for archive in archives if not store.holds(archive)])
     for archive in archives:
         if not os.path.lexists(folder / archive.filename):
             (folder / archive.filename).symlink_to(store.path(archive))

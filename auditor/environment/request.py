@@ -35,6 +35,7 @@ class EnvironmentRequest:
     tools: Sequence[str] = ()
     allow_build_network: bool = False
     allow_repo_index: bool = False  # Also covers requirements given by URL.
+    keep_archives: bool = False
     cold: bool = False  # Start with every cache empty.
     replay: LockedEnvironment | None = None
     progress: Callable[[str], None] = _silent

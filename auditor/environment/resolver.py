@@ -25,6 +25,7 @@ from auditor.environment.store import Store
 from auditor.environment.target import applies, minor_of, wheel_rank
 from auditor.errors import AuditError
 from auditor.sandbox.interface import Interpreter
+from auditor.storage.usage import note_use
 
 _SECONDS = 900
 _PASSED_ON = re.compile(
@@ -99,6 +100,7 @@ class Resolver:
         (folder / "requirements.in").write_text("\n".join(_plain(query.requirements, query.interpreter)))
         (folder / "constraints.in").write_text("\n".join([*_plain(query.constraints, query.interpreter), *exclusive]))
         (folder / "uv.toml").write_text(self._config(query))
+        note_use(self._cache.root / "uv")
         command = [
             *(find_uv_bin(), "pip", "compile", "requirements.in", "--constraints", "constraints.in"),
             *("--config-file", "uv.toml", "--cache-dir", str(self._cache.root / "uv")),

@@ -12,6 +12,7 @@ from auditor.environment.lock import Pin
 from auditor.errors import AuditError
 from auditor.files import sha256_file
 from auditor.records.environment import Archive
+from auditor.storage.usage import note_use
 
 _FILENAME = re.compile(r"\w[\w.+!-]{0,240}")
 _DIGEST = re.compile(r"[0-9a-f]{64}")
@@ -24,7 +25,14 @@ class Store:
         self._index = index
 
     def path(self, archive: Archive) -> Path:
-        return self._path(archive.filename, archive.sha256)
+        path = self._path(archive.filename, archive.sha256)
+        note_use(path.parent)
+        return path
+
+    def holds(self, archive: Archive) -> bool:
+        """Hashes it again, since it may have decayed."""
+        path = self.path(archive)
+        return path.is_file() and sha256_file(path.parent, path.name) == archive.sha256
 
     def add(self, filename: str, content: Iterable[bytes], expected: str | None = None) -> str:
         """Keeps `content` and returns its digest."""
@@ -42,25 +50,25 @@ class Store:
         return found
 
     def fetch(self, pins: Sequence[Pin]) -> None:
-        missing = [pin for pin in pins if not self.path(pin).is_file()]
-        if not missing:
+        self.replace([pin for pin in pins if not self.path(pin).is_file()])
+
+    def replace(self, pins: Sequence[Pin]) -> None:
+        if not pins:
             return
         pool = ThreadPoolExecutor(_PARALLEL_DOWNLOADS)
         try:
-            list(pool.map(self._download, missing))
+            list(pool.map(self._download, pins))
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
 
     def checked(self, pin: Pin) -> Path:
-        """The archive, hashed again before use. One that has decayed is replaced."""
-        path = self.path(pin)
-        if not path.is_file() or sha256_file(path.parent, path.name) != pin.sha256:
+        if not self.holds(pin):
             self._download(pin)
-        return path
+        return self.path(pin)
 
     def _download(self, pin: Pin) -> None:
         if not pin.url:
-            raise AuditError(f"{pin.filename} is damaged or missing in the cache; remove {self._cache.root}")
+            raise AuditError(f"{pin.filename} is damaged or missing in the cache; run `mlaudit cache prune --to 0`")
         self.add(pin.filename, self._index.download(pin.url), pin.sha256)
 
     def _path(self, filename: str, sha256: str) -> Path:

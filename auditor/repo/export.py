@@ -11,7 +11,7 @@ from typing import IO
 from auditor.errors import AuditError
 from auditor.files import open_inside, sha256_file
 from auditor.repo.git import Repository
-from auditor.repo.treewriter import CHUNK, TreeWriter, chunks_of
+from auditor.repo.treewriter import CHUNK, TreeWriter, check_file_count, chunks_of
 
 LFS_POINTER_LIMIT = 1024
 _LFS_POINTER = re.compile(rb"version https://\S+/spec/v1\r?\noid sha256:([0-9a-f]{64})\r?\nsize \d+\s*")
@@ -54,8 +54,9 @@ def export_commit(repository: Repository, commit: str, subfolder: str, writer: T
 
 
 def _list_tree(repository: Repository, tree: str) -> list[_Listed]:
-    listing = []
-    for record in repository.output("ls-tree", "-r", "-l", "-z", "--full-tree", tree).split(b"\0")[:-1]:
+    listing, records = [], repository.output("ls-tree", "-r", "-l", "-z", "--full-tree", tree)
+    check_file_count(records.count(b"\0"))
+    for record in records.split(b"\0")[:-1]:
         details, _, path = os.fsdecode(record).partition("\t")
         mode, _, object_id, size = details.split()
         listing.append(_Listed(mode, object_id, int(size) if size.isdigit() else 0, path))

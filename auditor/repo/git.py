@@ -100,7 +100,7 @@ def run_git(arguments: Sequence[str], variables: Mapping[str, str]) -> bytes:
         process.stdin.close()
         output = process.stdout.read(_OUTPUT_LIMIT + 1)
         if len(output) > _OUTPUT_LIMIT:
-            raise GitError("the repository lists too many files to audit")
+            raise GitError(f"its list of files is longer than {_OUTPUT_LIMIT // 2**20} MiB")
         if process.wait():
             errors.seek(0)
             raise GitError(_reason(errors.read(2**16).decode(errors="replace")))

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from pathspec import GitIgnoreSpec
 
 from auditor.errors import AuditError, InputError
-from auditor.files import read_bytes, read_text, sha256_bytes, sha256_file
+from auditor.files import read_bytes, read_text, sha256_bytes, sha256_file, sha256_files
 from auditor.records.repo import TreeEntry
 from auditor.repo.snapshot import Snapshot
 from auditor.repo.treewriter import printable
@@ -87,19 +87,31 @@ def _checked_target(text: str) -> str:
 
 
 def _entries(source: Path, target: str) -> Iterator[TreeEntry]:
+    listed = dict(_listed(source, ""))
+    root, prefix = (source, "") if source.is_dir() else (source.parent, source.name)
+    digests = sha256_files(root, [prefix + path for path, status in listed.items() if stat.S_ISREG(status.st_mode)])
+    for path, status in listed.items():
+        name, place = printable(f"{target}/{path}" if path else target), prefix + path
+        if stat.S_ISLNK(status.st_mode):
+            text = os.fsencode(os.readlink(root / place))
+            yield TreeEntry(path=name, kind="symlink", sha256=sha256_bytes(text), size=len(text))
+        elif stat.S_ISREG(status.st_mode):
+            # Hashing a file that could not be read again raises the reason.
+            digest, executable = digests.get(place) or sha256_file(root, place), bool(status.st_mode & stat.S_IXUSR)
+            yield TreeEntry(path=name, sha256=digest, size=status.st_size, executable=executable)
+        else:
+            # A read-only mount does not stop a program from talking through a socket or a pipe.
+            raise AuditError(f"{name} is a socket, pipe or device; only files and folders can be brought in")
+
+
+def _listed(source: Path, relative: str) -> Iterator[tuple[str, os.stat_result]]:
+    """Unlike `walk`, it raises for a folder that cannot be read: the run could still see what is in it."""
     status = source.lstat()
-    if stat.S_ISDIR(status.st_mode):
-        for child in source.iterdir():
-            yield from _entries(child, f"{target}/{child.name}")
-    elif stat.S_ISLNK(status.st_mode):
-        text = os.fsencode(os.readlink(source))
-        yield TreeEntry(path=printable(target), kind="symlink", sha256=sha256_bytes(text), size=len(text))
-    elif stat.S_ISREG(status.st_mode):
-        digest, executable = sha256_file(source.parent, source.name), bool(status.st_mode & stat.S_IXUSR)
-        yield TreeEntry(path=printable(target), sha256=digest, size=status.st_size, executable=executable)
-    else:
-        # A read-only mount does not stop a program from talking through a socket or a pipe.
-        raise AuditError(f"{target} is a socket, pipe or device; only files and folders can be brought in")
+    if not stat.S_ISDIR(status.st_mode):
+        yield relative, status
+        return
+    for child in source.iterdir():
+        yield from _listed(child, f"{relative}/{child.name}" if relative else child.name)
 
 
 def _check_place(found: Input, snapshot: Snapshot) -> None:

@@ -1,7 +1,6 @@
 """Copies out what is to be audited, without writing to the user's tree."""
 
 import os
-import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -24,6 +23,7 @@ from auditor.repo.worktree import (
     copy_worktree,
     read_changes,
 )
+from auditor.storage.held import scratch_folder
 
 _MOST_UNCOMMITTED_PATHS = 1000
 
@@ -71,8 +71,8 @@ def _from_url(url: str, writer: TreeWriter, revision: str | None, worktree: bool
     shown = remote.shown_url(url)
     if worktree:
         raise AuditError(f"--worktree needs a checkout on this machine, and {shown} is a URL")
-    with tempfile.TemporaryDirectory(prefix="mlaudit-clone-") as scratch:
-        repository = remote.clone(url, Path(scratch) / "clone", revision)
+    with scratch_folder() as scratch:
+        repository = remote.clone(url, scratch / "clone", revision)
         commit = _resolve(repository, revision, shown)
         export_commit(repository, commit, "", writer)
         date, messages = _history(repository, commit, "")

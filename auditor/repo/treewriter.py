@@ -12,11 +12,18 @@ from auditor.files import open_inside, sha256_bytes
 from auditor.records.repo import EntryKind, TreeEntry
 
 CHUNK = 2**20
+MOST_FILES = 1_000_000
+DEEPEST = 100  # Folders within folders.
 
 
 def printable(path: str) -> str:
     """A file name as text that JSON can hold: bytes that are not UTF-8 are written as escapes."""
     return os.fsencode(path).decode("utf-8", "backslashreplace")
+
+
+def check_file_count(count: int) -> None:
+    if count > MOST_FILES:
+        raise AuditError(f"the repository has more than {MOST_FILES:,} files; bring data in with --input instead")
 
 
 def chunks_of(file: IO[bytes]) -> Iterator[bytes]:
@@ -79,6 +86,9 @@ class TreeWriter:
         parts = path.split("/")
         if any(part.lower() in ("", ".", "..", ".git") for part in parts):
             raise AuditError(f"the repository holds an unsafe path: {path!r}")
+        if len(parts) > DEEPEST + 1:
+            raise AuditError(f"the repository nests folders more than {DEEPEST} deep, under {printable(parts[0])}/")
+        check_file_count(len(self._entries) + 1)
         for depth in range(1, len(parts) + 1):
             prefix = "/".join(parts[:depth])
             is_parent = depth < len(parts)

@@ -14,8 +14,8 @@ _HOME = "~/"
 def fetched_files(receipt: Receipt, workspace: Workspace) -> list[WrittenFile]:
     """All that it wrote. Libraries keep their downloads in the home folder."""
     files.make_accessible(workspace.home)
-    at_home = (describe(workspace.home, path, status) for path, status in files.walk(workspace.home))
-    return [*receipt.files_written, *(f.model_copy(update={"path": _HOME + f.path}) for f in at_home if f)]
+    at_home = describe(workspace.home, dict(files.walk(workspace.home)))
+    return [*receipt.files_written, *(f.model_copy(update={"path": _HOME + f.path}) for f in at_home)]
 
 
 def keep(fetched: Sequence[WrittenFile], workspace: Workspace, folder: Path) -> Path:

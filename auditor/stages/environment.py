@@ -32,6 +32,7 @@ def gather(audit: Audit) -> str | None:
             tools=_tools(audit),
             allow_build_network=request.allow_build_network,
             allow_repo_index=request.allow_repo_index,
+            keep_archives=request.vendor,
             cold=subject.locked is not None,
             replay=subject.locked,
             progress=audit.progress.detail,

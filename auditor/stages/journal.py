@@ -1,25 +1,24 @@
 """Keeps an audit's progress in the cache, so that one which is interrupted can go on from its last sealed step."""
 
 import contextlib
-import fcntl
 import os
 import shutil
 import stat
 import time
 from collections.abc import Iterable
 from pathlib import Path
-from typing import BinaryIO
 
 from auditor import files
 from auditor.bundle.writer import BundleWriter
 from auditor.locations import cache_dir
+from auditor.storage.held import taken
+from auditor.storage.usage import JOURNALS
 
 KEPT_SECONDS = 7 * 24 * 3600
-_LOCK = "lock"
 
 
 def journals() -> Path:
-    return cache_dir() / "interrupted"
+    return cache_dir() / JOURNALS
 
 
 class Journal:
@@ -28,7 +27,7 @@ class Journal:
     def __init__(self, writer: BundleWriter) -> None:
         self._writer = writer
         self._folder: Path | None = None
-        self._lock: BinaryIO | None = None
+        self._held = contextlib.ExitStack()
 
     def open(self, identity: str) -> None:
         with contextlib.suppress(OSError):
@@ -36,7 +35,7 @@ class Journal:
             _sweep()
             folder = journals() / identity
             folder.mkdir(exist_ok=True)
-            self._lock = _locked(folder)
+            self._held.enter_context(taken(folder))
             self._folder = folder
 
     @property
@@ -46,14 +45,12 @@ class Journal:
     def close(self, *, finished: bool) -> None:
         if self._folder and (finished or not self.steps()):
             files.remove_tree(self._folder)
-        if self._lock:
-            self._lock.close()
-        self._folder = self._lock = None
+        self._held.close()
+        self._folder = None
 
     def clear(self) -> None:
         for entry in self._folder.iterdir() if self._folder else ():
-            if entry.name != _LOCK:
-                files.remove_tree(entry)
+            files.remove_tree(entry)
 
     def steps(self) -> list[Path]:
         """For each step that was kept, in order, the files that it added to the bundle."""
@@ -114,20 +111,9 @@ def _part(folder: str) -> str:
     return "part-" + folder.replace("/", "-")
 
 
-def _locked(folder: Path) -> BinaryIO:
-    """Raises OSError while another audit holds it."""
-    lock = (folder / _LOCK).open("wb")
-    try:
-        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except OSError:
-        lock.close()
-        raise
-    return lock
-
-
 def _sweep() -> None:
     for folder in journals().iterdir():
         with contextlib.suppress(OSError):
             if time.time() - folder.stat().st_mtime > KEPT_SECONDS:
-                with _locked(folder):
+                with taken(folder):
                     files.remove_tree(folder)

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from auditor import files, probe
 from auditor.environment.interface import PROBE_LAYER, Runtime
+from auditor.errors import AuditError
 from auditor.observe import events
 from auditor.observe.failures import Circumstances, diagnose
 from auditor.observe.reported import Output
@@ -36,6 +37,7 @@ _ENVIRONMENT = {
 _TEXT_OUTPUTS = (".json", ".jsonl", ".yaml", ".yml", ".csv", ".tsv", ".txt", ".md", ".log")
 _LARGEST_TEXT_OUTPUT = 2**19
 _MOST_TEXT_OUTPUTS = 50
+_FULL = 2**16  # Bytes left.
 _folder_numbers = itertools.count(1)  # Shared, since a cold rebuild has a runner of its own.
 
 
@@ -88,6 +90,8 @@ class Runner:
         workspace.arm()
         started = datetime.now(UTC)
         outcome = self._runtime.run(job, tools=step.tools)
+        if shutil.disk_usage(own).free < _FULL:  # The probe's records, and the command's own work, may be lost.
+            raise AuditError("the disk of the temporary folder is full; make room or set TMPDIR, and audit again")
         changes = workspace.changes()
         files.make_accessible(results)
         trace = read_trace(results / "events", step.name, audit.quote)

@@ -4,6 +4,7 @@ import contextlib
 import os
 import shutil
 import stat
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -63,10 +64,10 @@ class Workspace:
             and status.st_atime_ns != _LONG_AGO
             and stat.S_ISREG(status.st_mode)
         ]
-        written = [describe(self.root, path, now[path]) for path in sorted(changed)]
+        written = describe(self.root, {path: now[path] for path in sorted(changed)})
         return Changes(
             [printable(path) for path in sorted(read)],
-            [file for file in written if file],
+            written,
             [printable(path) for path in sorted(self._before.keys() - now.keys())],
         )
 
@@ -95,15 +96,17 @@ def make_room(root: Path, target: str, *, folder: bool) -> bool:
     return True
 
 
-def describe(root: Path, path: str, status: os.stat_result) -> WrittenFile | None:
-    """None for a socket or a FIFO."""
-    try:
-        if stat.S_ISLNK(status.st_mode):
+def describe(root: Path, found: Mapping[str, os.stat_result]) -> list[WrittenFile]:
+    """Sockets and FIFOs are left out."""
+    digests = files.sha256_files(root, [path for path, status in found.items() if stat.S_ISREG(status.st_mode)])
+    described = []
+    for path, status in found.items():
+        if path in digests:
+            described.append(WrittenFile(path=printable(path), sha256=digests[path], size=status.st_size))
+        elif stat.S_ISLNK(status.st_mode):
             digest = files.sha256_bytes(os.fsencode(os.readlink(root / path)))
-            return WrittenFile(path=printable(path), kind="symlink", sha256=digest, size=0)
-        return WrittenFile(path=printable(path), sha256=files.sha256_file(root, path), size=status.st_size)
-    except OSError:
-        return None
+            described.append(WrittenFile(path=printable(path), kind="symlink", sha256=digest, size=0))
+    return described
 
 
 def _keeps_access_times(folder: Path) -> bool:

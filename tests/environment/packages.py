@@ -98,6 +98,7 @@ class LocalIndex(ThreadingHTTPServer):
         self.status = None  # Answers everything with this.
         self.folder = None  # Served as it is under /static/.
         self.tampered = {}  # Bytes to serve in place of a listed file.
+        self.dropped = set()  # Files whose download breaks off half way.
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def add(self, *files):
@@ -116,7 +117,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         if self.command == "GET":
-            self.wfile.write(body)
+            drops = self.path.rpartition("/")[2] in self.server.dropped
+            self.wfile.write(body[: len(body) // 2] if drops else body)
 
     do_HEAD = do_GET
 

@@ -1,0 +1,152 @@
+"""What the cache holds, and the pruning that keeps it under its limit."""
+
+import contextlib
+import os
+import re
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from auditor.errors import AuditError
+from auditor.files import remove_tree, walk
+from auditor.locations import cache_dir
+from auditor.storage import fingerprint
+from auditor.storage.held import held_folder, sweep, taken
+
+LIMIT_VARIABLE = "MLAUDIT_CACHE_LIMIT"
+DEFAULT_LIMIT = "20G"
+JOURNALS = "interrupted"
+STAGING = "staging"
+_RUNNING = "running"
+_GROWN = "grown"
+_SHARED = ("packages", "packages-unisolated", "inspections", "lookups")
+_SIZE = re.compile(r"(\d+(?:\.\d+)?) ?([KMGT]?)(?:I?B)?")
+
+
+@dataclass(frozen=True)
+class Entry:
+    kind: str
+    path: Path
+    last_used: float
+    size: int  # A file that several entries share counts for the one that was used last.
+
+
+def parse_size(text: str, name: str) -> int:
+    if not (size := _SIZE.fullmatch(text.strip().upper())):
+        raise AuditError(f"{name} must be a size such as 500M or 20G, not {text!r}")
+    return int(float(size[1]) * 1024 ** " KMGT".index(size[2] or " "))
+
+
+def size_limit() -> int:
+    return parse_size(os.environ.get(LIMIT_VARIABLE) or DEFAULT_LIMIT, LIMIT_VARIABLE)
+
+
+def note_use(entry: Path) -> None:
+    with contextlib.suppress(OSError):
+        os.utime(entry)
+
+
+def note_growth(cache: Path) -> None:
+    """`cache` is one of the folders in the cache. Measuring it all takes a second, so that waits for a reason."""
+    (cache.parent / _GROWN).touch()
+
+
+@contextlib.contextmanager
+def using_cache() -> Iterator[None]:
+    """Nothing that is used meanwhile is pruned. Afterwards, a cache that has grown is brought under its limit."""
+    limit, root = size_limit(), cache_dir()
+    with contextlib.ExitStack() as running:
+        with contextlib.suppress(OSError):  # Whoever needs the cache will say what is wrong with it.
+            root.mkdir(mode=0o700, parents=True, exist_ok=True)
+            (root / _RUNNING).mkdir(exist_ok=True)
+            running.enter_context(held_folder(root / _RUNNING, ""))
+        yield
+        with contextlib.suppress(OSError):
+            (root / _GROWN).unlink()
+            prune(limit)
+
+
+def entries() -> list[Entry]:
+    """The most recently used first."""
+    dated = []
+    for kind, path in _places():
+        with contextlib.suppress(OSError):
+            dated.append((path.lstat().st_mtime, kind, path))
+    seen: set[int] = set()
+    return [Entry(kind, path, used, _size(path, seen)) for used, kind, path in sorted(dated, reverse=True)]
+
+
+def prune(limit: int) -> list[Entry]:
+    """Removes the least recently used entries until the rest fit. Returns those that went."""
+    for name in _SHARED:
+        sweep(cache_dir() / name / STAGING, "")
+    found = entries()
+    excess, needed_since = sum(entry.size for entry in found) - limit, _oldest_running()
+    removed = []
+    for entry in reversed(found):
+        if (excess > 0 or limit == 0) and _remove(entry.path, needed_since):
+            excess -= entry.size
+            removed.append(entry)
+    return removed
+
+
+def remove_damaged(found: Sequence[Entry]) -> list[Entry]:
+    """Reads every installed file, where an audit only compares sizes and times."""
+    installed = (entry for entry in found if fingerprint.record_of(entry.path).exists())
+    damaged = [entry for entry in installed if not fingerprint.is_intact(entry.path, thoroughly=True)]
+    for entry in damaged:
+        fingerprint.record_of(entry.path).unlink(missing_ok=True)
+        remove_tree(entry.path)
+    return damaged
+
+
+def _places() -> Iterator[tuple[str, Path]]:
+    root = cache_dir()
+    for name in (JOURNALS, "code"):
+        yield from ((name, path) for path in _children(root / name))
+    for folder in (folder for name in _SHARED for folder in _children(root / name)):
+        if folder.name == "uv":
+            yield "index pages", folder
+        elif folder.name not in ("locks", STAGING):
+            yield from ((folder.name, path) for path in _children(folder) if path.suffix != ".fingerprint")
+
+
+def _children(folder: Path) -> list[Path]:
+    return sorted(folder.iterdir()) if folder.is_dir() and not folder.is_symlink() else []
+
+
+def _size(path: Path, seen: set[int]) -> int:
+    total = 0
+    with contextlib.suppress(OSError):
+        for status in [status for _, status in walk(path)] if path.is_dir() else [path.lstat()]:
+            if status.st_ino not in seen:
+                seen.add(status.st_ino)
+                total += status.st_size
+    return total
+
+
+def _oldest_running() -> float:
+    running = cache_dir() / _RUNNING
+    sweep(running, "")
+    starts = [time.time() + 1]
+    for folder in _children(running):
+        with contextlib.suppress(OSError):
+            starts.append(folder.stat().st_mtime)
+    return min(starts)
+
+
+def _remove(path: Path, needed_since: float) -> bool:
+    try:
+        if path.lstat().st_mtime >= needed_since:
+            return False
+        if not path.is_dir():
+            path.unlink()
+            return True
+        with taken(path):
+            # The record goes first, so that a removal that is cut short leaves an entry that nobody trusts.
+            fingerprint.record_of(path).unlink(missing_ok=True)
+            remove_tree(path)
+        return True
+    except OSError:
+        return False
