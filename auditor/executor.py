@@ -47,6 +47,7 @@ class Assignment:
     parcel: Path  # Holds what was packed, by name. The task may change it.
     out: Path  # An empty folder. What the task leaves there, one file at least, is signed and sent back.
     key: Path | None  # The worker's signing key; None for its user's own.
+    cores: int  # Its share of the worker's.
 
 
 Task = Callable[[Assignment], None]  # A function at the top of its module, since workers find it by name.

@@ -12,7 +12,9 @@ if TYPE_CHECKING:
     from rich.text import Text
 
     from auditor.executor import Cluster
+    from auditor.pipeline import Stage
     from auditor.records.attestation import ChainKind
+    from auditor.records.base import Level
     from auditor.records.fleet import FleetRow
 
 # For every command that can use a cluster. Its parameters have the names in CLUSTER_OPTIONS.
@@ -138,6 +140,18 @@ def chosen_cluster(params: Mapping[str, Any], kind: "ChainKind") -> Iterator["Cl
     trust = trusted_workers([Path(key) for key in params["worker_keys"] or []], store, layout, kind)
     with open_cluster(Connection(**_connection(params)), trust, _notify) as cluster:
         yield cluster
+
+
+@contextlib.contextmanager
+def audit_stages(params: Mapping[str, Any], level: "Level") -> Iterator[Mapping[str, "Stage"]]:
+    """Those of `mlaudit run`, whose challenge runs go to `--scheduler` where that is given."""
+    from functools import partial
+
+    from auditor.pipeline import STAGES
+    from auditor.stages import challenge
+
+    with chosen_cluster(params, level) as cluster:
+        yield {**STAGES, "challenge": partial(challenge.gather, cluster=cluster)}
 
 
 def _connection(params: Mapping[str, Any]) -> dict[str, Any]:

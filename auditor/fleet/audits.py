@@ -1,23 +1,23 @@
 """One audit of a fleet: what the coordinator orders, what the worker does, and the check that it did just that."""
 
-import shutil
-from pathlib import Path
-
 from auditor.attest.trust import Trust
 from auditor.bundle import paths
 from auditor.bundle.reader import Bundle
-from auditor.errors import AuditError, EvidenceError
+from auditor.errors import EvidenceError
 from auditor.executor import Assignment
-from auditor.files import walk
+from auditor.pipeline import STAGES, run_audit
 from auditor.policy.verify import Demands, verify_bundle
 from auditor.records.base import Level, Record
 from auditor.records.fleet import Functionary
 from auditor.records.judgement import AuditResult
 from auditor.records.repo import Revision, TreeEntry
 from auditor.repo.snapshot import Snapshot
+from auditor.stages import snapshot
+from auditor.stages.context import Audit
+from auditor.stages.replica import receive_tree
+from auditor.stages.request import AuditRequest, NoProgress
 
-# In the parcel.
-TREE = "tree"
+# In the parcel, beside the tree.
 POLICY = "policy.yaml"
 LAYOUT = "layout.json"
 ADVISORIES = "advisories"  # With the suffix of the operator's file.
@@ -50,13 +50,7 @@ class AuditOrder(Record):
 
 def audit_snapshot(assignment: Assignment) -> None:
     """On the worker."""
-    from auditor.pipeline import STAGES, run_audit
-    from auditor.stages import snapshot
-    from auditor.stages.context import Audit
-    from auditor.stages.request import AuditRequest, NoProgress
-
     order, folder = AuditOrder.model_validate(assignment.order), assignment.parcel
-    _check_tree(folder / TREE, order.inventory)
     request = AuditRequest.of(
         **dict(order.options),
         out=assignment.out,
@@ -67,22 +61,12 @@ def audit_snapshot(assignment: Assignment) -> None:
     )
 
     def from_parcel(audit: Audit) -> None:
-        tree = Path(shutil.move(folder / TREE, audit.scratch / "snapshot"))
-        audit.redact.hide(str(folder), "<scratch>")
+        tree = receive_tree(audit, folder, order.inventory)
         snapshot.describe(
             audit, Snapshot(tree, order.revision, order.inventory, order.git_status, order.commit_messages)
         )
 
     run_audit(request, NoProgress(), {**STAGES, "snapshot": from_parcel})
-
-
-def _check_tree(tree: Path, inventory: list[TreeEntry]) -> None:
-    """The worker signs this inventory, so it takes nobody's word for it."""
-    from auditor.stages.workspace import describe
-
-    found = {(file.path, file.sha256) for path, status in walk(tree) if (file := describe(tree, path, status))}
-    if found != {(entry.path, entry.sha256) for entry in inventory if entry.kind != "submodule"}:
-        raise AuditError("the files that reached the worker are not those of the commit")
 
 
 def verified_audit(bundle: Bundle, order: AuditOrder, worker: Functionary, trust: Trust, policy: str) -> AuditResult:

@@ -29,6 +29,7 @@ from auditor.records.verdict import Severity
 from auditor.redact import Redactor
 from auditor.repo.snapshot import take_snapshot
 from auditor.report.parts import standing
+from auditor.stages.replica import TREE
 from auditor.stages.request import AuditRequest
 from auditor.storage.held import scratch_folder
 from auditor.storage.parcel import Parcel, pack
@@ -113,7 +114,7 @@ class Coordinator:
 
     def _order(self, entry: Entry, scratch: Path) -> tuple[AuditOrder, Parcel]:
         """A URL is cloned here too: workers need no credentials, and the coordinator knows what it asks for."""
-        snapshot = take_snapshot(entry.target, scratch / audits.TREE, commit=entry.commit, exclude=[self._folder.root])
+        snapshot = take_snapshot(entry.target, scratch / TREE, commit=entry.commit, exclude=[self._folder.root])
         order = AuditOrder(
             options=self._request.options,
             policy_sha256=sha256_bytes(self._policy_file),
@@ -123,7 +124,7 @@ class Coordinator:
             commit_messages=snapshot.commit_messages,
         )
         (scratch / audits.POLICY).write_bytes(self._policy_file)
-        contents = {audits.TREE: snapshot.tree, audits.POLICY: scratch / audits.POLICY}
+        contents = {TREE: snapshot.tree, audits.POLICY: scratch / audits.POLICY}
         if layout := self._request.layout:
             contents[audits.LAYOUT] = layout.resolve()
         if advisories := self._request.advisories:

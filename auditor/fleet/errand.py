@@ -24,8 +24,8 @@ from auditor.storage.parcel import check_size, unpack
 GRACE_SECONDS = 20  # To clean up, once its work is no longer wanted.
 
 
-def leave(folder: Path, task: str, order: bytes, parcel: bytes, key: str | None) -> None:
-    (folder / "task").write_text(json.dumps({"task": task, "key": key}))
+def leave(folder: Path, task: str, order: bytes, parcel: bytes, key: str | None, cores: int) -> None:
+    (folder / "task").write_text(json.dumps({"task": task, "key": key, "cores": cores}))
     (folder / "order").write_bytes(order)
     (folder / "parcel.tar").write_bytes(parcel)
 
@@ -55,7 +55,8 @@ def _perform(folder: Path) -> None:
     unpack(folder / "parcel.tar", folder / "parcel")
     (folder / "parcel.tar").unlink()
     out.mkdir()
-    pkgutil.resolve_name(asked["task"])(Assignment(codec.decode("order.json", order), folder / "parcel", out, key_file))
+    task = pkgutil.resolve_name(asked["task"])
+    task(Assignment(codec.decode("order.json", order), folder / "parcel", out, key_file, asked["cores"]))
 
     files = Bundle(out, staged=True)
     check_size(sum(map(files.size, files.files())), "the files to send back")

@@ -14,6 +14,7 @@ import dask.config
 from distributed import get_worker
 from distributed.core import Status
 
+from auditor.executor import cores
 from auditor.fleet import errand
 from auditor.storage.held import scratch_folder
 
@@ -35,7 +36,8 @@ def work(task: str, order: bytes, parcel: bytes) -> dict[str, bytes]:
         return state is not None and state.state != "cancelled" and not is_closing
 
     with scratch_folder() as folder:
-        errand.leave(folder, task, order, parcel, dask.config.get(KEY_SETTING, None))
+        share = max(1, cores() // worker.state.nthreads)
+        errand.leave(folder, task, order, parcel, dask.config.get(KEY_SETTING, None), share)
         process = _take_process()
         if not process.run(folder, is_wanted):
             return {"crash": process.stop().encode()}

@@ -7,6 +7,7 @@ from auditor.bundle.evidence import read_evidence
 from auditor.challenges import permutation, seeds
 from auditor.challenges.perturbation import judge_responses
 from auditor.challenges.targets import Target, choose_targets
+from auditor.executor import Cluster
 from auditor.observe.chance import label_columns, was_permuted_at_fit
 from auditor.observe.observation import Observation
 from auditor.observe.perturbation import with_responses
@@ -20,7 +21,7 @@ from auditor.stages.runs import Run
 from auditor.wording import count
 
 
-def gather(audit: Audit) -> str | None:
+def gather(audit: Audit, cluster: Cluster | None = None) -> str | None:
     if audit.run is None:
         return audit.why_no_run
     if any(receipt.stopped_by for receipt in audit.run.receipts):
@@ -28,7 +29,7 @@ def gather(audit: Audit) -> str | None:
     if audit.request.focus == "data":
         return "the audit looks at the data alone"
     evidence = read_evidence(audit.writer.bundle, audit.request.level)
-    challenges = _Challenges(audit, audit.run.observation, evidence).make()
+    challenges = _Challenges(audit, audit.run.observation, evidence, cluster).make()
     audit.write_redacted(paths.CHALLENGES, challenges)
     broken = sum(outcome.held is False for outcome in challenges.outcomes)
     made = [run for run in challenges.runs if run.status != "not-run"]
@@ -37,10 +38,10 @@ def gather(audit: Audit) -> str | None:
 
 
 class _Challenges:
-    def __init__(self, audit: Audit, seen: Observation, evidence: Evidence) -> None:
+    def __init__(self, audit: Audit, seen: Observation, evidence: Evidence, cluster: Cluster | None) -> None:
         self._audit, self._seen, self._evidence = audit, seen, evidence
         self._targets = choose_targets(evidence)
-        self._challenger = Challenger(audit, self._targets)
+        self._challenger = Challenger(audit, self._targets, cluster)
 
     def make(self) -> Challenges:
         """The cheapest and gravest come first, so that a budget is spent where it tells most."""

@@ -7,13 +7,14 @@ from dataclasses import dataclass, field
 from auditor.bundle import paths
 from auditor.challenges.targets import Target, counterpart
 from auditor.errors import AuditError
-from auditor.executor import cores, local_executor
+from auditor.executor import Cluster, cores, local_executor
 from auditor.observe import chance_events
 from auditor.observe.observation import Observation
 from auditor.recompute.frozen import to_parquet
 from auditor.records.challenges import ChallengeKind, ChallengeRun
 from auditor.records.metrics import Evaluation, ScorerSpecs
 from auditor.stages.context import Audit
+from auditor.stages.remote_runs import RemoteRuns
 from auditor.stages.runner import Runner
 from auditor.stages.runs import Run
 from auditor.stages.workflows import run_workflows
@@ -46,11 +47,13 @@ class Challenge:
 
 
 class Challenger:
-    def __init__(self, audit: Audit, targets: Sequence[Target]) -> None:
+    def __init__(self, audit: Audit, targets: Sequence[Target], cluster: Cluster | None = None) -> None:
         self._audit, self._targets = audit, targets
         budget = audit.request.budget
         self._deadline = None if budget is None else time.monotonic() + budget
-        self._jobs = audit.request.jobs or (1 if audit.request.gpu else min(cores(), _MOST_AT_ONCE))
+        here = 1 if audit.request.gpu else min(cores(), _MOST_AT_ONCE)
+        self._jobs = audit.request.jobs or (max(1, cluster.slots) if cluster else here)
+        self._remote = RemoteRuns(audit, cluster) if cluster else None
         self.runs: list[ChallengeRun] = []
 
     def make(self, challenges: Sequence[Challenge]) -> None:
@@ -87,17 +90,24 @@ class Challenger:
         audit = self._audit
         if self.is_spent:
             return _not_run(challenge, SPENT)
+        # A run that must match the first to the last bit stays here: another processor may round otherwise.
+        if self._remote and challenge.kind in _STATISTICAL:
+            run, worker = self._remote.run(challenge.folder, challenge.probe, self._deadline)
+        else:
+            run, worker = self._run_here(challenge), None
+        try:
+            audit.writer.write_records(f"{challenge.folder}/commands.jsonl", run.receipts)
+            return self._recorded(challenge, run).model_copy(update={"worker": worker})
+        finally:
+            run.discard()
+
+    def _run_here(self, challenge: Challenge) -> Run:
         runner = challenge.runner() if challenge.runner else None
         # Runs that need not match the first to the last bit share the cores instead of fighting over them.
         threads = {"OMP_NUM_THREADS": str(max(1, cores() // self._jobs))} if challenge.kind in _STATISTICAL else {}
-        run = run_workflows(
-            audit, challenge.folder, probe=challenge.probe, deadline=self._deadline, runner=runner, env=threads
+        return run_workflows(
+            self._audit, challenge.folder, probe=challenge.probe, deadline=self._deadline, runner=runner, env=threads
         )
-        try:
-            audit.writer.write_records(f"{challenge.folder}/commands.jsonl", run.receipts)
-            return self._recorded(challenge, run)
-        finally:
-            run.discard()
 
     def _recorded(self, challenge: Challenge, run: Run) -> ChallengeRun:
         assert self._audit.run is not None
