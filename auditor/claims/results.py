@@ -1,5 +1,6 @@
 """The verdict on a claimed number, before any finding is taken into account."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -86,7 +87,7 @@ class _Result:
             for f in list(found)
             if f.value.pooled is not None
         )
-        found += filter(self._was_reported, pooled)
+        found += (f for f in pooled if self._was_reported(f) or self._was_computed(f))
         if label := self._said.class_label:
             # A report may call classes by names that the labels do not have.
             return [f for f in found if (f.value.class_label or "").casefold() == label.casefold()] or found
@@ -106,6 +107,10 @@ class _Result:
             and agrees(value.statement, found.value.value)
             for value in self._evidence.metrics.reported
         )
+
+    def _was_computed(self, found: _Recomputed) -> bool:
+        calls = (call for call in self._evidence.metrics.calls if call.metric == found.value.metric)
+        return any(call.value is not None and math.isclose(call.value, found.value.value) for call in calls)
 
     def _is_usual(self, found: _Recomputed) -> bool:
         """Whether this way of averaging is the claim's own, or one that the repository used."""

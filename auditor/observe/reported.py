@@ -121,7 +121,8 @@ def _explained(
     elif mistaken := [
         pair for pair in values if is_mistaken_for(said, pair[1].metric) and _equals(said, pair[1].value)
     ]:
-        evaluation, value = mistaken[-1]
+        # Macro recall is balanced accuracy too, and that name says how an AUC came to equal it.
+        evaluation, value = max(reversed(mistaken), key=lambda pair: pair[1].metric == "balanced_accuracy")
         update = {"explained_by": "another-metric", "equals_metric": value.metric, "equals_in": evaluation.id}
     held_out = [pair for pair in named if pair[0].split != "train" and not pair[1].class_label] or named
     if held_out:

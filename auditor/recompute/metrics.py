@@ -25,7 +25,7 @@ def recompute(frozen: Frozen) -> list[MetricValue]:
     for fold in folds:
         for value in _values(frozen.select(frozen.fold == fold)):
             found[value.metric, value.average, value.class_label].append(value.value)
-    pooled = {(value.metric, value.average, value.class_label): value.value for value in _values(frozen)}
+    pooled = {(value.metric, value.average, value.class_label): value for value in _values(frozen)}
     means = [
         MetricValue(
             metric=metric,
@@ -34,13 +34,15 @@ def recompute(frozen: Frozen) -> list[MetricValue]:
             value=float(np.mean(values)),
             spread=float(np.std(values)),
             folds=values,
-            pooled=pooled.get((metric, average, label)),
+            pooled=pooled[metric, average, label].value if (metric, average, label) in pooled else None,
         )
         for (metric, average, label), values in found.items()
         if len(values) == len(folds)
     ]
     # Scripts take the root before the mean over the folds, or after it.
-    return means + [_value("rmse", np.sqrt(mean.value), "micro") for mean in means if mean.metric == "mse"]
+    roots = [_value("rmse", np.sqrt(mean.value), "micro") for mean in means if mean.metric == "mse"]
+    # A fold of one row has no R² and no AUC, and only the pooled value is left.
+    return means + roots + [value for key, value in pooled.items() if len(found.get(key, ())) < len(folds)]
 
 
 def baselines(frozen: Frozen) -> list[MetricValue]:

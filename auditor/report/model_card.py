@@ -12,57 +12,68 @@ from auditor.records.lineage import Lineage
 from auditor.records.metrics import Evaluation, MetricValue
 from auditor.records.training import Fit, Loop
 from auditor.records.verdict import Severity
+from auditor.report.blocks import Code, Facts, Inline, Paragraph, Section, Table
+from auditor.report.markdown import render_markdown
 from auditor.report.parts import VERDICT_WORDS, place, subject
 from auditor.wording import count, listing, shorten
 
 _MOST_MODELS = 10
-_MOST_EVALUATIONS = 8
 _ROWS = {"train": "training", "test": "held-out", "cv": "cross-validated", "mixed": "partly training"}
+_UNSEEN = "A run does not show what a model is meant for, its licence, or how it behaves on other data or people."
 
-# A heading, a paragraph or a table with its header, all plain text.
-Block = tuple[int, str] | str | list[Sequence[object]]
+Fact = tuple[str, Inline]
 
 
-def card(evidence: Evidence, judgement: Judgement) -> Iterator[Block]:
+def render_model_card(evidence: Evidence, judgement: Judgement) -> str:
     models, verdict = models_in_use(evidence), judgement.verdict
-    yield 1, f"Model card: {subject(evidence.repo.revision)}"
-    yield (
+    preface = (
         f"Written from what a {verdict.level} audit observed; its gate is {verdict.gate}. "
-        "Every result is recomputed from frozen predictions, and nothing is taken from the repository's documents."
+        "Every result is recomputed from frozen predictions, and none is taken from the repository's documents."
     )
-    for model in models[:_MOST_MODELS]:
-        yield 2, f"{model.estimator}: {model.files[0].path if model.files else model.node}"
-        facts = [*_files(model), *(_training(model.fit, evidence) if model.fit else ())]
-        yield [("Fact", "Observed"), *((fact, value) for fact, value in facts if value not in (None, ""))]
-        yield from _results(model.evaluations)
-        yield from _claims(model, judgement)
-        yield from _limits(model, evidence.lineage or Lineage(), judgement)
     if len(models) > _MOST_MODELS:
-        yield f"{paths.LINEAGE} has {count(len(models) - _MOST_MODELS, 'more model')}."
-    yield 2, "Not observed"
-    yield "A run does not show what a model is meant for, its licence, or how it behaves on other data or people."
+        preface += f" {paths.LINEAGE} has {count(len(models) - _MOST_MODELS, 'more model')}."
+    sections = [_model(model, evidence, judgement) for model in models[:_MOST_MODELS]]
+    title = f"Model card: {subject(evidence.repo.revision)}"
+    return render_markdown(title, [*sections, Section("Not observed", [Paragraph(_UNSEEN)])], [Paragraph(preface)])
 
 
-def _files(model: ModelInUse) -> Iterator[tuple[str, object]]:
+def _model(model: ModelInUse, evidence: Evidence, judgement: Judgement) -> Section:
+    names = {evaluation.id for evaluation in model.evaluations}
+    claims = [claim for claim in judgement.claims if claim.evaluation in names]
+    return Section(
+        f"{model.estimator}: {model.files[0].path if model.files else model.node}",
+        [
+            Facts([*_files(model), *(_training(model.fit, evidence) if model.fit else ())]),
+            _results(model.evaluations) or Paragraph("The run scored none of its predictions."),
+            Table(
+                ("Claim", "Source", "Verdict"),
+                [(shorten(claim.claim_text, 100), claim.source, VERDICT_WORDS[claim.verdict]) for claim in claims],
+            ),
+            Table(("Known limit", "Detail"), list(_limits(model, evidence.lineage or Lineage(), judgement))),
+        ],
+    )
+
+
+def _files(model: ModelInUse) -> Iterator[Fact]:
     for file in model.files:
-        yield "Loaded from" if file.kind == "input-model" else "Saved as", f"{file.path} (SHA-256 {file.digest})"
+        name = "Loaded from" if file.kind == "input-model" else "Saved as"
+        yield name, [Code(file.path or ""), ", SHA-256 ", Code(file.digest or "")]
     if not model.files:
         yield "Saved as", "no file"
-    if model.fit is None and any(evaluation.folds for evaluation in model.evaluations):
-        yield "Fitted", "anew for each fold of a cross-validation"
+    if not model.files and not model.fit:
+        yield "Fitted", f"anew for each fold, at {model.evaluations[0].site or model.evaluations[0].workflow}"
 
 
-def _training(fit: Fit, evidence: Evidence) -> Iterator[tuple[str, object]]:
-    sources = [s for s in evidence.data.sources if s.id in fit.sources]
-    library = fit.module.partition(".")[0]
+def _training(fit: Fit, evidence: Evidence) -> Iterator[Fact]:
+    sources = [source for source in evidence.data.sources if source.id in fit.sources]
+    library = fit.loop.framework if fit.loop else fit.module.partition(".")[0].replace("sklearn", "scikit-learn")
     versions = {package.name.removesuffix("-cpu"): package.version for package in evidence.environment.packages}
-    version = versions.get("scikit-learn" if library == "sklearn" else library)
+    sizes = ((fit.rows, "row", "rows"), (fit.features, "feature", "features"), (fit.classes, "class", "classes"))
     yield "Task", fit.task if fit.task != "model" else None
-    yield "Library", version and f"{library} {version}"
-    yield "Steps", " → ".join(part.estimator for part in fit.parts)
+    yield "Library", f"{library} {versions[library]}" if library in versions else None
+    yield "Made of", listing([part.estimator for part in fit.parts], 12)
     yield "Fitted at", f"{fit.site or fit.workflow} ({fit.id})"
     yield "Data", listing([f"{s.path or s.loader} (SHA-256 {s.sha256[:12]}…)" for s in sources]) or "not traced"
-    sizes = ((fit.rows, "row", "rows"), (fit.features, "feature", "features"), (fit.classes, "class", "classes"))
     yield "Training set", ", ".join(count(number, one, many) for number, one, many in sizes if number)
     yield "Settings", _settings(fit.parameters)
     yield "Seed", None if fit.seed is None else json.dumps(fit.seed)
@@ -71,17 +82,17 @@ def _training(fit: Fit, evidence: Evidence) -> Iterator[tuple[str, object]]:
     for tuning in evidence.tuning.tunings if evidence.tuning else ():
         if tuning.fit == fit.id and (best := tuning.best_trial):
             yield "Chosen by", f"{tuning.tool}, of {count(tuning.trial_count, 'trial')}: {_settings(best.parameters)}"
-    yield "Digest of its final state", fit.weights and fit.weights.state
+    yield "Digest of its final state", Code(fit.weights.state) if fit.weights else None
 
 
-def _loop(loop: Loop) -> Iterator[tuple[str, object]]:
+def _loop(loop: Loop) -> Iterator[Fact]:
     yield "Layers", listing(loop.layers, 12)
     for optimizer in loop.optimizers:
         yield "Optimizer", f"{optimizer.name}, {count(optimizer.steps, 'step')}: {_settings(optimizer.settings)}"
     yield "Epochs", loop.epochs
     yield "Batch size", loop.batch_size
-    curve = loop.loss_curve and f"from {loop.loss_curve[0].loss:.4g} to {loop.loss_curve[-1].loss:.4g}"
-    yield "Loss", " ".join(filter(None, [loop.loss, curve or ""]))
+    curve = f"from {loop.loss_curve[0].loss:.4g} to {loop.loss_curve[-1].loss:.4g}" if loop.loss_curve else None
+    yield "Loss", ", ".join(filter(None, [loop.loss, curve]))
 
 
 def _settings(settings: Mapping[str, object]) -> str:
@@ -89,48 +100,37 @@ def _settings(settings: Mapping[str, object]) -> str:
     return shorten(", ".join(given), 600)
 
 
-def _results(evaluations: Sequence[Evaluation]) -> Iterator[Block]:
-    scored = sorted((e for e in evaluations if e.values), key=lambda evaluation: evaluation.split == "train")
-    if not scored:
-        yield "None of its predictions could be scored."
-        return
-    yield [
+def _results(evaluations: Sequence[Evaluation]) -> Table:
+    held_out_first = sorted(evaluations, key=lambda evaluation: evaluation.split == "train")
+    return Table(
         ("Evaluation", "Rows", "Metric", "Value", "Uncertainty", "Majority class or mean"),
-        *(_result(e, value) for e in scored[:_MOST_EVALUATIONS] for value in headline_values(e)),
-    ]
+        [_result(evaluation, value) for evaluation in held_out_first for value in headline_values(evaluation)],
+    )
 
 
-def _result(evaluation: Evaluation, value: MetricValue) -> Sequence[object]:
+def _result(evaluation: Evaluation, value: MetricValue) -> Sequence[Inline]:
     if value.interval:
         uncertainty = f"95% interval {value.interval.low:.4g} to {value.interval.high:.4g}"
     else:
         uncertainty = "" if value.spread is None else f"± {value.spread:.2g} over {len(value.folds)} folds"
-    baseline = next((f"{b.value:.4g}" for b in evaluation.baselines if b.metric == value.metric), "")
+    baseline = next((f"{base.value:.4g}" for base in evaluation.baselines if base.metric == value.metric), "")
     name = f"{evaluation.id} ({evaluation.derivation})" if evaluation.derivation else evaluation.id
     rows = f"{evaluation.rows:,} {_ROWS.get(evaluation.split, '')}"
     return name, rows, value_title(value), f"{value.value:.4g}", uncertainty, baseline
 
 
-def _claims(model: ModelInUse, judgement: Judgement) -> Iterator[Block]:
-    names = {evaluation.id for evaluation in model.evaluations}
-    if claims := [claim for claim in judgement.claims if claim.evaluation in names]:
-        yield [
-            ("Claim", "Source", "Verdict"),
-            *((shorten(claim.claim_text, 100), claim.source, VERDICT_WORDS[claim.verdict]) for claim in claims),
-        ]
-
-
-def _limits(model: ModelInUse, graph: Lineage, judgement: Judgement) -> Iterator[Block]:
+def _limits(model: ModelInUse, graph: Lineage, judgement: Judgement) -> Iterator[Fact]:
+    """Gaps behind the model, and findings on its lines, its evaluations or its claims."""
+    behind = {model.node, *(node.id for node in [*graph.ancestors(model.node), *model.files])}
+    yield from (("gap in provenance", gap.reason) for gap in graph.gaps if gap.node in behind)
     evaluations = {evaluation.id for evaluation in model.evaluations}
     claims = {claim.claim_id for claim in judgement.claims if claim.evaluation in evaluations}
-    places = {str(each.site) for each in (*model.evaluations, *model.files, model.fit) if each and each.site}
-    behind = {model.node, *(node.id for node in [*graph.ancestors(model.node), *model.files])}
-    limits: list[Sequence[object]] = [("gap in provenance", gap.reason) for gap in graph.gaps if gap.node in behind]
-    limits += [
-        (f"{finding.rule} at {place(finding)}" if finding.file else finding.rule, finding.message)
-        for finding in judgement.findings
-        if evaluations & {*finding.evaluations} or claims & {*finding.claims} or place(finding) in places
-        if finding.severity != Severity.MINOR or finding.category == "metrics"
-    ]
-    if limits:
-        yield [("Known limit", "Detail"), *limits]
+    sites = [*(e.site for e in model.evaluations), *(file.site for file in model.files), model.fit and model.fit.site]
+    lines = {(site.file, site.cell, site.line) for site in sites if site}
+    for finding in judgement.findings:
+        concerns = evaluations & {*finding.evaluations} or claims & {*finding.claims}
+        # A mild leak undermines no evaluation by name, and still belongs here.
+        is_leak = finding.rule.startswith("leak-") and not finding.evaluations
+        matters = finding.severity != Severity.MINOR or finding.category == "metrics"
+        if matters and (concerns or is_leak or (finding.file, finding.cell, finding.line) in lines):
+            yield f"{finding.rule} at {place(finding)}" if finding.file else finding.rule, finding.message

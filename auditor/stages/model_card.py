@@ -2,13 +2,11 @@
 
 from auditor.bundle import paths
 from auditor.claims.models_in_use import models_in_use
-from auditor.datasets.card import as_markdown
 from auditor.policy.lineage import with_claims
 from auditor.records.attestation import Chain
 from auditor.records.evidence import Evidence
 from auditor.records.judgement import Judgement
-from auditor.report.markdown import escape
-from auditor.report.model_card import card
+from auditor.report.model_card import render_model_card
 from auditor.stages.context import Audit
 
 
@@ -16,4 +14,4 @@ def describe_models(audit: Audit, evidence: Evidence, judgement: Judgement, chai
     if evidence.lineage:
         audit.writer.write_record(paths.CLAIM_LINEAGE, with_claims(evidence.lineage, judgement.claims))
     if models_in_use(evidence):
-        audit.writer.write(paths.MODEL_CARD, as_markdown(card(evidence, judgement), escape))
+        audit.writer.write(paths.MODEL_CARD, render_model_card(evidence, judgement))

@@ -16,8 +16,10 @@ def _scoring(given: Any, metric: str) -> str:
     given = given.get("score") if isinstance(given, dict) else given  # `cross_val_score` passes its scorer so.
     if metric != "score" or isinstance(given, str):
         return given if metric == "score" else metric
+    function = str(getattr(getattr(given, "_score_func", given), "__name__", metric)).replace("_score", "")
+    average = getattr(given, "_kwargs", {}).get("average")
     sign = "neg_" if getattr(given, "_sign", 1) < 0 else ""
-    return sign + str(getattr(getattr(given, "_score_func", given), "__name__", metric))
+    return sign + function + (f"_{average}" if average not in (None, "binary") else "")
 
 
 def record_cross_validation(group: str, estimator: Any, scoring: Any, result: Any) -> None:
