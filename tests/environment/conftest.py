@@ -73,9 +73,7 @@ def build(tree, index, sandbox, tmp_path):
 
     def run(files, *, sandbox=sandbox, **options):
         source = tree(files) if isinstance(files, dict) else files
-        request = EnvironmentRequest(
-            source, tmp_path / f"scratch{next(numbers)}", Redactor(), "demo", keep_archives=True
-        )
+        request = EnvironmentRequest(source, tmp_path / f"scratch{next(numbers)}", Redactor(), "demo")
         return build_environment(replace(request, keep_archives=True, **options), sandbox)
 
     return run
