@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 
 from auditor.records.base import Site
 from auditor.source.corpus import Text
+from auditor.syntax import last_name
 
 _DRAWS = re.compile(
     r"randn?|random(?:_sample)?|randint|randrange|integers|uniform|(?:standard_|log|multivariate_)?normal|gauss"
@@ -73,7 +74,7 @@ class Flow:
                 continue
             seen.add(node)
             self._note(node, found)
-            name = _name(node)
+            name = last_name(node)
             pending += self._feeds.get(name, []) if name else []
             # An index or a mask chooses among rows, and makes none.
             pending += [node.value] if isinstance(node, ast.Subscript) else ast.iter_child_nodes(node)
@@ -92,7 +93,7 @@ class Flow:
         if not statements:
             return []
         calls = (node for node in ast.walk(statements[-1]) if isinstance(node, ast.Call))
-        fits = [call for call in calls if _TRAINS.fullmatch(_name(call.func))]
+        fits = [call for call in calls if _TRAINS.fullmatch(last_name(call.func))]
         return [given for call in fits for given in (*call.args, *call.keywords)] or [statements[-1]]
 
     def _note(self, node: ast.AST, found: Upstream) -> None:
@@ -107,22 +108,22 @@ class Flow:
             found.may_be_real |= _is_typed_in_data(node)
 
     def _is_draw(self, call: ast.Call) -> bool:
-        name = _name(call.func)
+        name = last_name(call.func)
         if name.startswith("make_"):
             return name not in self._functions and not _MAKES_NO_DATA.fullmatch(name)
         if not _DRAWS.fullmatch(name):
             return False
         if isinstance(call.func, ast.Attribute):
             owner = call.func.value
-            return name == "rvs" or _name(owner) in self._random or bool(_RANDOM.search(ast.unparse(owner)))
+            return name == "rvs" or last_name(owner) in self._random or bool(_RANDOM.search(ast.unparse(owner)))
         return name in self._random
 
     def _learn(self, node: ast.AST) -> None:
         match node:
             case ast.Assign(targets=targets, value=value):
                 self._feed(targets, value)
-                if isinstance(value, ast.Call) and _name(value.func) in ("default_rng", "RandomState", "Random"):
-                    self._random.update(map(_name, targets))
+                if isinstance(value, ast.Call) and last_name(value.func) in ("default_rng", "RandomState", "Random"):
+                    self._random.update(map(last_name, targets))
             case ast.AugAssign() | ast.AnnAssign() | ast.NamedExpr() if node.value:
                 self._feed([node.target], node.value)
             case ast.For() | ast.comprehension():
@@ -145,7 +146,7 @@ class Flow:
         if isinstance(call.func, ast.Attribute) and call.func.attr in _GROWS:
             for argument in call.args:
                 self._feed([call.func.value], argument)
-        for function in self._functions.get(_name(call.func), []):
+        for function in self._functions.get(last_name(call.func), []):
             parameters = [each.arg for each in function.args.args if each.arg not in ("self", "cls")]
             for parameter, argument in zip(parameters, call.args, strict=False):
                 self._feeds[parameter].append(argument)
@@ -157,18 +158,14 @@ class Flow:
             self._feeds[name].append(value)
 
 
-def _name(node: ast.AST) -> str:
-    return node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else ""
-
-
 def _assigned(targets: Sequence[ast.AST]) -> Iterator[str]:
     for target in targets:
         if isinstance(target, ast.Tuple | ast.List):
             yield from _assigned(target.elts)
-        elif isinstance(target, ast.Subscript | ast.Starred) or _name(target) in ("loc", "iloc"):
+        elif isinstance(target, ast.Subscript | ast.Starred) or last_name(target) in ("loc", "iloc"):
             yield from _assigned([getattr(target, "value", ast.Pass())])
         else:
-            yield _name(target)
+            yield last_name(target)
 
 
 def _is_typed_in_data(literal: ast.AST) -> bool:

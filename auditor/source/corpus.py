@@ -2,7 +2,6 @@
 
 import ast
 import re
-import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,6 +11,7 @@ from auditor.files import read_text
 from auditor.records.base import Site
 from auditor.repo.layout import project_files
 from auditor.repo.notebooks import is_notebook, python_source, read_notebook
+from auditor.syntax import parse_or_none
 
 _LARGEST = 2**20
 _MOST_FILES = 2000  # Of one kind.
@@ -45,11 +45,7 @@ class Text:
 
     @cached_property
     def syntax(self) -> ast.Module | None:
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                return None if self.python is None else ast.parse(self.python)
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
-            return None
+        return None if self.python is None else parse_or_none(self.python)
 
     @property
     def bound_names(self) -> set[str]:

@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Iterator, Sequence
 
-from auditor.repo.workflows.reach import last_name
+from auditor.syntax import last_name
 
 _CAUGHT = {"ImportError", "ModuleNotFoundError", "AttributeError", "TypeError", "Exception", "BaseException"}
 _ASKS_THE_ENVIRONMENT = re.compile(

@@ -5,9 +5,9 @@ import re
 from collections.abc import Sequence
 
 from auditor.records.repo import Workflow
-from auditor.repo.workflows.reach import last_name
 from auditor.source.codebase import Codebase, Module
 from auditor.source.scopes import Definition, Imported, Place, Scope, imported_names
+from auditor.syntax import last_name
 
 # Methods that Python or a framework calls, so that no line of the repository names them.
 _CALLED_FOR_US = re.compile(r"__\w+__|forward|call|(?:training|validation)_step|configure_optimizers|fit|transform")

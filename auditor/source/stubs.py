@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Iterator
 
 from auditor.records.source import Remark
-from auditor.repo.workflows.reach import last_name
 from auditor.source.codebase import Codebase, Module
 from auditor.source.reach import Reach
 from auditor.source.scopes import Function, Place, parameters
+from auditor.syntax import last_name
 
 _UNFINISHED = re.compile(
     r"\b(?:TODO|FIXME|TBD|XXX)\b|(?i:\bplaceholder\b(?! (?:token|text|value)s? in)|\bstub(?:bed)?\b|\bfor now\b"

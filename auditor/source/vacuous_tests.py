@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from typing import TypeGuard
 
 from auditor.records.source import Remark
-from auditor.repo.workflows.reach import last_name
 from auditor.source.codebase import Codebase
 from auditor.source.guards import caught_by
 from auditor.source.scopes import Definition, Function, without_definitions
+from auditor.syntax import last_name
 
 _CHECKS = re.compile(r"_?(?:assert|check|verify|expect)\w*|fail\w*|raises|warns|exit")
 _COMPARES = re.compile(r"assert_?(?:\w*_?[eE]quals?|Is|_allclose|_close)")

@@ -13,6 +13,7 @@ from auditor.claims.models import model_families
 from auditor.records.base import Site
 from auditor.records.context import AUTOMATED, OWN_SPLIT, PARTIAL_READ, SEED, UNSEEN_LEARNER
 from auditor.source.corpus import Corpus, Text
+from auditor.syntax import last_name
 
 _RESAMPLING = r"resampl|rebalanc|balance_?(?:class|data)|weightedrandomsampler|^imblearn$"
 # Searched for in a name, in lower case.
@@ -96,7 +97,7 @@ def _in_python(module: ast.Module, imports: Mapping[str, list[str]]) -> Iterator
             yield from ((subject, line) for subject in _subjects(name, may_name_model))
         yield from ((subject, line) for subject in _by_shape(node))
         children = list(ast.iter_child_nodes(node))
-        if isinstance(node, ast.Call) and _last_name(node.func) in _MESSAGES:
+        if isinstance(node, ast.Call) and last_name(node.func) in _MESSAGES:
             children = [argument for argument in node.args if not isinstance(argument, ast.Constant)]
         pending += reversed(children)
 
@@ -108,10 +109,6 @@ def _says_nothing(node: ast.AST) -> bool:
     return isinstance(node, ast.Expr) or node.value.value is False or node.value.value is None
 
 
-def _last_name(node: ast.AST) -> str:
-    return node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else ""
-
-
 def _names(node: ast.AST, imports: Mapping[str, list[str]]) -> Iterator[tuple[str, bool]]:
     """With whether each may name a model: a variable called `xgb_model` may hold anything."""
     if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
@@ -120,7 +117,7 @@ def _names(node: ast.AST, imports: Mapping[str, list[str]]) -> Iterator[tuple[st
     elif isinstance(node, ast.Attribute):
         yield node.attr, node.attr[:1].isupper()
     elif isinstance(node, ast.Call):
-        yield _last_name(node.func), True
+        yield last_name(node.func), True
     elif isinstance(node, ast.FunctionDef | ast.ClassDef):
         yield node.name, True
     elif isinstance(node, ast.keyword) and node.arg:
@@ -135,8 +132,8 @@ def _by_shape(node: ast.AST) -> Iterator[str]:
     if isinstance(node, ast.BinOp | ast.AugAssign) and isinstance(node.op, ast.Div):
         left, right = (node.left, node.right) if isinstance(node, ast.BinOp) else (node.target, node.value)
         is_centred = isinstance(left, ast.BinOp) and isinstance(left.op, ast.Sub)
-        words = (_last_name(part) or str(getattr(part, "value", "")) for part in ast.walk(right))
-        is_of_features = re.match(r"(?i)x|feat|imag|pixel|data|df", _last_name(left))
+        words = (last_name(part) or str(getattr(part, "value", "")) for part in ast.walk(right))
+        is_of_features = re.match(r"(?i)x|feat|imag|pixel|data|df", last_name(left))
         if is_centred or is_of_features or any(_SPREAD.search(word[:60]) for word in words if word[:1] != "<"):
             yield "scaling"
     elif isinstance(node, ast.AugAssign) and isinstance(node.op, ast.Sub) and isinstance(node.value, ast.BinOp):
@@ -145,7 +142,7 @@ def _by_shape(node: ast.AST) -> Iterator[str]:
         yield from [UNSEEN_LEARNER] if node.args.args[0].arg == "self" else []
     elif isinstance(node, ast.For | ast.While):
         inner = list(ast.walk(node))
-        calls = {_last_name(each.func).lower() for each in inner if isinstance(each, ast.Call)}
+        calls = {last_name(each.func).lower() for each in inner if isinstance(each, ast.Call)}
         trains = any(re.search(r"fit|train|step|backward|epoch", name) for name in calls)
         if trains and (isinstance(node, ast.While) or any(isinstance(each, ast.Break | ast.Return) for each in inner)):
             yield "early_stopping"
@@ -154,4 +151,4 @@ def _by_shape(node: ast.AST) -> Iterator[str]:
         if trains and isinstance(node, ast.For) and isinstance(node.iter, ast.List | ast.Tuple):
             yield from ["grid_search"] if all(isinstance(item, ast.Constant) for item in node.iter.elts) else []
     elif isinstance(node, ast.Attribute) and node.attr in ("sample", "cumcount", "apply"):
-        yield from ["stratified_split"] if "groupby" in map(_last_name, ast.walk(node.value)) else []
+        yield from ["stratified_split"] if "groupby" in map(last_name, ast.walk(node.value)) else []

@@ -2,22 +2,19 @@
 
 import ast
 import posixpath
-import warnings
 from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
 from auditor.files import read_text
 from auditor.repo.requirements.interface import Declarations, Project, Text
+from auditor.syntax import parse_or_none
 
 
 def read(tree: Path, path: str) -> Declarations:
     content = read_text(tree, path) or ""
     found, text = Declarations(), Text(path, content)
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            module = ast.parse(content)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+    if (module := parse_or_none(content)) is None:
         return found
     calls = [node for node in ast.walk(module) if isinstance(node, ast.Call) and _is_setup(node.func)]
     if not calls or not ("setuptools" in content or "distutils" in content):

@@ -3,13 +3,13 @@
 import ast
 import functools
 import posixpath
-import warnings
 from pathlib import Path
 
 from auditor.files import read_text
 from auditor.records.base import Site
 from auditor.repo.layout import project_files
 from auditor.repo.notebooks import is_notebook, python_source, read_notebook
+from auditor.syntax import parse_or_none
 
 _SOURCE_LIMIT = 2**21
 
@@ -75,17 +75,9 @@ class Project:
     def _syntax(self, path: str) -> ast.Module | None:
         """A script's or a notebook's code. None when it is not Python that we can read."""
         if not is_notebook(path):
-            return _parse(self.text(path))
+            return parse_or_none(self.text(path))
         notebook = read_notebook(self.tree, path)
         if notebook is None or notebook.language != "python":
             return None
-        cells = filter(None, (_parse(python_source(cell)) for cell in notebook.code_cells))
+        cells = filter(None, (parse_or_none(python_source(cell)) for cell in notebook.code_cells))
         return ast.Module([statement for cell in cells for statement in cell.body], [])
-
-
-def _parse(source: str) -> ast.Module | None:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(source)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return None

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from auditor.repo.workflows.project import Project, folder_of, joined
+from auditor.syntax import last_name
 
 _MOST_MODULES = 60
 _ARGUMENT_NAMES = {"args", "argv", "opts", "opt", "options", "arguments", "FLAGS"}
@@ -60,11 +61,6 @@ def reach(project: Project, script: str, entry: str | None = None, optional_part
                 use(name)
             schedule(list(ast.iter_child_nodes(node)), path)
     return found
-
-
-def last_name(node: ast.AST) -> str:
-    """`fit` for `model.fit`, and `model` for `model`."""
-    return node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else ""
 
 
 def _body(project: Project, path: str) -> list[ast.stmt]:

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from auditor.repo.workflows.project import Project
-from auditor.repo.workflows.reach import Reach, last_name, reach
+from auditor.repo.workflows.reach import Reach, reach
+from auditor.syntax import last_name
 
 Blocker = Literal["server", "gui", "interactive"]
 

@@ -3,7 +3,6 @@
 import ast
 import posixpath
 import re
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +12,7 @@ from auditor.files import read_text
 from auditor.records.base import Site
 from auditor.repo.notebooks import is_notebook, python_source, read_notebook
 from auditor.source.origins.values import Const, Opaque, Place, Table, Value
+from auditor.syntax import parse_or_none
 from auditor.yamlfile import YamlDocument, load_yaml
 
 _LARGEST_SOURCE = 2**20
@@ -110,11 +110,7 @@ def covers(place: Place, last_line: int, site: Site) -> bool:
 
 
 def _parse(source: str) -> ast.Module:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(source)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return ast.Module([], [])
+    return parse_or_none(source) or ast.Module([], [])
 
 
 def _config_value(document: YamlDocument, data: object, path: tuple[str | int, ...]) -> Value:
