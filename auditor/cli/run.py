@@ -3,7 +3,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Context, Exit, Option
 
-from auditor.cli import options
+from auditor.cli import fleet, options
 
 
 def run(
@@ -64,6 +64,11 @@ def run(
     ] = None,
     seeds: Annotated[int, Option(metavar="N", help="Forensic: how many runs with other seeds.")] = 8,
     jobs: Annotated[int | None, Option(metavar="N", help="Forensic: how many runs go side by side.")] = None,
+    scheduler: fleet.Scheduler = None,
+    worker_keys: fleet.WorkerKeys = None,
+    tls_ca_file: fleet.TlsCaFile = None,
+    tls_cert: fleet.TlsCert = None,
+    tls_key: fleet.TlsKey = None,
     resume: Annotated[bool, Option(help="Go on with the same audit, if one was interrupted.")] = True,
     as_json: options.Json = False,
 ) -> None:
@@ -72,9 +77,10 @@ def run(
     from auditor.pipeline import run_audit
     from auditor.stages.request import AuditRequest
 
-    # Each option is named as its field of the request.
-    request = AuditRequest.of(**{name: value for name, value in context.params.items() if name != "as_json"})
-    with LiveProgress() as progress:
-        published = run_audit(request, progress)
+    # Every other option is named as its field of the request.
+    others = ("as_json", *fleet.CLUSTER_OPTIONS)
+    request = AuditRequest.of(**{name: value for name, value in context.params.items() if name not in others})
+    with fleet.audit_stages(context.params, request.level) as stages, LiveProgress() as progress:
+        published = run_audit(request, progress, stages)
     show_audit(published, request, as_json)
     raise Exit(published.result.exit_code)

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from auditor.records.base import Record, Site
+from auditor.records.fleet import Functionary
 from auditor.records.metrics import Evaluation
 from auditor.records.outputs import Change, Difference
 
@@ -45,6 +46,7 @@ class ChallengeRun(Record):
     seconds: float = 0.0
     altered: int = 0  # How many labels or seeds the probe replaced.
     reached: list[str] = []  # The first run's evaluations that the challenge took effect on.
+    worker: Functionary | None = None  # Who made it, where that was not the audit's own machine.
     # These three are only in the run's own folder.
     evaluations: dict[str, Evaluation] = {}  # By the id of the first run's counterpart.
     outcomes: list[Outcome] = []

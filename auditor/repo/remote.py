@@ -12,7 +12,12 @@ HISTORY_DEPTH = 10
 
 _URL = re.compile(r"(?P<scheme>[A-Za-z][\w+.-]*://)(?:(?P<user>.*)@(?=[^@/]*(?:/|$)))?(?P<rest>.*)", re.S)
 _SCP_LIKE = re.compile(r"(?:[^/@\s]+@(?=[\w.-]+:)|(?=[\w-]+\.[\w.-]+:))(?P<rest>[\w.-]+:[^:\s].*)")
-_TRANSPORTS = {"GIT_ALLOW_PROTOCOL": "file:git:http:https:ssh"}
+_TRANSPORTS = {
+    "GIT_ALLOW_PROTOCOL": "file:git:http:https:ssh",
+    # A server that stalls must not hold a clone for ever.
+    "GIT_HTTP_LOW_SPEED_LIMIT": "1",
+    "GIT_HTTP_LOW_SPEED_TIME": "300",
+}
 
 
 def is_url(target: str) -> bool:

@@ -7,7 +7,7 @@ from auditor.environment.build import build_environment
 from auditor.environment.request import EnvironmentRequest
 from auditor.records.base import Level
 from auditor.sandbox.choose import open_sandbox
-from auditor.sandbox.interface import SandboxOptions
+from auditor.sandbox.interface import Sandbox, SandboxOptions
 from auditor.stages.context import Audit
 from auditor.stages.lookups import record_lookups
 from auditor.stages.runner import Runner
@@ -15,30 +15,8 @@ from auditor.wording import count, listing
 
 
 def gather(audit: Audit) -> str | None:
-    request, subject = audit.request, audit.subject
-    revision = subject.manifest.revision
-    options = SandboxOptions(request.base_image, request.use_dockerfile, request.gpu, request.allow_build_network)
-    sandbox = open_sandbox(request.sandbox, subject.snapshot.tree, audit.scratch / "sandbox", options)
-    audit.cleanup.callback(sandbox.close)
-    audit.recipe = (
-        EnvironmentRequest(
-            source=subject.snapshot.tree,
-            scratch=audit.scratch / "environment",
-            redactor=audit.redact,
-            project_name=revision.name,
-            python=subject.python,
-            requirement_files=subject.requirement_files,
-            commit_date=datetime.fromisoformat(revision.commit_date) if revision.commit_date else None,
-            tools=_tools(audit),
-            allow_build_network=request.allow_build_network,
-            allow_repo_index=request.allow_repo_index,
-            keep_archives=request.vendor,
-            cold=subject.locked is not None,
-            replay=subject.locked,
-            progress=audit.progress.detail,
-        ),
-        sandbox,
-    )
+    request = audit.request
+    _, sandbox = audit.recipe = recipe(audit)
     built = audit.environment = build_environment(*audit.recipe)
     audit.write_redacted(paths.ENVIRONMENT_REPORT, built.report)
     for name, content in built.files.items():
@@ -61,6 +39,33 @@ def gather(audit: Audit) -> str | None:
     else:
         audit.progress.detail("does not install")
     return None
+
+
+def recipe(audit: Audit) -> tuple[EnvironmentRequest, Sandbox]:
+    request, subject = audit.request, audit.subject
+    revision = subject.manifest.revision
+    options = SandboxOptions(request.base_image, request.use_dockerfile, request.gpu, request.allow_build_network)
+    sandbox = open_sandbox(request.sandbox, subject.snapshot.tree, audit.scratch / "sandbox", options)
+    audit.cleanup.callback(sandbox.close)
+    return (
+        EnvironmentRequest(
+            source=subject.snapshot.tree,
+            scratch=audit.scratch / "environment",
+            redactor=audit.redact,
+            project_name=revision.name,
+            python=subject.python,
+            requirement_files=subject.requirement_files,
+            commit_date=datetime.fromisoformat(revision.commit_date) if revision.commit_date else None,
+            tools=_tools(audit),
+            allow_build_network=request.allow_build_network,
+            allow_repo_index=request.allow_repo_index,
+            keep_archives=request.vendor,
+            cold=subject.locked is not None,
+            replay=subject.locked,
+            progress=audit.progress.detail,
+        ),
+        sandbox,
+    )
 
 
 def _tools(audit: Audit) -> list[str]:

@@ -31,6 +31,12 @@ def gather(audit: Audit) -> str | None:
         worktree=request.worktree,
         exclude=[request.out, audit.writer.staging_folder],
     )
+    describe(audit, snapshot)
+    return None
+
+
+def describe(audit: Audit, snapshot: Snapshot) -> None:
+    request = audit.request
     config = load_config(snapshot.tree)
     plan = make_plan(snapshot.tree, config, commands=request.commands, only=request.workflows)
     claims = extract_claims(snapshot.tree, claims_file=request.claims, commit_messages=snapshot.commit_messages)
@@ -46,7 +52,6 @@ def gather(audit: Audit) -> str | None:
         fitting_files=_fitting_files(snapshot, plan),
     )
     record(audit, Subject(snapshot, manifest, claims, inputs, config.python, config.requirements))
-    return None
 
 
 def record(audit: Audit, subject: Subject) -> None:
