@@ -4,9 +4,9 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Exit, Option, Typer
+from typer import Argument, Context, Exit, Option, Typer
 
-from auditor.cli import options
+from auditor.cli import fleet, options
 from auditor.errors import AuditError, EvidenceError
 
 if TYPE_CHECKING:
@@ -51,6 +51,7 @@ def plan(
 
 @app.command()
 def run(
+    context: Context,
     plan: Annotated[Path, Argument(metavar="PLAN.json", help="A plan from `mlaudit robust plan`.")],
     out: Annotated[Path, Option(metavar="BUNDLE", help="Where the bundle goes.")],
     key: _SigningKey = None,
@@ -67,6 +68,11 @@ def run(
     allow_repo_index: options.AllowRepoIndex = False,
     base_image: options.BaseImage = None,
     gpu: options.Gpu = False,
+    scheduler: fleet.Scheduler = None,
+    worker_keys: fleet.WorkerKeys = None,
+    tls_ca_file: fleet.TlsCaFile = None,
+    tls_cert: fleet.TlsCert = None,
+    tls_key: fleet.TlsKey = None,
     as_json: options.Json = False,
 ) -> None:
     """Run every specification of a plan, and write a signed bundle.
@@ -91,8 +97,8 @@ def run(
         machine=Machine(sandbox, memory, allow_build_network, allow_repo_index, base_image, gpu),
         jobs=jobs,
     )
-    with LiveProgress() as progress:
-        published = run_plan(request, progress)
+    with fleet.chosen_cluster(context.params, "robustness") as cluster, LiveProgress() as progress:
+        published = run_plan(request, progress, cluster)
     earlier = published.earlier_bundle
     print(f"The earlier bundle is kept as {earlier.name}." if earlier else "", file=sys.stderr)
     _conclude(published.validated, out, as_json)

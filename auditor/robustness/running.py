@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from auditor.attest.keys import SigningKey
@@ -14,7 +14,7 @@ from auditor.bundle.paths import MANIFEST
 from auditor.bundle.reader import Bundle, printable
 from auditor.bundle.writer import BundleWriter
 from auditor.errors import AuditError, EvidenceError
-from auditor.executor import local_executor
+from auditor.executor import Cluster, local_executor
 from auditor.files import sha256_bytes
 from auditor.records.attestation import ROBUSTNESS
 from auditor.records.robustness import BASELINE, BaselineReport, Decision, SignedPlan, SpecificationResult
@@ -50,8 +50,8 @@ class Published:
     earlier_bundle: Path | None  # Where the bundle that was at --out went.
 
 
-def run_plan(request: RunRequest, progress: Progress, executor: Executor | None = None) -> Published:
-    """`executor` runs the alternatives, in any order. They are recorded in the planned one."""
+def run_plan(request: RunRequest, progress: Progress, cluster: Cluster | None = None) -> Published:
+    """The alternatives run in any order, on `cluster` if there is one. They are recorded in the planned order."""
     signed, locations = read_plan(request.plan, request.trust)
     for name in request.sources.keys() - locations.keys():
         raise AuditError(f"--source: the plan has no source named {name!r}; {suggestion(name, locations, 'sources')}")
@@ -68,12 +68,17 @@ def run_plan(request: RunRequest, progress: Progress, executor: Executor | None 
         with contextlib.ExitStack() as stack:
             session = stack.enter_context(adapter.open(study, locations, request.machine))
             worker = Worker(adapter, session, study, signed.plan_id, redact)
+            elsewhere, jobs = worker, request.jobs
+            if cluster:
+                from auditor.robustness.workflow.remote import on_cluster
+
+                elsewhere, jobs = replace(worker, session=on_cluster(session, cluster)), jobs or max(1, cluster.slots)
             baseline, evidence, report = steps.baseline(worker)
             rerun, differences = steps.exact_rerun(worker, baseline, evidence)
             # Threads only slow down work that holds the interpreter's lock.
-            executor = executor or stack.enter_context(local_executor(request.jobs if session.parallel else 1))
+            executor = stack.enter_context(local_executor(jobs if session.parallel else 1))
             try:
-                alternatives = steps.alternatives(worker, executor)
+                alternatives = steps.alternatives(elsewhere, executor)
             except BaseException:
                 session.abandon()
                 raise

@@ -106,7 +106,7 @@ def receive_tree(audit: Audit, parcel: Path, inventory: list[TreeEntry]) -> Path
     """The worker will sign for these files, so it takes nobody's word for their digests."""
     audit.redact.hide(str(parcel), "<scratch>")
     tree = Path(shutil.move(parcel / TREE, audit.scratch / "snapshot"))
-    found = {(file.path, file.sha256) for path, status in walk(tree) if (file := describe(tree, path, status))}
+    found = {(file.path, file.sha256) for file in describe(tree, dict(walk(tree)))}
     if found != {(entry.path, entry.sha256) for entry in inventory if entry.kind != "submodule"}:
         raise AuditError("the files that reached the worker are not those of the commit")
     return tree
