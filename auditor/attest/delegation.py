@@ -34,8 +34,8 @@ def write_layouts(out: Path, owner: SigningKey, functionaries: Sequence[PublicKe
         raise AuditError(f"cannot write {out}: {error.strerror}") from error
 
 
-def read_layout(path: Path, kind: ChainKind, functionary: PublicKey) -> tuple[bytes, PublicKey]:
-    """The signed layout for this kind of chain and this key, and its owner."""
+def read_layout(path: Path, kind: ChainKind, functionary: PublicKey | None) -> tuple[bytes, PublicKey]:
+    """The signed layout for this kind of chain, and its owner. It must allow `functionary`, if one is given."""
     try:
         with path.open("rb") as file:
             record = SignedLayouts.model_validate_json(decode(file.read(TEXT_LIMIT)))
@@ -52,7 +52,7 @@ def read_layout(path: Path, kind: ChainKind, functionary: PublicKey) -> tuple[by
             f"{path} holds no sound layout of a {kind} audit in format {FORMAT_VERSION}; "
             "its owner must run `mlaudit attest layout` again"
         )
-    if functionary not in allowed:
+    if functionary and functionary not in allowed:
         raise AuditError(f"{path} does not let key {functionary.keyid[:16]} sign; give one of its keys with --key")
     return data, owner
 

@@ -151,7 +151,7 @@ def change_store(path: Path | None, change: Callable[[TrustStore], TrustStore]) 
             store = change(read_store(target) if target.exists() else TrustStore(version=1))
             draft = target.with_name(f".{target.name}.new")
             plain = store.model_dump(mode="json", exclude_none=True)
-            draft.write_text(yaml.dump(plain, Dumper=_Dumper, sort_keys=False))
+            draft.write_bytes(yaml.dump(plain, Dumper=_Dumper, sort_keys=False, allow_unicode=True).encode())
             draft.replace(target)
     except OSError as error:
         raise AuditError(f"cannot write the trust store {target}: {error.strerror}") from error

@@ -53,7 +53,7 @@ def _verify_options(result: AuditResult, request: "AuditRequest") -> Iterator[st
 
 
 def show_verification(result: AuditResult) -> None:
-    signed, *rest = terminal.verification(result, ())
+    signed, *rest = terminal.verification(result)
     checked = [_labelled("Verified", f"{artifact.file} {artifact.description}") for artifact in result.artifacts]
     for rebuild in result.rebuilds:
         outcome = "matches" if rebuild.matches else "differs"

@@ -3,10 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import get_args
 
 from auditor.errors import AuditError
+from auditor.policy.model import Policy
+from auditor.policy.requirements import Facts, objections
 from auditor.records.judgement import AuditResult, BaselineComparison, FailOn, GateByNew, Judgement
 from auditor.records.verdict import Finding, Gate, Objection, Severity, strictest
 from auditor.wording import count, listing
@@ -33,7 +36,19 @@ _LIKENESSES: Sequence[Callable[[Finding], Hashable | None]] = (
 )
 
 
-def compare(baseline: AuditResult, now: Judgement) -> BaselineComparison:
+@dataclass(frozen=True)
+class Baseline:
+    """A verified earlier audit."""
+
+    result: AuditResult
+    facts: Facts
+
+    def compared(self, now: Judgement, policy: Policy, facts: Facts) -> BaselineComparison:
+        return compare(self.result, now, objections(policy.require, facts, since=self.facts))
+
+
+def compare(baseline: AuditResult, now: Judgement, unmet: Sequence[Objection] = ()) -> BaselineComparison:
+    """`unmet` are the policy's requirements that are newly so."""
     assert baseline.chain is not None, "a baseline is verified before it is used"
     paired = _pairs(baseline.findings, now.findings)
     gone = [finding for index, finding in enumerate(baseline.findings) if index not in paired.values()]
@@ -53,7 +68,8 @@ def compare(baseline: AuditResult, now: Judgement) -> BaselineComparison:
         standing=standing,
         fixed=[finding for finding in gone if finding.rule in looked],
         unchecked=[finding for finding in gone if finding.rule not in looked],
-        new_escalations=_new_escalations(baseline, now),
+        new_escalations=[*_new_escalations(baseline, now), *(o.reason for o in unmet if o.gate == Gate.ESCALATE)],
+        new_refusals=[o.reason for o in unmet if o.gate == Gate.FAIL],
     )
 
 
@@ -69,9 +85,10 @@ def gated_by_new(result: AuditResult, demanded: Sequence[Objection] = ()) -> Aud
     assert result.baseline is not None
     serious = [f for f in result.baseline.new if f.severity != Severity.MINOR and f.waiver is None]
     found = f"{count(len(serious), 'new critical or major finding')}: {listing(sorted({f.rule for f in serious}), 6)}."
-    objections = [Objection(Gate.FAIL, found)] if serious else []
-    objections += [Objection(Gate.ESCALATE, reason) for reason in result.baseline.new_escalations]
-    gate, reasons = strictest([*objections, *demanded])
+    raised = [Objection(Gate.FAIL, found)] if serious else []
+    raised += [Objection(Gate.FAIL, reason) for reason in result.baseline.new_refusals]
+    raised += [Objection(Gate.ESCALATE, reason) for reason in result.baseline.new_escalations]
+    gate, reasons = strictest([*raised, *demanded])
     return result.model_copy(update={"by_new": GateByNew(gate=gate, reasons=reasons)})
 
 

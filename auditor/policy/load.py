@@ -108,7 +108,7 @@ def _extended(document: YamlDocument, path: Path, descendants: Sequence[Path]) -
 def _spelt_out(policy: Policy) -> bytes:
     """Without the keys that ask for nothing, so that a release that lacks one of them still reads it."""
     plain = policy.model_dump(mode="json", by_alias=True, exclude_defaults=True)
-    return yaml.safe_dump(plain, sort_keys=False, width=110).encode()
+    return yaml.safe_dump(plain, sort_keys=False, width=110, allow_unicode=True).encode()
 
 
 def _merged(base: Any, own: Any) -> Any:

@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from pathlib import Path
@@ -13,12 +14,14 @@ from auditor.bundle import paths
 from auditor.bundle.archive import open_bundle
 from auditor.bundle.reader import Bundle, printable
 from auditor.errors import AuditError, EvidenceError, InputError
-from auditor.policy import baseline, custody, requirements
+from auditor.policy import custody
 from auditor.policy.attestations import statement_problems
+from auditor.policy.baseline import Baseline, check_options, gated_by_new
 from auditor.policy.consistency import verified_evidence
 from auditor.policy.lineage import identify
 from auditor.policy.load import load_policy, parse_policy
 from auditor.policy.model import Policy
+from auditor.policy.requirements import Facts, objections
 from auditor.policy.score import judge
 from auditor.policy.waivers import assess
 from auditor.records.attestation import Chain, EvidenceManifest
@@ -44,7 +47,7 @@ class Demands:
     def __post_init__(self) -> None:
         if self.commit is not None and not re.fullmatch(r"[0-9a-fA-F]{7,64}", self.commit):
             raise AuditError("--commit takes a commit id of at least 7 digits, as from `git rev-parse HEAD`")
-        baseline.check_options(self.baseline, self.fail_on)
+        check_options(self.baseline, self.fail_on)
 
 
 def read_result(bundle: Bundle, chain: Chain | None = None) -> AuditResult:
@@ -80,13 +83,10 @@ def authenticate(bundle: Bundle, trusted: Trusted) -> tuple[AuditResult, Evidenc
     return result, evidence
 
 
-def authenticate_other(option: str, path: Path, trusted: Trusted) -> tuple[AuditResult, Evidence]:
-    """For a second bundle, whose faults must not be taken for those of the first."""
-    try:
-        with open_bundle(path) as bundle:
-            return authenticate(bundle, trusted)
-    except EvidenceError as error:
-        raise EvidenceError(*(f"{option} {path}: {problem}" for problem in error.problems)) from error
+def verified_baseline(path: Path, trusted: Trusted) -> Baseline:
+    with _other_bundle("--baseline", path) as bundle:
+        result, evidence = authenticate(bundle, trusted)
+        return Baseline(result, Facts.of(bundle, evidence))
 
 
 def verify_bundle(bundle: Bundle, trusted: Trusted, demands: Demands) -> tuple[AuditResult, Evidence]:
@@ -94,7 +94,7 @@ def verify_bundle(bundle: Bundle, trusted: Trusted, demands: Demands) -> tuple[A
     trust, now = Trust.of(trusted), datetime.now(UTC)
     policy, _ = load_policy(demands.policy)
     digests = {artifact: _digest(artifact) for artifact in demands.artifacts}
-    earlier = authenticate_other("--baseline", demands.baseline, trust)[0] if demands.baseline else None
+    earlier = verified_baseline(demands.baseline, trust) if demands.baseline else None
 
     result, evidence = authenticate(bundle, trust)
     chain = result.chain
@@ -108,7 +108,8 @@ def verify_bundle(bundle: Bundle, trusted: Trusted, demands: Demands) -> tuple[A
         raise EvidenceError(*problems)
     rebuilds = [_rebuild_of(chain, path, trust) for path in demands.rebuilds]
 
-    own = judged(policy, bundle, evidence, result.checks, result.findings, result.claims, now.date())
+    facts = Facts.of(bundle, evidence)
+    own = judged(policy, facts, result.checks, result.findings, result.claims, now.date())
     demanded = custody.objections(policy.require, chain, rebuilds, now)
     if demands.min_level and not chain.level.reaches(demands.min_level):
         demanded.append(
@@ -125,25 +126,18 @@ def verify_bundle(bundle: Bundle, trusted: Trusted, demands: Demands) -> tuple[A
             "verifier_verdict": own.verdict,
             "artifacts": artifacts,
             "rebuilds": rebuilds,
-            "baseline": baseline.compare(earlier, own) if earlier else result.baseline,
+            "baseline": earlier.compared(own, policy, facts) if earlier else result.baseline,
         }
     )
-    return (baseline.gated_by_new(result, demanded) if demands.fail_on == "new" else result), evidence
+    return (gated_by_new(result, demanded) if demands.fail_on == "new" else result), evidence
 
 
 def judged(
-    policy: Policy,
-    bundle: Bundle,
-    evidence: Evidence,
-    checks: Checks,
-    findings: Sequence[Finding],
-    claims: list[ClaimVerdict],
-    day: date,
+    policy: Policy, facts: Facts, checks: Checks, findings: Sequence[Finding], claims: list[ClaimVerdict], day: date
 ) -> Judgement:
     """What `policy` makes of an audit on `day`."""
-    unmet = requirements.objections(policy.require, bundle, evidence)
     return Judgement(
-        verdict=judge(policy, checks, findings, claims, day=day, objections=unmet),
+        verdict=judge(policy, checks, findings, claims, day=day, objections=objections(policy.require, facts)),
         checks=checks,
         findings=assess(policy, checks.checks, findings, day).findings,
         claims=claims,
@@ -155,7 +149,7 @@ def _check_verdict(bundle: Bundle, evidence: Evidence, result: AuditResult, chai
         policy = parse_policy(bundle.read_bytes(paths.POLICY))
     except InputError as error:
         raise EvidenceError(f"{paths.POLICY} is malformed ({error})") from error
-    again = judged(policy, bundle, evidence, result.checks, result.findings, result.claims, chain.day)
+    again = judged(policy, Facts.of(bundle, evidence), result.checks, result.findings, result.claims, chain.day)
     derived, recorded = again.verdict, result.verdict
     if (derived.gate, derived.score, derived.band, chain.level) != (
         recorded.gate,
@@ -177,8 +171,19 @@ def _check_verdict(bundle: Bundle, evidence: Evidence, result: AuditResult, chai
         )
 
 
+@contextmanager
+def _other_bundle(option: str, path: Path) -> Iterator[Bundle]:
+    """Its faults must not be taken for those of the bundle in hand."""
+    try:
+        with open_bundle(path) as bundle:
+            yield bundle
+    except EvidenceError as error:
+        raise EvidenceError(*(f"{option} {path}: {problem}" for problem in error.problems)) from error
+
+
 def _rebuild_of(chain: Chain, path: Path, trust: Trust) -> Rebuild:
-    result, evidence = authenticate_other("--rebuild", path, trust)
+    with _other_bundle("--rebuild", path) as bundle:
+        result, evidence = authenticate(bundle, trust)
     original, comparison = evidence.repo.rebuild_of, evidence.rebuild
     if not (original and comparison and original.manifest_sha256 == chain.manifest_sha256):
         raise EvidenceError(f"--rebuild {path} is no rebuild of this audit")

@@ -22,6 +22,7 @@ class BaselineComparison(Record):
     fixed: list[Finding] = []  # As they were.
     unchecked: list[Finding] = []  # Of the baseline: gone, but this audit did not make their checks.
     new_escalations: list[str] = []  # Why a person must look now, and did not have to then.
+    new_refusals: list[str] = []  # Requirements of the policy that are unmet for a new cause, such as a licence.
 
 
 class Judgement(Record):

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 from auditor.attest.trust import Trust
 from auditor.bundle.archive import open_bundle
 from auditor.errors import AuditError, EvidenceError
+from auditor.policy.baseline import Baseline
 from auditor.policy.consistency import read_predictions
-from auditor.policy.verify import authenticate
+from auditor.policy.verify import authenticate, verified_baseline
 from auditor.records.evidence import Evidence
-from auditor.records.judgement import AuditResult
 
 if TYPE_CHECKING:
     from auditor.recompute.frozen import Frozen
@@ -36,11 +36,9 @@ def read_earlier(path: Path, trust: Trust) -> EarlierAudit:
     return EarlierAudit(result.chain.audit_id, evidence, predictions)
 
 
-def read_baseline(path: Path, trust: Trust) -> AuditResult:
+def read_baseline(path: Path, trust: Trust) -> Baseline:
     try:
-        with open_bundle(path) as bundle:
-            return authenticate(bundle, trust)[0]
+        return verified_baseline(path, trust)
     except EvidenceError as error:
         # On `run`, --key is the key that signs.
-        problems = (problem.replace("with --key", "with --baseline-key") for problem in error.problems)
-        raise EvidenceError(*(f"--baseline {path}: {problem}" for problem in problems)) from error
+        raise EvidenceError(*(each.replace("with --key", "with --baseline-key") for each in error.problems)) from error

@@ -2,11 +2,11 @@
 
 from auditor.bundle import paths
 from auditor.claims.verdicts import decide
-from auditor.policy.baseline import compare
+from auditor.policy.baseline import Baseline
 from auditor.policy.consistency import verified_evidence
+from auditor.policy.requirements import Facts
 from auditor.policy.verify import judged
 from auditor.records.claims import ClaimVerdicts
-from auditor.records.judgement import AuditResult
 from auditor.records.verdict import Checks, Findings
 from auditor.report.ml_bom import ml_bom
 from auditor.rules.coverage import not_assessed
@@ -17,7 +17,7 @@ from auditor.stages.model_card import describe_models
 from auditor.stages.signing import Signing
 
 
-def conclude(audit: Audit, policy_file: bytes, signing: Signing, baseline: AuditResult | None) -> None:
+def conclude(audit: Audit, policy_file: bytes, signing: Signing, baseline: Baseline | None) -> None:
     writer = audit.writer
     chain = signing.so_far(writer.bundle)
     evidence = verified_evidence(writer.bundle, chain)
@@ -32,9 +32,10 @@ def conclude(audit: Audit, policy_file: bytes, signing: Signing, baseline: Audit
         not_assessed=not_assessed(evidence.level),
         tolerance=max(evidence.repo.tolerance.claims, evidence.repo.tolerance.rerun, *declared),
     )
-    judgement = judged(audit.policy, writer.bundle, evidence, checks, findings, claims, chain.day)
+    facts = Facts.of(writer.bundle, evidence)
+    judgement = judged(audit.policy, facts, checks, findings, claims, chain.day)
     if baseline:
-        comparison = compare(baseline, judgement)
+        comparison = baseline.compared(judgement, audit.policy, facts)
         judgement = judgement.model_copy(update={"baseline": comparison})
         writer.write_record(paths.BASELINE, comparison)
     writer.write(paths.POLICY, policy_file)

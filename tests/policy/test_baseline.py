@@ -5,7 +5,7 @@ from auditor.policy.score import judge
 from auditor.records.attestation import Chain
 from auditor.records.base import Level
 from auditor.records.judgement import AuditResult
-from auditor.records.verdict import Checks
+from auditor.records.verdict import Checks, Gate, Objection
 from tests.policy.builders import DEFAULT, check, finding
 from tests.rules.builders import environment, revision
 
@@ -39,8 +39,8 @@ def changed(**fields):
     return OLD.model_copy(update=fields)
 
 
-def exit_status(before, now):
-    return gated_by_new(now.model_copy(update={"baseline": compare(before, now)})).exit_code
+def exit_status(before, now, unmet=()):
+    return gated_by_new(now.model_copy(update={"baseline": compare(before, now, unmet)})).exit_code
 
 
 @pytest.mark.parametrize(
@@ -97,6 +97,11 @@ def test_a_finding_is_not_fixed_when_nobody_looked(checks):
 @pytest.mark.parametrize(("severity", "status"), [("critical", 1), ("major", 1), ("minor", 0)])
 def test_only_a_new_serious_finding_fails(severity, status):
     assert exit_status(audit([OLD]), audit([OLD, finding("stub", severity)])) == status
+
+
+@pytest.mark.parametrize("gate", [Gate.FAIL, Gate.ESCALATE])
+def test_a_requirement_that_is_newly_unmet_counts_as_new(gate):
+    assert exit_status(audit([OLD]), audit([OLD]), [Objection(gate, "a licence")]) == gate.exit_code
 
 
 def test_a_run_that_could_not_look_does_not_pass_for_finding_nothing_new():

@@ -3,11 +3,10 @@ from datetime import UTC, datetime
 
 import pytest
 
-from auditor.bundle import paths
-from auditor.bundle.reader import Bundle
-from auditor.policy import custody, requirements
+from auditor.policy import custody
 from auditor.policy.licences import refused_packages, satisfies
 from auditor.policy.model import Requirements
+from auditor.policy.requirements import Facts, objections
 from auditor.policy.score import judge
 from auditor.records.attestation import Chain, Signer
 from auditor.records.base import Level
@@ -23,16 +22,12 @@ NOW = datetime(2030, 6, 1, tzinfo=UTC)
 CI = {"identity": "ci@example.org", "issuer": "https://login.example.org"}
 
 
-@pytest.fixture
-def gate_of(tmp_path):
-    def gate(require, sbom=None, **fields):
-        if sbom:
-            (tmp_path / paths.SBOM).parent.mkdir(exist_ok=True)
-            (tmp_path / paths.SBOM).write_text(json.dumps(sbom))
-        bundle = Bundle(tmp_path, staged=True)
-        return strictest(requirements.objections(Requirements(**require), bundle, evidence(**fields)))
+def facts(sbom=None, **fields):
+    return Facts(evidence(**fields), sbom and json.dumps(sbom).encode())
 
-    return gate
+
+def gate_of(require, sbom=None, since=None, **fields):
+    return strictest(objections(Requirements(**require), facts(sbom, **fields), since))
 
 
 @pytest.mark.parametrize(
@@ -51,7 +46,7 @@ def test_a_policy_may_require_a_level_and_bar_lesser_findings(require, severity,
     assert judge(policy(require=require), checks, [finding("c", severity, "security")], []).gate == gate
 
 
-def test_a_policy_may_require_a_sandbox(gate_of):
+def test_a_policy_may_require_a_sandbox():
     docker = environment(isolation=Isolation(backend="docker", isolated=True, hermetic=True))
     assert [gate_of({"hermetic": True})[0], gate_of({"hermetic": True}, environment=docker)[0]] == ["FAIL", "PASS"]
     assert gate_of({"sandboxes": ["nix"]}, environment=docker) == (
@@ -60,7 +55,7 @@ def test_a_policy_may_require_a_sandbox(gate_of):
     )
 
 
-def test_claims_and_reruns_have_their_own_ceilings(gate_of):
+def test_claims_and_reruns_have_their_own_ceilings():
     loose_claims = repo(tolerance=Tolerance(claims=0.005))
     assert gate_of({"max_rerun_tolerance": 0.001}, repo=loose_claims)[0] == "PASS"
     assert gate_of({"max_claim_tolerance": 0.001}, repo=loose_claims)[0] == "ESCALATE"
@@ -82,12 +77,12 @@ def candidate(scanner, priority):
         ({"scanners": ["duplicates"]}, "PASS"),
     ],
 )
-def test_code_candidates_gate_only_where_a_policy_asks(gate_of, code_audit, gate):
+def test_code_candidates_gate_only_where_a_policy_asks(code_audit, gate):
     scan = CodeScan(candidates=[candidate("forks", "high"), candidate("duplicates", "medium")])
     assert gate_of({"code_audit": code_audit}, code=scan)[0] == gate
 
 
-def test_what_the_audit_did_not_record_does_not_meet_a_requirement(gate_of):
+def test_what_the_audit_did_not_record_does_not_meet_a_requirement():
     assert gate_of({"code_audit": {}})[0] == "ESCALATE"
     assert gate_of({"licences": {"allowed": ["MIT"]}})[0] == "FAIL"
 
@@ -121,12 +116,19 @@ def test_a_classifier_without_a_version_needs_its_whole_family_or_its_own_name()
     assert not list(refused_packages(sbom, ["BSD License"]))
 
 
-def test_a_package_with_another_licence_or_none_fails_unless_it_is_exempt(gate_of):
+def test_a_package_with_another_licence_or_none_fails_unless_it_is_exempt():
     packages = [package("a", {"id": "MIT"}), package("b", {"id": "AGPL-3.0-only"}), package("In_House"), package("d")]
     assert gate_of({"licences": {"allowed": ["mit"], "exempt": ["in-house"]}}, {"components": packages}) == (
         "FAIL",
         ["The policy does not allow the licence of b (AGPL-3.0-only) and d (none declared)."],
     )
+
+
+def test_since_a_baseline_only_a_package_that_is_newly_refused_counts():
+    only_mit = {"licences": {"allowed": ["MIT"]}}
+    before = facts({"components": [package("a"), package("b")]})
+    assert gate_of(only_mit, {"components": [package("a")]}, before)[0] == "PASS"
+    assert gate_of(only_mit, {"components": [package("a"), package("c")]}, before)[0] == "FAIL"
 
 
 def chain(key_id="a" * 64, created="2030-05-25T00:00:00Z", **signer):

@@ -11,7 +11,7 @@ from auditor.bundle import paths
 from auditor.records.base import Level
 from tests.attest.audits import command
 from tests.attest.forgery import in_json, signed_again
-from tests.lab import lab_audit
+from tests.lab import lab_audit, script
 from tests.projects import ROOT
 
 TOKEN = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
@@ -123,6 +123,14 @@ def test_a_new_finding_is_named_and_sets_the_exit_status(failed, tmp_path):
 
     assert done.exit_code == 1
     assert [finding["file"] for finding in json.loads(done.stdout)["baseline"]["new"]] == ["src/upload.py"]
+
+
+def test_names_that_are_not_utf8_or_not_plain_survive_in_the_statements(tmp_path):
+    train = script("joblib.dump(GaussianNB().fit([[0], [1]], [0, 1]), 'caf\\udce9 \\u2028\\n.joblib')")
+    audited = lab_audit(tmp_path / "r\udce9po", {"train.py": train})
+
+    assert auditor.verify(audited.bundle).gate == audited.gate
+    assert audited.check("signed-provenance")["reason"].startswith("The audit is of a folder")
 
 
 def test_a_baseline_that_does_not_verify_stops_the_audit_before_it_begins(failed, tmp_path):
