@@ -5,7 +5,6 @@ import hashlib
 import io
 import shutil
 import stat
-import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
@@ -15,7 +14,7 @@ from typing import cast
 from auditor.bundle import paths
 from auditor.bundle.reader import Bundle, printable
 from auditor.errors import AuditError, EvidenceError
-from auditor.files import remove_tree
+from auditor.storage.held import scratch_folder
 
 # In a compliance zip. What lies beside the bundle is unsigned, and is never unpacked.
 BUNDLE_FOLDER = "bundle"
@@ -40,12 +39,9 @@ def open_bundle(path: Path) -> Iterator[Bundle]:
     if not path.is_file():
         yield Bundle(path)
         return
-    scratch = Path(tempfile.mkdtemp(prefix="mlaudit-zip-"))
-    try:
+    with scratch_folder() as scratch:
         _unpack(path, scratch)
         yield Bundle(scratch / BUNDLE_FOLDER, staged=True)
-    finally:
-        remove_tree(scratch)
 
 
 def _unpack(path: Path, folder: Path) -> None:

@@ -197,7 +197,7 @@ def _sheets(dossier: Dossier, assessments: Sequence[Assessment]) -> dict[str, st
             f.message,
             f.source_line,
             f.fix,
-            f.waiver and parts.waiver_terms(f.waiver),
+            parts.waiver_terms(f.waiver) if f.waiver else None,
         )
         for f in dossier.judgement.findings
     )

@@ -72,8 +72,12 @@ def _assess(
         if any(check.category in topic.categories or check.name in topic.checks for topic in topics)
     ]
     passed = [check.name for check in checks if check.status == "passed"]
-    defects = [_defect(check, judgement) for check in checks if check.status == "failed"]
+    failed = [check for check in checks if check.status == "failed"]
+    with_findings = {finding.rule for finding in judgement.findings}
+    defects = [_failure(check, judgement) for check in failed if check.name in with_findings]
     gaps = [f"{check.name} was skipped: {check.reason}" for check in checks if check.status == "skipped"]
+    # These fail for want of evidence, which shows no defect.
+    gaps += [_failure(check, judgement) for check in failed if check.name not in with_findings]
     gaps += _unassessed(topics, judgement)
     if any(topic.claims for topic in topics):
         defects += _claims(judgement, Verdict.REFUTED)
@@ -89,7 +93,7 @@ def _assess(
     return Assessment(framework, control, support, evidence, passed, [*defects, *gaps])
 
 
-def _defect(check: Check, judgement: Judgement) -> str:
+def _failure(check: Check, judgement: Judgement) -> str:
     """A waiver lifts the gate, and leaves the fact as it is."""
     uses = [use for use in judgement.verdict.waivers if (use.rule, use.status) == (check.name, "applied")]
     return f"{check.name} failed: {check.reason}" + "".join(f" Waived {parts.waiver_terms(use)}" for use in uses)

@@ -24,7 +24,7 @@ _MOST_REASONS = 5
 
 
 def render_html(dossier: Dossier) -> str:
-    footer = [
+    footer: Inline = [
         "Made by mlaudit from audit ",
         Code(dossier.chain.audit_id),
         ". This page runs no script and fetches nothing.",
@@ -106,7 +106,7 @@ def _findings(judgement: Judgement) -> Tile:
     tally = [f"{severities[severity]} {severity}" for severity in Severity if severities[severity]]
     if waived := len(judgement.findings) - len(standing):
         tally.append(f"{waived} more waived" if standing else f"{waived} waived")
-    tone = next((SEVERITY_TONES[severity] for severity in Severity if severities[severity]), "good")
+    tone: Tone = next((SEVERITY_TONES[severity] for severity in Severity if severities[severity]), "good")
     return Tile("Findings", str(len(standing)), ", ".join(tally) or "in the checks that were made", "findings", tone)
 
 

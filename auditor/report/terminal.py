@@ -3,7 +3,6 @@
 import shlex
 from collections.abc import Iterator, Sequence
 from itertools import groupby
-from pathlib import Path
 
 from rich.text import Text
 
@@ -59,7 +58,7 @@ def summary(result: AuditResult, bundle: Bundle | None = None, *, everything: bo
     yield from _findings(result, everything)
     yield Text()
     for check in result.checks.checks:
-        if check.name == "rebuild-mismatch" and check.status == "passed":
+        if check.name == "rebuild-mismatch" and check.status == "passed" and check.reason:
             yield _line(("Rebuild: ", "bold"), check.reason)
     yield from _claims(result, highlights, most)
     for topic, text in highlights.lines(with_code=not result.checks.focus):
@@ -157,7 +156,7 @@ def next_command(result: AuditResult, repo: str, verify_options: str = "") -> Te
     return _line(("Next: ", "bold"), command)
 
 
-def verification(result: AuditResult, artifacts: Sequence[Path]) -> Iterator[Text]:
+def verification(result: AuditResult) -> Iterator[Text]:
     chain = result.chain
     assert chain is not None
     files = count(sum(len(step.products) for step in chain.steps), "file")
@@ -165,8 +164,6 @@ def verification(result: AuditResult, artifacts: Sequence[Path]) -> Iterator[Tex
         ("Verified: ", "bold"),
         f"{len(chain.steps)} steps and {files}, signed by {parts.signer(chain)} on {chain.created}",
     )
-    for artifact in artifacts:
-        yield _line(("Verified: ", "bold"), f"{artifact} is a file of the audited run")
     yield headline(result)
     if focus := parts.focus_notice(result):
         yield _line(f"  {focus}")

@@ -1,6 +1,10 @@
 from typer.testing import CliRunner
 
 from auditor.cli import app
+from tests.projects import EXAMPLES, ROOT, Audited
+
+KEPT = Audited(EXAMPLES / "honest", ROOT / "attestations/format-1/bundle")
+KEPT_KEY = ("--key", ROOT / "attestations/format-1/signer.pub")
 
 
 def exported(audited, form, out, *arguments):

@@ -6,11 +6,10 @@ import pytest
 
 from auditor.attest.keys import generate
 from auditor.errors import AuditError, EvidenceError
-from tests.export.exports import exported
-from tests.projects import ROOT, mlaudit
+from tests.export.exports import KEPT, KEPT_KEY, exported
+from tests.projects import mlaudit
 
 FORMATS = ["html", "markdown", "summary", "sarif", "junit", "compliance"]
-KEPT = ROOT / "attestations/format-1"
 
 
 @pytest.mark.parametrize("form", FORMATS)
@@ -35,7 +34,7 @@ def test_an_untrusted_signer_exits_4_and_a_failing_gate_exits_0(failing, tmp_pat
 
 @pytest.mark.parametrize("form", FORMATS)
 def test_the_kept_bundle_of_the_first_format_exports(form, tmp_path):
-    out = exported(SimpleNamespace(bundle=KEPT / "bundle"), form, tmp_path / "new/out", "--key", KEPT / "signer.pub")
+    out = exported(KEPT, form, tmp_path / "new/out", *KEPT_KEY)
 
     text = zipfile.Path(out, "report.html").read_text() if form == "compliance" else out.read_text()
     assert "vulnerable-dependency" in text  # The one check that it skipped.

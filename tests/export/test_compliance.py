@@ -11,12 +11,15 @@ from types import SimpleNamespace
 import pytest
 
 import auditor
-from auditor.attest.keys import generate, own_key_files
+from auditor.attest.delegation import write_layouts
+from auditor.attest.keys import generate, load_signing_key, load_trusted_keys, own_key_files
 from auditor.bundle import paths
 from auditor.export.controls import assess, catalogue
 from auditor.export.sheets import sheet
 from auditor.rules.engine import all_rules
+from tests.attest.sigstore_instance import ISSUER, PERSON, running, token_for
 from tests.export.exports import exported
+from tests.lab import lab_audit
 from tests.programs import program
 from tests.report.dossiers import full_dossier
 
@@ -34,8 +37,8 @@ def rows_in(archive, name):
     return list(csv.DictReader(io.StringIO(text_in(archive, name))))
 
 
-def stock_tools(archive, folder, key, change=None):
-    """Runs the README's commands as they stand, and returns how that ended."""
+def stock_tools(archive, folder, key, change=None, trusted_root=""):
+    """Runs the README's commands as they stand, with no network, and returns how that ended."""
     for name in ("jq", "cosign"):
         program(name)
     subprocess.run([program("unzip"), "-q", archive, "-d", folder], check=True)
@@ -44,7 +47,8 @@ def stock_tools(archive, folder, key, change=None):
     commands = re.findall(r"^    (.+)", text_in(archive, "README.md").partition("with stock tools")[2], re.M)
     assert {"in-toto-verify", "jq", "cosign"} <= {command.split()[0] for command in commands}
     env = os.environ | {"KEY": str(key), "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
-    script = ["bash", "-e", "-o", "pipefail", "-c", "\n".join(commands)]
+    lines = [f"{line} --trusted-root {trusted_root}" if "--certificate-identity" in line else line for line in commands]
+    script = ["bwrap", "--unshare-net", "--dev-bind", "/", "/", "bash", "-eo", "pipefail", "-c", "\n".join(lines)]
     return subprocess.run(script, cwd=folder, env=env, capture_output=True, text=True)
 
 
@@ -76,6 +80,32 @@ def test_those_commands_refuse_a_changed_file_and_another_key(evidence, tmp_path
 
     assert changed.returncode and "findings.json: FAILED" in changed.stdout
     assert foreign.returncode and "SignatureVerificationError" in foreign.stderr
+
+
+@pytest.mark.slow
+def test_they_need_only_the_key_of_an_owner_who_signed_the_layout(tmp_path):
+    (owner, owner_public), (ci, ci_public) = generate(tmp_path / "owner"), generate(tmp_path / "ci")
+    write_layouts(tmp_path / "layouts.json", load_signing_key(owner), load_trusted_keys([ci_public]))
+    audited = lab_audit(tmp_path, {"run.py": "print(1)"}, key=ci, layout=tmp_path / "layouts.json")
+    archive = exported(audited, "compliance", tmp_path / "evidence.zip", "--key", owner_public)
+
+    done = stock_tools(archive, tmp_path / "unpacked", owner_public)
+
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.slow
+def test_they_need_no_key_for_an_audit_that_sigstore_signed(tmp_path, monkeypatch):
+    monkeypatch.setenv("SIGSTORE_ID_TOKEN", token_for(PERSON))
+    with running(tmp_path) as instance:
+        audited = lab_audit(tmp_path, {"run.py": "print(1)"}, sign="sigstore", trust_config=instance.config)
+    trust = ["--identity", PERSON, "--issuer", ISSUER, "--trust-config", instance.config]
+    archive = exported(audited, "compliance", tmp_path / "evidence.zip", *trust)
+
+    done = stock_tools(archive, tmp_path / "unpacked", "", trusted_root=instance.trusted_root)
+
+    assert done.returncode == 0, done.stderr
+    assert f"--identity {PERSON}" in text_in(archive, "README.md")
 
 
 def test_each_control_has_its_evidence_or_its_gap_and_none_is_said_to_be_met(evidence):

@@ -3,7 +3,7 @@ from importlib.metadata import distribution
 from lxml import etree
 
 from auditor.export.junit import render_junit
-from tests.export.exports import exported
+from tests.export.exports import KEPT, KEPT_KEY, exported
 from tests.report.audits import HOSTILE
 from tests.report.dossiers import full_dossier, spoilt
 
@@ -33,8 +33,8 @@ def test_the_gate_the_failed_checks_and_the_refuted_claims_fail_and_no_skip_pass
     assert "at train.py:" in root.xpath("string(//testcase[starts-with(@name, 'leak-overlap')]/failure)")
 
 
-def test_an_honest_repository_has_no_failure(honest, tmp_path):
-    root = valid(exported(honest, "junit", tmp_path / "junit.xml").read_text())
+def test_an_honest_repository_has_no_failure(tmp_path):
+    root = valid(exported(KEPT, "junit", tmp_path / "junit.xml", *KEPT_KEY).read_text())
 
     assert not named(root, "failure") and {"C001", "C002"} <= named(root, "not(*)")
 

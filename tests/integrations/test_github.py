@@ -16,7 +16,7 @@ import auditor
 from auditor.attest.keys import generate
 from auditor.repo.ci import ci_gates
 from tests.programs import program
-from tests.projects import EXAMPLES, ROOT, commit_copy, commit_files, write_files
+from tests.projects import ROOT, commit_files, write_files
 
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
 WORKFLOW = (ROOT / "integrations/github/workflow.yml").read_text()
@@ -102,7 +102,7 @@ def test_an_input_is_never_run_as_code(name, tmp_path):
 
 @pytest.mark.slow
 def test_a_failing_audit_is_summarised_exported_and_signed_before_it_fails_the_job(tmp_path):
-    workspace = commit_copy(EXAMPLES / "honest", tmp_path / "my repo", {"train.py": "from sklearn import nonesuch\n"})
+    workspace = commit_files(tmp_path / "my repo", {"README.md": "```sh\npython run.py\n```", "run.py": "def broken(:"})
     private, public = generate(tmp_path / "ci")
     job = Job(tmp_path, workspace, signing_key=private.read_text(), arguments="--timeout\r\n600\r\n\n")
 
@@ -112,8 +112,8 @@ def test_a_failing_audit_is_summarised_exported_and_signed_before_it_fails_the_j
     verified = auditor.verify(job.outputs["bundle"], keys=[public])
     assert (job.outputs["gate"], job.outputs["score"]) == ("FAIL", str(verified.score))
     assert {file.name for file in results.iterdir()} >= {"bundle", "report.html", "audit.sarif", "junit.xml"}
-    assert "`unknown-symbol`" in job.files["GITHUB_STEP_SUMMARY"].read_text()
-    assert re.search(r"^::stop-commands::(\w+)$.*unknown-symbol.*^::\1::$", job.log, re.S | re.M)
+    assert "`workflow-failed`" in job.files["GITHUB_STEP_SUMMARY"].read_text()
+    assert re.search(r"^::stop-commands::(\w+)$.*workflow-failed.*^::\1::$", job.log, re.S | re.M)
     assert not list(job.temp.rglob("*.pem")) and "PRIVATE KEY" not in job.log
 
     adopting = Job(tmp_path / "next", workspace, baseline=job.outputs["bundle"], trusted_key=str(public), fail_on="new")

@@ -31,7 +31,7 @@ def test_the_hook_stops_a_commit_with_a_critical_finding_and_leaves_the_work_tre
         command = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.org", "commit", "-am", "Change it"]
         return subprocess.run(command, cwd=repo, env=env, capture_output=True, text=True)
 
-    stopped, made = commit("from json import nonesuch\n"), commit("print(2)\n")
+    stopped, made = commit("def broken(:\n"), commit("print(2)\n")
 
     assert stopped.returncode == 1 and "critical[" in stopped.stderr
     assert made.returncode == 0, made.stderr

@@ -90,7 +90,7 @@ def findings(dossier: Dossier) -> Section:
     blocks: list[Block] = [_card(dossier, index, finding) for index, finding in enumerate(judgement.findings)]
     if not blocks:
         whole = not (parts.skipped_by_reason(judgement) or judgement.checks.not_assessed)
-        rest = [" Not everything was checked: see ", Reference("Residual risk", "residual-risk"), "."]
+        rest: Inline = [" Not everything was checked: see ", Reference("Residual risk", "residual-risk"), "."]
         blocks = [Paragraph(["The checks that were made have no finding.", None if whole else rest])]
     return Section("Findings", blocks)
 
@@ -160,6 +160,7 @@ def baseline(dossier: Dossier) -> Section:
         [
             Paragraph(tally),
             Bullets([["Newly escalated: ", prose(reason)] for reason in comparison.new_escalations]),
+            Bullets([["Newly unmet: ", prose(reason)] for reason in comparison.new_refusals]),
             Table(["Rule", "State", "Severity", "At", "Finding"], rows, most=None),
         ],
     )
