@@ -39,6 +39,7 @@ class Shared:
 
 def shared_runs(owners: Sequence[Function], least: int, skip: Callable[[Function, Function], bool]) -> Iterator[Shared]:
     """Between each two owners that have at least `least` tokens in the same statements."""
+    owners = sorted(owners, key=lambda owner: owner.size)  # So that the first few with a statement are the helpers.
     keys = [[hash(_core(statement.shape)) for statement in owner.body] for owner in owners]
     holders: dict[int, list[int]] = {}
     for index, owner in enumerate(owners):
@@ -71,13 +72,24 @@ def _runs(first: Function, first_keys: list[int], second: Function, second_keys:
         pivot = max(stretch, key=lambda index: len(first.body[index].shape))
         wanted = {first_keys[index] for index in stretch}
         reach = len(stretch) + _LONGEST_GAP
+        found = []
         for centre in places[first_keys[pivot]][:_MOST_PARTNERS]:
             nearby = range(max(0, centre - reach), min(len(second_keys), centre + reach + 1))
             there = next(each for each in _stretches([i for i in nearby if second_keys[i] in wanted]) if centre in each)
             here = _within(stretch, first_keys, Counter(second_keys[index] for index in there), pivot)
             there = _within(there, second_keys, Counter(first_keys[index] for index in here), centre)
             runs = Run(first, here[0], here[-1] + 1), Run(second, there[0], there[-1] + 1)
-            yield Shared(*runs, [first.body[index] for index in here])
+            found.append(Shared(*runs, [first.body[index] for index in here]))
+        yield from _apart(found)
+
+
+def _apart(found: list[Shared]) -> list[Shared]:
+    """Where a statement repeats, a run matches in several overlapping ways. The fullest and tightest is kept."""
+    kept: list[Shared] = []
+    for shared in sorted(found, key=lambda each: (-len(each.statements), each.second.stop - each.second.start)):
+        if all(shared.second.share_of(other.second) <= 0 for other in kept):
+            kept.append(shared)
+    return kept
 
 
 def _within(indexes: list[int], keys: list[int], available: Counter[int], centre: int) -> list[int]:

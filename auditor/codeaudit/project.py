@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 
 from auditor.codeaudit.model import Function, Module, Statement, parse
@@ -149,6 +149,7 @@ def _defines(module: Module, name: str) -> bool:
 def _call_site(statement: Statement, name: str, tokens: list[str]) -> CallSite:
     lines, word = statement.owner.module.lines, re.compile(rf"\b{re.escape(name)}\b")
     span = range(statement.line, statement.end_line + 1)
-    line = next((number for number in span if word.search(lines[number - 1])), statement.line)
+    decorators = (number for number in range(statement.line - 1, 0, -1) if lines[number - 1].lstrip().startswith("@"))
+    line = next((number for number in chain(span, decorators) if word.search(lines[number - 1])), statement.line)
     called = any(is_call(before) and token in tokens for before, token in pairwise(statement.tokens))
     return CallSite(statement.owner, statement.owner.at(line, line), lines[line - 1].strip(), called)

@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 from auditor.codeaudit.candidates import Place, Signal
 from auditor.codeaudit.model import Function
 from auditor.codeaudit.survey import Survey
-from auditor.codeaudit.syntax import called, words
+from auditor.codeaudit.syntax import called, is_call, words
 from auditor.records.code import Candidate
 from auditor.wording import listing
 
@@ -18,7 +19,7 @@ _ENTRY_NAMES = {"main", "run", "cli", "parse_args", "get_args", "get_parser", "s
 _EVERYDAY_CALLS = {"len", "range", "print", "str", "int", "float", "list", "dict", "isinstance", "append", "format"}
 _FEWEST_OPERATIONS = 4
 _SAME_OPERATIONS = 0.75
-_RELATED_OPERATIONS = 0.3
+_RELATED_OPERATIONS = 0.5
 _MOST_HOLDERS = 30
 
 
@@ -61,15 +62,17 @@ def find(survey: Survey) -> Iterator[Candidate]:
         purpose = _Purpose.of(function)
         hits = Counter(each for key in purpose.keys for each in holders.get(key, [])[:_MOST_HOLDERS])
         # What it calls, it does not replace; but a bare call of its own name is recursion.
-        tokens = set(function.tokens) - {f"${function.name}"}
-        others = [each for each in hits if tokens.isdisjoint((f"${each.name}", f".{each.name}"))]
+        uses = {
+            token[1:] for before, token in pairwise(function.tokens) if is_call(before) and token != f"${function.name}"
+        }
+        others = [each for each in hits if each.name not in uses]
         judged = [(*_compare(purpose, purposes[each]), each) for each in others]
         strength, reasons, original = max(judged, key=lambda each: each[0], default=(0, [], function))
         if reasons:
             is_notable = strength >= 1 + _RELATED_OPERATIONS and not survey.are_copies(function, original)
             is_notable = is_notable and min(function.size, original.size) >= survey.settings.min_tokens
             yield REIMPLEMENTED.at(
-                [Place.of_function(function), Place.of_function(original)],
+                list(map(Place.of_function, [function, *(each[2] for each in judged if each[0] == strength)])),
                 "medium" if is_notable else "low",
                 f"`{function.name}` does again what `{original.name}` in {original.file} does: {listing(reasons)}",
             )
@@ -78,11 +81,12 @@ def find(survey: Survey) -> Iterator[Candidate]:
 def _compare(own: _Purpose, other: _Purpose) -> tuple[float, list[str]]:
     """A point for each sign that agrees, plus the share of calls in common."""
     either, both = own.operations | other.operations, own.operations & other.operations
-    overlap = len(both) / len(either) if either else _RELATED_OPERATIONS
+    fewer = min(len(own.operations), len(other.operations))
+    overlap = len(both) / fewer if fewer else _RELATED_OPERATIONS * (not either)
     signs = {
         "the same name": bool(own.name) and own.name == other.name,
         "the same description": bool(own.summary) and own.summary == other.summary,
-        "the same calls": len(both) >= _FEWEST_OPERATIONS and overlap >= _SAME_OPERATIONS,
+        "the same calls": len(both) >= _FEWEST_OPERATIONS and len(both) >= _SAME_OPERATIONS * len(either),
     }
     reasons = [reason for reason, holds in signs.items() if holds]
     return len(reasons) + overlap, reasons

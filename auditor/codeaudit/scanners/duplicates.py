@@ -12,6 +12,8 @@ SIMILAR = Signal("duplicates", "similar-functions")
 
 _WORTH_A_LOOK = 12
 _PRESSING = 60
+_SHORT = 30
+_CLOSE = 0.85
 
 
 def find(survey: Survey) -> Iterator[Candidate]:
@@ -36,6 +38,8 @@ def _worth(first: Function, second: Function, likeness: float) -> float:
     if first.module.is_test or second.module.is_test or is_async(first) != is_async(second):
         return 0  # A test may restate what it checks, and Python cannot share a body between `def` and `async def`.
     worth = min(substance(first), substance(second)) * likeness**2
+    if min(first.size, second.size) < _SHORT and likeness < _CLOSE:
+        worth /= 2  # Short functions are that alike by chance.
     if first.is_special and second.is_special:
         worth /= 3  # A protocol dictates much of their form.
     if first.module is not second.module:

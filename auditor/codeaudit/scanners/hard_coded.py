@@ -31,7 +31,7 @@ _BUILT_IN = (
     },
     {
         "name": "personal-path",
-        "pattern": r"[\"'](?:/(?:home|Users)/(?!user(?:name)?\b)\w|/content/g?drive/|[A-Za-z]:[\\/]+Users[\\/])",
+        "pattern": r"[\"'](?:/(?:home|Users)/(?!user(?:name)?\b)[\w.-]+/|/content/g?drive/|[A-Za-z]:[\\/]+Users[\\/])",
         "message": "Names a path that exists on one machine",
     },
 )
@@ -62,19 +62,20 @@ def _apply(survey: Survey, rule: PatternSetting, is_configured: bool) -> Iterato
     # A name alone is too weak a sign, unless the project gave it.
     helpers = [each for each in helpers if is_configured or (each in does and _is_general(each))]
     helpers.sort(key=lambda each: (each.module in survey.graph.scripts, each.is_private))
-    bypassing: dict[tuple[Function, bool], list[Statement]] = {}
+    bypassing: dict[tuple[Function, Module], dict[Statement, bool]] = {}
     for statement, text in hits.items():
         module = statement.owner.module
         if helpers and not module.is_test and not any(map(statement.owner.is_within, helpers)):
             helper = next((each for each in helpers if text in does.get(each, [])), helpers[0])
             is_shared = not helper.is_private and helper.module not in survey.graph.scripts
-            is_notable = is_configured or ((helper.module is module or is_shared) and text in does[helper])
-            bypassing.setdefault((helper, is_notable), []).append(statement)
-    # One candidate for a helper, since whether all must go through it is one decision.
-    for (helper, is_notable), statements in bypassing.items():
+            fits = (helper.module is module or is_shared) and text in does.get(helper, [])
+            # A helper that gives a digest as text is of no use to one who wants its bytes.
+            fits = fits and (".hexdigest" in statement.owner.tokens) == (".hexdigest" in helper.tokens)
+            bypassing.setdefault((helper, module), {})[statement] = is_configured or fits
+    for (helper, _), statements in bypassing.items():
         places = [*(Place.of_statements([each]) for each in statements), Place.of_function(helper)]
         message = f"{what.rstrip('.')}, though {helper.file} has `{helper.name}`"
-        yield signal.at(places, "medium" if is_notable else "low", message)
+        yield signal.at(places, "medium" if any(statements.values()) else "low", message)
 
 
 def _is_general(helper: Function) -> bool:

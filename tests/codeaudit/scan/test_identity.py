@@ -59,9 +59,13 @@ def test_two_blocks_in_the_same_functions_have_their_own_ids(found):
 def test_call_sites_leave_out_recursion_and_namesakes(tmp_path):
     files = {
         "lib.py": function("fit", "return fit(frame)"),
-        "run.py": "from lib import fit\nprint(\n    fit(1),\n)",
+        "run.py": "from lib import fit\nprint(\n    fit(1),\n)\n@fit\n@other\ndef run(): pass",
         "own.py": function("fit", "pass") + "fit(2)",
     }
     project = Project(write_files(tmp_path, files))
     sites = project.call_sites(project.modules["lib.py"].functions[0])
-    assert [(str(each.location), each.is_call) for each in sites] == [("run.py:1", False), ("run.py:3", True)]
+    assert [(str(each.location), each.is_call) for each in sites] == [
+        ("run.py:1", False),
+        ("run.py:3", True),
+        ("run.py:5", False),
+    ]

@@ -70,6 +70,8 @@ def _have_drifted(survey: Survey, functions: list[Function]) -> bool:
     """Too far apart to be duplicates, and too close to be a coincidence."""
     bags = {each: features(each) for each in functions if substance(each) >= survey.settings.min_tokens}
     unused = set(filter(survey.is_unused, bags))
+    if not unused and functions[0].is_private:
+        return False  # The underscore says that each is its module's own.
     return any(
         first.module is not second.module
         and not survey.are_copies(first, second)

@@ -57,10 +57,12 @@ def _never_read(survey: Survey, found: list[Access]) -> Iterator[Candidate]:
 
 def _fixed_paths(survey: Survey, found: list[Access]) -> Iterator[Candidate]:
     written = {access.variable for access in found if access.writes}
+    read = {access.variable for access in found if not access.writes}
     handed: dict[str, Access] = {}  # By the path that the variable stands for.
     for access in (each for each in found if not each.statement.owner.module.is_test):
         name = words(access.variable)
         is_place = not _PLACE_WORDS.isdisjoint(name) and not _READ_BY_OTHERS.fullmatch(access.variable)
+        is_place = is_place and access.variable in read
         paths = [text for text in access.values if is_place or ("/" in text and "://" not in text)]
         if is_place and not access.writes and access.variable in written and len(name) > 1:
             paths += [name[-2], f"{name[-2]}s"]  # RUN_OUTPUT_DIR stands for `output` or `outputs`.
@@ -71,7 +73,8 @@ def _fixed_paths(survey: Survey, found: list[Access]) -> Iterator[Candidate]:
         literals = {f"'{text}": by for text in texts(module.vocabulary) if (by := _handed_for(text, handed))}
         ignoring: dict[Access, list[Statement]] = {}
         for statement in module.using(*literals) if not module.is_test else []:
-            literal = next(token for token in (*statement.tokens, *statement.hints) if token in literals)
+            if (literal := next(filter(literals.__contains__, statement.tokens), None)) is None:
+                continue  # It is in an annotation.
             access, calls = literals[literal], called(statement.tokens)
             is_path = "/" in literal or "Div" in statement.tokens or any(map(_USES_A_PATH.fullmatch, calls))
             is_the_default = module is access.statement.owner.module and _feeds(statement, access.statement)
