@@ -28,8 +28,8 @@ class AuditOptions(Record):
 
     level: Level = Level.QUICK
     sandbox: str = "auto"
-    timeout: float = 1800
-    memory: float = 8
+    timeout: float = 1800.0
+    memory: float = 8.0
     allow_build_network: bool = False
     allow_repo_index: bool = False
     base_image: str | None = None

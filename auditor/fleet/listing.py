@@ -66,7 +66,7 @@ def _cells(line: str, beside: Path) -> list[str]:
     """A folder's name may hold any separator, so a reading by which the folder exists comes first."""
     if line.startswith("#") or not line.strip(_SEPARATORS + '"'):
         return []
-    bare = _COMMENT.sub("", line).strip()
+    bare = _COMMENT.sub("", line).replace("\N{NO-BREAK SPACE}", " ").strip()
     split = [_split(bare, separator) for separator in _SEPARATORS if separator in bare] or [_split(bare, " ")]
     for reading in ([line], [bare], *split, bare.rsplit(None, 1)):
         if reading and _folder(reading[0], beside):

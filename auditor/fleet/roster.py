@@ -38,6 +38,7 @@ class Roster:
         self._changed, self._looking = threading.Condition(), threading.Lock()
         self._last_staffed = time.monotonic()
         self._trouble: str | None = None
+        self._is_open = False
         self.closed = threading.Event()
 
     def open(self) -> None:
@@ -52,8 +53,11 @@ class Roster:
                     raise AuditError(f"no worker can be used; {members[0].address}: {members[0].refusal}")
                 is_settled = all(member.is_admitted or member.refusal for member in members)
                 if self._admitted() and (is_settled or time.monotonic() - began > self._patience):
-                    return
+                    break
                 self._wait()
+            self._is_open = True
+            for member in members:
+                self._explain(member)
 
     @property
     def slots(self) -> int:
@@ -127,9 +131,12 @@ class Roster:
             refusal = None
         with self._changed:
             member.is_admitted, member.refusal = refusal is None, refusal
-            if refusal and not member.is_gone and not all(each.refusal for each in self._members.values()):
-                self._say(f"worker {member.address} gets no work: {refusal}")
+            self._explain(member)
             self._changed.notify_all()
+
+    def _explain(self, member: Member) -> None:
+        if self._is_open and member.refusal and not member.is_gone:
+            self._say(f"worker {member.address} gets no work: {member.refusal}")
 
     def _say(self, message: str) -> None:
         if not self.closed.is_set():

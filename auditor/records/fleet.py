@@ -71,7 +71,10 @@ class FleetResult(Record):
 
     @property
     def worst_first(self) -> list[FleetRow]:
-        return sorted(self.repositories, key=lambda row: (_WORST_FIRST.index(row.exit_code), row.score or 0, row.line))
+        def rank(row: FleetRow) -> tuple[int, bool, int]:
+            return _WORST_FIRST.index(row.exit_code), row.gate == Gate.PASS, row.score or 0
+
+        return sorted(self.repositories, key=rank)
 
     @property
     def exit_code(self) -> int:
