@@ -39,6 +39,7 @@ def make_plan(spec_path: Path, *, seen_results: bool = False, baseline_bundle: P
     design = adapter.design(reader)
     if spec.intervals == "simultaneous" and not design.simultaneous:
         raise reader.error(f"the adapter {spec.adapter} has no simultaneous bands", "intervals")
+    track = _track(loaded, design)
     expansion = Alternatives(loaded, design)
     alternatives = expansion.planned()
     threats = {**design.threats, **spec.threats}
@@ -50,7 +51,7 @@ def make_plan(spec_path: Path, *, seen_results: bool = False, baseline_bundle: P
         adapter_version=adapter.version,
         estimand=design.estimand,
         estimand_title=design.title,
-        track=_track(loaded, design),
+        track=track,
         claim=PlannedClaim(
             eligibility=spec.claim.eligibility, scope=spec.claim.scope, offered_as=spec.claim.offered_as or offered
         ),

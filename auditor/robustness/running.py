@@ -50,7 +50,9 @@ class Published:
     earlier_bundle: Path | None  # Where the bundle that was at --out went.
 
 
-def run_plan(request: RunRequest, progress: Progress, cluster: Cluster | None = None) -> Published:
+def run_plan(
+    request: RunRequest, progress: Progress, cluster: Cluster | None = None, executor: Executor | None = None
+) -> Published:
     """The alternatives run in any order, on `cluster` if there is one. They are recorded in the planned order."""
     signed, locations = read_plan(request.plan, request.trust)
     for name in request.sources.keys() - locations.keys():
@@ -76,7 +78,7 @@ def run_plan(request: RunRequest, progress: Progress, cluster: Cluster | None = 
             baseline, evidence, report = steps.baseline(worker)
             rerun, differences = steps.exact_rerun(worker, baseline, evidence)
             # Threads only slow down work that holds the interpreter's lock.
-            executor = stack.enter_context(local_executor(jobs if session.parallel else 1))
+            executor = executor or stack.enter_context(local_executor(jobs if session.parallel else 1))
             try:
                 alternatives = steps.alternatives(elsewhere, executor)
             except BaseException:

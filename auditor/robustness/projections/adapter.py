@@ -48,7 +48,7 @@ _CHOICES = {
     "estimator": ("estimator_sensitivity", ["estimator_choice"]),
 }
 _DIAGNOSTICS = {
-    "leave_block_out": Diagnostic("block_shift_in_std_errors", 2.0, "above", ["influential_episode"]),
+    "leave_block_out": Diagnostic("block_shift_in_std_errors", 3.0, "above", ["influential_episode"]),
     "cusum_stability": Diagnostic("cusum_p_value", 0.05, "below", ["structural_change"]),
     "shock_predictability": Diagnostic("predictability_p_value", 0.01, "below", ["predictable_shock"]),
 }
@@ -72,7 +72,7 @@ class LocalProjections(Adapter):
         except ValueError as error:
             raise spec.error(f"window: {error}", "baseline", "window") from None
         series = series.between(*(parse_period(end, series.frequency) for end in window))
-        baseline = own.baseline.model_dump() | {"window": window}
+        baseline: dict[str, Any] = own.baseline.model_dump() | {"window": window}
         start = f" − {estimand.outcome}(t−1)" if estimand.response == "long_difference" else ""
         return Design(
             title=f"Response of {estimand.outcome}(t+h){start} to {estimand.shock}",

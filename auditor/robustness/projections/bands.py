@@ -16,7 +16,7 @@ from auditor.robustness.projections.regression import Fit, Projection
 from auditor.robustness.projections.series import Array
 
 _FEWEST_BLOCKS = 4
-_CELLS_AT_ONCE = 2**21
+_CELLS_AT_ONCE = 2**17
 _RIDGE = 1e-9  # A draw may miss every period in which a dummy is set.
 
 
@@ -38,7 +38,7 @@ def critical_value(
     )
     picks = (starts[:, :, None] + np.arange(length)).reshape(bootstrap.draws, -1)[:, : len(periods)]
     drawn = periods[picks % len(periods)]
-    batches = np.array_split(drawn, -(-drawn.size * projection.controls.shape[1] // _CELLS_AT_ONCE))
+    batches = np.array_split(drawn, -(-drawn.size // _CELLS_AT_ONCE))
     largest = []
     for batch in filter(len, batches):
         check_time()
@@ -57,30 +57,38 @@ def refit(projection: Projection, drawn: NDArray[np.intp]) -> tuple[Array, Array
 
     All horizons share a draw, which keeps their correlation; each drops the periods outside its own sample.
     """
-    controls, shock = projection.controls[drawn], projection.shock[drawn]
-    apart = np.abs(np.subtract.outer(np.arange(drawn.shape[1]), np.arange(drawn.shape[1])))
-    if projection.estimator == "partialled":
-        shock = _residuals(shock[..., None], controls)[..., 0]
+    draws, periods = len(drawn), len(projection.shock)
+    offsets = periods * np.arange(draws)[:, None]
+    counts = np.bincount((drawn + offsets).ravel(), minlength=draws * periods).reshape(draws, periods).astype(float)
+    controls, shock = np.nan_to_num(projection.controls), np.nan_to_num(projection.shock)
+    products = (controls[:, :, None] * controls[:, None, :]).reshape(periods, -1)
+
+    def residuals(weights: Array, *series: Array) -> list[Array]:
+        """In a regression on the controls, a period that is drawn twice only has twice the weight."""
+        gram = (weights @ products).reshape(draws, controls.shape[1], -1) + _RIDGE * np.eye(controls.shape[1])
+        solved = np.linalg.solve(gram, np.stack([(weights * values) @ controls for values in series], axis=-1))
+        return [values - solved[..., at] @ controls.T for at, values in enumerate(series)]
+
+    partialled = residuals(counts, shock)[0] if projection.estimator == "partialled" else None
     estimates, std_errors = [], []
     for response, sample, bandwidth in zip(
         projection.responses, projection.samples, projection.bandwidths, strict=True
     ):
-        kept = sample[drawn]
-        pair = np.stack([np.where(kept, response[drawn], 0.0), shock * kept], axis=-1)
-        y, x = np.moveaxis(_residuals(pair, controls * kept[..., None]), -1, 0)
+        weights = counts * sample
+        y, x = residuals(weights, np.nan_to_num(response), shock)
         with np.errstate(all="ignore"):
-            if projection.estimator == "partialled":
-                x = kept * (shock - pair[..., 1].sum(axis=1, keepdims=True) / kept.sum(axis=1, keepdims=True))
-            weights = x / (x * x).sum(axis=1, keepdims=True)
-            slope = (weights * y).sum(axis=1)
-            scores = weights * (y - slope[:, None] * x)
-            bartlett = np.clip(1 - apart / (bandwidth + 1), 0, None)
-            std_errors.append(np.sqrt(((scores @ bartlett) * scores).sum(axis=1)))
+            if partialled is not None:
+                x = partialled - (weights * partialled).sum(axis=1, keepdims=True) / weights.sum(axis=1, keepdims=True)
+            influence = sample * x / (weights * x * x).sum(axis=1, keepdims=True)
+            slope = (counts * influence * y).sum(axis=1)
+            scores = np.take_along_axis(influence * (y - slope[:, None] * x), drawn, axis=1)
+            std_errors.append(np.sqrt(_long_run_sums(scores, bandwidth)))
         estimates.append(slope)
     return np.array(estimates), np.array(std_errors)
 
 
-def _residuals(values: Array, regressors: Array) -> Array:
-    transposed = regressors.transpose(0, 2, 1)
-    products = transposed @ regressors + _RIDGE * np.eye(regressors.shape[2])
-    return np.asarray(values - regressors @ np.linalg.solve(products, transposed @ values))
+def _long_run_sums(scores: Array, bandwidth: int) -> Array:
+    """Bartlett's kernel for each row, in linear time: it equals the squared sums over a sliding window."""
+    width = bandwidth + 1
+    running = np.cumsum(np.pad(scores, ((0, 0), (width, bandwidth))), axis=1)
+    return np.asarray(np.square(running[:, width:] - running[:, :-width]).sum(axis=1) / width)

@@ -18,7 +18,10 @@ from auditor.robustness.projections.series import Array
 
 
 def leave_block_out(projection: Projection, blocks: int) -> tuple[float, str]:
-    """The largest move of an estimate, in its standard errors, when one stretch of shocks is left out."""
+    """The largest move of an estimate, in standard errors, when one stretch of shocks is left out.
+
+    The errors are those without the stretch, as in DFBETAS: an odd episode inflates its own, and would hide in them.
+    """
     fits = [projection.fit(horizon) for horizon in range(len(projection.responses))]
     periods = np.flatnonzero(projection.with_lags)
     moves = []
@@ -27,10 +30,10 @@ def leave_block_out(projection: Projection, blocks: int) -> tuple[float, str]:
         span = f"{projection.series.name_of(first)} to {projection.series.name_of(last)}"
         for horizon, whole in enumerate(fits):
             try:
-                estimate = projection.fit(horizon, without=slice(first, last + 1)).estimate
+                rest = projection.fit(horizon, without=slice(first, last + 1))
             except InvalidError as error:
                 raise InvalidError(f"without {span}, {error}") from None
-            moves.append((abs(estimate - whole.estimate) / whole.std_error, horizon, span, estimate))
+            moves.append((abs(rest.estimate - whole.estimate) / rest.std_error, horizon, span, rest.estimate))
     move, horizon, span, estimate = max(moves)
     return move, (
         f"Leaving out {span} moves the estimate at horizon {horizon} from {fits[horizon].estimate:.4g} "

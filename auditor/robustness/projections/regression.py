@@ -47,26 +47,28 @@ class Projection:
         """`without` leaves out those periods' shocks."""
         rows, with_lags = self.samples[horizon].copy(), self.with_lags.copy()
         rows[without] = with_lags[without] = False
-        observations, coefficients = int(rows.sum()), self.controls.shape[1] + 1
-        if observations < coefficients + FEWEST_DEGREES_OF_FREEDOM:
-            raise InvalidError(f"horizon {horizon} has {observations} observations for {coefficients} coefficients")
+        observations, unknowns = int(rows.sum()), self.controls.shape[1] + 1
+        if observations < unknowns + FEWEST_DEGREES_OF_FREEDOM:
+            raise InvalidError(f"horizon {horizon} has {observations} observations for {unknowns} coefficients")
         response, shock, others = self.responses[horizon, rows], self.shock[rows], self.controls[rows]
+        adds = _independent(np.column_stack([others, shock]))
+        if not adds[-1]:
+            raise InvalidError(f"at horizon {horizon} the shock does not vary, or the controls determine it")
+        others = others[:, adds[:-1]]
         if self.estimator == "partialled":
             shock = residuals_of(self.shock[with_lags], self.controls[with_lags])[rows[with_lags]]
             response, others = residuals_of(response, others), others[:, :1]
-        regressors = np.column_stack([shock, others])
+        unit = float(np.abs(shock).max())
+        regressors = np.column_stack([shock / unit, others])
         model = OLS(response, regressors, hasconst=True)
-        coefficient = model.fit().params
-        weights, errors = model.pinv_wexog[0], response - regressors @ coefficient
-        # The weights reproduce the shock's coefficient only if no other regressor can stand in for it.
-        if abs(weights @ shock - 1) > 1e-6 or np.linalg.norm(weights) * np.linalg.norm(self.shock[rows]) > 1e9:
-            raise InvalidError(f"at horizon {horizon} the shock does not vary, or the controls determine it")
+        coefficients = model.fit().params
+        weights, errors = model.pinv_wexog[0] / unit, response - regressors @ coefficients
         if np.linalg.norm(errors) <= _NEGLIGIBLE * np.linalg.norm(self.responses[horizon, rows]):
             raise InvalidError(f"at horizon {horizon} the regressors determine the outcome, so there is no error")
         residuals, scores = np.zeros(len(rows)), np.zeros(len(rows))
         residuals[rows], scores[rows] = errors, weights * errors
         std_error = math.sqrt(long_run_sum(scores, self.bandwidths[horizon]))
-        return Fit(float(coefficient[0]), std_error, rows, residuals, scores)
+        return Fit(float(coefficients[0]) / unit, std_error, rows, residuals, scores)
 
 
 def project(series: Series, estimand: Estimand, model: Model) -> Projection:
@@ -105,7 +107,13 @@ def shifted(values: Array, lag: int) -> Array:
 
 def residuals_of(values: Array, regressors: Array) -> Array:
     """`regressors` must hold a constant."""
-    return np.asarray(OLS(values, regressors, hasconst=True).fit().resid)
+    return np.asarray(OLS(values, regressors[:, _independent(regressors)], hasconst=True).fit().resid)
+
+
+def _independent(columns: Array) -> Mask:
+    """Which columns add to those before them. Fitting the others would make a result hang on rounding."""
+    left = np.abs(np.diagonal(np.linalg.qr(columns, mode="r")))
+    return np.asarray(left > _NEGLIGIBLE * np.linalg.norm(columns, axis=0))
 
 
 def long_run_sum(values: Array, bandwidth: int) -> float:

@@ -12,6 +12,7 @@ from auditor.report.blocks import (
     Figure,
     Figures,
     Fold,
+    Inline,
     Paragraph,
     Section,
     Strong,
@@ -148,7 +149,7 @@ def _influence(results: Results, decision: Decision) -> Section:
 def _checks(results: Results, decision: Decision) -> Section:
     plan = results.plan
     rerun = results.rerun_problem or "The baseline, run again, gave the same result."
-    rows = [
+    rows: list[list[Inline]] = [
         [
             [Code(check.name), None if check.required else Aside("optional")],
             _badge(check.status),
@@ -157,12 +158,12 @@ def _checks(results: Results, decision: Decision) -> Section:
         ]
         for planned, check in zip(plan.checks, decision.checks, strict=True)
     ]
-    first = [Code("exact_rerun"), _badge(decision.exact_rerun), rerun, None]
+    first: list[Inline] = [Code("exact_rerun"), _badge(decision.exact_rerun), rerun, None]
     return Section("Checks", [Table(["Check", "Outcome", "What was found", "Fires"], [first, *rows], None)])
 
 
 def _threats(plan: RobustnessPlan, decision: Decision) -> Section:
-    rows = [
+    rows: list[list[Inline]] = [
         [[Code(threat.name), Aside(prose(plan.threats[threat.name]))], _badge(threat.status), ", ".join(threat.checks)]
         for threat in decision.threats
     ]
@@ -175,7 +176,7 @@ def _alternatives(results: Results, decision: Decision) -> Section:
     # In a table that is cut, what must be reviewed comes first.
     is_cut = len(decision.alternatives) > _MOST_ROWS
     ordered = sorted(every, key=lambda each: is_cut and each[1].outcome == "within_thresholds")
-    rows = [
+    rows: list[list[Inline]] = [
         [
             [label(planned.changes), Aside(planned.id)],
             result.estimates[0].estimate if len(result.estimates) == 1 else None,

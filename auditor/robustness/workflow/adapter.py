@@ -1,14 +1,12 @@
 """Any repository that can be audited, with other arguments, config keys and seeds."""
 
 import os
-import tempfile
-from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from functools import partial
 from pathlib import Path
 
 from auditor.errors import AuditError, InputError
-from auditor.files import remove_tree
 from auditor.records.metrics import METRICS
 from auditor.records.repo import Workflow
 from auditor.records.robustness import Estimate, RobustnessPlan
@@ -34,6 +32,7 @@ from auditor.robustness.words import suggestion
 from auditor.robustness.workflow import patches
 from auditor.robustness.workflow.model import REPOSITORY, SEED, Estimand, Options, WorkflowSpec
 from auditor.robustness.workflow.sources import as_sources, input_name, snapshot_of, take_again
+from auditor.storage.held import scratch_folder
 
 _THREATS = {
     "seed_luck": "The result owes much to one seed, of the split or of the model.",
@@ -47,9 +46,9 @@ class WorkflowAdapter(Adapter):
     def design(self, spec: SpecReader) -> Design:
         own = spec.record(WorkflowSpec)
         place = own.repository if remote.is_url(own.repository) else spec.path(own.repository)
-        with _scratch() as scratch:
+        with scratch_folder() as scratch:
             try:
-                snapshot = snapshot_of(place, scratch, own.commit, worktree=own.worktree)
+                snapshot = snapshot_of(place, scratch / "snapshot", own.commit, worktree=own.worktree)
             except AuditError as error:
                 raise spec.error(str(error), REPOSITORY) from error
             inputs = resolve_inputs([_placed(spec, given) for given in own.inputs], snapshot)
@@ -84,8 +83,10 @@ class WorkflowAdapter(Adapter):
         )
 
     def read_inputs(self, plan: RobustnessPlan, locations: Mapping[str, Path | str]) -> Inputs:
-        with _scratch() as scratch:
-            return Inputs(as_sources(*take_again(Options.model_validate(plan.options), locations, scratch)))
+        with scratch_folder() as scratch:
+            return Inputs(
+                as_sources(*take_again(Options.model_validate(plan.options), locations, scratch / "snapshot"))
+            )
 
     def open(
         self, study: Study, locations: Mapping[str, Path | str], machine: Machine
@@ -108,15 +109,6 @@ class WorkflowAdapter(Adapter):
 
         _, found = compare_runs(side_of(first), side_of(second), study.plan.thresholds["rerun_tolerance"] or 0.0)
         return [difference.message for difference in found if difference.kind != "reported"]
-
-
-@contextmanager
-def _scratch() -> Iterator[Path]:
-    folder = Path(tempfile.mkdtemp(prefix="mlaudit-")).resolve()
-    try:
-        yield folder
-    finally:
-        remove_tree(folder)
 
 
 def _placed(spec: SpecReader, given: str) -> str:

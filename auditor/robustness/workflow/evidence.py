@@ -18,6 +18,7 @@ COMMANDS = "commands.jsonl"
 RESULTS = "results.json"
 PREDICTIONS = "predictions.parquet"
 SCORERS = "scorer_spec.json"
+REMAPPED_SEEDS = "remapped_seeds.txt"  # How many, where the specification has a seed.
 
 
 def require_success(evidence: Evidence, patched_files: Sequence[str]) -> None:
@@ -32,6 +33,8 @@ def require_success(evidence: Evidence, patched_files: Sequence[str]) -> None:
     sees_imports = all(receipt.reads_seen_by == "access-times" for receipt in receipts)
     if unread := [path for path in patched_files if path not in read and (sees_imports or not path.endswith(".py"))]:
         raise InvalidError(f"no workflow read {listing(unread)}, so the patch was not tried")
+    if not int(evidence.get(REMAPPED_SEEDS, b"1")):
+        raise InvalidError("the run set no seed that the probe can remap, so no other seed was tried")
 
 
 def side_of(evidence: Evidence) -> Side:

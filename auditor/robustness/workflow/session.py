@@ -11,6 +11,7 @@ from auditor import files
 from auditor.bundle import codec, inventory, paths
 from auditor.bundle.writer import BundleWriter
 from auditor.errors import AuditError, EvidenceError
+from auditor.observe.chance_events import Altered
 from auditor.policy.load import load_policy
 from auditor.records.base import Level
 from auditor.records.repo import Plan, RepoManifest
@@ -29,6 +30,8 @@ from auditor.stages.runner import Runner
 from auditor.stages.source_facts import hide_secrets
 from auditor.stages.workflows import run_workflows
 from auditor.stages.workspace import Workspace, make_room
+from auditor.storage.held import scratch_folder
+from auditor.storage.usage import using_cache
 
 
 @contextmanager
@@ -36,8 +39,8 @@ def open_session(plan: RobustnessPlan, locations: Mapping[str, Path | str], mach
     """The stages write to a scratch bundle, from which the session takes its evidence."""
     options = Options.model_validate(plan.options)
     with ExitStack() as cleanup:
-        scratch = Path(tempfile.mkdtemp(prefix="mlaudit-")).resolve()
-        cleanup.callback(files.remove_tree, scratch)
+        cleanup.enter_context(using_cache())
+        scratch = cleanup.enter_context(scratch_folder())
         request = AuditRequest(level=Level.STANDARD, out=scratch / "bundle", **asdict(machine))
         if plan.timeout:
             request = replace(request, timeout=plan.timeout)
@@ -56,25 +59,25 @@ def open_session(plan: RobustnessPlan, locations: Mapping[str, Path | str], mach
         audit.write_redacted(paths.REPO_MANIFEST, manifest)
         writer.write(paths.FILE_INVENTORY, inventory.to_csv(snapshot.inventory))
         environment.gather(audit)
-        yield _WorkflowSession(audit, options)
+        yield WorkflowSession(audit, options)
 
 
-class _WorkflowSession(Session):
+class WorkflowSession(Session):
     parallel = True
 
     def __init__(self, audit: Audit, options: Options) -> None:
-        self._audit, self._options = audit, options
+        self.audit, self.options = audit, options
         self.setup = _files_under(audit.writer.bundle.root)
 
     def abandon(self) -> None:
-        self._audit.abandoned.set()
+        self.audit.abandoned.set()
 
     def execute(self, job: Job) -> Evidence:
-        runtime = self._audit.environment.runtime
+        runtime = self.audit.environment.runtime
         if runtime is None:
             raise FailedError("the repository's environment could not be installed")
         try:
-            patched = patch(Committed.read(runtime.tree, self._options), self._options, job.settings)
+            patched = patch(Committed.read(runtime.tree, self.options), self.options, job.settings)
         except ValueError as error:
             raise InvalidError(str(error)) from None
         audit, seed = self._with(patched), job.settings[SEED]
@@ -88,6 +91,9 @@ class _WorkflowSession(Session):
         kept = _files_under(audit.writer.bundle.root / job.folder)
         kept[evidence.COMMANDS] = b"".join(map(codec.encode_line, run.receipts))
         kept[evidence.RESULTS] = codec.encode(evidence.RESULTS, audit.redact.record(seen.results))
+        if seed is not None:
+            remapped = sum(event.count for event in seen.trace.of(Altered))
+            kept[evidence.REMAPPED_SEEDS] = f"{remapped}\n".encode()
         if seen.parquet:
             kept[evidence.PREDICTIONS] = seen.parquet
             kept[evidence.SCORERS] = codec.encode(evidence.SCORERS, seen.specs)
@@ -95,7 +101,7 @@ class _WorkflowSession(Session):
 
     def _with(self, patched: Patched) -> Audit:
         """The audit with these commands, and a scratch folder that can go as soon as they have run."""
-        audit = copy.copy(self._audit)
+        audit = copy.copy(self.audit)
         manifest = audit.subject.manifest.model_copy(update={"plan": Plan(workflows=patched.workflows)})
         audit.subject = replace(audit.subject, manifest=manifest)
         audit.scratch = Path(tempfile.mkdtemp(dir=audit.scratch))

@@ -1,0 +1,125 @@
+"""How often the simultaneous bands and the pointwise intervals hold a whole true path, and how often checks fire.
+
+The economy is y(t) = rho y(t-1) + e(t) + u(t), with a shock e, so that the true response is rho ** h.
+"""
+
+import os
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+import argparse
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+
+from auditor.robustness.projections import diagnostics
+from auditor.robustness.projections.bands import critical_value
+from auditor.robustness.projections.model import Bootstrap, Estimand, Model
+from auditor.robustness.projections.regression import project
+from auditor.robustness.projections.series import Series
+
+ALPHA = 0.05
+WARM_UP = 100
+
+
+@dataclass(frozen=True)
+class Economy:
+    name: str
+    periods: int
+    horizons: int = 12
+    rho: float = 0.8
+    hac_lags: int | str = "horizon"
+    garch: bool = False
+    shock_rho: float = 0.0
+    late_impact: float = 1.0  # In the second half of the sample.
+    outlier: float = 0.0  # The size of one shock that the outcome answers in reverse.
+
+
+COVERAGE = [
+    Economy("92 quarters, 17 horizons, 17 HAC lags", 92, 17, hac_lags=17),
+    Economy("200 periods", 200),
+    Economy("200 periods, unit root", 200, rho=1.0),
+    Economy("200 periods, GARCH shocks", 200, garch=True),
+    Economy("400 periods", 400),
+]
+FIRING = [
+    *COVERAGE[:4],
+    Economy("200 periods, the response halves", 200, late_impact=0.5),
+    Economy("200 periods, the response ends", 200, late_impact=0.0),
+    Economy("200 periods, shock autocorrelation 0.4", 200, shock_rho=0.4),
+    Economy("200 periods, one 10-sigma episode", 200, outlier=10.0),
+]
+
+
+def simulate(economy: Economy, random: np.random.Generator):
+    size = economy.periods + WARM_UP
+    news, noise = random.standard_normal((2, size))
+    shock, outcome, variance = np.zeros(size), np.zeros(size), 1.0
+    for t in range(1, size):
+        if economy.garch:
+            variance = 0.1 + 0.15 * shock[t - 1] ** 2 + 0.75 * variance
+        shock[t] = economy.shock_rho * shock[t - 1] + variance**0.5 * news[t]
+        impact = economy.late_impact if t >= WARM_UP + economy.periods // 2 else 1.0
+        if economy.outlier and t == WARM_UP + economy.periods // 3:
+            shock[t], impact = economy.outlier, -1.0
+        outcome[t] = economy.rho * outcome[t - 1] + impact * shock[t] + noise[t]
+    series = Series("quarterly", 8000, {"y": outcome[WARM_UP:], "e": shock[WARM_UP:]})
+    estimand = Estimand(time="t", outcome="y", shock="e", max_horizon=economy.horizons)
+    window = [series.name_of(0), series.name_of(economy.periods - 1)]
+    model = Model(controls=["y", "e"], lags=2, hac_lags=economy.hac_lags, window=window)
+    return project(series, estimand, model), estimand, model
+
+
+def coverage(economy: Economy, samples: int, draws: int) -> str:
+    random, z = np.random.default_rng(1), NormalDist().inv_cdf(1 - ALPHA / 2)
+    truth = economy.rho ** np.arange(economy.horizons + 1)
+    rows = []
+    for seed in range(samples):
+        projection, _, _ = simulate(economy, random)
+        fits = [projection.fit(horizon) for horizon in range(len(truth))]
+        errors = np.abs([(fit.estimate - true) / fit.std_error for fit, true in zip(fits, truth, strict=True)])
+        width = critical_value(projection, fits, ALPHA, Bootstrap(draws=draws, seed=seed), lambda: None)
+        bonferroni = NormalDist().inv_cdf(1 - ALPHA / 2 / len(truth))
+        rows.append(((errors <= z).mean(), errors.max() <= z, errors.max() <= bonferroni, errors.max() <= width, width))
+    *shares, width = np.mean(rows, axis=0)
+    return f"| {economy.name} | {' | '.join(f'{share:.1%}' for share in shares)} | {width / z:.2f} |"
+
+
+def firing(economy: Economy, samples: int) -> str:
+    random, rows = np.random.default_rng(2), []
+    for _ in range(samples):
+        projection, estimand, model = simulate(economy, random)
+        rows.append(
+            (
+                diagnostics.leave_block_out(projection, 8)[0] > 3,
+                diagnostics.cusum(projection)[0] < 0.05,
+                diagnostics.shock_predictability(projection, estimand, model)[0] < 0.01,
+            )
+        )
+    return f"| {economy.name} | {' | '.join(f'{share:.1%}' for share in np.mean(rows, axis=0))} |"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--samples", type=int, default=400, help="for each economy; 0 leaves the coverage out")
+    parser.add_argument("--draws", type=int, default=199, help="of the bootstrap")
+    parser.add_argument("--check-samples", type=int, default=100, help="for the checks; 0 leaves them out")
+    options = parser.parse_args()
+    if options.samples:
+        error = (ALPHA * (1 - ALPHA) / options.samples) ** 0.5
+        print(f"Coverage at a nominal {1 - ALPHA:.0%}; the simulation's standard error there is {error:.1%}.\n")
+        print(
+            "| Economy | Pointwise, a horizon | Pointwise, the path | Bonferroni, the path | Band, the path | Width |"
+        )
+        print("|---|--:|--:|--:|--:|--:|")
+        for economy in COVERAGE:
+            print(coverage(economy, options.samples, options.draws), flush=True)
+    if options.check_samples:
+        print("\n| Economy | leave_block_out | cusum_stability | shock_predictability |\n|---|--:|--:|--:|")
+        for economy in FIRING:
+            print(firing(economy, options.check_samples), flush=True)
+
+
+if __name__ == "__main__":
+    main()
