@@ -7,8 +7,8 @@ from itertools import islice
 import numpy as np
 
 from auditor.observe import events
-from auditor.observe.periods import period_ids
 from auditor.observe.network_events import StateSeen
+from auditor.observe.periods import period_ids
 from auditor.observe.relations import positions
 from auditor.observe.rescaling import find_rescaled
 from auditor.observe.trace import Array, Table, Trace

@@ -41,7 +41,7 @@ def run_manifest(
                 parameters=fit.parameters,
                 parts=fit.parts if len(fit.parts) > 1 and not fold else [],
                 seed=seed_of(fit),
-                rows=fold.train.shape[0] if fold else table.rows if table else None,
+                rows=fold.train.shape[0] if fold else table.rows if table and not fit.rows_vary else None,
                 features=table.width if table else None,
                 classes=_classes(trace, fit),
                 sources=sources_of(tracker.of(fit.features), sources),

@@ -24,7 +24,7 @@ class Optimizer(Record):
     name: str
     settings: dict[str, JsonValue] = {}  # As it was made: lr, momentum, weight_decay and so on.
     steps: int = 0
-    learning_rates: list[float] = []  # Of each group of parameters, at the first step.
+    learning_rates: list[float] = []  # Of each group of parameters, before any schedule.
     final_learning_rates: list[float] = []
     scheduler: str | None = None
     site: Site | None = None

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from auditor.bundle import paths
 from auditor.claims.facts import judge_facts
 from auditor.claims.facts.hyperparameters import Use, uses_of
+from auditor.claims.facts.networks import leeway
 from auditor.claims.facts.scope import why_partial
 from auditor.claims.facts.techniques import TITLES
 from auditor.claims.models import model_families
@@ -115,6 +116,8 @@ def _is_ignored(setting: Setting, uses: Sequence[Use], evidence: Evidence) -> bo
     # Under another name, such as `epochs` for a linear model's `max_iter`, it may be for another model.
     is_meant = used.parameter == setting.name or used.estimator.startswith(("MLP", "HistGradientBoosting"))
     is_overridden = is_searched or any(map(used.equals, rivals)) or str(used.value) in commands
+    if any(use.equals(setting.value) or leeway(setting.name, setting.value, use.fit, evidence) for use in uses):
+        return False
     return is_meant and used.is_definite and not is_overridden and not why_partial(evidence)
 
 

@@ -13,6 +13,7 @@ from auditor.source.corpus import Corpus, Text
 from auditor.yamlfile import load_yaml
 
 _NUMBER = re.compile(r"(?<![\w.])(?:\d[\d_]{0,15}(?:\.\d{0,15})?|\.\d{1,15})(?:[eE]-?\d{1,2})?(?![\w.])")
+_ALIASES = {"lr": "learning_rate", **dict.fromkeys(("num_epochs", "n_epochs", "max_epochs"), "epochs")}
 _LARGEST = 2**16
 _DEEPEST = 6
 _MOST_SETTINGS = 500
@@ -36,7 +37,7 @@ def _as_in_code(claim: Claim) -> set[float]:
 
 def read_settings(corpus: Corpus) -> list[Setting]:
     texts = [text for text in corpus.settings if len(text.content) <= _LARGEST]
-    relevant = [text for text in texts if any(name in text.content for name in SPELLINGS)]
+    relevant = [text for text in texts if any(name in text.content for name in (*SPELLINGS, *_ALIASES))]
     return [setting for text in relevant for setting in _settings(text)][:_MOST_SETTINGS]
 
 
@@ -49,12 +50,12 @@ def _settings(text: Text) -> Iterator[Setting]:
     except (InputError, ValueError, RecursionError):
         return
     for keys, value in _numbers(data, []):
-        if keys[-1] in SPELLINGS:
+        if (name := _ALIASES.get(keys[-1], keys[-1])) in SPELLINGS:
             offset = 0
             for key in keys:
                 found = re.compile(rf"(?<![\w-]){re.escape(key)}[\"']?\s*[:=\].]").search(text.content, offset)
                 offset = found.start() if found else offset
-            yield Setting(name=keys[-1], value=value, section=keys[:-1], site=text.site_at(offset))
+            yield Setting(name=name, value=value, section=keys[:-1], site=text.site_at(offset))
 
 
 def _numbers(data: object, keys: list[str]) -> Iterator[tuple[list[str], float]]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pydantic import JsonValue
 
 from auditor.bundle import paths
+from auditor.claims.facts.networks import leeway
 from auditor.claims.facts.scope import Scope, parts_of
 from auditor.claims.models import model_families
 from auditor.claims.outcome import Outcome
@@ -23,6 +24,7 @@ SPELLINGS: dict[str, dict[str, tuple[str, ...]]] = {
     "learning_rate": {"learning_rate_init": ("MLP",), "eta0": ("SGD", "Perceptron"), "learning_rate": ("",)},
     "epochs": {"max_iter": ("MLP", "SGD", "Perceptron"), "epochs": ("",), "max_epochs": ("",)},
     "weight_decay": {"alpha": ("MLP",), "weight_decay": ("",)},
+    "momentum": {"momentum": ("",)},
 }
 
 
@@ -59,7 +61,17 @@ def uses_of(name: str, families: frozenset[str], fits: Sequence[Fit]) -> list[Us
             is_meant = not families or families & (model_families(part.estimator) | model_families(fit.estimator))
             if is_meant and (parameter := next(spelt, None)):
                 found.append(Use(fit, part.estimator, parameter, part.parameters[parameter]))
+                found += _other_uses(name, parameter, fit)
     return found
+
+
+def _other_uses(name: str, parameter: str, fit: Fit) -> list[Use]:
+    """A network has a limit beside the epochs that it ran, and a learning rate for each group of its weights."""
+    if fit.loop and parameter == "epochs" and "max_epochs" in fit.parameters:
+        return [Use(fit, fit.estimator, "max_epochs", fit.parameters["max_epochs"])]
+    optimizers = fit.loop.optimizers if fit.loop and name == "learning_rate" else []
+    rates = dict.fromkeys(rate for optimizer in optimizers for rate in optimizer.learning_rates)
+    return [Use(fit, fit.estimator, name, rate) for rate in rates if rate != fit.parameters[name]]
 
 
 def judge(fact: HyperparameterFact, scope: Scope) -> Outcome:
@@ -81,7 +93,13 @@ def judge(fact: HyperparameterFact, scope: Scope) -> Outcome:
 def _doubt(fact: HyperparameterFact, uses: Sequence[Use], scope: Scope) -> str | None:
     if vague := next((use for use in uses if not use.is_definite), None):
         return f"what {vague.parameter}={vague.value} comes to in {vague.estimator} was not observed"
-    if not model_families(fact.model or "") and (site := scope.sign(UNSEEN_LEARNER)):
+    if reason := next(filter(None, (leeway(fact.name, fact.value, use.fit, scope.evidence) for use in uses)), None):
+        return reason
+    # The signs of a learner that the probe cannot see are also those of a network.
+    networks = [fit for fit in scope.fits if fit.loop and fit.task != "transformer"]
+    if any(all(use.fit is not fit for use in uses) for fit in networks) and not fact.model:
+        return f"the {fact.name} of one of the networks was not observed"
+    if not networks and not model_families(fact.model or "") and (site := scope.sign(UNSEEN_LEARNER)):
         return f"the claim may be about a model that the probe cannot see, as at {site}"
     if fact.name == "epochs" and any(use.parameter == "max_iter" for use in uses):
         if len(uses) > 1:

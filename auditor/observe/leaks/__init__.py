@@ -56,9 +56,12 @@ def find_leaks(seen: Observation) -> Leakage:
     result, lineage = Leakage(), Lineage(seen.trace, seen.tracker, seen.fits)
     # A sweep evaluates many fits on the same tables, and their data needs one look.
     examined: dict[object, tuple[list[Found], Gap | None, HoldOut]] = {}
+    untrained = {model.state for model in seen.results.training.states if model.untrained}
     for evaluation in seen.results.metrics.evaluations:
         trials = seen.trials[evaluation.id]
         if evaluation.split in ("train", "fold") or not evaluation.values:
+            continue
+        if evaluation.state in untrained and not trials:
             continue
         if not trials:
             reason = f"the fit of the model that is evaluated at {evaluation.site} was not observed"

@@ -11,7 +11,7 @@ _FEWEST_LOOKS = 3
 
 
 def detect(seen: Observation) -> Iterator[tuple[str, Found]]:
-    """Training watched one held-out set, and all that was kept of it is one state before the last."""
+    """Training watched the only held-out set, and all that was kept of it is one state before the last."""
     training = seen.results.training
     held_out = [e for e in seen.results.metrics.evaluations if e.split == "test" and e.values and e.step is not None]
     for fit in (fit for fit in training.fits if fit.loop):
@@ -20,7 +20,7 @@ def detect(seen: Observation) -> Iterator[tuple[str, Found]]:
             if evaluation.fit == fit.id and evaluation.whole:
                 by_rows[evaluation.rows_digest].append(evaluation)
         watched = [looks for looks in by_rows.values() if len({look.step for look in looks}) >= _FEWEST_LOOKS]
-        if len(watched) != 1:
+        if len(by_rows) != 1 or not watched:  # Beside other held-out rows, these are a validation set.
             continue
         looks = watched[0]
         last = max(look.step or 0 for look in looks)

@@ -40,9 +40,9 @@ def scaled_labels(trace: Trace, tracker: RowTracker, fit: events.Fitted, rows: R
                 continue
             slope = float(np.mean((values - values.mean()) * (target - target.mean())) / values.var())
             intercept = float(target.mean() - slope * values.mean())
-            if np.allclose(slope * values + intercept, target, rtol=1e-5, atol=1e-5 * target.std()):
-                if not np.allclose(values, target, rtol=1e-5):
-                    return Scaled(column[wanted][:, None], slope, intercept)
+            fits = np.allclose(slope * values + intercept, target, rtol=1e-5, atol=1e-5 * target.std())
+            if fits and not np.allclose(values, target, rtol=1e-5):
+                return Scaled(column[wanted][:, None], slope, intercept)
     return None
 
 

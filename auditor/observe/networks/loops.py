@@ -152,7 +152,9 @@ def _parameters(loop: Loop, last: Progress) -> dict[str, JsonValue]:
     found: dict[str, JsonValue] = {}
     if loop.optimizers:
         settings = dict(loop.optimizers[0].settings)
-        found = {"optimizer": loop.optimizers[0].name, "learning_rate": settings.pop("lr", None), **settings}
+        settings.pop("lr", None)
+        rate = next(iter(loop.optimizers[0].learning_rates), None)
+        found = {"optimizer": loop.optimizers[0].name, "learning_rate": rate, **settings}
     found |= {"batch_size": loop.batch_size, "epochs": loop.epochs, **last.settings}
     found["seed"] = loop.seeds.get("random" if loop.framework == "keras" else "torch")
     return {name: value for name, value in found.items() if value is not None}

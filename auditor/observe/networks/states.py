@@ -93,8 +93,8 @@ def read_states(trace: Trace) -> dict[str, State]:
             states[event.id] = _explained(state, reached.get(event.id), files, states)
         elif isinstance(event, LoopBegun) and (start := states.get(event.start)):
             # Weights that were drawn by hand, in a process that read none.
-            if not (start.progress or start.after_a_load or start.derived):
-                states[event.start] = replace(start, untrained=True)
+            is_drawn = not (start.progress or start.after_a_load or start.derived)
+            states[event.start] = replace(start, untrained=start.untrained or is_drawn)
     return states
 
 

@@ -8,7 +8,7 @@ import sys
 from typing import Any
 
 from .. import process, recorder
-from ..networks import calls
+from ..networks import settling
 from ..patching import Function, safely, wrap
 
 
@@ -34,7 +34,7 @@ def _show_error(original: Function, args: Any, kwargs: Any) -> Any:
 def _before_cell(original: Function, args: Any, kwargs: Any) -> Any:
     shell = args[0]
     if recorder.first_time(("shell", id(shell))):
-        shell.events.register("post_execute", lambda: safely(calls.end_of_cell))
+        shell.events.register("post_execute", lambda: safely(settling.end_of_cell))
     return original(*args, **kwargs)
 
 

@@ -7,7 +7,7 @@ import sys
 from typing import Any
 
 from .. import scope
-from ..networks import calls, optimizers, states
+from ..networks import calls, optimizers, settling, states, updates
 from ..networks.network import weights_of
 from ..networks.tensors import tensors_in
 from ..patching import Function, argument, safely, wrap
@@ -44,6 +44,8 @@ def _groups(optimizer: Any) -> Any:
     parameters = [variable.value for variable in optimizer._trainable_variables]
     rate = optimizer.learning_rate
     rate = getattr(rate, "value", rate)
+    if hasattr(optimizer._learning_rate, "initial_learning_rate"):
+        settings["initial_lr"] = optimizer._learning_rate.initial_learning_rate
     return [{"params": parameters, "lr": float(f"{rate.item() if hasattr(rate, 'item') else rate:.7g}"), **settings}]
 
 
@@ -57,8 +59,7 @@ def _note_step(optimizer: Any) -> None:
     known = optimizers.optimizer_of(optimizer, _groups)
     if not known.steps and hasattr(schedule := optimizer._learning_rate, "get_config"):
         known.scheduler = type(schedule).__name__
-        known.settings["lr"] = getattr(schedule, "initial_learning_rate", known.settings["lr"])
-    calls.step(known)
+    updates.step(known)
 
 
 def _initialise(original: Function, args: Any, kwargs: Any) -> Any:
@@ -87,7 +88,7 @@ def _load_model(original: Function, args: Any, kwargs: Any) -> Any:
 
 
 def _before_replacing(model: Any) -> None:
-    calls.before_replacing({id(tensor) for _, tensor in weights_of(model)})
+    settling.before_replacing({id(tensor) for _, tensor in weights_of(model)})
 
 
 def _set_weights(original: Function, args: Any, kwargs: Any) -> Any:

@@ -10,7 +10,7 @@ from types import FunctionType
 from typing import Any
 
 from .. import recorder, scope
-from ..networks import calls, optimizers
+from ..networks import calls, optimizers, settling, threads, updates
 from ..networks.tensors import tensors_in, torch
 from ..patching import Function, argument, safely, wrap
 
@@ -27,7 +27,7 @@ def _never() -> bool:
 def _patch_calls(api: Any) -> None:
     original = api.nn.Module.__call__
     is_compiling = getattr(getattr(api, "compiler", None), "is_compiling", _never)
-    local, loss_class = calls.local, api.nn.modules.loss._Loss
+    local, loss_class = threads.local, api.nn.modules.loss._Loss
 
     @functools.wraps(original)
     def __call__(self: Any, *args: Any, **kwargs: Any) -> Any:
@@ -48,12 +48,12 @@ class _Forward:
 
     def __get__(self, module: Any, owner: Any = None) -> Any:
         method = self.original.__get__(module, owner)
-        if module is None or calls.local.thread.inputs is not None or not recorder.site_of(sys._getframe(1)):
+        if module is None or threads.local.thread.inputs is not None or not recorder.site_of(sys._getframe(1)):
             return method
 
         @functools.wraps(method)
         def forward(*args: Any, **kwargs: Any) -> Any:
-            if calls.local.thread.inputs is not None:
+            if threads.local.thread.inputs is not None:
                 return method(*args, **kwargs)
             return calls.run(module, method, args, kwargs, (args, kwargs))
 
@@ -95,7 +95,7 @@ def _compile(original: Function, args: Any, kwargs: Any) -> Any:
 
 
 def _replace_weights(original: Function, args: Any, kwargs: Any) -> Any:
-    safely(calls.before_replacing, set(map(id, args[0].parameters())))
+    safely(settling.before_replacing, set(map(id, args[0].parameters())))
     return original(*args, **kwargs)
 
 
@@ -115,8 +115,8 @@ def _patch_loss(api: Any, name: str) -> None:
 
 
 def _backward(original: Function, args: Any, kwargs: Any) -> Any:
-    if calls.local.thread.inputs is None and (roots := tensors_in(argument(args, kwargs, 0, "tensors"))):
-        safely(calls.backward, roots)
+    if threads.local.thread.inputs is None and (roots := tensors_in(argument(args, kwargs, 0, "tensors"))):
+        safely(updates.backward, roots)
     return original(*args, **kwargs)
 
 
@@ -124,8 +124,12 @@ def _gradients(original: Function, args: Any, kwargs: Any) -> Any:
     """`autograd.grad` trains when it is asked about weights."""
     wanted = tensors_in(argument(args, kwargs, 1, "inputs"))
     may_train = not wanted or isinstance(wanted[0], torch().nn.Parameter)  # An iterator cannot be looked into.
-    if may_train and calls.local.thread.inputs is None and (roots := tensors_in(argument(args, kwargs, 0, "outputs"))):
-        safely(calls.backward, roots)
+    if (
+        may_train
+        and threads.local.thread.inputs is None
+        and (roots := tensors_in(argument(args, kwargs, 0, "outputs")))
+    ):
+        safely(updates.backward, roots)
     return original(*args, **kwargs)
 
 
@@ -149,13 +153,18 @@ def _note_scheduler(scheduler: Any) -> None:
     optimizers.optimizer_of(scheduler.optimizer, _groups).scheduler = type(scheduler).__name__
 
 
+def _stepping(optimizer: Any, args: Any, kwargs: Any) -> None:
+    if threads.local.thread.doubtful:
+        safely(lambda: updates.before_step(optimizers.optimizer_of(optimizer, _groups)))
+
+
 def _stepped(optimizer: Any, args: Any, kwargs: Any) -> None:
     if not scope.current().hidden:
         safely(_note_step, optimizer)
 
 
 def _note_step(optimizer: Any) -> None:
-    calls.step(optimizers.optimizer_of(optimizer, _groups))
+    updates.step(optimizers.optimizer_of(optimizer, _groups))
 
 
 def _patch(api: Any) -> None:
@@ -172,9 +181,11 @@ def _patch(api: Any) -> None:
     schedulers = api.optim.lr_scheduler
     for scheduler in (getattr(schedulers, "LRScheduler", schedulers._LRScheduler), schedulers.ReduceLROnPlateau):
         wrap(scheduler, "__init__", _new_scheduler)
-    # Before torch 2.0 there is no such hook, and an optimizer's steps look like updates by hand.
-    if register := getattr(sys.modules["torch.optim.optimizer"], "register_optimizer_step_post_hook", None):
-        register(_stepped)
+    # Before torch 2.0 there are no such hooks, and an optimizer's steps look like updates by hand.
+    hooks = sys.modules["torch.optim.optimizer"]
+    if hasattr(hooks, "register_optimizer_step_post_hook"):
+        hooks.register_optimizer_step_pre_hook(_stepping)
+        hooks.register_optimizer_step_post_hook(_stepped)
 
 
 PATCHES = {"torch": _patch}

@@ -5,17 +5,17 @@ from __future__ import annotations
 import functools
 from typing import Any, Callable
 
-from ..networks import calls
+from ..networks import updates
 from ..patching import Function, safely, wrap
 
 
 def training(settings: Callable[[Any, Any], dict[str, Any]], original: Function, args: Any, kwargs: Any) -> Any:
     """An observer for a method that runs a whole training."""
-    calls.asked.update(safely(settings, args, kwargs) or {})
+    updates.asked.update(safely(settings, args, kwargs) or {})
     try:
         return original(*args, **kwargs)
     finally:
-        calls.asked.clear()
+        updates.asked.clear()
 
 
 def stops_early(callbacks: Any) -> bool:

@@ -17,8 +17,6 @@ _BUFFERED_CELLS = 2_000_000
 class Call:
     """One call of a network."""
 
-    __slots__ = "batch features is_inner loss network nodes output place rows site target time".split()
-
     def __init__(self, network: Any, features: Any, output: Any, rows: int) -> None:
         self.network, self.features, self.output, self.rows = network, features, output, rows
         self.batch: Any = None
@@ -29,6 +27,7 @@ class Call:
         self.site: Any = None
         self.place: Any = None  # Tells apart the callers of one function.
         self.time = 0
+        self.in_training_mode = True
 
     def labels(self) -> Any:
         found = self.batch.labels(self.features) if self.target is None and self.batch else self.target

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from . import calls, states
-from .network import network_of, weights_of
+from . import settling, states
+from .network import known, network_of, weights_of
 from .tensors import digest, torch
 
 _DEPTH = 3
@@ -18,7 +18,7 @@ def _models_in(value: Any, depth: int = _DEPTH) -> list[Any]:
     if isinstance(value, api.nn.Module):
         return [value] if weights_of(value) else []
     if isinstance(value, Mapping):
-        names = [name for name, item in value.items() if isinstance(item, api.Tensor)]
+        names = [name for name, item in value.items() if isinstance(item, api.Tensor) and item.dim() > 1]
         if any(isinstance(name, str) and ("." in name or "weight" in name) for name in names):
             return [value]
         value = [item for name, item in value.items() if "optim" not in str(name)]
@@ -36,7 +36,10 @@ def _weights(model: Any) -> list[tuple[str, Any]]:
 def saved_states(value: Any) -> list[str]:
     found = []
     for model in _models_in(value):
-        calls.settle()
+        settling.settle()
+        for network in known():
+            if network.weights and network.state is None:
+                network.read_state()
         weights = _weights(model)
         digests = {digest(tensor) for _, tensor in weights}
         held = [state for state, own in states.noted.items() if own <= digests]

@@ -32,6 +32,12 @@ class Optimizer:
         optimizer = self.source()
         return [tensor for group in self._groups(optimizer) for tensor in group["params"]] if optimizer else []
 
+    def count_step(self) -> None:
+        self.steps += 1
+        if self.steps == 1:  # A schedule may begin far below the rate that it is named for.
+            groups = self._groups(self.source())
+            self.rates = _rates([{"lr": each.get("max_lr", each.get("initial_lr", each.get("lr")))} for each in groups])
+
     def describe(self, steps: int) -> dict[str, Any]:
         if optimizer := self.source():
             self.latest_rates = _rates(self._groups(optimizer))
