@@ -8,7 +8,8 @@ from pathlib import Path
 from auditor.attest.chain import verify_chain
 from auditor.attest.seal import Sealer, steps_for
 from auditor.bundle.writer import BundleWriter
-from auditor.policy.baseline import check_options, gated_by_new
+from auditor.errors import EvidenceError
+from auditor.policy.baseline import Baseline, check_options, gated_by_new
 from auditor.policy.load import load_policy
 from auditor.policy.verify import read_result
 from auditor.records.base import Level
@@ -61,7 +62,11 @@ def run_audit(request: AuditRequest, progress: Progress, stages: Mapping[str, St
         audit = Audit(request, policy, writer, scratch, progress, cleanup, earlier=earlier)
         audit.redact.hide(str(scratch), "<scratch>")
         cleanup.callback(audit.journal.close, finished=False)
-        _run_steps(audit, stages, signing, sealer, policy_file, baseline)
+        try:
+            _run_steps(audit, stages, signing, sealer, policy_file, baseline)
+        except EvidenceError:  # Steps that contradict each other would do so again.
+            audit.journal.clear()
+            raise
         result = read_result(writer.bundle, verify_chain(writer.bundle, signing.trust()))
         if request.fail_on == "new":
             result = gated_by_new(result)
@@ -76,7 +81,7 @@ def _run_steps(
     signing: Signing,
     sealer: Sealer,
     policy_file: bytes,
-    baseline: AuditResult | None,
+    baseline: Baseline | None,
 ) -> None:
     progress, sealed_before = audit.progress, 0
     for number, step in enumerate(steps_for(audit.request.level)):

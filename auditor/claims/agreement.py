@@ -4,7 +4,7 @@ from auditor.records.claims import MetricStatement
 from auditor.records.metrics import METRICS, MetricValue
 
 _ABOUT = 0.02  # What "about" allows, relative.
-_FLOAT_NOISE = 1e-9
+_FLOAT_NOISE = 1e-6  # XGBoost and torch predict, and scripts then score, in single precision.
 _SCORES = ("accuracy", "r2")  # What an estimator's `score` returns.
 
 

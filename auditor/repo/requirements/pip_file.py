@@ -1,5 +1,6 @@
 """pip's requirements files."""
 
+import os
 import posixpath
 import re
 import shlex
@@ -127,7 +128,7 @@ def _is_installable(tree: Path, target: str) -> bool:
     if target.startswith(("/", "..")):
         return False
     files = [target, *(posixpath.join(target, name) for name in ("pyproject.toml", "setup.py"))]
-    return any((tree / file).is_file() for file in files if "\0" not in file and len(file) < 255)
+    return any(os.path.isfile(tree / file) for file in files)
 
 
 def _add_nearest(found: Declarations, text: str, site: Site) -> None:
