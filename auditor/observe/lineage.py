@@ -21,6 +21,7 @@ class _Drawing:
     def __init__(self, evidence: Evidence) -> None:
         self._evidence = evidence
         self._committed = {entry.path: entry.sha256 for entry in evidence.inventory}
+        self._untrained = {model.state for model in evidence.training.states if model.untrained}
         self._nodes: dict[str, Node] = {}
         self._edges: dict[Edge, None] = {}
         self._gaps: list[Gap] = []
@@ -196,8 +197,8 @@ class _Drawing:
         name, saved = evaluation.id, self._saved.get((evaluation.fit, evaluation.state))
         if evaluation.fit:
             self._join(saved or [evaluation.fit], "predicts", name)
-        elif evaluation.split == "cv":
-            self._join([COMMIT], "runs", name)  # The fits of folds are no nodes.
+        elif evaluation.split == "cv" or evaluation.state in self._untrained:
+            self._join([COMMIT], "runs", name)  # Neither the fits of folds nor a network's initialisation is a node.
         elif origins := self._origins(evaluation.state, evaluation.workflow):
             self._join([*origins, *(saved or [])], "predicts", name)
         else:

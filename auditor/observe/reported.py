@@ -41,8 +41,8 @@ def reported_values(
 
 def with_library_scores(values: Sequence[ReportedValue], trace: Trace) -> list[ReportedValue]:
     """Explains a booster's log and a tuner's scores. One of so many may match by luck, so no invented number does."""
-    scores = [score for event in trace.of(Tuned) for score in event.scores]
-    scores += [event.trial.score for event in trace.of(Tried) if event.trial.score is not None]
+    scores = {score for event in trace.of(Tuned) for score in event.scores}
+    scores |= {event.trial.score for event in trace.of(Tried) if event.trial.score is not None}
     training = {str(event.site) for event in trace.of(events.EstimatorEvent)}
 
     def is_a_library_score(value: ReportedValue) -> bool:

@@ -163,7 +163,8 @@ def identify(evidence: Evidence, sha256: str) -> Artifact:
         if path in read:
             return Artifact(role="input", audited=True, path=path, description=f"is {path}, which the run only read")
         fate = "the run replaced with another file" if path in replaced else "the run neither produced nor read"
-        return Artifact(role="old-model", audited=False, path=path, description=f"is the old {path}, which {fate}")
+        description = f"is {path} from before the run, which {fate}"
+        return Artifact(role="old-model", audited=False, path=path, description=description)
     return Artifact(role="unknown", audited=False, description="is no file that the audited run wrote or read")
 
 

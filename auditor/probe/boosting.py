@@ -8,6 +8,7 @@ import weakref
 from typing import Any, Iterator, NamedTuple
 
 from . import challenge, models, recorder, scope
+from .arguments import Arguments
 from .fingerprints import numpy
 from .patching import Function, argument, safely
 from .tables import describe
@@ -46,7 +47,7 @@ def _relabel(matrix: Any, labels: Any) -> None:
 
 
 @contextlib.contextmanager
-def challenged_labels(matrix: Any) -> Iterator[None]:
+def _challenged_labels(matrix: Any) -> Iterator[None]:
     """While it lasts, a run that permutes labels finds them permuted. The script may read them afterwards."""
     labels = safely(permute, matrix) if challenge.permuting() else None
     try:
@@ -71,6 +72,19 @@ def with_other_seed(parameters: Any) -> Any:
     pairs += [] if any(name in _SEEDS and value is not None for name, value in pairs) else [("seed", 0)]
     pairs = [(name, challenge.other_seed(value) if name in _SEEDS else value) for name, value in pairs]
     return dict(pairs) if hasattr(parameters, "items") else pairs
+
+
+def train(data: str, record: Function, original: Function, args: Any, kwargs: Any) -> Any:
+    """`data` names the argument with the training rows. Other seeds reach the scikit-learn interface here too."""
+    call = Arguments(original, args, kwargs)
+    parameters = call["params"]
+    call.replace("params", with_other_seed)
+    if scope.current().hidden:
+        return original(*call.args, **call.kwargs)
+    with _challenged_labels(call[data]):
+        booster = scope.run_hidden(original, call.args, call.kwargs)
+    safely(record, booster, parameters, call)
+    return booster
 
 
 def description(name: str, task: str, parameters: Any, rounds: int, patience: Any) -> dict[str, Any]:
@@ -137,7 +151,8 @@ def stopping(estimator: Any, options: dict[str, Any]) -> dict[str, Any]:
     for given in (options.get("eval_X"), options.get("X_val")):
         watched += [] if given is None else list(given) if isinstance(given, tuple) else [given]
     inner = models.core(estimator)
-    stops = any(hasattr(inner, name) for name in ("best_iteration", "validation_score_"))
+    # XGBoost 1 has a best iteration after any fit, but a best score only when it could stop.
+    stops = any(hasattr(inner, name) for name in ("best_score", "validation_score_"))
     return {
         "watched": [describe(rows) for rows in watched],
         "stops_early": stops or bool(getattr(inner, "best_iteration_", 0)),

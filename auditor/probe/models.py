@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import re
 import sys
 import weakref
 from typing import Any, Callable
@@ -152,7 +153,9 @@ class _Weights:
 
     def _add_booster(self, booster: Any) -> None:
         if hasattr(booster, "save_raw"):
-            text = "".join(booster.get_dump())
+            # The leaves alone, since the splits show feature names, which the binary format drops.
+            dump = "".join(booster.get_dump())
+            text = " ".join(re.findall(r"leaf=(.+)", dump)) or dump
         else:
             text = booster.model_to_string().split("end of trees")[0]
         self.digest.update(text.encode())

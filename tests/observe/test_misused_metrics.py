@@ -17,7 +17,7 @@ MISUSES = {
     "print(metrics.classification_report(said, y_test))": "precision and recall trade places",
     "print('recall:', metrics.recall_score(scores > 0.9, y_test))": "is given the predictions as the labels",
     "print('AUC:', roc_auc_score(y_test, said))": "computed from predicted classes, not scores; the scores give",
-    "print('AUC:', metrics.auc(*metrics.roc_curve(y_test, tree.predict(X_test))[:2]))": "computed from predicted classes",
+    "print('AUC:', metrics.auc(*metrics.roc_curve(y_test, tree.predict(X_test))[:2]))": "from predicted classes",
     "print('R2:', r2_score(estimate, d_test))": "is given the predictions as the labels",
     "print(f'RMSE: {metrics.mean_squared_error(d_test, estimate):.1f}')": "is the MSE",
     "print('MSE:', np.sqrt(np.mean((d_test - estimate) ** 2)))": "is the RMSE",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 import sys
 import weakref
@@ -67,18 +68,6 @@ def _description(booster: Any, parameters: Any, rounds: int, patience: Any = Non
     objective, classes = _objective(booster)
     task = "classifier" if classes else "model" if "rank" in objective else "regressor"
     return boosting.description("LightGBM", task, parameters, rounds, patience)
-
-
-def _train(original: Function, args: Any, kwargs: Any) -> Any:
-    call = Arguments(original, args, kwargs)
-    parameters = call["params"]
-    call.replace("params", boosting.with_other_seed)
-    if scope.current().hidden:
-        return original(*call.args, **call.kwargs)
-    with boosting.challenged_labels(call["train_set"]):
-        booster = scope.run_hidden(original, call.args, call.kwargs)
-    safely(_record_fit, booster, parameters, call)
-    return booster
 
 
 def _record_fit(booster: Any, parameters: Any, call: Arguments) -> None:
@@ -187,7 +176,7 @@ def _patch_basic(module: Any) -> None:
 
 
 def _patch_engine(module: Any) -> None:
-    wrap(module, "train", _train, always=True)
+    wrap(module, "train", functools.partial(boosting.train, "train_set", _record_fit), always=True)
     wrap(module, "cv", _cross_validate)
     wrap(module, "_make_n_folds", _make_folds, always=True)
 

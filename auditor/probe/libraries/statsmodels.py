@@ -119,7 +119,8 @@ def _r_squared(results: Any) -> float:
 
 def _predict(results: Any, name: str, method: Function, /, *args: Any, **kwargs: Any) -> Any:
     result = scope.run_hidden(method, args, kwargs)
-    if scope.current().hidden or kwargs.get("linear") or kwargs.get("which", "mean") not in ("mean", "prob"):
+    on_another_scale = kwargs.get("linear") or kwargs.get("which", "mean") not in ("mean", "prob")
+    if on_another_scale or scope.current().hidden or outputs.is_explaining(sys._getframe(1)):
         return result
     if not name.startswith("get_"):  # Those return an object that holds intervals too.
         result = outputs.challenged(result)
@@ -145,7 +146,7 @@ def _record_prediction(results: Any, name: str, args: Any, kwargs: Any, result: 
 
 
 def _patch_models(module: Any) -> None:
-    def observe_fits(cls: Any, **options: Any) -> None:
+    def observe_fits(cls: Any, /, **options: Any) -> None:
         super(module.Model, cls).__init_subclass__(**options)
         for name in ("fit", "fit_regularized"):
             if name in vars(cls) and cls.__module__.startswith("statsmodels."):

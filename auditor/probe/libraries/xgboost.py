@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import json
 import sys
 from typing import Any
@@ -52,18 +53,6 @@ def _description(booster: Any, parameters: Any, rounds: int, patience: Any = Non
     objective, classes = _learner(booster)
     task = "classifier" if classes else "model" if objective.startswith(("rank:", "survival:")) else "regressor"
     return boosting.description("XGBoost", task, parameters, rounds, patience)
-
-
-def _train(original: Function, args: Any, kwargs: Any) -> Any:
-    call = Arguments(original, args, kwargs)
-    parameters = call["params"]
-    call.replace("params", boosting.with_other_seed)
-    if scope.current().hidden:
-        return original(*call.args, **call.kwargs)
-    with boosting.challenged_labels(call["dtrain"]):
-        booster = scope.run_hidden(original, call.args, call.kwargs)
-    safely(_record_fit, booster, parameters, call)
-    return booster
 
 
 def _record_fit(booster: Any, parameters: Any, call: Arguments) -> None:
@@ -182,7 +171,7 @@ def _patch_files(owner: Any) -> None:
 
 
 def _patch_training(module: Any) -> None:
-    wrap(module, "train", _train, always=True)
+    wrap(module, "train", functools.partial(boosting.train, "dtrain", _record_fit), always=True)
     wrap(module, "cv", _cross_validate)
     wrap(module.CVPack, "__init__", _new_pack, always=True)
 
