@@ -144,7 +144,10 @@ def _controls_page(dossier: Dossier, assessments: Sequence[Assessment]) -> str:
         sections.append(Section(framework, [table]))
         tally = Counter(assessment.support for assessment in listed)
         supported = tally["supports"] + tally["supports in part"]
-        detail = f"supported in whole or part; {count(tally['shows a defect'], 'defect')}, {count(tally['gap'], 'gap')}"
+        detail = (
+            f"supported in whole or part; {tally['shows a defect']} with a defect, {count(tally['gap'], 'gap')}, "
+            "and the rest outside the audit"
+        )
         tiles.append(Tile(framework, count(supported, "control"), detail, sections[-1].anchor))
     cover = Cover(
         kind="Evidence against controls",

@@ -11,7 +11,7 @@ from auditor.records.attestation import Chain
 LINK_KEY = "links.pub"
 
 _COSIGN = "cosign verify-blob-attestation"
-_DIGESTS = r""".payload | @base64d | fromjson | .products | to_entries[] | "\(.value.sha256)  \(.key)" """.strip()
+_DIGESTS = r""".payload | @base64d | fromjson | .products | to_entries[] | "\(.value.sha256) *\(.key)" """.strip()
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from auditor.wording import shorten
 Colour = Tone | Literal["first", "second", "third", "fourth"]
 Point = tuple[float, float]
 
-_SERIES: tuple[Colour, ...] = ("first", "second", "third", "fourth")
+_SERIES: tuple[Colour, ...] = ("first", "third", "second", "fourth")
 _WIDTH = 420
 _ROW = 24
 _LABELS = 140  # The width of the names beside bars and ranges.

@@ -1,13 +1,14 @@
 """Draws the lineage graph, with a column for each kind of node."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping
 from typing import get_args
 
 from markupsafe import Markup
 
-from auditor.records.lineage import Lineage, Node, NodeKind
-from auditor.report.blocks import Tone
+from auditor.records.lineage import Edge, Lineage, Node, NodeKind
+from auditor.report.blocks import Tone, one_line
 from auditor.report.svg import canvas, element, label, tooltip
 from auditor.wording import shorten
 
@@ -16,6 +17,7 @@ _MOST_IN_A_COLUMN = 10
 _WIDTH, _HEIGHT = 130, 58
 _GAP_ACROSS, _GAP_DOWN = 24, 16
 _TOP = 26
+_JOINT = re.compile(r"(?<=[a-z][._/])|(?<=[a-z])(?=[A-Z])")  # Where a name may wrap.
 _LONGEST_PATH = 28
 
 Place = tuple[int, int]  # Column and row.
@@ -27,12 +29,9 @@ def draw_lineage(graph: Lineage, tones: Mapping[str, Tone]) -> Markup:
         return Markup()
     places = {node.id: (x, y) for x, column in enumerate(columns) for y, node in enumerate(column)}
     gaps = {gap.node for gap in graph.gaps}
-    # The commit's code makes all predictions; its edge is drawn only where no other says where they are from.
-    derived = {node.id for node in graph.of("predictions")} & {e.target for e in graph.edges if e.relation != "runs"}
     marks = [
         element("path", tooltip(edge.relation), d=_route(places[edge.source], places[edge.target]), class_="edge")
-        for edge in graph.edges
-        if edge.source in places and edge.target in places and (edge.relation != "runs" or edge.target not in derived)
+        for edge in _direct([edge for edge in graph.edges if edge.source in places and edge.target in places])
     ]
     for x, column in enumerate(columns):
         kind = column[0].kind
@@ -67,6 +66,23 @@ def _columns(graph: Lineage) -> list[list[Node]]:
     return [column for column in columns if column]
 
 
+def _direct(edges: list[Edge]) -> list[Edge]:
+    """Without those that a longer path implies, which would only tangle the drawing."""
+    children = defaultdict(set)
+    for edge in edges:
+        children[edge.source].add(edge.target)
+
+    def beyond_children(start: str) -> set[str]:
+        reached: set[str] = set()
+        frontier = children[start]
+        while frontier := {child for name in frontier for child in children[name]} - reached:
+            reached |= frontier
+        return reached
+
+    implied = {source: beyond_children(source) for source in {edge.source for edge in edges}}
+    return [edge for edge in edges if edge.target not in implied[edge.source]]
+
+
 def _corner(place: Place) -> tuple[int, int]:
     return 1 + place[0] * (_WIDTH + _GAP_ACROSS), _TOP + place[1] * (_HEIGHT + _GAP_DOWN)
 
@@ -93,7 +109,11 @@ def _box(node: Node, place: Place, tone: Tone, has_gap: bool) -> Markup:
     x, y = _corner(place)
     name = node.label.rpartition("/")[2] if node.path and len(node.label) > _LONGEST_PATH else node.label
     # As HTML, which the browser wraps to the box in whatever font it has.
-    words = element("div", element("b", shorten(name, 80)), element("span", shorten(node.detail, 60)))
+    words = element(
+        "div",
+        element("b", Markup("<wbr/>").join(_JOINT.split(one_line(shorten(name, 80))))),
+        element("span", shorten(node.detail, 60)),
+    )
     size = {"x": x, "y": y, "width": _WIDTH, "height": _HEIGHT}
     return element(
         "g",

@@ -20,6 +20,7 @@ _MEANINGS = {
     Gate.ESCALATE: "The evidence does not settle it. A person must review this audit.",
     Gate.FAIL: "The repository does not meet the policy. Do not rely on it as it stands.",
 }
+_WHATEVER_THE_SCORE = "A critical finding fails the audit, whatever the score."
 _MOST_REASONS = 5
 
 
@@ -40,7 +41,8 @@ def _cover(dossier: Dossier) -> Cover:
         "commit": ["Commit ", commit],
         "worktree": ["Work tree", [" on ", commit] if commit else None],
     }
-    reasons = _reasons(dossier)
+    critical = _critical(judgement)
+    reasons = critical or [prose(reason) for reason in dossier.reasons]
     more = [f"And {len(reasons) - _MOST_REASONS} more."] if len(reasons) > _MOST_REASONS else []
     return Cover(
         kind=f"{verdict.level.capitalize()} audit" + (f" of {focus} alone" if focus else ""),
@@ -49,7 +51,7 @@ def _cover(dossier: Dossier) -> Cover:
             [origin.get(revision.origin, "Plain folder"), dossier.chain.created[:10], f"Policy {verdict.policy}"], " · "
         ),
         outcome=Badge(dossier.gate.replace("_", " "), GATE_TONES[dossier.gate]),
-        meaning=_MEANINGS[dossier.gate],
+        meaning=_WHATEVER_THE_SCORE if critical else _MEANINGS[dossier.gate],
         reasons=[*reasons[:_MOST_REASONS], *more],
         score=verdict.score,
         score_name=verdict.band,
@@ -58,15 +60,13 @@ def _cover(dossier: Dossier) -> Cover:
     )
 
 
-def _reasons(dossier: Dossier) -> list[Inline]:
+def _critical(judgement: Judgement) -> list[Inline]:
     """A critical finding in its own words says more than its rule's name."""
-    judgement = dossier.judgement
-    critical: list[Inline] = [
+    return [
         [Reference(finding.rule, finding_anchor(index)), ": ", prose(finding.message)]
         for index, finding in enumerate(judgement.findings)
         if finding.severity == Severity.CRITICAL and not finding.waiver
     ]
-    return critical or [prose(reason) for reason in dossier.reasons]
 
 
 def _notices(dossier: Dossier) -> list[Inline]:

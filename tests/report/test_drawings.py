@@ -53,3 +53,11 @@ def test_a_large_graph_keeps_the_fit_behind_the_claim_and_says_how_many_it_leave
 
     assert "fit-250" in svg.xpath("//b/text()") and "Fits (10 of 300)" in svg.xpath("//text/text()")
     assert len(svg.xpath("//*[@class='edge']")) == 1
+
+
+def test_an_edge_that_a_longer_path_implies_is_not_drawn():
+    nodes = [Node(id=kind, kind=kind, label=kind) for kind in ("data", "fit", "predictions")]
+    pairs = [("data", "fit", "trains"), ("fit", "predictions", "predicts"), ("data", "predictions", "holds")]
+    graph = Lineage(nodes=nodes, edges=[Edge(source=a, target=b, relation=how) for a, b, how in pairs])
+
+    assert etree.fromstring(draw_lineage(graph, {})).xpath("//path/title/text()") == ["trains", "predicts"]

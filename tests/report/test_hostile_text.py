@@ -19,7 +19,7 @@ MARKDOWN = MarkdownIt().enable(["table", "strikethrough"])
 
 
 def structure(page):
-    return [(element.tag, sorted(element.attrib)) for element in html.fromstring(page).iter()]
+    return [(element.tag, sorted(element.attrib)) for element in html.fromstring(page).iter() if element.tag != "wbr"]
 
 
 def test_markup_and_escape_sequences_are_shown_and_never_obeyed(hostile):
