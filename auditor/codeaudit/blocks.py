@@ -69,7 +69,8 @@ def _runs(first: Function, first_keys: list[int], second: Function, second_keys:
     for index, key in enumerate(second_keys):
         places.setdefault(key, []).append(index)
     for stretch in _stretches([index for index, key in enumerate(first_keys) if key in places]):
-        pivot = max(stretch, key=lambda index: len(first.body[index].shape))
+        middle = stretch[len(stretch) // 2]
+        pivot = max(stretch, key=lambda index: (len(first.body[index].shape), -abs(index - middle)))
         wanted = {first_keys[index] for index in stretch}
         reach = len(stretch) + _LONGEST_GAP
         found = []
