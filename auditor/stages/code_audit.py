@@ -3,12 +3,13 @@
 import os
 
 from auditor.bundle import paths
-from auditor.codeaudit.scan import scan
 from auditor.stages.context import Audit
 
 
 def record_code_scan(audit: Audit) -> None:
     """With the default settings and no ignore list: a policy may gate on this, so the repository has no say in it."""
+    from auditor.codeaudit.scan import scan  # Here, so that it loads in the background too.
+
     try:
         report = scan(audit.subject.snapshot.tree)
     except Exception:

@@ -141,8 +141,8 @@ def _mutations(survey: Survey, module: Module) -> Iterator[Candidate]:
     own = set()
     for found, target in survey.graph.imported[module]:
         stem = posixpath.basename(import_path(target.path))
-        names = zip(found.names or [found.module], found.bound, strict=True)
-        own |= {f"${bound.partition('.')[0]}" for name, bound in names if name.rpartition(".")[2] == stem}
+        pairs = zip(found.names or [found.module], found.bound, strict=True)
+        own |= {f"${bound.partition('.')[0]}" for name, bound in pairs if name.rpartition(".")[2] == stem}
     # A module that was loaded by hand is the project's too.
     loads = module.using(".module_from_spec", "$module_from_spec", ".import_module")
     loaded = {each.tokens[1] for each in loads if each.tokens[0] == "Assign"}
