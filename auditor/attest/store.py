@@ -23,7 +23,9 @@ from auditor.yamlfile import load_yaml_record
 _KEY_ID = r"^[0-9a-f]{64}$"
 
 Text = Annotated[str, Field(pattern=r"\S")]
-Moment = Annotated[datetime, AfterValidator(lambda when: when if when.tzinfo else when.replace(tzinfo=UTC))]
+Moment = Annotated[
+    datetime, AfterValidator(lambda when: when.astimezone(UTC) if when.tzinfo else when.replace(tzinfo=UTC))
+]
 
 
 class TrustedSigner(Record):

@@ -1,6 +1,6 @@
 """A policy: the numbers and lists by which evidence becomes a score and a gate."""
 
-from datetime import date
+from datetime import date, datetime
 from typing import Annotated, Literal, Self, get_args
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
@@ -24,11 +24,12 @@ def _not_blank(text: str) -> str:
     return text
 
 
-def _not_a_number(value: object) -> object:
-    """pydantic would read one as seconds since 1970."""
-    if isinstance(value, int | float) or (isinstance(value, str) and value.isdigit()):
-        raise ValueError("give a date, such as 2030-01-31")
-    return value
+def _day(value: object) -> date:
+    """pydantic would also read a number, as seconds since 1970."""
+    try:
+        return datetime.strptime(str(value), "%Y-%m-%d").date()
+    except ValueError:
+        raise ValueError("give a date as year, month and day, such as 2030-01-31") from None
 
 
 Name = Annotated[str, AfterValidator(_not_blank)]
@@ -75,7 +76,7 @@ class PolicyWaiver(_Section):
     file: Name | None = None
     owner: Name
     reason: Name
-    expires: Annotated[date, BeforeValidator(_not_a_number)]
+    expires: Annotated[date, BeforeValidator(_day)]
 
 
 class Licences(_Section):

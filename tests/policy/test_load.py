@@ -93,7 +93,7 @@ WAIVER = "extends: default\nwaivers:\n  - rule: no-tests\n    owner: QA\n    rea
         (WAIVER.replace("QA", "' '"), 4, "it is empty"),
         (WAIVER.replace("    reason: Soon\n", ""), 3, "'reason' is missing"),
         (WAIVER.replace("2030-01-31", "20300131"), 6, "give a date"),
-        (WAIVER.replace("2030-01-31", "never"), 6, "valid date"),
+        (WAIVER.replace("2030-01-31", "01/02/2030"), 6, "give a date"),
     ],
 )
 def test_a_mistake_in_a_users_policy_is_reported_with_its_line(tmp_path, text, line, cause):
