@@ -31,6 +31,7 @@ class Economy:
     rho: float = 0.8
     hac_lags: int | str = "horizon"
     garch: bool = False
+    differenced: bool = False  # Whether the controls are the outcome's changes, and not its levels.
     shock_rho: float = 0.0
     late_impact: float = 1.0  # In the second half of the sample.
     outlier: float = 0.0  # The size of one shock that the outcome answers in reverse.
@@ -39,9 +40,10 @@ class Economy:
 COVERAGE = [
     Economy("92 quarters, 17 horizons, 17 HAC lags", 92, 17, hac_lags=17),
     Economy("200 periods", 200),
-    Economy("200 periods, unit root", 200, rho=1.0),
+    Economy("200 periods, unit root, controls in levels", 200, rho=1.0),
     Economy("200 periods, GARCH shocks", 200, garch=True),
     Economy("400 periods", 400),
+    Economy("200 periods, unit root, controls in differences", 200, rho=1.0, differenced=True),
 ]
 FIRING = [
     *COVERAGE[:4],
@@ -64,10 +66,13 @@ def simulate(economy: Economy, random: np.random.Generator):
         if economy.outlier and t == WARM_UP + economy.periods // 3:
             shock[t], impact = economy.outlier, -1.0
         outcome[t] = economy.rho * outcome[t - 1] + impact * shock[t] + noise[t]
-    series = Series("quarterly", 8000, {"y": outcome[WARM_UP:], "e": shock[WARM_UP:]})
+    columns = {"y": outcome, "dy": np.diff(outcome, prepend=0), "e": shock}
+    series = Series("quarterly", 8000, {name: values[WARM_UP:] for name, values in columns.items()})
     estimand = Estimand(time="t", outcome="y", shock="e", max_horizon=economy.horizons)
     window = [series.name_of(0), series.name_of(economy.periods - 1)]
-    model = Model(controls=["y", "e"], lags=2, hac_lags=economy.hac_lags, window=window)
+    model = Model(
+        controls=["dy" if economy.differenced else "y", "e"], lags=2, hac_lags=economy.hac_lags, window=window
+    )
     return project(series, estimand, model), estimand, model
 
 

@@ -133,10 +133,12 @@ def validate(
 
 
 def _source(argument: str) -> tuple[str, Path | str]:
+    from auditor.repo.remote import is_url
+
     name, _, place = argument.partition("=")
     if not place:
         raise AuditError(f"--source takes NAME=PATH, not {argument!r}")
-    return name, place if "://" in place else Path(place).expanduser().absolute()
+    return name, place if is_url(place) else Path(place).expanduser().absolute()
 
 
 def _conclude(validated: "Validated", bundle: Path, as_json: bool) -> None:

@@ -22,6 +22,7 @@ def read(content, name="data.csv"):
     "content",
     [
         PLAIN,
+        PLAIN.upper(),
         PLAIN.replace("\n", "\r\n").encode("utf-8-sig"),
         PLAIN.replace(",", "\t").encode("utf-16"),
         PLAIN.replace(",", ";").replace(".", ","),

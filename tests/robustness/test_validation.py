@@ -1,9 +1,12 @@
 """`validate` refuses a changed bundle, even under a new and sound chain by a trusted key."""
 
+import base64
+import hashlib
 import json
 import shutil
 from dataclasses import replace
 
+import jsonschema
 import pytest
 
 from auditor.attest.keys import generate, load_signing_key
@@ -207,3 +210,19 @@ def test_an_audits_bundle_is_sent_to_the_other_verifier():
     kept = ROOT / "attestations/format-1"
     refused = robust("validate", kept / "bundle", "--key", kept / "signer.pub")
     assert refused.code == 2 and "mlaudit attest verify" in refused.stderr
+
+
+def test_the_kept_bundle_of_format_1_still_validates():
+    kept = ROOT / "attestations/format-1-robustness"
+    assert robust("validate", kept / "bundle", "--key", kept / "signer.pub").code == 3
+
+
+def test_a_plans_signature_is_an_in_toto_statement_on_the_plan_and_its_inputs(passed):
+    file = json.loads(passed.plan_file.read_text())
+    statement = json.loads(base64.b64decode(file["signature"]["payload"]))
+    data = hashlib.sha256((passed.folder / "data.csv").read_bytes()).hexdigest()
+    subjects = {each["name"]: each["digest"]["sha256"] for each in statement["subject"]}
+    assert subjects == {"plan": file["plan_id"], "source:data": data}
+    schema = json.loads((ROOT / "attestations/robustness-plan-v1.schema.json").read_text())
+    assert statement["predicateType"] == schema["$id"]
+    jsonschema.validate(statement["predicate"], schema)

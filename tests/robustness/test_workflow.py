@@ -1,4 +1,4 @@
-"""The workflow adapter. Quick tests run scripts in the lab; the slow one uses a real environment and sandbox."""
+"""The workflow adapter. Most tests run scripts in the lab; the last use a real environment and sandbox."""
 
 import json
 import shutil
@@ -89,6 +89,7 @@ def test_an_unseeded_workflow_fails_its_exact_rerun(trees, in_the_lab):
     assert audit.row[2:4] == ("not_assessed", "stop_ship")
 
 
+@pytest.mark.slow
 def test_another_seed_is_invalid_where_there_is_none_to_remap(trees, in_the_lab):
     program = lab.script("""
         X, y = datasets.load_iris(return_X_y=True)
@@ -98,6 +99,7 @@ def test_another_seed_is_invalid_where_there_is_none_to_remap(trees, in_the_lab)
     assert audit.outcomes == ["invalid"] and "no other seed was tried" in audit.problems[0]
 
 
+@pytest.mark.slow
 def test_the_estimand_must_pick_one_set_of_predictions(trees, in_the_lab):
     second = "accuracy_score(y_test, DecisionTreeClassifier(max_depth=1).fit(X_train, y_train).predict(X_test))\n"
     audit = trees({"train.py": TRAIN + second}, alternatives=[{"depth": 7}]).audit()
@@ -129,6 +131,7 @@ def test_what_a_workflow_spec_may_not_do_is_refused(trees, spec, cause):
     assert cause in trees(**spec).refusal()
 
 
+@pytest.mark.slow
 def test_a_folder_may_hold_its_own_plan_and_bundle_but_no_other_change(tmp_path, in_the_lab):
     folder = write_files(tmp_path / "repo", FILES)
     audit = Study(folder, base=SPEC, repository=".", alternatives=[{"depth": 7}]).audit()
@@ -139,17 +142,24 @@ def test_a_folder_may_hold_its_own_plan_and_bundle_but_no_other_change(tmp_path,
 
 
 @pytest.mark.slow
-def test_in_a_real_sandbox_the_planned_commit_runs_with_its_input_and_a_slow_alternative_is_stopped(trees, tmp_path):
+def test_in_a_real_sandbox_the_planned_commit_runs_with_its_input(trees, tmp_path):
     extra = write_files(tmp_path, {"extra.txt": "x"}) / "extra.txt"
-    alternatives = [{"depth": 1}, {"pause": 3600}]
     files = {"train.py": TRAIN + "open('extra.txt').read()\n"}
-    audit = trees(files, alternatives=alternatives, timeout=45, inputs=[f"{extra}=extra.txt"])
+    audit = trees(files, alternatives=[{"depth": 1}], inputs=[f"{extra}=extra.txt"])
     audit.planned()
     commit_files(tmp_path / "repo", {"train.py": "raise SystemExit(1)\n"})
-    assert audit.run("--sandbox", "bubblewrap").code == 1
-    assert audit.decision["exact_rerun"] == "matched" and audit.outcomes == ["unfavorable", "timed_out"]
+    assert audit.run("--sandbox", "bubblewrap").code == 3
+    assert audit.decision["exact_rerun"] == "matched" and audit.outcomes == ["unfavorable"]
     assert audit.json("baseline/setup/environment/environment.json")["isolation"]["backend"] == "bubblewrap"
     content = b"".join(path.read_bytes() for path in audit.bundle.rglob("*") if path.is_file())
     assert str(tmp_path).encode() not in content
     extra.write_text("y")
     assert audit.run().code == 4
+
+
+@pytest.mark.slow
+def test_in_a_real_sandbox_a_workflow_that_never_ends_is_stopped_and_kept(trees):
+    audit = trees(baseline={"pause": 3600}, alternatives=[{"depth": 1}], timeout=0.5)
+    audit.planned()
+    assert audit.run("--sandbox", "bubblewrap").code == 1
+    assert audit.outcomes == ["timed_out"] and audit.problems == ["`python train.py --pause 3600` ran out of time"]

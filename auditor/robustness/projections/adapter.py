@@ -1,7 +1,9 @@
 """Local projections of an outcome on a shock. Only mlaudit's own code runs, so there is no sandbox."""
 
 from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +18,8 @@ from auditor.robustness.adapter import (
     Evidence,
     Inputs,
     Job,
+    Machine,
+    Session,
     SpecReader,
     Study,
     file_source,
@@ -27,17 +31,18 @@ from auditor.robustness.projections.series import Series, from_csv
 
 _DATA = "data"
 _SERIES = "series.csv"
+_LIBRARIES = ("numpy", "scipy", "statsmodels")
 
 _THREATS = {
-    "lag_length": "The lags of the controls are too few or too many.",
-    "serial_correlation": "Overlapping outcomes make the standard errors depend on the bandwidth.",
-    "sample_composition": "Horizons are estimated on different periods.",
-    "structural_change": "The response is not the same throughout the sample.",
-    "influential_episode": "One stretch of time drives the result.",
-    "estimator_choice": "The way in which controls are taken out matters.",
-    "predictable_shock": "The shock can be predicted from the past.",
-    "unobserved_confounding": "Something that is not in the data moves both the shock and the outcome.",
-    "shock_measurement": "The series does not measure the shock that it stands for.",
+    "lag_length": "The lags of the controls may be too few or too many.",
+    "serial_correlation": "Overlapping outcomes may make the standard errors depend on the bandwidth.",
+    "sample_composition": "It may matter that horizons are estimated on different periods.",
+    "structural_change": "The response may not be the same throughout the sample.",
+    "influential_episode": "One stretch of time may drive the result.",
+    "estimator_choice": "The way in which controls are taken out may matter.",
+    "predictable_shock": "The shock may be predictable from the past.",
+    "unobserved_confounding": "Something that is not in the data may move both the shock and the outcome.",
+    "shock_measurement": "The series may not measure the shock that it stands for.",
 }
 # The check on each choice, and its threats.
 _CHOICES = {
@@ -98,6 +103,13 @@ class LocalProjections(Adapter):
             return Inputs([source])  # It has changed, which matters more than whether it can be read.
         estimand, model = Estimand.model_validate(plan.estimand), Model.model_validate(plan.baseline)
         return _inputs(Path(locations[_DATA]), estimand, model, plan.sources[0].label)
+
+    def open(
+        self, study: Study, locations: Mapping[str, Path | str], machine: Machine
+    ) -> AbstractContextManager[Session]:
+        session = Session()
+        session.setup = {"libraries.txt": "".join(f"{name}=={version(name)}\n" for name in _LIBRARIES).encode()}
+        return nullcontext(session)
 
     def estimate(self, study: Study, job: Job, evidence: Evidence) -> list[Estimate]:
         from auditor.robustness.projections.bands import critical_value

@@ -79,8 +79,8 @@ def _find_header(text: str, wanted: Sequence[str]) -> tuple[str, int]:
     lines = text.split("\n", _MOST_TITLE_LINES)[:_MOST_TITLE_LINES]
 
     def fit(candidate: tuple[str, int]) -> tuple[int, int]:
-        cells = [cell.strip().strip('"').strip() for cell in lines[candidate[1] - 1].split(candidate[0])]
-        return len(set(cells) & set(wanted)), len(cells)
+        cells = [cell.strip().strip('"').strip().casefold() for cell in lines[candidate[1] - 1].split(candidate[0])]
+        return len(set(cells) & {name.casefold() for name in wanted}), len(cells)
 
     return max(((delimiter, line) for line in range(1, len(lines) + 1) for delimiter in ",;\t|"), key=fit)
 
@@ -106,13 +106,17 @@ def _binary(content: bytes, file_name: str, wanted: Sequence[str]) -> Iterator[_
 
 
 def _positions(header: Sequence[str], wanted: Sequence[str], file_name: str, line: int | None) -> list[int]:
+    positions = []
     for name in wanted:
-        if name not in header:
+        exact = [at for at, each in enumerate(header) if each == name]
+        found = exact or [at for at, each in enumerate(header) if each.casefold() == name.casefold()]
+        if not found:
             hint = suggestion(name, filter(None, header[:40]), "columns")
             raise InputError(file_name, line, f"there is no column named {name!r}; {hint}")
-        if header.count(name) > 1:
+        if len(found) > 1:
             raise InputError(file_name, line, f"two columns are named {name!r}")
-    return [header.index(name) for name in wanted]
+        positions += found
+    return positions
 
 
 def _numbers(rows: Sequence[_Row], position: int, name: str, file_name: str) -> list[float]:

@@ -54,9 +54,9 @@ def _cover(results: Results, decision: Decision) -> Cover:
     unexamined = sum(threat.status == "unexamined" for threat in decision.threats)
     tiles = [
         Tile(
-            "Unfavourable alternatives",
+            "Unfavourable",
             f"{outcomes['unfavorable']:,} of {len(decision.alternatives):,}",
-            f"{unfinished:,} not compared" if unfinished else "all were compared",
+            f"alternatives; {unfinished:,} not compared" if unfinished else "alternatives",
             "alternatives",
             "bad" if unfinished else "warn" if outcomes["unfavorable"] else "good",
         ),
@@ -76,8 +76,8 @@ def _cover(results: Results, decision: Decision) -> Cover:
         title=plan.estimand_title,
         subtitle=[plan.sources[0].label if plan.sources else plan.adapter, " · plan ", Code(decision.plan_id[:12])],
         outcome=_badge(decision.release),
-        meaning=[Code(decision.assessment), " ", sentences.MEANINGS[decision.assessment]],
-        reasons=[[Code(code), " ", *prose(sentences.issue(code, results, decision))] for code in decision.issue_codes],
+        meaning=[Code(decision.assessment), ": ", sentences.MEANINGS[decision.assessment]],
+        reasons=[[Code(code), ": ", *prose(sentences.issue(code, results, decision))] for code in decision.issue_codes],
         tiles=tiles,
         notices=[sentences.LIMIT],
     )
@@ -153,13 +153,15 @@ def _checks(results: Results, decision: Decision) -> Section:
         [
             [Code(check.name), None if check.required else Aside("optional")],
             _badge(check.status),
-            sentences.check_detail(planned, check, results),
-            f"{planned.fires} {plan.thresholds[planned.threshold]:g}" if planned.threshold else None,
+            [
+                sentences.check_detail(planned, check, results),
+                Aside(f"Fires {planned.fires} {plan.thresholds[planned.threshold]:g}.") if planned.threshold else None,
+            ],
         ]
         for planned, check in zip(plan.checks, decision.checks, strict=True)
     ]
-    first: list[Inline] = [Code("exact_rerun"), _badge(decision.exact_rerun), rerun, None]
-    return Section("Checks", [Table(["Check", "Outcome", "What was found", "Fires"], [first, *rows], None)])
+    first: list[Inline] = [Code("exact_rerun"), _badge(decision.exact_rerun), rerun]
+    return Section("Checks", [Table(["Check", "Outcome", "What was found"], [first, *rows], None)])
 
 
 def _threats(plan: RobustnessPlan, decision: Decision) -> Section:

@@ -1,10 +1,13 @@
 """Any repository that can be audited, with other arguments, config keys and seeds."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from functools import partial
 from pathlib import Path
+from typing import Any
+
+from pydantic import JsonValue
 
 from auditor.errors import AuditError, InputError
 from auditor.records.metrics import METRICS
@@ -35,10 +38,10 @@ from auditor.robustness.workflow.sources import as_sources, input_name, snapshot
 from auditor.storage.held import scratch_folder
 
 _THREATS = {
-    "seed_luck": "The result owes much to one seed, of the split or of the model.",
-    "parameter_choice": "The result holds only for one setting of a parameter.",
-    "distribution_shift": "New data will differ from the data that was held out.",
-    "leakage": "The model saw what it is tested on. `mlaudit run --level standard` examines that.",
+    "seed_luck": "The result may owe much to one seed, of the split or of the model.",
+    "parameter_choice": "The result may hold only for one setting of a parameter.",
+    "distribution_shift": "New data may differ from the data that was held out.",
+    "leakage": "The model may have seen what it is tested on. `mlaudit run --level standard` examines that.",
 }
 
 
@@ -54,8 +57,10 @@ class WorkflowAdapter(Adapter):
             inputs = resolve_inputs([_placed(spec, given) for given in own.inputs], snapshot)
             options = _options(spec, own, snapshot, [given.target for given in inputs])
             configs = patches.Committed.read(snapshot.tree, options)
-        accepts = {name: partial(patches.accept, configs, options, name) for name in options.parameters}
-        accepts[SEED] = partial(patches.accept_seed)
+        accepts: dict[str, Callable[[Any], JsonValue]] = {
+            name: partial(patches.accept, configs, options, name) for name in options.parameters
+        }
+        accepts[SEED] = patches.accept_seed
         baseline = options.as_committed | {SEED: None}
         for name, value in own.baseline.items():
             try:
@@ -73,7 +78,7 @@ class WorkflowAdapter(Adapter):
                 for name, accept in accepts.items()
             },
             locations={
-                REPOSITORY: place if isinstance(place, Path) else remote.shown_url(place),
+                REPOSITORY: place if without_credentials(str(place)) == str(place) else remote.shown_url(str(place)),
                 **{input_name(given.target): given.source for given in inputs},
             },
             inputs=Inputs(as_sources(snapshot, inputs)),
