@@ -29,6 +29,8 @@ from auditor.wording import shorten
 
 MOST_ATTEMPTS = 3
 _LONGEST_ERROR = 600
+_SECONDS_TO_SEND = 120
+_SLOWEST_BYTES_A_SECOND = 100_000
 
 
 class _Greeting(Record):
@@ -107,7 +109,8 @@ class DaskCluster:
             asked.cancel()
         try:
             answer = asked.result()
-        except Exception as error:  # Dask's own words may hold an address, which no bundle should.
+        except (Exception, asyncio.CancelledError) as error:
+            # Dask's own words may hold an address, which no bundle should.
             raise _LostError(f"Dask gave {type(error).__name__}") from error
         is_plain = isinstance(answer, dict) and all(isinstance(value, bytes) for value in answer.values())
         if not is_plain or set(answer) not in ({"files", "receipt"}, {"error"}, {"crash"}):
@@ -121,7 +124,9 @@ class DaskCluster:
         sent, place = self._sent.setdefault(parcel, {}), [member.address]
         if member not in sent or sent[member].status != "finished":
             content = await asyncio.to_thread(Path.read_bytes, parcel.file)
-            sent[member] = await client.scatter(content, workers=place, hash=False, direct=False, asynchronous=True)
+            sending = client.scatter(content, workers=place, hash=False, direct=False, asynchronous=True)
+            # A worker may be in the scheduler's list, and yet out of its reach.
+            sent[member] = await asyncio.wait_for(sending, _SECONDS_TO_SEND + len(content) / _SLOWEST_BYTES_A_SECOND)
         key = f"mlaudit-{secrets.token_hex(16)}"
         future = client.submit(worker.work, task, order, sent[member], key=key, workers=place)
         try:
@@ -145,7 +150,7 @@ class DaskCluster:
                 with self._checked(answer, name, order, parcel, 1):
                     return
             except _LostError as error:
-                hint = "the scheduler and each worker need this release of mlaudit[fleet]"
+                hint = "the scheduler must reach it, and both need this release of mlaudit[fleet]"
                 raise AuditError(f"{error}; {hint}") from None
             except EvidenceError as error:
                 raise AuditError(

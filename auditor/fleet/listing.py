@@ -3,6 +3,7 @@
 import csv
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,10 +11,13 @@ from auditor.errors import AuditError, InputError
 from auditor.files import TEXT_LIMIT, decode, sha256_bytes
 from auditor.repo import remote
 
-_COMMENT = re.compile(r"(?:^|\s)#.*")
-_REVISION = re.compile(r"[^\s\-,;\"'][^\s,;\"]*")
-_HEADING = re.compile(r"(?:git[ _]?)?(?:repo(?:sitory|s|sitories)?|url|path|location)(?:[ _]?(?:url|path))?", re.I)
 _SEPARATORS = "\t,; "  # A spreadsheet saves the first three.
+_NO_ENTRY = re.compile(r"#.*|```.*|sep=.?|[\s,;\"]*")
+_COMMENT = re.compile(r"\s#.*")
+_REVISION = re.compile(r"[^\s\-,;\"'][^\s,;\"]*")
+_LOCATION_HEADING = re.compile(r"(git.?)?(repo|repos|repository|repositories|url|path|location)(.?url|.?path)?")
+_COMMIT_HEADINGS = ("commit", "sha", "revision", "rev", "ref", "tag", "version", "branch")  # The most exact first.
+_LATEST_HEADING = 5  # Among the lines that hold anything.
 
 
 @dataclass(frozen=True)
@@ -30,48 +34,80 @@ class Entry:
         return f"{words[:60] or 'repository'}-{sha256_bytes(os.fsencode(f'{self.shown} {self.commit}'))[:10]}"
 
 
+@dataclass(frozen=True)
+class _Heading:
+    """The row that names a spreadsheet's columns."""
+
+    line: int
+    separator: str
+    names: list[str]
+    location: str
+
+    def cells(self, line: str) -> list[str]:
+        row = dict(zip(self.names, _split(line, self.separator), strict=False))
+        return [row.get(self.location, ""), *[row[name] for name in _COMMIT_HEADINGS if row.get(name)][:1]]
+
+
 def read_list(path: Path) -> list[Entry]:
     """A line that repeats an earlier one is passed over."""
-    try:
-        with path.open("rb") as file:
-            text = decode(file.read(TEXT_LIMIT))
-    except OSError as error:
-        raise AuditError(f"cannot read the list {path}: {error.strerror}") from error
+    lines = _lines(path)
+    heading = _heading(lines[:_LATEST_HEADING], path)
     entries: dict[tuple[str, str | None], Entry] = {}
-    for number, line in enumerate(text.split("\n"), 1):
-        if "\0" in line:
-            raise InputError(str(path), number, "this is not a text file")
-        cells = _cells(line.strip(), path.parent)
-        if not cells or (not entries and _HEADING.fullmatch(cells[0]) and not _folder(cells[0], path.parent)):
+    for number, line in lines:
+        if heading and number <= heading.line:
             continue
-        if len(cells) > 2 or not all(map(_REVISION.fullmatch, cells[1:])):
-            raise InputError(
-                str(path), number, "expected a path or URL, then one commit at most; quote a path with spaces"
-            )
-        location, commit = cells[0], cells[1] if cells[1:] else None
-        folder = _folder(location, path.parent)
+        is_tabular = heading and heading.separator != " "
+        location, *commits = heading.cells(line) if heading and is_tabular else _cells(line.strip(), path.parent)
+        if not location or len(commits) > 1 or not all(map(_REVISION.fullmatch, commits)):
+            problem = "expected a path or URL, then one commit at most; quote a path with spaces"
+            raise InputError(str(path), number, problem)
+        folder, commit = _folder(location, path.parent), next(iter(commits), None)
         if folder is None and remote.is_url(location):
             entry = Entry(number, remote.shown_url(location), location, commit)
         else:
-            entry = Entry(
-                number, location, folder or os.path.abspath(path.parent / os.path.expanduser(location)), commit
-            )
+            target = folder or os.path.abspath(path.parent / os.path.expanduser(location))
+            entry = Entry(number, location, target, commit)
         entries.setdefault((folder or entry.shown, commit), entry)
     if not entries:
         raise InputError(str(path), None, "the list names no repository")
     return list(entries.values())
 
 
+def _lines(path: Path) -> list[tuple[int, str]]:
+    try:
+        with path.open("rb") as file:
+            text = decode(file.read(TEXT_LIMIT))
+    except OSError as error:
+        raise AuditError(f"cannot read the list {path}: {error.strerror}") from error
+    if "\0" in text:
+        raise InputError(str(path), None, "this is not a text file; save a spreadsheet as CSV")
+    return [(number, line) for number, line in enumerate(text.split("\n"), 1) if not _NO_ENTRY.fullmatch(line.strip())]
+
+
+def _heading(lines: Sequence[tuple[int, str]], path: Path) -> _Heading | None:
+    """Only a title may stand above it, and no repository."""
+    for number, line in lines:
+        first = _cells(line.strip(), path.parent)[0]
+        if remote.is_url(first) or "/" in first or _folder(first, path.parent):
+            return None
+        separator = next((each for each in _SEPARATORS if each in line.strip()), " ")
+        names = [re.sub(r"^git\W?|[\W_](id|sha|hash)$", "", cell.lower()) for cell in _split(line, separator)]
+        location = next(filter(_LOCATION_HEADING.fullmatch, names), None)
+        has_commit = not set(names).isdisjoint(_COMMIT_HEADINGS)
+        if location and (has_commit or sum(map(bool, names)) == 1):
+            return _Heading(number, separator, names, location)
+        if location and separator != " ":
+            raise InputError(str(path), number, "no column is named commit; name one so, or remove the other columns")
+    return None
+
+
 def _cells(line: str, beside: Path) -> list[str]:
     """A folder's name may hold any separator, so a reading by which the folder exists comes first."""
-    if line.startswith("#") or not line.strip(_SEPARATORS + '"'):
-        return []
     bare = _COMMENT.sub("", line).replace("\N{NO-BREAK SPACE}", " ").strip()
-    split = [_split(bare, separator) for separator in _SEPARATORS if separator in bare] or [_split(bare, " ")]
-    for reading in ([line], [bare], *split, bare.rsplit(None, 1)):
-        if reading and _folder(reading[0], beside):
-            return reading
-    return split[0]
+    separators = [separator for separator in _SEPARATORS if separator in bare] or [" "]
+    split = [[cell for cell in _split(bare, separator) if cell] or [""] for separator in separators]
+    readings = ([line], [bare], *split, bare.rsplit(None, 1))
+    return next((reading for reading in readings if _folder(reading[0], beside)), split[0])
 
 
 def _split(line: str, separator: str) -> list[str]:
@@ -80,10 +116,10 @@ def _split(line: str, separator: str) -> list[str]:
         cells = next(csv.reader([line], delimiter=separator, quotechar=quote, skipinitialspace=True))
     except csv.Error:  # A line beyond the length of any path.
         return [line]
-    return [cell.strip() for cell in cells if cell.strip()]
+    return [cell.strip() for cell in cells]
 
 
 def _folder(location: str, beside: Path) -> str | None:
     """Beside the list, or failing that in the current folder."""
-    places = (base / os.path.expanduser(location) for base in (beside, Path()))
+    places = (base / os.path.expanduser(location) for base in (beside, Path()) if location)
     return next((os.path.realpath(place) for place in places if os.path.isdir(place)), None)

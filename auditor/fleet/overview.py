@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from auditor.bundle import paths
 from auditor.records.fleet import FleetResult, FleetRow, Functionary
 from auditor.records.verdict import Gate
-from auditor.report.blocks import Aside, Badge, Code, Inline, Paragraph, Section, Table, Tone, joined, prose
+from auditor.report.blocks import Aside, Badge, Code, Inline, Lines, Paragraph, Section, Table, Tone, joined, prose
 from auditor.report.page import Cover, Tile, render_page
 from auditor.report.sections.common import GATE_TONES
 from auditor.report.svg import element
@@ -69,20 +69,21 @@ def _cover(result: FleetResult, audited: Sequence[FleetRow], others: Sequence[Fl
 
 
 def _without_a_verdict(rows: Sequence[FleetRow]) -> Section:
-    cells: list[list[Inline]] = [[[row.repository, Aside(_version(row))], outcome(row), row.problem] for row in rows]
-    return Section("No verdict", [Table(["Repository", "Result", "Why"], cells, most=None)])
+    cells: list[list[Inline]] = [
+        [row.line, [row.repository, Aside(_version(row))], outcome(row), row.problem] for row in rows
+    ]
+    return Section("No verdict", [Table(["Line", "Repository", "Result", "Why"], cells, most=None)])
 
 
 def _audits(rows: Sequence[FleetRow]) -> Section:
     def cells(row: FleetRow) -> list[Inline]:
         link = element("a", row.repository, href=f"{row.bundle}/{paths.HTML_REPORT}")
         severities = (("critical", row.critical), ("major", row.major), ("minor", row.minor))
-        findings = ", ".join(f"{number} {name}" for name, number in severities if number)
-        decided = (("verified", row.verified), ("refuted", row.refuted))
-        claims = ", ".join(f"{number} {name}" for name, number in decided if number)
+        findings = _counts(severities)
+        claims = _counts((("verified", row.verified), ("refuted", row.refuted)))
         why = [prose(shorten(reason, 200)) for reason in row.reasons[:1]]
         rules = Aside(joined([Code(rule) for rule in row.rules])) if row.rules else None
-        return [[link, Aside(_version(row))], outcome(row), row.score, [findings, rules], claims, why]
+        return [[link, Aside(_version(row))], outcome(row), row.score, findings, claims, [why, rules]]
 
     headings = ["Repository", "Gate", "Score", "Findings", "Claims", "Why"]
     return Section("Audits", [Table(headings, [cells(row) for row in rows], most=None)])
@@ -106,6 +107,10 @@ def _workers(rows: Sequence[FleetRow]) -> Section:
     return Section("Signers", [Table(["Key", "Name", "Bundles"], cells, most=None)])
 
 
+def _counts(pairs: Sequence[tuple[str, int | None]]) -> Lines:
+    return Lines([f"{number} {name}" for name, number in pairs if number])
+
+
 def _version(row: FleetRow) -> Inline:
     asked = row.requested if row.requested and not (row.commit or "").startswith(row.requested) else None
-    return joined([part for part in (asked, row.commit and Code(row.commit[:10]), f"line {row.line}") if part], " · ")
+    return joined([part for part in (asked, row.commit and Code(row.commit[:10])) if part], " · ")

@@ -11,6 +11,7 @@ import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import psutil
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
@@ -85,6 +86,14 @@ class Worker:
         return load_trusted_keys([self.public])[0].keyid
 
     @property
+    def address(self):
+        """Where it really listens. Its log has only the address that it was told to give out."""
+        http = int(re.search(r"dashboard at: +\S+:(\d+)", (self.folder / "log").read_text())[1])
+        sockets = psutil.Process(self.process.pid).net_connections()
+        (port,) = {each.laddr.port for each in sockets if each.status == psutil.CONN_LISTEN} - {http}
+        return f"tcp://127.0.0.1:{port}"
+
+    @property
     def scratch(self):
         return list((self.folder / "tmp").glob("mlaudit-scratch-*"))
 
@@ -139,9 +148,7 @@ class Dask:
             key, _ = generate(home / "key")
             place = HOST
             if self.wire:
-                contact = self.wire.relay(
-                    lambda home=home: re.search(r"Listening to: +(\S+)", (home / "log").read_text())[1]
-                )
+                contact = self.wire.relay(lambda number=len(self.workers): self.workers[number].address)
                 place = ["--listen-address", "tcp://127.0.0.1:0", "--contact-address", contact]
             options = [self.address, *place, "--no-nanny", "--nthreads", "1", "--memory-limit", "0"]
             process = self._start("worker", home, *options, DASK_MLAUDIT__SIGNING_KEY=str(key), **variables)

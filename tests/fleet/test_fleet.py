@@ -22,9 +22,10 @@ from auditor.fleet.audits import AuditOptions
 from auditor.fleet.coordinator import Coordinator, FleetRequest
 from auditor.fleet.folder import open_folder
 from auditor.fleet.listing import read_list
-from auditor.fleet.receipts import check_receipt, sign_receipt, trusted_workers
+from auditor.fleet.receipts import PREDICATE, check_receipt, sign_receipt, trusted_workers
+from auditor.locations import shipped
 from auditor.records.base import Level
-from auditor.records.fleet import Functionary
+from auditor.records.fleet import Functionary, WorkDone
 from tests.fleet.clusters import tiny_repository
 from tests.projects import commit_files, git, write_files
 
@@ -180,6 +181,12 @@ def test_a_receipt_holds_only_for_its_signer_its_order_and_its_files(tmp_path):
     write_files(tmp_path, {"log.txt": "changed", "added.txt": ""})
     with pytest.raises(EvidenceError, match=r"does not match added.txt and log.txt"):
         check_receipt(receipt, files, "task", b"order", "parcel", trust)
+
+
+def test_the_published_schema_is_that_of_a_receipt():
+    published = json.loads(shipped("attestations/work-v1.schema.json").read_text())
+    assert published.pop("$id") == PREDICATE and published.pop("$schema")
+    assert published == WorkDone.model_json_schema()
 
 
 def test_a_folder_of_other_files_or_of_a_running_fleet_is_refused(tmp_path):

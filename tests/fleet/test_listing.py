@@ -50,6 +50,16 @@ def test_headings_comments_and_empty_rows_are_passed_over_and_still_counted(list
     assert [(entry.line, entry.shown) for entry in entries] == [(4, "churn"), (5, URL)]
 
 
+def test_a_spreadsheet_is_read_by_the_names_of_its_columns(listed):
+    entries = listed(f"sep=;\nOur models;;;\nBranch;Owner;Git URL;Commit ID\nmain;Ana;{URL};abc1234\ndev;;my model;\n")
+    assert [(entry.shown, entry.commit) for entry in entries] == [(URL, "abc1234"), ("my model", "dev")]
+
+
+def test_a_folder_named_like_a_heading_is_a_repository(listed, tmp_path):
+    (tmp_path / "repo").mkdir()
+    assert [entry.shown for entry in listed("repo\nchurn")] == ["repo", "churn"]
+
+
 def test_a_path_starts_beside_the_list_and_failing_that_in_the_current_folder(listed, tmp_path, monkeypatch):
     for name in ("churn", "other"):
         (tmp_path / "here" / name).mkdir(parents=True)
@@ -75,7 +85,9 @@ def test_a_bundle_keeps_its_name_when_the_list_or_a_password_changes(listed):
     [
         ("churn\nchurn main v2", "list.txt:2: expected a path or URL"),
         (f"{URL} --upload-pack=x", "list.txt:1: expected a path or URL"),
-        ("PK\3\4\0\0", "list.txt:1: this is not a text file"),
+        ("PK\3\4\0\0", "list.txt: this is not a text file"),
+        ("repo,owner\nchurn,ana", "list.txt:1: no column is named commit"),
+        ("repo,commit\n,main", "list.txt:2: expected a path or URL"),
         ("# nothing yet\n", "names no repository"),
     ],
 )
