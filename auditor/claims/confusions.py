@@ -1,5 +1,8 @@
 """Which metrics get reported under each other's names."""
 
+import math
+from fractions import Fraction
+
 from auditor.claims.agreement import metrics_meant
 from auditor.records.claims import MetricStatement
 
@@ -24,5 +27,10 @@ def is_mistaken_for(said: MetricStatement, metric: str, *, by_a_call: bool = Fal
     """
     if said.comparison != "equal" or metric in metrics_meant(said) or metric not in _MISTAKEN.get(said.metric, ()):
         return False
+    if not math.isfinite(said.value):
+        return False
     digits = (4 if said.metric in _OF_CLASSES else 3) - by_a_call
-    return abs(said.value) >= 0.999 * said.step * 10 ** (digits - 1) and said.value != 1
+    # On a small test set many metrics come to 3/4 or 2/3, however many digits are printed.
+    simplest = Fraction(said.value).limit_denominator(10 if by_a_call else 30)
+    is_simple = said.metric in _OF_CLASSES and abs(said.value - simplest) <= said.step / 2 + 1e-12
+    return abs(said.value) >= 0.999 * said.step * 10 ** (digits - 1) and not is_simple

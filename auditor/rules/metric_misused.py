@@ -4,9 +4,10 @@ from dataclasses import replace
 
 from auditor.bundle import paths
 from auditor.claims.agreement import agrees, metric_title, metrics_meant, shown_like
+from auditor.claims.candidates import in_scope
 from auditor.claims.confusions import is_mistaken_for
 from auditor.claims.results import judge_result
-from auditor.records.base import Level
+from auditor.records.base import Level, Site
 from auditor.records.claims import MetricStatement, Verdict
 from auditor.records.evidence import Evidence
 from auditor.records.metrics import Evaluation, MetricCall, ReportedValue
@@ -15,6 +16,7 @@ from auditor.rules.interface import Hit, Result, Rule, found, not_applicable, sk
 
 _ASYMMETRIC = ("precision", "recall", "balanced_accuracy", "r2", "explained_variance", "mape")
 _REPORTS = ("classification_report", "precision_recall_fscore_support")
+_SAVED = ("notebook-output", "metrics-file")  # These repeat what a run printed.
 _SCORES_FIX = "pass scores, as from predict_proba or decision_function"
 
 
@@ -33,9 +35,9 @@ def check(evidence: Evidence) -> Result:
         if call.evaluation in evaluations
         for hit in _wrong_arguments(call, evaluations[call.evaluation], evidence)
     ]
-    explained = {claim for hit in hits for claim in hit.claims}
     hits += [hit for value in report.reported for hit in _wrong_label(value, evidence)]
-    hits += [hit for hit in _wrong_claims(evidence) if not explained.union(*(h.claims for h in hits)) & {*hit.claims}]
+    explained = {claim for hit in hits for claim in hit.claims}
+    hits += [hit for hit in _wrong_claims(evidence) if explained.isdisjoint(hit.claims)]
     return found(_one_a_line(hits))
 
 
@@ -109,19 +111,22 @@ def _wrong_claims(evidence: Evidence) -> Iterator[Hit]:
     """The run may name a number rightly, or not at all, and the documents then give it another name."""
     for claim in evidence.claims:
         said = claim.statement
+        if said is None or said.aside or claim.origin in _SAVED:
+            continue
+        scope = {evaluation.id for evaluation in in_scope(claim, evidence)}
         calls = [
             call
             for call in evidence.metrics.calls
-            if said and not said.aside and call.evaluation and call.value is not None
+            if call.evaluation in scope and call.value is not None
             if is_mistaken_for(said, call.metric or "", by_a_call=True) and agrees(said, call.value)
         ]
-        if said and calls and judge_result(claim, evidence).verdict == Verdict.NOT_TESTED:
+        if calls and judge_result(claim, evidence).verdict == Verdict.NOT_TESTED:
             actual = metric_title(calls[0].metric or "")
             message = f"the claimed {metric_title(said.metric)} of {said.written} is the {actual}"
             yield Hit(message, claim.site, _notes(said, None, calls[0], claim.site), claims=[claim.claim_id])
 
 
-def _notes(said: MetricStatement, right: float | None, call: MetricCall | None, site: object) -> list[str]:
+def _notes(said: MetricStatement, right: float | None, call: MetricCall | None, site: Site | None) -> list[str]:
     notes = [] if right is None else [f"the {metric_title(said.metric)} is {shown_like(said, right)}"]
     if call and call.site and str(call.site) != str(site):
         notes.append(f"computed by {call.function} at {call.site}")
