@@ -7,9 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from textwrap import dedent
 
+from typer.main import get_command
+
 from auditor.cli import app
 from auditor.errors import AuditError
 from tests.projects import git, write_files
+
+COMMAND = get_command(app)  # Calling `app` would build it again each time.
 
 STANDARDISE = dedent('''\
     def standardise(values, floor=1e-9):
@@ -84,7 +88,7 @@ def code(*arguments):
     out, err = io.StringIO(), io.StringIO()
     with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
         try:
-            status = app(["code", *map(str, arguments)], standalone_mode=False) or 0
+            status = COMMAND(["code", *map(str, arguments)], standalone_mode=False) or 0
         except AuditError as error:
             status = error.exit_code
             err.write(str(error))

@@ -92,7 +92,7 @@ def _draft(candidate: Candidate, members: Mapping[Function, list[CallSite]]) -> 
     tests = sorted({site.location.file for sites in members.values() for site in sites if site.caller.module.is_test})
     covered = f"Used by {listing(tests)}." if tests else "No test names it."
     if candidate.scanner not in COMPARING or len(members) < 2:
-        parity = f"Pin what {listing(list(names.values()))} does today before changing it. {covered}"
+        parity = f"Pin today's behaviour of {listing(list(names.values()))} before any change. {covered}"
         return card | {"canonical": "", "parity_test": parity}
 
     canonical = max(members, key=lambda function: _standing(function, members[function]))
