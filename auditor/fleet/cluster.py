@@ -119,7 +119,7 @@ class DaskCluster:
             raise _LostError(f"the worker's process for it {_text(answer['crash'])}")
         return dict(answer)
 
-    async def _submit(self, member: Member, task: str, order: bytes, parcel: Parcel) -> object:
+    async def _submit(self, member: Member, task: str, order: bytes, parcel: Parcel) -> Any:
         client: Any = self._client
         sent, place = self._sent.setdefault(parcel, {}), [member.address]
         if member not in sent or sent[member].status != "finished":

@@ -74,7 +74,7 @@ def _local(connection: Connection, cleanup: contextlib.ExitStack) -> Any:
 
     from auditor.fleet import worker
 
-    settings = {
+    settings: dict[str, Any] = {
         worker.KEY_SETTING: connection.key and str(connection.key.absolute()),
         "distributed.scheduler.http.routes": [],  # Dask always opens these ports; nothing answers there.
         "distributed.worker.http.routes": [],

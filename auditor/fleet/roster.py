@@ -121,14 +121,13 @@ class Roster:
             self.refresh()
 
     def _examine(self, member: Member) -> None:
+        refusal = None
         try:
             self._admit(member)
         except KeyboardInterrupt:  # The roster was closed.
             return
         except (AuditError, OSError) as error:
             refusal = str(error)
-        else:
-            refusal = None
         with self._changed:
             member.is_admitted, member.refusal = refusal is None, refusal
             self._explain(member)

@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -148,7 +149,7 @@ class Dask:
             key, _ = generate(home / "key")
             place = HOST
             if self.wire:
-                contact = self.wire.relay(lambda number=len(self.workers): self.workers[number].address)
+                contact = self.wire.relay(partial(self._address_of, len(self.workers)))
                 place = ["--listen-address", "tcp://127.0.0.1:0", "--contact-address", contact]
             options = [self.address, *place, "--no-nanny", "--nthreads", "1", "--memory-limit", "0"]
             process = self._start("worker", home, *options, DASK_MLAUDIT__SIGNING_KEY=str(key), **variables)
@@ -166,6 +167,9 @@ class Dask:
         tls = tls_options(self.certificates, "client") if self.certificates else []
         keys = [word for worker in self.workers for word in ("--worker-key", worker.public)]
         return ["--scheduler", self.address, *tls, *keys]
+
+    def _address_of(self, number):
+        return self.workers[number].address
 
     def _start(self, role, home, *options, **variables):
         (home / "tmp").mkdir(parents=True)
