@@ -8,7 +8,7 @@ import sys
 from importlib import import_module
 
 from auditor.probe import libraries, process, recorder
-from auditor.probe.libraries import randomness
+from auditor.probe.libraries import randomness, torch_random
 
 PROBED, MODULES = sys.argv[1] == "probed", sys.argv[2:]
 
@@ -33,6 +33,7 @@ def run(order):
     randomness.reseed_new_generators(sys.modules["numpy"].random)
     if "torch" in sys.modules:
         sys.modules["torch"].default_generator.seed()
+        torch_random.reseed_new_generators(sys.modules["torch"])
     atexit._clear()
     if PROBED:
         process.observe()

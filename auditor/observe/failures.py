@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from auditor.observe import events
 from auditor.observe.checkpoints import is_model_file
+from auditor.observe.network_events import StateSeen
 from auditor.observe.trace import Trace
 from auditor.records.base import Site
 from auditor.records.execution import Failure, Receipt
@@ -44,9 +45,13 @@ def diagnose(receipt: Receipt, trace: Trace, stderr: str, given: Circumstances) 
     tail = stderr[-8000:]
     if receipt.stopped_by or (receipt.exit_code and crash and crash.type.endswith("MemoryError")):
         return Failure(cause="limit", message=_stopped(receipt.stopped_by or "memory", given.limits))
+    if receipt.exit_code and "No space left on device" in f"{tail}{crash.message if crash else ''}":
+        return Failure(cause="limit", message="it ran out of disk space or shared memory")
 
     # A script may catch the error, complain and exit 0 with nothing done.
-    worked = any(isinstance(event, events.Fitted | events.Predicted | events.Load) for event in trace.events)
+    worked = any(
+        isinstance(event, events.Fitted | events.Predicted | events.Load | StateSeen) for event in trace.events
+    )
     if receipt.exit_code == 0 and (worked or receipt.files_written):
         return None
     lines = [line for line in tail.splitlines() if line.strip() and not line.startswith("make")]

@@ -61,7 +61,8 @@ class Progress(Event):
     rounds: Count  # Over a data loader,
     loader_rows: Count  # which holds this many rows.
     loss: str | None
-    is_inner: bool
+    is_inner: bool  # Its output goes into another network.
+    serves_others: bool = False  # Its gradients train weights that are not its own.
     settings: dict[str, JsonValue]
     optimizers: list[Optimizer]
     idle_optimizers: list[Optimizer]

@@ -19,10 +19,23 @@ def safely(function: Function, *args: Any, **kwargs: Any) -> Any:
     try:
         return scope.run_hidden(function, args, kwargs)
     except Exception as error:
-        message = f"{function.__name__}: {type(error).__name__}: {error}"[:300]
-        if recorder.first_time(message):
-            recorder.emit("trouble", message=message)
+        _note_trouble(function, error)
         return None
+
+
+def briefly(function: Function, *args: Any) -> Any:
+    """Like `safely`, for work at every training step. It saves the time of hiding, so it must call nothing observed."""
+    try:
+        return function(*args)
+    except Exception as error:
+        _note_trouble(function, error)
+        return None
+
+
+def _note_trouble(function: Function, error: Exception) -> None:
+    message = f"{function.__name__}: {type(error).__name__}: {error}"[:300]
+    if recorder.first_time(message):
+        recorder.emit("trouble", message=message)
 
 
 def argument(args: Any, kwargs: Any, position: int, *names: str) -> Any:

@@ -47,14 +47,14 @@ def _matters(fit: Fit, loop: Loop, evidence: Evidence) -> bool:
     others = [other for other in evidence.training.fits if _has_learnt(other) and other.workflow == fit.workflow]
     is_saved = any(model.fit == fit.id for file in evidence.training.checkpoints for model in file.models)
     is_scored = any(evaluation.values for evaluation in _results_of(fit, loop, evidence))
-    if fit.task == "transformer" or any(
-        other.loop and other.loop.initial_state == loop.initial_state for other in others
-    ):
+    if fit.task == "transformer":
         return False
     if loop.idle_optimizers and not others:
         return True
     if loop.idle_optimizers:
         return is_saved or is_scored
+    if any(other.loop and other.loop.initial_state == loop.initial_state for other in others):
+        return False  # A trial run, before the same weights are trained.
     if others:
         # One setting of a sweep, or an ablation, beside those that learn.
         return bool(loop.optimizers) and (is_saved or is_scored) and all(other.site != fit.site for other in others)
@@ -133,11 +133,10 @@ def _wrongly_evaluated(evidence: Evidence) -> Iterator[Hit]:
     training, scored = evidence.training, [each for each in evidence.metrics.evaluations if each.values and each.whole]
     states = {model.state: model for model in training.states}
     order = [receipt.name for receipt in evidence.workflows]
-    starts = {fit.loop.initial_state for fit in training.fits if fit.loop and fit.loop.started_from == "elsewhere"}
     for evaluation in scored:
-        if evaluation.fit or evaluation.state is None or evaluation.state in starts:
+        if evaluation.fit or not _is_given_as_a_result(evaluation, evidence) or _is_a_start(evaluation, evidence):
             continue
-        state = states.get(evaluation.state)
+        state = states.get(evaluation.state or "")
         fits = _fits_of_its_kind(evaluation.estimator, state.architecture if state else None, evidence)
         fits = [fit for fit in fits if order.index(fit.workflow) <= order.index(evaluation.workflow)]
         rivals = [e for e in scored if e.fit in {fit.id for fit in fits} and e.rows == evaluation.rows]
@@ -165,6 +164,22 @@ def _wrongly_evaluated(evidence: Evidence) -> Iterator[Hit]:
             # Where the trained model has results of its own, the docs may mean to offer both.
             severity=Severity.MAJOR if rivals and not (state and state.untrained) else None,
         )
+
+
+def _is_given_as_a_result(evaluation: Evaluation, evidence: Evidence) -> bool:
+    """A call that only checks a shape, or shows a prediction, is none."""
+    is_reported = any(evaluation.id in value.evaluations for value in evidence.metrics.reported)
+    return is_reported or any(call.evaluation == evaluation.id for call in evidence.metrics.calls)
+
+
+def _is_a_start(evaluation: Evaluation, evidence: Evidence) -> bool:
+    """A look at the weights that training sets out from. In another script, the same seed draws them by mistake."""
+    return any(
+        fit.loop.initial_state == evaluation.state
+        and (fit.workflow == evaluation.workflow or fit.loop.started_from == "elsewhere")
+        for fit in evidence.training.fits
+        if fit.loop
+    )
 
 
 def _holds(load: LoadedModel, evaluation: Evaluation) -> bool:

@@ -37,9 +37,12 @@ class Training:
 
     @cached_property
     def learnt(self) -> bool:
-        """Running statistics change without learning."""
+        """Keras keeps running statistics among its weights, and they change without learning."""
+        statistics = {
+            each.name for each in self.start.seen.tensors if not each.trains and self.begun.framework == "keras"
+        }
         return any(
-            tensor.trains and tensor.digest not in self.start.digests
+            (tensor.trains or tensor.name not in statistics) and tensor.digest not in self.start.digests
             for _, state, _ in self.history
             for tensor in state.seen.tensors
         )
@@ -53,7 +56,7 @@ class Training:
 
     @cached_property
     def task(self) -> str:
-        if self.last.is_inner:
+        if self.last.is_inner or (self.last.serves_others and not self.learnt):
             return "transformer"
         given = self.rows.labels if self.rows else None
         labels = outputs.plain_labels(given)

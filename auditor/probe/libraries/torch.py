@@ -12,7 +12,7 @@ from typing import Any
 from .. import recorder, scope
 from ..networks import calls, optimizers, settling, threads, updates
 from ..networks.tensors import tensors_in, torch
-from ..patching import Function, argument, safely, wrap
+from ..patching import Function, argument, briefly, safely, wrap
 
 _LOSSES = (
     "cross_entropy nll_loss binary_cross_entropy binary_cross_entropy_with_logits multi_margin_loss "
@@ -106,7 +106,7 @@ def _patch_loss(api: Any, name: str) -> None:
     @functools.wraps(original)
     def loss(input: Any, target: Any, *args: Any, **kwargs: Any) -> Any:
         if not is_compiling() and isinstance(target, api.Tensor) and not scope.current().hidden:
-            other = safely(calls.compare, name, input, target)
+            other = briefly(calls.compare, name, input, target)
             target = target if other is None else other
         return original(input, target, *args, **kwargs)
 
@@ -116,7 +116,7 @@ def _patch_loss(api: Any, name: str) -> None:
 
 def _backward(original: Function, args: Any, kwargs: Any) -> Any:
     if threads.local.thread.inputs is None and (roots := tensors_in(argument(args, kwargs, 0, "tensors"))):
-        safely(updates.backward, roots)
+        briefly(updates.backward, roots)
     return original(*args, **kwargs)
 
 
@@ -160,7 +160,7 @@ def _stepping(optimizer: Any, args: Any, kwargs: Any) -> None:
 
 def _stepped(optimizer: Any, args: Any, kwargs: Any) -> None:
     if not scope.current().hidden:
-        safely(_note_step, optimizer)
+        briefly(_note_step, optimizer)
 
 
 def _note_step(optimizer: Any) -> None:

@@ -10,7 +10,7 @@ from .. import recorder
 from ..fingerprints import numpy
 from ..networks import sources
 from ..networks.tensors import torch
-from ..patching import Function, argument, safely, wrap
+from ..patching import Function, argument, briefly, safely, wrap
 from ..tables import describe
 from .randomness import is_seeded
 from .torch_random import note_draw_from
@@ -39,7 +39,7 @@ def _next(original: Function, args: Any, kwargs: Any) -> Any:
         if args[0] in _rounds:
             _rounds[args[0]].ended = True
         raise
-    safely(_note_batch, args[0], data)
+    briefly(_note_batch, args[0], data)
     return data
 
 

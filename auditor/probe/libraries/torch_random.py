@@ -50,6 +50,13 @@ def _shuffle(original: Function, args: Any, kwargs: Any) -> Any:
     return original(*args, **kwargs)
 
 
+def _work(original: Function, args: Any, kwargs: Any) -> Any:
+    """A data loader seeds its workers from torch's generator. Those are not the repository's seeds."""
+    for generator in ("torch", "numpy", "random"):
+        recorder.first_time(("seed", generator, str(recorder.site())))
+    return original(*args, **kwargs)
+
+
 def _patch_seeds(module: Any) -> None:
     wrap(module, "manual_seed", _manual_seed, always=True)
     wrap(module, "seed", _seed_from_the_clock, always=True)
@@ -87,5 +94,6 @@ PATCHES = {
     "torch.random": _patch_seeds,
     "torch.nn.init": _patch_initialisers,
     "torch.utils.data.sampler": _patch_samplers,
+    "torch.utils.data._utils.worker": lambda module: wrap(module, "_worker_loop", _work, always=True),
     "torch": reseed_new_generators,
 }

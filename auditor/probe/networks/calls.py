@@ -7,11 +7,11 @@ import time
 from typing import Any
 
 from .. import challenge, recorder, scope
-from ..patching import safely
+from ..patching import briefly
 from . import passes, settling, sources, spoiling
 from .examples import WIDEST_OUTPUT, Call
 from .network import Network, network_of
-from .tensors import is_readable, tensors_in
+from .tensors import is_readable, tensors_in, torch
 from .threads import MOST_UNDECIDED, Thread, give_up, local
 
 _MOST_UNDECIDED_CELLS = 50_000_000
@@ -26,23 +26,24 @@ def run(module: Any, function: Any, args: Any, kwargs: Any, inputs: Any) -> Any:
     finally:
         thread.inputs = None
     if not scope.current().hidden:
-        safely(_note_call, thread, module, inputs, result)
+        briefly(_note_call, thread, module, inputs, result)
     return result
 
 
 def _note_call(thread: Thread, module: Any, inputs: Any, result: Any) -> None:
     network = network_of(module)
-    if not network.weights or not (outputs := tensors_in(result)) or not (given := tensors_in(inputs)):
-        return
-    if not all(map(is_readable, (outputs[0], given[0]))) or (call := _describe(network, given, outputs)) is None:
+    if not network.weights or (call := _describe(network, inputs, result)) is None:
         return
     if thread.loss:
         call.loss, call.target = thread.loss
-    call.nodes = [each.grad_fn._sequence_nr() for each in outputs if each.grad_fn is not None]
-    _join_chain(call, thread.latest, given[0])
+    if thread.latest is not None and thread.latest.network is not network:
+        _join_chain(call, thread.latest)
     thread.latest, call.in_training_mode = call, bool(inputs[1].get("training", module.training))
     if recorder.settings.get("perturb") and call.output is not None and not (call.nodes and call.in_training_mode):
         spoiling.spoil_output(call.output)
+    if call.output is not None:  # The program may write into it.
+        call.given_back = call.output
+        call.output = call.output.clone() if call.output.numel() <= WIDEST_OUTPUT * call.rows else None
     if not network.state and not network.has_trained and recorder.first_time("networks"):
         settling.finish_at_exit()
     if network.loop and network.loop.backward_passes == 1 and not network.loop.reached and not network.loop.optimizers:
@@ -54,23 +55,32 @@ def _note_call(thread: Thread, module: Any, inputs: Any, result: Any) -> None:
         return
     thread.undecided.append(call)
     waiting = len(thread.undecided)
-    if waiting > 1 and (waiting > MOST_UNDECIDED or waiting * given[0].numel() > _MOST_UNDECIDED_CELLS):
+    if waiting > 1 and (waiting > MOST_UNDECIDED or waiting * call.given.numel() > _MOST_UNDECIDED_CELLS):
         passes.add(thread.undecided.pop(0))
 
 
-def _describe(network: Network, given: list[Any], outputs: list[Any]) -> Call | None:
-    """Its features are the widest input, and its predictions the narrowest output."""
-    outputs = [each for each in outputs if each.dim()]
-    rows = outputs[0].shape[0] if outputs else given[0].shape[0] if given[0].dim() else 0
-    if not rows:
+def _describe(network: Network, inputs: Any, result: Any) -> Call | None:
+    args, kwargs = inputs
+    tensor = torch().Tensor
+    if len(args) == 1 and type(args[0]) is type(result) is tensor and not kwargs and 0 < result.dim() <= 2:
+        given, outputs, output, rows = args[0], [result], result, result.shape[0]
+        features = given if given.dim() and given.shape[0] == rows else None
+    elif (all_given := tensors_in(inputs)) and (outputs := tensors_in(result)):
+        given = all_given[0]
+        rows = next((each.shape[0] for each in (*outputs, given) if each.dim()), 0)
+        # Its features are the widest input, and its predictions the narrowest output.
+        features = _with_rows(all_given, rows, max)
+        output = _with_rows([each for each in outputs if each.numel() == rows or each.dim() <= 2], rows, min)
+    else:
         return None
-    features = _with_rows(given, rows, max)
-    output = _with_rows([each for each in outputs if each.numel() == rows or each.dim() <= 2], rows, min)
-    call = Call(network, features, None if output is None else output.detach(), rows)
-    call.batch = sources.batch_of(given[0] if features is None else features, rows)
+    if not rows or not is_readable(given):
+        return None
+    call = Call(network, given, features, None if output is None else output.detach(), rows)
+    call.nodes = [node._sequence_nr() for each in outputs if (node := each.grad_fn) is not None]
+    call.batch = sources.batch_of(given if features is None else features, rows)
     if features is None and call.batch:
         call.features = call.batch.tensors[0]
-    frame: Any = sys._getframe(5)
+    frame: Any = sys._getframe(4)
     while frame is not None and not (site := recorder.site_of(frame)):
         frame = frame.f_back
     if frame is not None:
@@ -84,15 +94,18 @@ def _with_rows(tensors: list[Any], rows: int, choose: Any) -> Any:
     return choose(fitting, key=lambda each: each.numel()) if len(fitting) > 1 else next(iter(fitting), None)
 
 
-def _join_chain(call: Call, before: Call | None, given: Any) -> None:
+def _join_chain(call: Call, before: Call) -> None:
     """In `head(body(x))`, the head's rows are those of `x`."""
-    network = call.network
-    if before is None or before.rows != call.rows or before.network is network:
+    network, given = call.network, call.given
+    if before.rows != call.rows:
         return
-    takes_output = before.output is not None and before.output.data_ptr() == given.data_ptr()
-    if takes_output or (given.grad_fn is not None and before.nodes) or network.follows is before.network:
+    if before.gave(given) or (given.grad_fn is not None and before.nodes) or network.follows is before.network:
         network.follows, before.is_inner = before.network, True
         call.features, call.batch = before.features, before.batch
+
+
+def _call_behind(output: Any, undecided: list[Call]) -> Call:
+    return next((call for call in reversed(undecided[-8:]) if call.gave(output)), undecided[-1])
 
 
 def compare(loss: str, output: Any, target: Any) -> Any:
@@ -103,13 +116,17 @@ def compare(loss: str, output: Any, target: Any) -> Any:
         features = _with_rows(tensors_in(thread.inputs), rows, max)
         thread.loss = thread.loss or (loss, None if features is None else target)
     elif call is not None:
+        if output.requires_grad and thread.undecided and thread.undecided != [call]:
+            call = _call_behind(output, thread.undecided)
         features = call.features if call.rows == rows else None
-        if call.loss is None:
-            # Where only some outputs count, the batch's labels are not what the network learns from.
+        # Beside a loss against a teacher's outputs, the one against class numbers has the labels.
+        if call.loss is None or (
+            call.target is not None and call.target.is_floating_point() > target.is_floating_point()
+        ):
             call.loss, call.target = loss, target
     else:
         return target
-    if features is None or not output.requires_grad or target.requires_grad or not challenge.permuting():
+    if not challenge.permuting() or features is None or not output.requires_grad or target.requires_grad:
         return target
     is_own_input = target.numel() == features.numel() > rows or target.numel() > WIDEST_OUTPUT * rows
     return target if is_own_input else spoiling.other_labels(target)

@@ -17,17 +17,22 @@ _BUFFERED_CELLS = 2_000_000
 class Call:
     """One call of a network."""
 
-    def __init__(self, network: Any, features: Any, output: Any, rows: int) -> None:
-        self.network, self.features, self.output, self.rows = network, features, output, rows
-        self.batch: Any = None
-        self.target: Any = None  # What a loss compared the output with.
-        self.loss: str | None = None
-        self.is_inner = False  # Its output went into another network.
-        self.nodes: list[int] = []  # Its outputs' places in the graph.
-        self.site: Any = None
-        self.place: Any = None  # Tells apart the callers of one function.
-        self.time = 0
-        self.in_training_mode = True
+    batch: Any = None
+    target: Any = None  # What a loss compared the output with.
+    loss: str | None = None
+    given_back: Any = None  # The tensor that `output` is a copy of.
+    nodes: list[int]  # Its outputs' places in the graph.
+    is_inner = False  # Its output went into another network.
+    in_training_mode = True
+    site: Any = None
+    place: Any = None  # Tells apart the callers of one function.
+    time = 0
+
+    def __init__(self, network: Any, given: Any, features: Any, output: Any, rows: int) -> None:
+        self.network, self.given, self.features, self.output, self.rows = network, given, features, output, rows
+
+    def gave(self, tensor: Any) -> bool:
+        return self.given_back is not None and bool(self.given_back.data_ptr() == tensor.data_ptr())
 
     def labels(self) -> Any:
         found = self.batch.labels(self.features) if self.target is None and self.batch else self.target

@@ -12,8 +12,10 @@ from .tensors import as_rows
 
 _MOST_ROWS = 2_000_000
 _MOST_ROWS_BY_CONTENT = 200_000
-_CHECKED_BYTES = 2**14  # Of a larger batch, a few rows show whether it has been seen.
-_CHECKED_ROWS = 8
+# Of a large batch, or when many batches have brought nothing new, a few rows show whether it has been seen.
+_CHECKED_BYTES = 2**16
+_THOROUGH_BATCHES = 20
+_CHECKED_ROWS = 4
 _MOST_OPTIMIZERS = 8
 
 
@@ -27,13 +29,14 @@ class Loop:
         self.settings: dict[str, Any] = {}  # What a trainer was asked for.
         self.loss: str | None = None
         self.is_inner = False
+        self.serves_others = False  # Its gradients train weights that are not its own.
         self.rows_vary = False  # Random transforms make every row new, so that some are not recorded.
         self._examples = Examples()
         self._contents: set[int] = set()
         self._drawn: dict[str, Any] = {}  # For each data set's array, the positions seen.
         self._round: Any = None
         self._saturated = False  # Every row of the current round has been seen.
-        self._loader_rows = 0
+        self._loader_rows = self._last_news = 0
         self._curve: list[tuple[int, float]] = []
         self._losses: list[float] = []
         recorder.emit("loop", id=self.id, estimator=estimator, framework=framework, start=start, site=recorder.site())
@@ -42,7 +45,7 @@ class Loop:
         self.batches += 1
         self.presented += call.rows
         self.batch_size = max(self.batch_size, call.rows)
-        self.loss, self.is_inner = self.loss or call.loss, call.is_inner
+        self.loss, self.is_inner = self.loss or call.loss, call.is_inner and call.loss is None
         batch = call.batch
         if batch:
             batch.trained = True
@@ -72,9 +75,11 @@ class Loop:
 
     def _add_by_content(self, call: Call) -> None:
         rows = as_rows(call.features)
-        step = 1 if rows.nbytes <= _CHECKED_BYTES else max(1, len(rows) // _CHECKED_ROWS)
+        is_thorough = self.batches - self._last_news < _THOROUGH_BATCHES and rows.nbytes <= _CHECKED_BYTES
+        step = 1 if is_thorough else len(rows) // _CHECKED_ROWS or 1
         if self._contents.issuperset(_keys(rows[self.batches % step :: step])):
             return
+        self._last_news = self.batches
         if not self._contents:
             sources.note_neighbours(rows.shape[1], call.time)
         keys = _keys(rows)
@@ -117,6 +122,7 @@ class Loop:
             loader_rows=self._loader_rows,
             loss=self.loss,
             is_inner=self.is_inner,
+            serves_others=self.serves_others,
             settings=self.settings,
             optimizers=[each.describe(steps) for each, steps in self.optimizers.items()],
             idle_optimizers=[each.describe(steps) for each, steps in self.idle_optimizers.items()],
@@ -126,5 +132,5 @@ class Loop:
 
 def _keys(rows: Any) -> list[int]:
     """Padding with zeros makes no other row."""
-    packed = numpy().ascontiguousarray(rows).view(f"S{rows.shape[1] * rows.itemsize}")
-    return list(map(hash, packed.ravel().tolist()))
+    data, size = rows.tobytes(), rows.shape[1] * rows.itemsize
+    return [hash(data[start : start + size].rstrip(b"\0")) for start in range(0, len(data), size)]

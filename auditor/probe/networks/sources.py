@@ -12,6 +12,7 @@ from typing import Any, Iterator
 
 from .. import recorder
 from ..fingerprints import numpy
+from ..patching import safely
 from ..tables import describe
 from .tensors import as_array, is_readable, tensors_in, torch
 
@@ -81,7 +82,11 @@ def note_neighbours(width: int, before: int | None = None) -> None:
                         found[id(member)] = table
         frame = frame.f_back
     largest = sorted(found.values(), key=len, reverse=True)[:_MOST_NEIGHBOURS]
-    tables = [table for table in map(describe, largest) if table and recorder.first_time(("held", table))]
+    tables = [
+        table
+        for table in (safely(describe, each) for each in largest)
+        if table and recorder.first_time(("held", table))
+    ]
     if tables:
         recorder.emit("held", tables=tables, **({"time": before - 1} if before else {}))
 
@@ -92,11 +97,9 @@ _tables: dict[int, tuple[Any, str | None]] = {}  # By data set.
 def table_of(dataset: Any) -> str | None:
     reference, table = _tables.get(id(dataset), (lambda: None, None))
     if reference() is not dataset and (array := array_of(dataset)) is not None:
-        table = describe(array)
-        _tables[id(dataset)] = weakref.ref(dataset), table
+        reference, table = _tables[id(dataset)] = weakref.ref(dataset), safely(describe, array)
         if recorder.first_time(("source", table)):
             note_neighbours(array.size // len(array))
-        return table
     return table if reference() is dataset else None
 
 

@@ -59,21 +59,27 @@ def _note_training(thread: Thread, calls: list[Call], loss: Any) -> None:
     thread.passed_over = bool(thread.undecided)
     if thread.stepped or len(thread.trained) > MOST_UNDECIDED:
         thread.trained, thread.stepped = [], False
+    loops = []
     for call in calls:
-        train(call.network).add(call)
-    for network in dict.fromkeys(call.network for call in calls):
-        train(network).add_loss(loss)
-        if network not in thread.trained:
-            thread.trained.append(network)
+        loop = train(call.network)
+        loop.add(call)
+        if loop not in loops:
+            loops.append(loop)
+            loop.add_loss(loss)
+        if call.network not in thread.trained:
+            thread.trained.append(call.network)
 
 
 def train(network: Network) -> Any:
     if network.passes:
         passes.interrupt(network)
+    if network.has_trained:
+        return network.loop
     before, loop = network.loop, network.train()
     if loop is not before:
         loop.optimizers = {each: 0 for each in optimizers.holding(network) if not each.steps}
         loop.settings = dict(asked)
+        loop.serves_others = not any(tensor.requires_grad for _, tensor in network.weights)
         if network.framework == "torch" and any("Dropout" in layer for layer in network.layers):
             note_draw("torch", "dropout")
     return loop
@@ -81,7 +87,8 @@ def train(network: Network) -> Any:
 
 def _reached(roots: list[Any], wanted: set[int]) -> set[int]:
     """Which of these nodes of the graph the roots depend on. A node only depends on older ones."""
-    oldest, found, seen = min(wanted), set(), set()
+    found: set[int] = set()
+    oldest, seen = min(wanted), set()
     pending = [root.grad_fn for root in roots]
     while pending and len(found) < len(wanted):
         node = pending.pop()
@@ -96,7 +103,8 @@ def _reached(roots: list[Any], wanted: set[int]) -> set[int]:
 def step(optimizer: optimizers.Optimizer) -> None:
     thread = local.thread
     optimizer.count_step()
-    before_step(optimizer)  # A closure makes its backward pass within the step.
+    if thread.doubtful:  # A closure makes its backward pass within the step.
+        before_step(optimizer)
     if not thread.trained and thread.undecided and not _has_gradients(optimizer):  # No backward pass came before.
         call = thread.undecided.pop()
         give_up(thread)
@@ -110,6 +118,8 @@ def step(optimizer: optimizers.Optimizer) -> None:
         # Its network took part in a way that was not seen as a call.
         parameters = set(map(id, optimizer.parameters()))
         own = [network for network in known() if network.holds_any(parameters)]
+        for network in trained if not own else ():
+            train(network).serves_others = True
         trained = []
     for network in own:
         loop = network.loop if network.has_trained else train(network)
