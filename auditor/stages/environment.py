@@ -26,7 +26,8 @@ def gather(audit: Audit) -> str | None:
     if request.vendor:
         for name, archive in {archive.name: archive for archive in built.archives}.items():
             audit.writer.copy(f"{paths.VENDORED_PACKAGES}/{name}", archive)
-    record_lookups(audit)
+    if audit.writer.bundle.has(paths.SOURCE_FACTS):  # A robustness run reads no source, so it has nothing to ask.
+        record_lookups(audit)
 
     report = built.report
     if built.runtime:
