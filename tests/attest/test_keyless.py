@@ -10,6 +10,7 @@ import sys
 import webbrowser
 from datetime import datetime
 
+import jsonschema
 import pytest
 
 import auditor
@@ -23,7 +24,7 @@ from tests.attest.forgery import in_json, signed_again
 from tests.attest.sigstore_instance import ISSUER, PERSON, WORKFLOW, token_for
 from tests.attest.stock import OFFLINE, cosign_verify, in_toto_verify
 from tests.lab import lab_audit
-from tests.projects import MLAUDIT, mlaudit
+from tests.projects import MLAUDIT, ROOT, mlaudit
 
 FILES = {"src/model.py": "SIZE = 3\n"}
 
@@ -73,6 +74,7 @@ def test_a_keyless_audit_verifies_by_identity_after_the_instance_is_gone(tmp_pat
     assert not own_config.exists()
     (logged,) = instance.log.envelopes
     said = json.loads(base64.b64decode(logged["payload"]))
+    jsonschema.validate(said["predicate"], json.loads((ROOT / "attestations/signer-v1.schema.json").read_text()))
     assert ([each["name"] for each in said["subject"]], said["predicate"]) == (
         [paths.LAYOUT],
         {"auditId": chain.audit_id},
