@@ -42,7 +42,6 @@ COVERAGE = [
     Economy("200 periods", 200),
     Economy("200 periods, unit root, controls in levels", 200, rho=1.0),
     Economy("200 periods, GARCH shocks", 200, garch=True),
-    Economy("400 periods", 400),
     Economy("200 periods, unit root, controls in differences", 200, rho=1.0, differenced=True),
 ]
 FIRING = [

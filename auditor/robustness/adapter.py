@@ -166,6 +166,8 @@ class Session:
 
 class Adapter(ABC):
     version = 1  # Raise it whenever `estimate` or `diagnose` would give other numbers for an old plan.
+    # True if `estimate` is known to be deterministic. `run` then validates without estimating each alternative twice.
+    repeatable = False
 
     @abstractmethod
     def design(self, spec: SpecReader) -> Design:

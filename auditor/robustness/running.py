@@ -87,7 +87,8 @@ def run_plan(
         steps.decision(Results(signed, baseline, report, rerun, differences, alternatives), request.trust)
 
         progress.start("validate")
-        validated = validate(writer.bundle, request.trust)
+        derived = {result.result_id for result in alternatives if adapter.repeatable}
+        validated = validate(writer.bundle, request.trust, just_derived=derived)
         progress.finish(None)
         return Published(validated, writer.publish())
 

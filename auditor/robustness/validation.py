@@ -1,7 +1,7 @@
 """Verifies a robustness bundle, and derives everything in it again from its plan and its evidence."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 
 from auditor.attest.chain import Trusted, verify_chain
@@ -33,8 +33,13 @@ class Validated:
     chain: SealedChain
 
 
-def validate(bundle: Bundle, trusted: Trusted, expected_plan: str | None = None) -> Validated:
-    """Raises EvidenceError with every file at fault. Nothing in the bundle is run."""
+def validate(
+    bundle: Bundle, trusted: Trusted, expected_plan: str | None = None, *, just_derived: Set[str] = frozenset()
+) -> Validated:
+    """Raises EvidenceError with every file at fault. Nothing in the bundle is run.
+
+    `just_derived` has the content ids of results that this very process has estimated.
+    """
     trust = Trust.of(trusted)
     chain = verify_chain(bundle, trust, kind=ROBUSTNESS)
     signed = bundle.record(paths.PLAN, SignedPlan)
@@ -42,7 +47,7 @@ def validate(bundle: Bundle, trusted: Trusted, expected_plan: str | None = None)
     if expected_plan not in (None, signed.plan_id):
         raise EvidenceError(f"the bundle ran plan {signed.plan_id[:12]}, not plan {str(expected_plan)[:12]}")
 
-    results = _Rederivation(bundle, chain, signed).results()
+    results = _Rederivation(bundle, chain, signed, just_derived).results()
     derived, recorded = decide(results, plan_came_first=_binds(chain)), bundle.record(paths.DECISION, Decision)
     problems = [
         f"{paths.DECISION}: `{name}` does not follow from the plan and the results"
@@ -74,7 +79,8 @@ def rerun_differences(adapter: Adapter, study: Study, first: _Run, second: _Run)
 
 
 class _Rederivation:
-    def __init__(self, bundle: Bundle, chain: SealedChain, signed: SignedPlan) -> None:
+    def __init__(self, bundle: Bundle, chain: SealedChain, signed: SignedPlan, just_derived: Set[str]) -> None:
+        self._just_derived = just_derived
         self._bundle, self._signed, self._plan = bundle, signed, signed.plan
         self._sealed = {path: digest for step in chain.steps for path, digest in step.products.items()}
         self._problems = list(self._plan_problems())
@@ -145,6 +151,8 @@ class _Rederivation:
             return f"it is {result.status}, and has estimates"
         if result.status == "timed_out" and self._plan.timeout is not None:
             return None  # How long it took cannot be derived again.
+        if result.result_id in self._just_derived:
+            return None
         again = attempt(self._adapter, self._study, job, evidence)
         if (again.status == "completed") != (result.status == "completed"):
             return f"it says {result.status}, and is {again.status}" + (f" ({again.problem})" if again.problem else "")

@@ -63,6 +63,8 @@ _THRESHOLDS = {"significance_flips": 0.0, "sign_changes": 0.0, "shift_in_std_err
 class LocalProjections(Adapter):
     """statsmodels is imported only to estimate, so that planning is quick."""
 
+    repeatable = True
+
     def design(self, spec: SpecReader) -> Design:
         own = spec.record(ProjectionSpec)
         estimand, path = own.estimand, spec.path(own.data)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -43,32 +44,50 @@ class Projection:
     estimator: Literal["joint", "partialled"]
     bandwidths: list[int]
 
-    def fit(self, horizon: int, without: slice = slice(0)) -> Fit:
+    def fit(self, horizon: int, without: slice | None = None) -> Fit:
         """`without` leaves out those periods' shocks."""
-        rows, with_lags = self.samples[horizon].copy(), self.with_lags.copy()
-        rows[without] = with_lags[without] = False
-        observations, unknowns = int(rows.sum()), self.controls.shape[1] + 1
+        rows, with_lags = self.samples[horizon], self.with_lags
+        if without:
+            rows, with_lags = rows.copy(), with_lags.copy()
+            rows[without] = with_lags[without] = False
+        regressors, response = self._regressors[rows], self.responses[horizon][rows]
+        observations, unknowns = regressors.shape
         if observations < unknowns + FEWEST_DEGREES_OF_FREEDOM:
             raise InvalidError(f"horizon {horizon} has {observations} observations for {unknowns} coefficients")
-        response, shock, others = self.responses[horizon, rows], self.shock[rows], self.controls[rows]
-        adds = _independent(np.column_stack([others, shock]))
-        if not adds[-1]:
-            raise InvalidError(f"at horizon {horizon} the shock does not vary, or the controls determine it")
-        others = others[:, adds[:-1]]
+        if without or not self._always_has_full_rank:
+            adds = _independent(regressors)
+            if not adds[-1]:
+                raise InvalidError(f"at horizon {horizon} the shock does not vary, or the controls determine it")
+            regressors = regressors[:, adds]
+        size = response @ response
         if self.estimator == "partialled":
-            shock = residuals_of(self.shock[with_lags], self.controls[with_lags])[rows[with_lags]]
-            response, others = residuals_of(response, others), others[:, :1]
-        unit = float(np.abs(shock).max())
-        regressors = np.column_stack([shock / unit, others])
-        model = OLS(response, regressors, hasconst=True)
+            shock = residuals_of(self._regressors[with_lags, -1], self.controls[with_lags])[rows[with_lags]]
+            response = residuals_of(response, regressors[:, :-1])
+            regressors = np.column_stack([regressors[:, 0], shock])
+        model = OLS(response, regressors, hasconst=False)  # Looking for the constant would only serve R².
         coefficients = model.fit().params
-        weights, errors = model.pinv_wexog[0] / unit, response - regressors @ coefficients
-        if np.linalg.norm(errors) <= _NEGLIGIBLE * np.linalg.norm(self.responses[horizon, rows]):
+        errors = response - regressors @ coefficients
+        if errors @ errors <= _NEGLIGIBLE**2 * size:
             raise InvalidError(f"at horizon {horizon} the regressors determine the outcome, so there is no error")
-        residuals, scores = np.zeros(len(rows)), np.zeros(len(rows))
-        residuals[rows], scores[rows] = errors, weights * errors
+        residuals, scores = np.zeros((2, len(rows)))
+        residuals[rows], scores[rows] = errors, model.pinv_wexog[-1] * errors / self._shock_unit
         std_error = math.sqrt(long_run_sum(scores, self.bandwidths[horizon]))
-        return Fit(float(coefficients[0]) / unit, std_error, rows, residuals, scores)
+        return Fit(float(coefficients[-1]) / self._shock_unit, std_error, rows, residuals, scores)
+
+    @cached_property
+    def _shock_unit(self) -> float:
+        return float(np.abs(self.shock[self.with_lags]).max(initial=0.0)) or 1.0
+
+    @cached_property
+    def _regressors(self) -> Array:
+        """The shock comes last, and is scaled to the size of the controls."""
+        return np.column_stack([self.controls, self.shock / self._shock_unit])
+
+    @cached_property
+    def _always_has_full_rank(self) -> bool:
+        """Columns that are independent on the periods that all horizons share are so at each horizon."""
+        shared = self._regressors[self.samples.all(axis=0)]
+        return len(shared) >= shared.shape[1] and bool(_independent(shared).all())
 
 
 def project(series: Series, estimand: Estimand, model: Model) -> Projection:
