@@ -1,5 +1,7 @@
 """The `mlaudit` command. One file a command: parse, call, print. Heavy imports stay inside the commands."""
 
+import atexit
+import gc
 import io
 import os
 import signal
@@ -50,6 +52,9 @@ def _mlaudit(
 
 
 def main() -> NoReturn:
+    # Imports make objects that all stay, and looking them over for garbage took an eighth of `attest verify`.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     for ending in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(ending) == signal.SIG_DFL:
             signal.signal(ending, signal.default_int_handler)  # So that they clean up as Ctrl-C does.
