@@ -12,6 +12,7 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
+from collections.abc import Container
 from pathlib import Path
 
 from common import MLAUDIT, report, run
@@ -20,10 +21,11 @@ from uv import find_uv_bin
 INSTALLED = Path(sysconfig.get_path("purelib"))
 COMPARED = ("click", "jinja2", "rich", "_pytest")
 LARGE = ("sklearn", "scipy", "pandas", "numpy")
+_PYLINT_RAN = range(0, 32, 2)  # Its status has a bit for each kind of message; 1 and 32 are failures.
 SIZES = (125_000, 250_000, 500_000, 1_000_000)
 
 
-def cpu_seconds(*command: object, fine: tuple[int, ...] = (0,)) -> float:
+def cpu_seconds(*command: object, fine: Container[int] = (0,)) -> float:
     process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
@@ -56,11 +58,11 @@ def against_pylint(scratch: Path) -> None:
     run(find_uv_bin(), "pip", "install", "-p", scratch / "pylint", "pylint")
     pylint = [scratch / "pylint/bin/pylint", "--disable=all", "--enable=duplicate-code", "--persistent=n"]
     print(run(pylint[0], "--version").partition("\n")[0])
-    cpu_seconds(*pylint, __file__)
-    for packages in (*((name,) for name in COMPARED), COMPARED):
-        folder = scratch / "+".join(packages)
-        lines = copy_code(packages, folder)
-        theirs = cpu_seconds(*pylint, *(folder / name for name in packages), fine=(0, 8))  # 8: it found duplicates.
+    cpu_seconds(*pylint, __file__, fine=_PYLINT_RAN)
+    for package in COMPARED:
+        folder = scratch / package
+        lines = copy_code((package,), folder)
+        theirs = cpu_seconds(*pylint, folder / package, fine=_PYLINT_RAN)
         ours = scan_seconds(folder, scratch)
         report(f"{folder.name}, {lines:,} lines: pylint takes {theirs:.1f} s", ours, theirs / 5)
 
