@@ -150,7 +150,7 @@ def test_robustness_alternatives_are_run_by_workers_and_validate(tapped, model, 
         "inputs": ["model/data"],
         "estimand": {"metric": "accuracy"},
         "parameters": {"neighbours": {"argument": "--neighbours"}},
-        "alternatives": [{"neighbours": 59}],
+        "alternatives": [{"neighbours": 60}],  # Every training row, so one answer for all.
     }
     (tmp_path / "spec.yaml").write_text(json.dumps(spec))
     planned = mlaudit("robust", "plan", tmp_path / "spec.yaml", "--out", tmp_path / "plan.json")
