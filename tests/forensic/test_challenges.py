@@ -1,8 +1,14 @@
 """A forensic audit breaks results that do not come from learning, and leaves honest ones standing."""
 
+import json
+import shutil
+
 import pytest
 
 import auditor
+from auditor.bundle import paths
+from auditor.bundle.reader import Bundle
+from auditor.policy.consistency import verified_evidence
 from auditor.records.base import Level
 from tests.lab import lab_audit, printed, script
 from tests.observe.samples import CANCER, NB
@@ -141,3 +147,31 @@ def test_a_spent_budget_names_the_runs_that_were_not_made_and_escalates(tmp_path
     assert {run["status"] for run in audited.json("reruns/challenge-summary.json")["runs"]} == {"not-run"}
     assert "the budget was spent" in audited.check("challenge-runs")["reason"]
     assert audited.gate == "ESCALATE"
+
+
+def test_an_earlier_audit_of_the_same_inputs_must_have_the_same_results(tmp_path):
+    # The strength of the model is set outside the repository, where a lab script can look.
+    setting = tmp_path / "setting"
+    model = f"model = GaussianNB(var_smoothing=float(open({str(setting)!r}).read())).fit(X_train, y_train)"
+    files = {"run.py": script(CANCER, model, SCORE)}
+    setting.write_text("1e-9")
+    earlier = lab_audit(tmp_path / "earlier", files)
+    setting.write_text("0.5")
+
+    audited = forensic(tmp_path, files, against=[earlier.bundle], budget=1e-9)
+
+    assert "of the same code, packages and data" in audited.finding("rebuild-mismatch")["message"]
+
+
+def test_a_summary_that_hides_a_run_or_alters_a_value_contradicts_the_evidence(honest_result, tmp_path):
+    bundle = Bundle(shutil.copytree(honest_result.bundle, tmp_path / "bundle"))
+    summary = honest_result.json(paths.CHALLENGES)
+    summary["runs"] = [run for run in summary["runs"] if run["name"] != "challenge-other-seed-2"]
+    next(each for each in summary["outcomes"] if each["kind"] == "permuted-at-fit")["values"][0] = 0.123
+    (bundle.root / paths.CHALLENGES).write_text(json.dumps(summary))
+
+    with pytest.raises(auditor.EvidenceError) as raised:
+        verified_evidence(bundle, auditor.verify(honest_result.bundle).chain)
+
+    problems = "\n".join(raised.value.problems)
+    assert "leaves out challenge-other-seed-2" in problems and "its permuted-at-fit runs" in problems

@@ -1,0 +1,84 @@
+"""The forensic level in a real sandbox: the gold standard, the budget, earlier audits and an interrupt."""
+
+import os
+import signal
+import subprocess
+import time
+import uuid
+
+import pytest
+
+import auditor
+from tests.e2e.test_containment import processes_marked
+from tests.projects import EXAMPLES, MLAUDIT, REQUIREMENTS, audit_with_cli, commit_copy, mlaudit
+from tests.sandbox.backends import missing, set_up, workspace
+
+pytestmark = pytest.mark.slow
+
+# It sleeps once the probe perturbs its predictions, which only a challenge does.
+STALLS_WHEN_CHALLENGED = """
+    import time
+    from sklearn.datasets import load_iris
+    from sklearn.naive_bayes import GaussianNB
+    from sklearn.model_selection import train_test_split
+
+    X_train, X_test, y_train, y_test = train_test_split(*load_iris(return_X_y=True), random_state=0)
+    accuracy = GaussianNB().fit(X_train, y_train).score(X_test, y_test)
+    print(f"Test accuracy: {accuracy:.3f}")
+    if accuracy < 0.9:
+        open("/tmp/stalled", "w").close()
+        time.sleep(600)
+    """
+
+
+def stalling(repository, mark=""):
+    readme = f"# Iris\n\n```sh\npython train.py {mark}\n```\n"
+    return repository({"train.py": STALLS_WHEN_CHALLENGED, "README.md": readme, "requirements.txt": REQUIREMENTS})
+
+
+def test_the_pytorch_example_reaches_the_gold_standard_on_docker():
+    backend = set_up("docker")
+    if not os.environ.get("PIP_FIND_LINKS"):
+        missing("PIP_FIND_LINKS, naming a folder with the CPU build of torch")
+    with workspace(backend) as folder:
+        repo = commit_copy(EXAMPLES / "pytorch", folder / "repo")
+        arguments = ["--level", "forensic", "--sandbox", "docker", "--seeds", "5", "--policy", "production"]
+
+        audited = audit_with_cli(repo, folder / "bundle", *arguments, env=backend.env)
+
+        verdict = audited.json("verdict.json")
+        assert (verdict["gate"], verdict["band"], verdict["gold_standard_unmet"]) == ("PASS", "Forensic-ready", [])
+        assert audited.verdicts == ["VERIFIED"] and audited.check("rebuild-mismatch")["status"] == "passed"
+        outcomes = audited.json("reruns/challenge-summary.json")["outcomes"]
+        assert {"perturbed", "permuted-at-fit", "other-seed"} <= {each["kind"] for each in outcomes if each["held"]}
+        assert auditor.verify(audited.bundle, policy="production").gate == "PASS"
+
+
+def test_a_run_that_the_budget_cuts_short_is_kept_and_an_earlier_audit_is_compared(repository, audit, honest):
+    audited = audit(stalling(repository), "--level", "forensic", "--budget", "5", "--against", honest.bundle)
+
+    summary = audited.json("reruns/challenge-summary.json")
+    assert [run["status"] for run in summary["runs"][:2]] == ["cut-short", "not-run"]
+    assert '"stopped_by":"timeout"' in audited.text("reruns/challenge-perturbed-1/commands.jsonl").replace(" ", "")
+    assert (audited.process.returncode, audited.serious) == (3, set())
+    (earlier,) = summary["earlier"]
+    assert not earlier["same_inputs"] and "train.py" in {change["subject"] for change in earlier["changes"]}
+    assert mlaudit("attest", "verify", audited.bundle).returncode == 3
+
+
+def test_an_interrupt_ends_the_challenge_runs_and_the_audit_then_resumes(repository, audit, tmp_path):
+    mark = uuid.uuid4().hex
+    repo, scratch = stalling(repository, mark), tmp_path / "scratch"
+    scratch.mkdir()
+    command = [*MLAUDIT, "run", repo, "--level", "forensic", "--sandbox", "bubblewrap", "--out", tmp_path / "bundle"]
+    running = subprocess.Popen(command, env=os.environ | {"TMPDIR": str(scratch)}, stderr=subprocess.DEVNULL)
+    # os.walk, unlike glob, passes over the folders that the audit removes meanwhile.
+    while running.poll() is None and not any("stalled" in names for _, _, names in os.walk(scratch)):
+        time.sleep(0.2)
+
+    running.send_signal(signal.SIGTERM)
+
+    assert (running.wait(timeout=120), processes_marked(mark)) == (130, [])
+    resumed = audit(repo, "--level", "forensic", "--budget", "0.001")
+    assert resumed.process.stderr.count("kept from the interrupted audit") == 6
+    assert auditor.verify(resumed.bundle).gate == "ESCALATE"
