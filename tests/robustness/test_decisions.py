@@ -143,6 +143,7 @@ def test_the_ledger_has_a_status_for_every_threat_and_takes_the_specs_own(study)
     assert {audit.threats[name] for name in ("revisions", "lag_length", "unobserved_confounding")} == {"unexamined"}
 
 
+@pytest.mark.slow
 def test_the_command_prints_json_and_exits_by_the_release(study):
     audit = study(thresholds=TIGHT).audit()
     done = mlaudit("robust", "validate", audit.bundle, "--json")

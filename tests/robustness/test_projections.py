@@ -106,6 +106,7 @@ def test_the_bootstrap_refits_the_unshuffled_sample_to_the_same_numbers(estimato
     assert errors[:, 0] == pytest.approx([fit.std_error for fit in fits])
 
 
+@pytest.mark.slow
 def test_the_bands_hold_the_whole_true_path_about_as_often_as_they_say_and_pointwise_intervals_do_not():
     covered = []
     for seed in range(100):

@@ -84,6 +84,7 @@ def test_arguments_keys_and_seeds_are_varied_and_the_metric_comes_from_predictio
     assert robust("validate", signed_again(audit.bundle, tmp_path / "again")).code == 4
 
 
+@pytest.mark.slow
 def test_an_unseeded_workflow_fails_its_exact_rerun(trees, in_the_lab):
     audit = trees({"train.py": TRAIN.replace(", random_state=3", "")}, alternatives=[{"depth": 7}]).audit()
     assert audit.row[2:4] == ("not_assessed", "stop_ship")
@@ -127,6 +128,7 @@ def test_the_estimand_must_pick_one_set_of_predictions(trees, in_the_lab):
         ({"intervals": "simultaneous"}, "has no simultaneous bands"),
     ],
 )
+@pytest.mark.slow
 def test_what_a_workflow_spec_may_not_do_is_refused(trees, spec, cause):
     assert cause in trees(**spec).refusal()
 

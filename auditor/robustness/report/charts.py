@@ -79,7 +79,8 @@ def specification_curve(baseline: Path, others: Sequence[Path], position: int, k
             marks.append(element("rect", class_=colour, opacity="0.3", **box))
         radius = 4.5 if path is baseline else min(4.5, max(step / 2, 1.3))
         marks.append(element("circle", tip, cx=x(index), cy=y(point.estimate), r=radius, class_=colour))
-    bottom = y.start + 8
+    marks.append(element("path", d=f"M{x.start} {y.start + 10}H{x.end}", class_="axis"))
+    bottom = y.start + 16
     for name, columns in _choice_rows(paths):
         bottom += _ROW if columns else 6
         if columns:
