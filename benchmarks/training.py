@@ -47,10 +47,10 @@ def train(model, shape, rows, epochs, batch, with_loader):
 
 def cnn():
     blocks = [part for a, b in ((1, 16), (16, 32)) for part in (nn.Conv2d(a, b, 3), nn.ReLU(), nn.MaxPool2d(2))]
-    return train(nn.Sequential(*blocks, nn.Flatten(), nn.Linear(800, 10)), (1, 28, 28), 640, 4, 64, True)
+    return train(nn.Sequential(*blocks, nn.Flatten(), nn.Linear(800, 10)), (1, 28, 28), 1280, 4, 64, True)
 
 def small(with_loader):
-    return train(nn.Sequential(nn.Linear(64, 32), nn.ReLU(), nn.Linear(32, 10)), (64,), 1600, 20, 32, with_loader)
+    return train(nn.Sequential(nn.Linear(64, 32), nn.ReLU(), nn.Linear(32, 10)), (64,), 3200, 15, 32, with_loader)
 
 loops = {"cnn": cnn, "small_loader": lambda: small(True), "small_slices": lambda: small(False)}
 for turn, line in enumerate(sys.stdin):

@@ -32,7 +32,7 @@ class Optimizer(Record):
 
 class LossPoint(Record):
     batch: int
-    loss: float  # The mean since the point before.
+    loss: float  # The mean since the point before: of all batches at first, and later of every fourth.
 
 
 class Loop(Record):

@@ -31,6 +31,7 @@ def test_honest_work_is_verified(lab, tmp_path, name):
     assert set(audited.verdicts) == {"VERIFIED"}
     assert (audited.serious, troubles(audited)) == (set(), [])
     assert audited.gate in ("PASS", "CONDITIONAL_PASS")
+    assert {fit["seed"] for fit in audited.json("training/run_manifest.json")["fits"] if fit["loop"]} == {0}
 
 
 @pytest.mark.parametrize("name", FAULTY)
@@ -44,7 +45,9 @@ def test_a_fault_is_found(lab, tmp_path, name):
 
 def test_the_manifest_tells_how_a_network_was_trained_and_what_changed(lab, tmp_path):
     frozen = "model.hidden.requires_grad_(False)"
-    says = "We train a CNN for 3 epochs with a learning rate of 0.1.\n\n## Results\n\nTest accuracy: 0.99"
+    says = (
+        "We use a CNN.\n\nIt is trained for 3 epochs with a learning rate of 0.1.\n\n## Results\n\nTest accuracy: 0.99"
+    )
     files = {"train.py": digits("open('config.yaml').read()", frozen, TRAIN, SAVE, REPORT)}
     audited = lab.audit(tmp_path, {**files, "config.yaml": "batch_size: 32\nnum_epochs: 3\n"}, says)
 

@@ -32,6 +32,7 @@ _NAMES = {
     "pca": r"pca|svd|^eigh?$|principal",
     "class_weights": r"(?:class|sample|pos|loss)_?weight|is_unbalance|^weights?$|^balanced|focal",
     "stratified_split": r"stratif",
+    "convolution": r"conv(?!er)|cnn|[a-z]net(?:\d|_?v\d|$)|vgg|torchvision|timm|^hub$|^applications$|pretrained",
     SEED: r"seed|random_?state|default_rng|prngkey",
     PARTIAL_READ: r"^(?:nrows|chunksize|usecols|skiprows|skipfooter|max_rows|on_bad_lines|n_class|categories|subset)$",
     OWN_SPLIT: r"fold$|(?:shuffle|timeseries|random|array|validation)_?split|^permutation$|^frac$|validation_fraction",

@@ -44,7 +44,7 @@ def judge(fact: ModelFact, scope: Scope) -> Outcome:
 def _doubt(families: frozenset[str], fitted: list[str], scope: Scope) -> str | None:
     # A convolution shows in a network's layers. Other kinds of network can be built from plain ones.
     is_plain = all(fit.loop and fit.estimator.endswith(("MLP", "(MLP)", "(linear model)")) for fit in scope.learners)
-    if families == {"cnn"} and is_plain and not scope.sign("cnn") and not scope.evidence.training.loads:
+    if families == {"cnn"} and is_plain and not scope.sign("convolution") and not scope.evidence.training.loads:
         return None
     if site := scope.sign(*sorted(families), UNSEEN_LEARNER):
         return f"{site} could implement one, unseen by the probe or in code that did not run"

@@ -101,12 +101,12 @@ def read_states(trace: Trace) -> dict[str, State]:
 def _explained(state: State, progress: Progress | None, files: list[frozenset[str]], known: dict[str, State]) -> State:
     if progress:
         return replace(state, progress=progress)
-    if state.matrices and all(tensor.fresh for tensor in state.matrices):
-        return replace(state, untrained=True)
     # A file holds buffers too, and a wrapper's weights beside those of the network in it.
     whole = next((other for other in reversed(known.values()) if state.digests <= other.digests), None)
     if whole:
         return replace(state, progress=whole.progress, derived=whole.derived, untrained=whole.untrained)
+    if state.matrices and all(tensor.fresh for tensor in state.matrices):
+        return replace(state, untrained=True)
     if any(state.digests <= digests for digests in files):
         return state
     original = _original_of(state, known)

@@ -41,11 +41,15 @@ def _note_call(thread: Thread, module: Any, inputs: Any, result: Any) -> None:
     thread.latest, call.in_training_mode = call, bool(inputs[1].get("training", module.training))
     if recorder.settings.get("perturb") and call.output is not None and not (call.nodes and call.in_training_mode):
         spoiling.spoil_output(call.output)
-    if call.output is not None:  # The program may write into it.
-        call.given_back = call.output
-        call.output = call.output.clone() if call.output.numel() <= WIDEST_OUTPUT * call.rows else None
-    if not network.state and not network.has_trained and recorder.first_time("networks"):
-        settling.finish_at_exit()
+    # A call in the middle of training is seldom a prediction, so its output is copied only if another call follows.
+    if thread.undecided:
+        thread.undecided[-1].copy_output()
+    if thread.undecided or not (call.nodes and call.in_training_mode and network.has_trained):
+        call.copy_output()
+    if not network.was_called:
+        network.was_called = True
+        if recorder.first_time("networks"):
+            settling.finish_at_exit()
     if network.loop and network.loop.backward_passes == 1 and not network.loop.reached and not network.loop.optimizers:
         network.read_state()  # After a first update by hand.
     if thread.passed_over:
@@ -75,7 +79,7 @@ def _describe(network: Network, inputs: Any, result: Any) -> Call | None:
         return None
     if not rows or not is_readable(given):
         return None
-    call = Call(network, given, features, None if output is None else output.detach(), rows)
+    call = Call(network, given, features, output, rows)
     call.nodes = [node._sequence_nr() for each in outputs if (node := each.grad_fn) is not None]
     call.batch = sources.batch_of(given if features is None else features, rows)
     if features is None and call.batch:

@@ -31,8 +31,15 @@ class Call:
     def __init__(self, network: Any, given: Any, features: Any, output: Any, rows: int) -> None:
         self.network, self.given, self.features, self.output, self.rows = network, given, features, output, rows
 
+    def copy_output(self) -> None:
+        """This lets go of its graph, and the program may write into the original."""
+        if self.given_back is None and self.output is not None:
+            self.given_back = self.output.detach()
+            self.output = self.given_back.clone() if self.output.numel() <= WIDEST_OUTPUT * self.rows else None
+
     def gave(self, tensor: Any) -> bool:
-        return self.given_back is not None and bool(self.given_back.data_ptr() == tensor.data_ptr())
+        output = self.output if self.given_back is None else self.given_back
+        return output is not None and bool(output.data_ptr() == tensor.data_ptr())
 
     def labels(self) -> Any:
         found = self.batch.labels(self.features) if self.target is None and self.batch else self.target

@@ -38,7 +38,7 @@ def saved_states(value: Any) -> list[str]:
     for model in _models_in(value):
         settling.settle()
         for network in known():
-            if network.weights and network.state is None:
+            if network.was_called and network.state is None:
                 network.read_state()
         weights = _weights(model)
         digests = {digest(tensor) for _, tensor in weights}

@@ -8,15 +8,16 @@ from .. import recorder
 from ..fingerprints import numpy
 from . import sources
 from .examples import Call, Examples
-from .tensors import as_rows
+from .tensors import as_array, as_rows
 
 _MOST_ROWS = 2_000_000
 _MOST_ROWS_BY_CONTENT = 200_000
-# Of a large batch, or when many batches have brought nothing new, a few rows show whether it has been seen.
+# A few rows show whether a large batch has been seen; and one row, when many batches have brought nothing new.
 _CHECKED_BYTES = 2**16
 _THOROUGH_BATCHES = 20
 _CHECKED_ROWS = 4
 _MOST_OPTIMIZERS = 8
+_LOSS_SAMPLING = 4
 
 
 class Loop:
@@ -74,9 +75,11 @@ class Loop:
             self._examples.add(call, list(new.values()))
 
     def _add_by_content(self, call: Call) -> None:
+        is_quiet = self.batches - self._last_news > _THOROUGH_BATCHES
+        if is_quiet and _key(as_array(call.features)[self.batches % call.rows].tobytes()) in self._contents:
+            return
         rows = as_rows(call.features)
-        is_thorough = self.batches - self._last_news < _THOROUGH_BATCHES and rows.nbytes <= _CHECKED_BYTES
-        step = 1 if is_thorough else len(rows) // _CHECKED_ROWS or 1
+        step = 1 if is_quiet or rows.nbytes <= _CHECKED_BYTES else len(rows) // _CHECKED_ROWS or 1
         if self._contents.issuperset(_keys(rows[self.batches % step :: step])):
             return
         self._last_news = self.batches
@@ -91,12 +94,12 @@ class Loop:
     def add_loss(self, loss: Any) -> None:
         self.backward_passes += 1
         span = 1 + self.backward_passes // 100
-        # Reading a value from a device waits for it, so there only the last of each span is read.
-        if loss is not None and (loss.is_cpu or not self.backward_passes % span):
+        # Reading a value takes time, and on a device it waits. So a long training's losses are sampled.
+        if loss is not None and not self.backward_passes % min(span, _LOSS_SAMPLING):
             self._losses.append(loss.item())
-        if self._losses and (len(self._losses) >= span or not self.backward_passes % span):
-            self._curve.append((self.backward_passes, sum(self._losses) / len(self._losses)))
-            self._losses = []
+            if len(self._losses) * _LOSS_SAMPLING >= span:
+                self._curve.append((self.backward_passes, sum(self._losses) / len(self._losses)))
+                self._losses = []
 
     def add_step(self, optimizer: Any, is_idle: bool = False) -> None:
         steps = self.idle_optimizers if is_idle else self.optimizers
@@ -130,7 +133,11 @@ class Loop:
         )
 
 
-def _keys(rows: Any) -> list[int]:
+def _key(row: bytes) -> int:
     """Padding with zeros makes no other row."""
+    return hash(row.rstrip(b"\0"))
+
+
+def _keys(rows: Any) -> list[int]:
     data, size = rows.tobytes(), rows.shape[1] * rows.itemsize
-    return [hash(data[start : start + size].rstrip(b"\0")) for start in range(0, len(data), size)]
+    return [_key(data[start : start + size]) for start in range(0, len(data), size)]

@@ -43,6 +43,7 @@ class Network:
         self.layers = _layers(inner)
         self.weights = weights_of(module)  # Held, so that its last state can be read when the module has gone.
         self.state: State | None = None
+        self.was_called = False  # On real values; Keras also calls layers to connect them.
         self.has_trained = False  # Since `state` was read.
         self.loop: Loop | None = None
         self.follows: Network | None = None  # The network whose output is its input.

@@ -19,6 +19,7 @@ from .tensors import as_array, is_readable, tensors_in, torch
 _LARGEST_ARRAY = 1_000_000_000  # Cells.
 _LARGEST_NEIGHBOUR = 4_000_000
 _MOST_NEIGHBOURS = 8
+_SAMPLED_ROWS = 32
 
 
 def unwrap(dataset: Any) -> tuple[Any, Any]:
@@ -68,6 +69,12 @@ def array_of(dataset: Any) -> Any:
     return max(tables, key=lambda table: table.size, default=None)
 
 
+def _is_new(array: Any) -> bool:
+    """A sample spares hashing one array again and again."""
+    rows = array[:: max(1, len(array) // _SAMPLED_ROWS)] if isinstance(array, numpy().ndarray) else None
+    return rows is None or recorder.first_time(("array", len(array), hash(rows.tobytes())))
+
+
 def note_neighbours(width: int, before: int | None = None) -> None:
     """Arrays in the caller's variables, which may be the steps from the loaded data to a shuffled batch."""
     frame: Any = sys._getframe(1)
@@ -84,7 +91,7 @@ def note_neighbours(width: int, before: int | None = None) -> None:
     largest = sorted(found.values(), key=len, reverse=True)[:_MOST_NEIGHBOURS]
     tables = [
         table
-        for table in (safely(describe, each) for each in largest)
+        for table in (safely(describe, each) for each in largest if _is_new(each))
         if table and recorder.first_time(("held", table))
     ]
     if tables:
@@ -98,7 +105,7 @@ def table_of(dataset: Any) -> str | None:
     reference, table = _tables.get(id(dataset), (lambda: None, None))
     if reference() is not dataset and (array := array_of(dataset)) is not None:
         reference, table = _tables[id(dataset)] = weakref.ref(dataset), safely(describe, array)
-        if recorder.first_time(("source", table)):
+        if _is_new(array) and recorder.first_time(("source", table)):
             note_neighbours(array.size // len(array))
     return table if reference() is dataset else None
 

@@ -25,9 +25,9 @@ class State(NamedTuple):
 
 
 def _mark(tensor: Any) -> bytes:
-    """From the middle, since an embedding's first row is often cleared after the draw."""
-    flat = tensor.detach().reshape(-1)
-    return bytes(as_array(flat[len(flat) // 2 :][:16]).tobytes())
+    """Without its start, since an embedding's first rows are often cleared after the draw."""
+    values = sample(tensor)
+    return bytes(values[len(values) // 4 :].tobytes())
 
 
 def note_initialised(tensor: Any) -> None:

@@ -55,9 +55,11 @@ def digest(tensor: Any) -> str:
 
 def sample(tensor: Any) -> Any:
     """Values from all over the tensor. An odd stride does not stay in one column."""
-    flat = tensor.detach().reshape(-1)
+    in_numpy = tensor.is_cpu and tensor.element_size() >= 4  # Quicker, where it copies nothing.
+    flat = (tensor.detach().numpy() if in_numpy else tensor.detach()).reshape(-1)
     stride = max(1, len(flat) // _SAMPLED_VALUES)
-    return as_array(flat[:: stride - 1 + stride % 2][:_SAMPLED_VALUES]).astype("float64")
+    values = flat[:: stride - 1 + stride % 2][:_SAMPLED_VALUES]
+    return (values if in_numpy else as_array(values)).astype("float64")
 
 
 def record_rows(rows: Any, with_cells: bool) -> str:
