@@ -1,4 +1,7 @@
-"""mlaudit's Python API: `audit()` and `verify()`, and the errors that they raise. All else is private."""
+"""mlaudit's Python API: `audit()` and `verify()`, and the errors that they raise.
+
+All else is private, but for `auditor.robustness.adapter`.
+"""
 
 from collections.abc import Sequence
 from os import PathLike

@@ -156,7 +156,8 @@ class _Verification:
             name, (subject, issuer) = self._trust.names.get(binding.identity), binding.identity
             return Signer(name=name, owner_key_id=owner, identity=subject, issuer=issuer, logged=binding.logged)
         names = self._trust.names
-        return Signer(name=names.get(owner or "") or names.get(self._key.keyid), owner_key_id=owner)
+        name = names.get(owner or "") or names.get(self._key.keyid)
+        return Signer(name=name, owner_key_id=owner, layout_key_id=layout.key_id if layout else None)
 
     def _file_problems(self) -> Iterator[str]:
         sealed: dict[str, str] = {}

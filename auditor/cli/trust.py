@@ -69,6 +69,8 @@ def revoke(
     """Refuse all that a key has signed, whenever it says that it did."""
     from auditor.attest.store import change_store
 
+    if store and not store.exists():  # A slip in the path must not look like a revocation.
+        raise AuditError(f"there is no trust store {store}")
     change_store(store, lambda known: known.with_revoked(known.meant_by(signer), reason))
     print(f"{signer} is revoked.")
 

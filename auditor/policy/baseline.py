@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import get_args
@@ -10,6 +10,7 @@ from typing import get_args
 from auditor.errors import AuditError
 from auditor.policy.model import Policy
 from auditor.policy.requirements import Facts, objections
+from auditor.policy.score import doubts_beyond_checks
 from auditor.records.judgement import AuditResult, BaselineComparison, FailOn, GateByNew, Judgement
 from auditor.records.verdict import Finding, Gate, Objection, Severity, strictest
 from auditor.wording import count, listing
@@ -44,7 +45,19 @@ class Baseline:
     facts: Facts
 
     def compared(self, now: Judgement, policy: Policy, facts: Facts) -> BaselineComparison:
-        return compare(self.result, now, objections(policy.require, facts, since=self.facts))
+        unmet = [*objections(policy.require, facts, since=self.facts), *newly_unmet(policy, self.result, now)]
+        return compare(self.result, now, unmet)
+
+
+def newly_unmet(policy: Policy, then: Judgement, now: Judgement) -> Iterator[Objection]:
+    """What the policy holds against an audit without any finding or check that says so."""
+    known, doubts = (doubts_beyond_checks(policy, side.checks, side.claims) for side in (then, now))
+    yield from (Objection(Gate.ESCALATE, doubt) for doubt in doubts if doubt not in known)
+    if not now.checks.level.reaches(policy.require.level):
+        yield Objection(Gate.FAIL, f"The policy requires a {policy.require.level} audit.")
+    lost = sorted({*now.verdict.gold_standard_unmet} - {*then.verdict.gold_standard_unmet})
+    if policy.require.gold_standard and lost:
+        yield Objection(Gate.FAIL, f"The gold standard newly lacks {listing(lost)}.")
 
 
 def compare(baseline: AuditResult, now: Judgement, unmet: Sequence[Objection] = ()) -> BaselineComparison:

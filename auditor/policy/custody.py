@@ -50,15 +50,20 @@ def _age(require: Requirements, chain: Chain, now: datetime) -> Iterator[str]:
         )
 
 
+def _kin(chain: Chain) -> set[str | Identity]:
+    """Two functionaries of one owner are one party, also to a verifier who trusts them and not the owner."""
+    return {*party(chain), chain.signer.layout_key_id or chain.key_id}
+
+
 def _rebuilds(require: Requirements, chain: Chain, rebuilds: Sequence[Rebuild]) -> Iterator[str]:
-    heard, independent, discounted = party(chain), 0, []
+    heard, independent, discounted = _kin(chain), 0, []
     for rebuild in rebuilds:
-        if not heard.isdisjoint(party(rebuild.chain)):
+        if not heard.isdisjoint(_kin(rebuild.chain)):
             discounted.append(f"{rebuild.bundle} is signed by a party that is already counted")
         elif not rebuild.isolated:
             discounted.append(f"{rebuild.bundle} ran without a sandbox")
         elif rebuild.matches:
-            heard |= party(rebuild.chain)
+            heard |= _kin(rebuild.chain)
             independent += 1
     if independent < require.independent_rebuilds:
         why = "; ".join(discounted) or "name each with --rebuild BUNDLE"

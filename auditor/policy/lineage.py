@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from auditor.bundle import paths
 from auditor.bundle.reader import Bundle
+from auditor.files import sha256_bytes
 from auditor.records.claims import ClaimVerdict, ClaimVerdicts
 from auditor.records.evidence import Evidence
 from auditor.records.lineage import COMMIT, Artifact, Edge, Lineage, Node, metrics_id
@@ -144,6 +145,8 @@ def with_claims(graph: Lineage, claims: Sequence[ClaimVerdict]) -> Lineage:
 
 def identify(evidence: Evidence, sha256: str) -> Artifact:
     """Whether the file with this digest is the audited model, and if not, what it is."""
+    if sha256 == sha256_bytes(b""):  # A failed download must not pass for some empty log.
+        return Artifact(role="unknown", audited=False, description="is empty")
     graph = evidence.lineage or Lineage()
     outputs = evidence.outputs.outputs if evidence.outputs else []
     replaced = {output.path for output in outputs if output.sha256 != sha256}
@@ -153,13 +156,14 @@ def identify(evidence: Evidence, sha256: str) -> Artifact:
     for node in graph.of("input-model"):
         if node.digest == sha256 and node.path not in replaced:
             return _input_model(node, graph)
-    for output in outputs:
+    given = [entry.path for entry in (*evidence.inventory, *evidence.repo.inputs) if entry.sha256 == sha256]
+    # A backup of the old model is an output too.
+    for output in outputs if replaced.isdisjoint(given) else ():
         if output.sha256 == sha256:
             description = f"is {output.path}, which `{output.workflow}` wrote; no model was seen to be saved in it"
             return Artifact(role="output", audited=True, path=output.path, description=description)
     read = {path for receipt in evidence.workflows for path in receipt.files_read} - replaced
-    given = [entry.path for entry in (*evidence.inventory, *evidence.repo.inputs) if entry.sha256 == sha256]
-    for path in sorted(given, key=lambda path: path not in read):
+    for path in sorted(given, key=lambda path: (path not in replaced, path not in read)):
         if path in read:
             return Artifact(role="input", audited=True, path=path, description=f"is {path}, which the run only read")
         fate = "the run replaced with another file" if path in replaced else "the run neither produced nor read"

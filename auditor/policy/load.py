@@ -41,6 +41,8 @@ def _load(name: str, folder: Path, descendants: Sequence[Path]) -> tuple[Policy,
     shown = name if builtin else str(path)
     data = _read(path, shown)
     document = _document(data, shown)
+    for where in _blank_keys(document, document.data, ()):
+        raise InputError(shown, document.line(*where), f"{where[-1]} has no value; give one, or remove the key")
     if isinstance(document.data, dict) and "extends" in document.data:
         policy = _extended(document, path, descendants)
         data = _spelt_out(policy)
@@ -70,6 +72,14 @@ def _document(data: bytes, file_name: str) -> YamlDocument:
     if document.data in (None, {}):
         raise InputError(file_name, None, "the policy is empty")
     return document
+
+
+def _blank_keys(document: YamlDocument, value: Any, where: KeyPath) -> Iterator[KeyPath]:
+    """`signers:` with its entries commented out must not allow everyone. A written `null` lifts a requirement."""
+    if value is None and where[:1] in (("require",), ("waivers",)) and where[1:] and not document.written(*where):
+        yield where
+    for key, item in value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ():
+        yield from _blank_keys(document, item, (*where, key))
 
 
 def _standing_alone(document: YamlDocument) -> Policy:

@@ -164,6 +164,11 @@ def _critical_findings(findings: Sequence[Finding]) -> list[str]:
 
 def _escalations(policy: Policy, checks: Checks, claims: Sequence[ClaimVerdict]) -> list[str]:
     reasons = [check.reason or _sentence(_describe_unearned(check)) for check in checks.checks if check.escalates]
+    return reasons + doubts_beyond_checks(policy, checks, claims)
+
+
+def doubts_beyond_checks(policy: Policy, checks: Checks, claims: Sequence[ClaimVerdict]) -> list[str]:
+    reasons = []
     results = {claim.verdict for claim in claims if claim.claim_type == "metrics"} - {Verdict.NOT_APPLICABLE}
     looks_at_results = checks.level.reaches(Level.STANDARD) and checks.focus in (None, "metrics")
     if looks_at_results and results and not results & {Verdict.VERIFIED, Verdict.REFUTED}:

@@ -51,6 +51,7 @@ class Signer(Record):
 
     name: str | None = None  # In the trust store.
     owner_key_id: str | None = None  # The key that signed the layout, where another signed the links.
+    layout_key_id: str | None = None  # As the layout says, trusted or not. It only ever discounts a rebuild.
     identity: str | None = None  # With Sigstore: the certificate's subject,
     issuer: str | None = None  # who vouched for it,
     logged: str | None = None  # and when the log took the entry.

@@ -55,7 +55,8 @@ def _yielded(rule: Rule, results: dict[str, Result]) -> Result:
     names = " or ".join(cause.name for cause in causes)
     if rule.severity == Severity.CRITICAL and Severity.CRITICAL not in severities:
         return Result("skipped", f"{results[rule.name].hits[0].message}; see {names}", escalates=True)
-    return Result("not_applicable", f"reported under {names}")
+    # A policy may soften or waive the cause, and the command still cannot run.
+    return Result("not_applicable", f"reported under {names}", escalates=rule.name == "workflow-failed")
 
 
 def _has_same_cause(hit: Hit, others: Sequence[Hit]) -> bool:

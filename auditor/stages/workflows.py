@@ -17,7 +17,6 @@ def run_workflows(
     audit: Audit,
     folder: str,
     *,
-    perturb: bool = False,
     probe: Mapping[str, object] | None = None,
     deadline: float | None = None,
     runner: Runner | None = None,
@@ -39,7 +38,7 @@ def run_workflows(
             workflow.command,
             workflow.cwd,
             network=network,
-            probe={"perturb": perturb, **(probe or {})},
+            probe=probe or {},
             seconds=None if deadline is None else max(deadline - time.monotonic(), _A_MOMENT),
             env=env or {},
         )

@@ -30,6 +30,7 @@ if [ -n "$INPUT_BASELINE" ]; then
 fi
 while IFS= read -r argument; do
     [ -z "$argument" ] || run+=("$argument")
+    case $argument in --trust-config=* | --trust-store=*) trust+=("$argument") ;; esac
 done <<<"${INPUT_ARGUMENTS//$'\r'/}"
 
 # What the repository prints must not be taken for a workflow command.
@@ -39,8 +40,10 @@ trap 'rm -rf "$work/config"; echo "::$token::"' EXIT
 
 if [ -n "$INPUT_SIGNING_KEY" ]; then
     # As mlaudit's own key, it both signs and is trusted.
+    store=${MLAUDIT_CONFIG_DIR:-${XDG_CONFIG_HOME:-$HOME/.config}/mlaudit}/trust.yaml
     export MLAUDIT_CONFIG_DIR=$work/config
     (umask 077 && mkdir "$MLAUDIT_CONFIG_DIR" && echo "$INPUT_SIGNING_KEY" >"$MLAUDIT_CONFIG_DIR/signing-key.pem")
+    [ ! -f "$store" ] || cp "$store" "$MLAUDIT_CONFIG_DIR/" # A runner's revocations still hold.
 fi
 unset INPUT_SIGNING_KEY
 

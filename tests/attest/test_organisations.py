@@ -184,3 +184,8 @@ def test_a_damaged_store_stops_verification_and_is_never_passed_over(own_config,
     own_store().write_text(text)
     with pytest.raises(InputError, match=cause):
         load_trust([signer.pub])
+
+
+def test_a_revocation_is_not_lost_to_a_mistyped_store(tmp_path, signer):
+    with pytest.raises(AuditError, match="there is no trust store"):
+        trust("revoke", signer.pub, "--reason", "it leaked", "--trust-store", tmp_path / "typo.yaml")

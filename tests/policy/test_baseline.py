@@ -1,6 +1,6 @@
 import pytest
 
-from auditor.policy.baseline import compare, gated_by_new
+from auditor.policy.baseline import compare, gated_by_new, newly_unmet
 from auditor.policy.score import judge
 from auditor.records.attestation import Chain
 from auditor.records.base import Level
@@ -109,3 +109,13 @@ def test_a_run_that_could_not_look_does_not_pass_for_finding_nothing_new():
     assert exit_status(audit([OLD]), cut_short) == 3
     assert exit_status(cut_short, cut_short) == 0
     assert exit_status(focused, focused) == 3
+
+
+def test_too_low_a_level_or_a_newly_wide_tolerance_is_new_without_any_finding():
+    strict = DEFAULT.model_copy(update={"require": DEFAULT.require.model_copy(update={"level": Level.FORENSIC})})
+    before = audit()
+    wide = before.model_copy(update={"checks": before.checks.model_copy(update={"tolerance": 0.5})})
+
+    assert exit_status(before, before, list(newly_unmet(strict, before, before))) == 1
+    assert exit_status(before, wide, list(newly_unmet(DEFAULT, before, wide))) == 3
+    assert list(newly_unmet(DEFAULT, wide, wide)) == []

@@ -162,3 +162,11 @@ def test_a_claim_that_rests_on_a_model_of_unknown_origin_escalates(tmp_path):
 
     assert (audited.gate, audited.serious) == ("ESCALATE", set())
     assert "C001 rests on a model of unknown origin" in audited.check("model-origin")["reason"]
+
+
+@pytest.mark.parametrize("content", [OLD_MODEL, b""])
+def test_a_backup_of_the_replaced_model_and_an_empty_file_are_not_audited_for_being_outputs(evidence, content):
+    copy = evidence.outputs.outputs[0].model_copy(update={"path": "copy.bak", "sha256": digest(content)})
+    outputs = evidence.outputs.model_copy(update={"outputs": [*evidence.outputs.outputs, copy]})
+
+    assert not identify(evidence.model_copy(update={"outputs": outputs}), digest(content)).audited

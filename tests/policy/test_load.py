@@ -151,3 +151,13 @@ def test_a_mistake_is_reported_with_its_line(right, wrong, line_of, cause):
     line = text[: text.index(line_of)].count("\n") + 1
     with pytest.raises(InputError, match=rf"^mine\.yaml:{line}: .*{cause}"):
         parse_policy(text.encode(), "mine.yaml")
+
+
+def test_a_requirement_left_blank_is_an_error_and_a_written_null_lifts_it(tmp_path):
+    file = tmp_path / "policy.yaml"
+    file.write_text("extends: default\nrequire:\n  max_age_days: null\n")
+    assert load_policy(str(file))[0].require.max_age_days is None
+
+    file.write_text("extends: default\nrequire:\n  signers:\n  # - release\n")
+    with pytest.raises(AuditError, match=r":3: signers has no value"):
+        load_policy(str(file))

@@ -187,3 +187,9 @@ def rebuild(by, matches=True, isolated=True):
 )
 def test_a_rebuild_counts_when_another_party_got_the_same_in_a_sandbox(rebuilds, needed, gate):
     assert custody_gate({"independent_rebuilds": needed}, chain(name="ci", owner_key_id="o"), rebuilds) == gate
+
+
+def test_two_functionaries_are_one_party_even_when_their_owner_is_not_trusted():
+    second = rebuild(chain("b", layout_key_id="o"))
+
+    assert custody_gate({"independent_rebuilds": 1}, chain(layout_key_id="o"), [second]) == "FAIL"

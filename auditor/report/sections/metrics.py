@@ -136,7 +136,13 @@ def _challenges(challenges: Challenges) -> list[Block]:
     outcomes = sorted(challenges.outcomes, key=lambda outcome: (not outcome.applies, outcome.held is not False))
     unfinished = [run for run in challenges.runs if run.status != "completed"]
     runs: list[list[Inline]] = [
-        [run.name, Badge(run.status, "warn" if run in unfinished else "good"), round(run.seconds, 1), prose(run.reason)]
+        [
+            run.name,
+            Badge(run.status, "warn" if run in unfinished else "good"),
+            round(run.seconds, 1),
+            run.worker and str(run.worker),
+            prose(run.reason),
+        ]
         for run in challenges.runs
     ]
     return [
@@ -146,7 +152,7 @@ def _challenges(challenges: Challenges) -> list[Block]:
         Table(["Challenge", "Result", "Original", "Under challenge", "Chance", "Outcome"], [*map(_outcome, outcomes)]),
         Fold(
             f"Challenge runs: {len(runs) - len(unfinished)} of {len(runs)} completed",
-            [Table(["Run", "State", "Seconds", "Why"], runs)],
+            [Table(["Run", "State", "Seconds", "Worker", "Why"], runs)],
             open=bool(unfinished),
         ),
     ]
