@@ -33,6 +33,9 @@ def why_unfit(evaluation: Evaluation, evidence: Evidence) -> str | None:
         return "this run did not train the model"
     if fit and fit.task not in _SUPERVISED:
         return "the model is not trained on labels"
+    given = {model.state for load in evidence.training.loads if load.origin != "run" for model in load.models}
+    if fit and any(each.estimator == fit.estimator and each.initial_state in given for each in fits.values()):
+        return "a pretrained model may know the task already"
     while fit and fit.loop and fit.loop.continues:
         fit = fits.get(fit.loop.continues)
     if fit and fit.loop and (fit.loop.started_from == "elsewhere" or _loads_other_models(evidence)):

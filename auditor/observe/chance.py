@@ -44,8 +44,13 @@ def label_columns(seen: Observation, evaluation: Evaluation) -> list[LabelColumn
     for load, rows in seen.tracker.distinct_loads:
         found = positions(rows.ids, fitted.ids)
         known = (found >= 0) & fitted.sure
-        if known.sum() >= _FEWEST_ROWS and (columns := list(_holding(seen, load, found[known], labels.vector[known]))):
-            return columns
+        if known.sum() >= _FEWEST_ROWS:
+            # The labels may have a file of their own, with as many rows.
+            sizes = ((each, seen.trace.table(each.tables[0])) for each in seen.trace.of(events.Load))
+            alike = [each for each, table in sizes if table and table.rows == len(rows)]
+            held = [c for each in [load, *alike] for c in _holding(seen, each, found[known], labels.vector[known])]
+            if held:
+                return list({str(column): column for column in held}.values())
     return []
 
 

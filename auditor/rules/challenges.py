@@ -61,7 +61,7 @@ def _is_explained(outcome: Outcome, evidence: Evidence) -> bool:
     rivals = [o for o in _outcomes(evidence, "permuted-at-fit") if o.held and o.metric == outcome.metric]
     learns_nothing = set(outcome.values) == {outcome.original}
     named_so = _A_YARDSTICK.search(_evaluation(outcome, evidence).estimator)
-    return learns_nothing and bool(named_so or any(rival.original >= outcome.original for rival in rivals))
+    return any(rival.original >= outcome.original for rival in rivals) or bool(learns_nothing and named_so)
 
 
 def _broken(outcome: Outcome, evidence: Evidence) -> Hit:
@@ -78,7 +78,10 @@ def _broken(outcome: Outcome, evidence: Evidence) -> Hit:
             f"{title}: {outcome.original:.3g} as it is, {min(outcome.values):.3g} to {max(outcome.values):.3g} in "
             f"{len(outcome.values)} permuted runs, {outcome.chance:.3g} by chance"
         ]
-    return Hit(message, site, notes, [paths.CHALLENGES], evaluations=[evaluation.id])
+    # A forecast that adds what it learnt to the last value keeps that value's lead, honestly.
+    forecasts = outcome.kind == "permuted-at-fit" and evidence.leakage and evidence.leakage.words.forecast
+    severity = Severity.MAJOR if forecasts and outcome.metric == "r2" else None
+    return Hit(message, site, notes, [paths.CHALLENGES], evaluations=[evaluation.id], severity=severity)
 
 
 def check_seeds(evidence: Evidence) -> Result:
@@ -126,7 +129,8 @@ RULES = [
         explanation="With the labels permuted, at the fit or in the loaded data, a held-out result kept more than "
         "half of its lead over chance in each of ten runs. An honest result does that in at most about one audit "
         "of a thousand. Or a reported number stayed as it was when the predictions behind it were shuffled. "
-        "Pretrained and unsupervised models, and rules of thumb shown beside a model, need not fall.",
+        "Pretrained and unsupervised models, and rules of thumb shown beside a model, need not fall. For a "
+        "forecast, which may build on the last value, a failure at the fit is major.",
         fix="find what gives the answer away besides the training labels, and compute the number from the predictions",
     ),
     Rule(

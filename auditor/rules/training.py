@@ -139,6 +139,7 @@ def _wrongly_evaluated(evidence: Evidence) -> Iterator[Hit]:
         state = states.get(evaluation.state or "")
         fits = _fits_of_its_kind(evaluation.estimator, state.architecture if state else None, evidence)
         fits = [fit for fit in fits if order.index(fit.workflow) <= order.index(evaluation.workflow)]
+        fits = [fit for fit in fits if not _is_an_afterthought(fit, evaluation, evidence)]
         rivals = [e for e in scored if e.fit in {fit.id for fit in fits} and e.rows == evaluation.rows]
         if not fits or any(order.index(rival.workflow) >= order.index(evaluation.workflow) for rival in rivals):
             continue  # Nothing was trained in its place, or it is shown beside what was.
@@ -152,6 +153,8 @@ def _wrongly_evaluated(evidence: Evidence) -> Iterator[Hit]:
             what, site = f"an untrained {evaluation.estimator}", load.site if load else evaluation.site
         elif load and load.origin == "repository":
             what, site = f"the committed {load.path}", load.site
+        elif not (state or load) and _has_no_origin(evaluation, evidence):
+            what, site = f"a {evaluation.estimator} of unknown origin", evaluation.site
         else:
             continue
         written = [file.path for file in training.checkpoints if any(m.fit == fits[-1].id for m in file.models)]
@@ -166,10 +169,27 @@ def _wrongly_evaluated(evidence: Evidence) -> Iterator[Hit]:
         )
 
 
+def _has_no_origin(evaluation: Evaluation, evidence: Evidence) -> bool:
+    """It came by a way that the probe does not see, and is not the model of its class that the run saved."""
+    saved = [model for file in evidence.training.checkpoints for model in file.models]
+    is_ours = any(model.state == evaluation.state or model.estimator != evaluation.estimator for model in saved)
+    return bool(saved) and not is_ours and all(fit.workflow != evaluation.workflow for fit in evidence.training.fits)
+
+
 def _is_given_as_a_result(evaluation: Evaluation, evidence: Evidence) -> bool:
     """A call that only checks a shape, or shows a prediction, is none."""
     is_reported = any(evaluation.id in value.evaluations for value in evidence.metrics.reported)
     return is_reported or any(call.evaluation == evaluation.id for call in evidence.metrics.calls)
+
+
+def _is_an_afterthought(fit: Fit, evaluation: Evaluation, evidence: Evidence) -> bool:
+    """A diagnostic fit further down the same file, which is neither saved nor scored."""
+    used = {model.fit for file in evidence.training.checkpoints for model in file.models}
+    used |= {each.fit for each in evidence.metrics.evaluations}
+    fitted, scored = fit.site, evaluation.site
+    if fit.id in used or fitted is None or scored is None or fitted.file != scored.file:
+        return False
+    return (fitted.cell or 0, fitted.line or 0) > (scored.cell or 0, scored.line or 0)
 
 
 def _is_a_start(evaluation: Evaluation, evidence: Evidence) -> bool:

@@ -47,8 +47,11 @@ class _Challenges:
         """The cheapest and gravest come first, so that a budget is spent where it tells most."""
         focus, outcomes = self._audit.request.focus, []
         if focus in (None, "metrics"):
-            outcomes += self._perturbed()
-            outcomes += self._permuted()
+            perturbed, permuted = self._perturbed(), self._permuted()
+            # A number that is computed past `predict` cannot be perturbed, but follows a model that learnt nothing.
+            runs = self._challenger.of("permuted-at-fit")
+            live = {(o.evaluation, o.metric): o for run in runs for o in run.outcomes if o.held}
+            outcomes += [live.get((o.evaluation, o.metric), o) if o.held is False else o for o in perturbed] + permuted
         if focus is None:
             self._challenger.make([comparisons.cold_rebuild(self._audit)])
         if focus in (None, "training"):
@@ -68,12 +71,12 @@ class _Challenges:
         if not any(target.evaluation.id in value.evaluations for value in report.reported for target in self._targets):
             return []
 
-        def conclude(run: Run) -> dict[str, object]:
-            responses = with_responses(report, run.observation.results.metrics, [])
-            return {"outcomes": [o for each in self._targets for o in judge_responses(each, responses, self._evidence)]}
-
-        self._challenger.make([Challenge("perturbed", probe={"perturb": True}, conclude=conclude)])
+        self._challenger.make([Challenge("perturbed", probe={"perturb": True}, conclude=self._responses)])
         return self._challenger.of("perturbed")[0].outcomes
+
+    def _responses(self, run: Run) -> dict[str, object]:
+        responses = with_responses(self._evidence.metrics, run.observation.results.metrics, [])
+        return {"outcomes": [o for each in self._targets for o in judge_responses(each, responses, self._evidence)]}
 
     def _permuted(self) -> list[Outcome]:
         unfit = {t.evaluation.id: permutation.why_unfit(t.evaluation, self._evidence) for t in self._targets}
@@ -106,7 +109,12 @@ class _Challenges:
         challenger, made, due = self._challenger, 0, permutation.FEWEST_RUNS
         while True:
             numbers = range(made + 1, due + 1)
-            challenger.make([Challenge(kind, n, {"permute": {**setting, "run": n}}, reached) for n in numbers])
+            challenger.make(
+                [
+                    Challenge(kind, n, {"permute": {**setting, "run": n}}, reached, conclude=self._responses)
+                    for n in numbers
+                ]
+            )
             outcomes = [permutation.judge_permutations(kind, each, challenger.of(kind)) for each in evaluations]
             settled = not any(map(permutation.needs_more_permutations, outcomes))
             if settled or due == permutation.MOST_RUNS or challenger.of(kind)[-1].status == "not-run":

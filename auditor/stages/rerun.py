@@ -45,7 +45,7 @@ def gather(audit: Audit) -> str | None:
     outputs = outputs_of(audit, first)
     seeds_again = {(seed.generator, str(seed.site)): seed.value for seed in randomness_of(seen.trace).seeds}
     changing = [s for s in randomness.seeds if seeds_again.get((s.generator, str(s.site)), s.value) != s.value]
-    varies = bool(changing or randomness.unseeded) and any(each.kind == "predictions" for each in differences)
+    varies = any(each.kind == "predictions" for each in differences)
     delta = RerunDelta(
         tolerance=tolerance,
         compared=compared,

@@ -12,6 +12,8 @@ from auditor.bundle import paths
 from tests.attest.audits import command
 from tests.attest.forgery import in_json, in_statements, signed_again
 from tests.attest.stock import cosign_verify, in_toto_verify
+
+pytestmark = pytest.mark.slow
 from tests.projects import ROOT, git
 
 
@@ -138,7 +140,6 @@ def test_verify_says_what_an_artifact_was_to_the_run(honest):
     )
 
 
-@pytest.mark.slow
 def test_stock_tools_verify_the_links_and_the_verdict(honest, tmp_path):
     public = keys.own_key_files()[1]
     (tmp_path / "verdict.dsse").write_text(honest.text(paths.STATEMENTS).splitlines()[0])

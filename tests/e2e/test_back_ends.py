@@ -8,6 +8,8 @@ import pytest
 
 import auditor
 from tests.projects import EXAMPLES, MLAUDIT, Audited, audit_with_cli, commit_copy, mlaudit, write_files
+
+pytestmark = pytest.mark.slow
 from tests.sandbox.backends import set_up, workspace
 
 
@@ -15,7 +17,6 @@ def predictions_digest(audited):
     return [e["predictions_sha256"] for e in audited.json("metrics/metrics_report.json")["evaluations"]]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", ["docker", "podman", "nix", "bubblewrap-unprivileged", "unshare-unprivileged"])
 def test_every_sandbox_gives_the_same_predictions_and_verdict(name, honest):
     backend = set_up(name)
@@ -61,7 +62,6 @@ def rebuild_offline(bundle, signer, home, *arguments):
     return Audited(None, home / "rebuilt", mlaudit("rebuild", *arguments, env=env, command=offline))
 
 
-@pytest.mark.slow
 def test_a_vendored_bundle_rebuilds_with_no_network_and_matches(vendored, tmp_path):
     rebuilt = rebuild_offline(vendored.bundle, vendored.bundle.with_name("signer.pub"), tmp_path)
 
@@ -72,7 +72,6 @@ def test_a_vendored_bundle_rebuilds_with_no_network_and_matches(vendored, tmp_pa
     assert auditor.verify(rebuilt.bundle, keys=list(tmp_path.glob(".config/mlaudit/*.pub"))).gate == "PASS"
 
 
-@pytest.mark.slow
 def test_a_rebuild_from_data_with_one_byte_changed_names_the_file_and_the_numbers(vendored, tmp_path):
     repo = shutil.copytree(vendored.repo, tmp_path / "repo")
     data = repo / "data/pumps.csv"

@@ -15,6 +15,8 @@ import auditor
 from auditor.attest.keys import load_signing_key, own_key_files
 from tests.projects import MLAUDIT
 
+pytestmark = pytest.mark.slow
+
 SECRET = "s3cret-" + "of-the-operator"
 
 

@@ -10,8 +10,9 @@ import pytest
 
 import auditor
 from tests.e2e.test_containment import processes_marked
+from tests.frameworks.environment import cpu_wheels
 from tests.projects import EXAMPLES, MLAUDIT, REQUIREMENTS, audit_with_cli, commit_copy, mlaudit
-from tests.sandbox.backends import missing, set_up, workspace
+from tests.sandbox.backends import set_up, workspace
 
 pytestmark = pytest.mark.slow
 
@@ -38,8 +39,7 @@ def stalling(repository, mark=""):
 
 def test_the_pytorch_example_reaches_the_gold_standard_on_docker():
     backend = set_up("docker")
-    if not os.environ.get("PIP_FIND_LINKS"):
-        missing("PIP_FIND_LINKS, naming a folder with the CPU build of torch")
+    cpu_wheels()
     with workspace(backend) as folder:
         repo = commit_copy(EXAMPLES / "pytorch", folder / "repo")
         arguments = ["--level", "forensic", "--sandbox", "docker", "--seeds", "5", "--policy", "production"]

@@ -1,6 +1,10 @@
 import json
 
+import pytest
+
 from tests.projects import REQUIREMENTS
+
+pytestmark = pytest.mark.slow
 
 SETUP = """from sklearn.datasets import load_wine
 from sklearn.model_selection import train_test_split

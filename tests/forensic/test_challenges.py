@@ -1,8 +1,10 @@
 """A forensic audit breaks results that do not come from learning, and leaves honest ones standing."""
 
+import io
 import json
 import shutil
 
+import pandas as pd
 import pytest
 
 import auditor
@@ -11,7 +13,7 @@ from auditor.bundle.reader import Bundle
 from auditor.policy.consistency import verified_evidence
 from auditor.records.base import Level
 from tests.lab import lab_audit, printed, script
-from tests.observe.samples import CANCER, NB
+from tests.observe.samples import CANCER, DIABETES, NB
 
 SCORE = "print(f'Test accuracy: {model.score(X_test, y_test):.4f}')"
 TABLE = """
@@ -175,3 +177,25 @@ def test_a_summary_that_hides_a_run_or_alters_a_value_contradicts_the_evidence(h
 
     problems = "\n".join(raised.value.problems)
     assert "leaves out challenge-other-seed-2" in problems and "its permuted-at-fit runs" in problems
+
+
+def test_labels_with_a_file_of_their_own_are_permuted_there(tmp_path):
+    frame = pd.read_csv(io.StringIO(table()["table.csv"]))
+    files = {"y.csv": frame.pop("outcome").to_csv(index=False), "X.csv": frame.to_csv(index=False)}
+    read = "X, y = pd.read_csv('X.csv'), pd.read_csv('y.csv').outcome"
+
+    audited = forensic(tmp_path, files | {"run.py": script(read, SPLIT, NB, SCORE)}, focus="metrics")
+
+    assert [outcome["held"] for outcome in outcomes(audited, "permuted-at-source")] == [True]
+
+
+def test_a_number_that_is_computed_past_predict_is_honest_when_it_follows_the_model(tmp_path):
+    by_hand = """
+        model = Ridge(0.1).fit(X_train, y_train)
+        model.predict(X_test)
+        print(f'Test MAE: {abs(X_test @ model.coef_ + model.intercept_ - y_test).mean():.4f}')
+        """
+
+    audited = forensic(tmp_path, {"run.py": script(DIABETES, by_hand)}, focus="metrics")
+
+    assert audited.check("challenge-failed")["status"] == "passed"

@@ -8,15 +8,20 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from uv import find_uv_bin
 
 from tests.projects import ROOT
 
 REQUIREMENTS = Path(__file__).with_name("requirements.txt")
 CACHE = ROOT / ".pytest_cache/d/frameworks"
-# The pins leave out CUDA's packages, so torch must be the CPU build.
-TORCH_CPU_WHEELS = "https://download.pytorch.org/whl/cpu/torch/"
 VARIABLES = {"KERAS_BACKEND": "torch", "HF_HUB_OFFLINE": "1", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+
+
+def cpu_wheels() -> list[str]:
+    """The pins leave out CUDA's packages, so torch must be the CPU build, which the usual index lacks."""
+    places = os.environ.get("PIP_FIND_LINKS", "").split()
+    return places or pytest.skip("PIP_FIND_LINKS must name a place with the CPU build of torch")
 
 
 def frameworks_python() -> Path:
@@ -43,6 +48,6 @@ def _build(venv: Path) -> None:
     uv = [find_uv_bin(), "--quiet", "--no-python-downloads"]
     subprocess.run([*uv, "venv", "--python", sys.executable, venv], check=True)
     pins = REQUIREMENTS.read_text().replace("\ntorch==2.13.0\n", "\ntorch==2.13.0+cpu\n")
-    wheels = [f"--find-links={place}" for place in (os.environ.get("PIP_FIND_LINKS") or TORCH_CPU_WHEELS).split()]
+    wheels = [f"--find-links={place}" for place in cpu_wheels()]
     install = [*uv, "pip", "install", "--python", venv, "--no-deps", *wheels, "--requirements", "-"]
     subprocess.run(install, input=pins, text=True, check=True)

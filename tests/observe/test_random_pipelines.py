@@ -3,11 +3,14 @@
 import tempfile
 from pathlib import Path
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.lab import lab_audit, script
 from tests.observe.samples import loans_csv
+
+pytestmark = pytest.mark.slow
 
 CONTAINERS = [
     "X, y = data[['income', 'debt', 'years']], data['outcome']",

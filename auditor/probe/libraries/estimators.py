@@ -38,10 +38,12 @@ def _fit(method: str, original: Function, args: Any, kwargs: Any) -> Any:
     # Before the call, which may overwrite its input.
     features = safely(describe, _features(args, kwargs))
     labels = safely(describe, argument(args, kwargs, 2, "y") if len(args) > 1 or "X" in kwargs else None, True)
+    goes_on = method == "partial_fit" or getattr(models.core(estimator), "warm_start", False)
+    start = safely(models.state, estimator) if goes_on and safely(models.fitted_estimators, estimator) else None
     group = recorder.new_id() if is_search(estimator) else None
     inside = here._replace(hidden=True, group=group)
     result = watching_draws(type(estimator).__name__, scope.run_in, inside, original, *_challenged(args, kwargs))
-    safely(_record_fit, estimator, method, features, labels, group, kwargs, result)
+    safely(_record_fit, estimator, method, features, labels, group, kwargs, result, start)
     if group:
         safely(record_search, group, estimator)
     return result
@@ -91,9 +93,11 @@ def _record_fold_fit(estimator: Any, fold: Any) -> None:
     recorder.emit("fit", fold=fold["id"], site=recorder.site(), **describe_estimator(estimator))
 
 
-def _record_fit(estimator: Any, method: str, features: Any, labels: Any, group: Any, kwargs: Any, result: Any) -> None:
+def _record_fit(
+    estimator: Any, method: str, features: Any, labels: Any, group: Any, kwargs: Any, result: Any, start: Any
+) -> None:
     attributes = vars(estimator)
-    extra: dict[str, Any] = {}
+    extra: dict[str, Any] = {"initial_state": start}
     if method == "fit_transform":
         extra["output"] = describe(result)
     elif method == "fit_resample":

@@ -9,7 +9,7 @@ from typing import Any
 from .. import challenge, models, recorder, scope
 from ..patching import Function, argument, observed, safely, wrap
 
-_NUMPY_DRAWS = "choice normal permutation rand randint randn random shuffle uniform"
+_NUMPY_DRAWS = "binomial choice normal permutation rand randint randn random random_sample shuffle uniform"
 _PYTHON_DRAWS = "choice choices gauss randint random randrange sample shuffle uniform"
 
 _seeded: set[str] = set()
@@ -126,7 +126,8 @@ def _patch_numpy(module: Any) -> None:
 
 def reseed_new_generators(numpy_random: Any) -> None:
     if "reseed" in recorder.settings:
-        numpy_random.RandomState = _reseeding_class(numpy_random.RandomState)
+        for name in ("RandomState", "SeedSequence", "PCG64", "MT19937", "Philox", "SFC64"):
+            setattr(numpy_random, name, _reseeding_class(getattr(numpy_random, name)))
 
 
 def _patch_python(module: Any) -> None:
