@@ -12,9 +12,9 @@ from auditor.bundle import paths
 from tests.attest.audits import command
 from tests.attest.forgery import in_json, in_statements, signed_again
 from tests.attest.stock import cosign_verify, in_toto_verify
+from tests.projects import ROOT, git
 
 pytestmark = pytest.mark.slow
-from tests.projects import ROOT, git
 
 
 @pytest.fixture(scope="module")

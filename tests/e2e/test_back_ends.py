@@ -8,9 +8,9 @@ import pytest
 
 import auditor
 from tests.projects import EXAMPLES, MLAUDIT, Audited, audit_with_cli, commit_copy, mlaudit, write_files
+from tests.sandbox.backends import set_up, workspace
 
 pytestmark = pytest.mark.slow
-from tests.sandbox.backends import set_up, workspace
 
 
 def predictions_digest(audited):

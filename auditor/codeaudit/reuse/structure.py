@@ -57,8 +57,8 @@ class StructureIndex:
         self._totals = [0.0] * len(documents)
         for feature, holders in self._holders.items():
             weight = self._weight(feature)
-            for number, times in holders.items():
-                holders[number] = held = weight if times == 1 else weight * math.sqrt(times)
+            for number, uses in holders.items():
+                holders[number] = held = weight if uses == 1 else weight * math.sqrt(uses)
                 self._totals[number] += held
 
     def overlaps(self, query: Features) -> dict[int, Overlap]:

@@ -82,7 +82,8 @@ def add_values(trace: Trace, event: Event, cells: Array) -> str:
     name = _name(cells, cells.shape[1])
     if trace.table(name) is None:
         with np.errstate(all="ignore"):
-            trace.add(Table.made(_seen(name, event, *cells.shape, []), fingerprints.hash_rows(cells), cells))
+            seen = _seen(name, event, len(cells), cells.shape[1], [])
+            trace.add(Table.made(seen, fingerprints.hash_rows(cells), cells))
     return name
 
 

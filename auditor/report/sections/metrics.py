@@ -140,7 +140,7 @@ def _challenges(challenges: Challenges) -> list[Block]:
             run.name,
             Badge(run.status, "warn" if run in unfinished else "good"),
             round(run.seconds, 1),
-            run.worker and str(run.worker),
+            str(run.worker) if run.worker else None,
             prose(run.reason),
         ]
         for run in challenges.runs
