@@ -1,9 +1,9 @@
-"""Hashing beside openssl, and the auditor's memory beside a large checkpoint. Argument: its size in GiB (5)."""
+"""Hashing beside openssl, memory beside a large checkpoint, and many files. Argument: its size in GiB (5)."""
 
 import os
-import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 from common import ROOT, medians, report, run
@@ -55,11 +55,31 @@ def memory(folder: Path, mebibytes: int) -> None:
     (repo / "requirements.txt").write_text((ROOT / "examples/honest/requirements.txt").read_text())
     (repo / "README.md").write_text(f"```sh\npython train.py {mebibytes}\n```\n")
     fill(repo / "pretrained.pt", mebibytes)
-    done = subprocess.run([sys.executable, "-c", _AUDIT, repo, folder / "bundle"], stdout=subprocess.PIPE, check=True)
-    report(f"the auditor's memory beside checkpoints of {mebibytes / 1024:g} GiB", int(done.stdout) / 1000, 500, "MB")
+    peak = peak_memory(repo, folder / "bundle")
+    report(f"the auditor's memory beside checkpoints of {mebibytes / 1024:g} GiB", peak, 500, "MB")
+
+
+def many_files(folder: Path) -> None:
+    repo = folder / "many"
+    for number in range(100_000):
+        (repo / f"data/{number // 1000}").mkdir(parents=True, exist_ok=True)
+        (repo / f"data/{number // 1000}/{number}.txt").write_text(str(number))
+    (repo / "train.py").write_text("print('done')")
+    (repo / "README.md").write_text("```sh\npython train.py\n```\n")
+    began = time.perf_counter()
+    run("cp", "-a", repo, folder / "copy")
+    copied = time.perf_counter()
+    peak = peak_memory(repo, folder / "many-bundle")
+    audited = time.perf_counter() - copied
+    print(f"100,000 files: a standard audit takes {audited:.0f} s and {peak:.0f} MB; `cp -a` {copied - began:.1f} s")
+
+
+def peak_memory(repo: Path, bundle: Path) -> float:
+    return int(run(sys.executable, "-c", _AUDIT, repo, bundle)) / 1000
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary:
         hashing(Path(temporary))
         memory(Path(temporary), int(float(sys.argv[1] if sys.argv[1:] else 5) * 1024))
+        many_files(Path(temporary))

@@ -42,12 +42,12 @@ def test_a_commit_beyond_the_limits_is_refused_before_it_is_copied(tmp_path, wid
 
 
 @pytest.mark.slow
-def test_a_hundred_thousand_files_are_audited(repository, audit):
+def test_ten_thousand_files_are_audited(repository, audit):
     repo = repository(PROJECT)
 
-    audited = audit(repo, "--commit", commit_nested(repo, 10, 5), "--level", "standard")
+    audited = audit(repo, "--commit", commit_nested(repo, 10, 4), "--level", "standard")
 
-    assert audited.json("repo_snapshot/repo_manifest.json")["revision"]["file_count"] == 100_002
+    assert audited.json("repo_snapshot/repo_manifest.json")["revision"]["file_count"] == 10_002
     assert auditor.verify(audited.bundle).findings[0].rule == "no-tests"
 
 

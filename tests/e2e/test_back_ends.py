@@ -8,7 +8,7 @@ import pytest
 
 import auditor
 from tests.projects import EXAMPLES, MLAUDIT, Audited, audit_with_cli, commit_copy, mlaudit, write_files
-from tests.sandbox.backends import set_up, workspace
+from tests.sandbox.backends import audit_on, set_up, workspace
 
 pytestmark = pytest.mark.slow
 
@@ -22,14 +22,8 @@ def test_every_sandbox_gives_the_same_predictions_and_verdict(name, honest):
     backend = set_up(name)
     with workspace(backend) as folder:
         repo = commit_copy(EXAMPLES / "honest", folder / "repo", backend.files)
-        backend.hand_over(folder)
-        env = backend.env
-        if backend.user:
-            env |= {"HOME": str(folder), "MLAUDIT_CACHE_DIR": str(folder / "cache"), "MLAUDIT_CONFIG_DIR": str(folder)}
-        command = [*backend.python, "-m", "auditor"]
-        arguments = ["--level", "standard", "--sandbox", backend.sandbox]
 
-        audited = audit_with_cli(repo, folder / "bundle", *arguments, env=env, command=command, cwd=folder)
+        audited = audit_on(backend, repo, folder, "--level", "standard")
 
         assert (audited.gate, audited.verdicts) == (honest.gate, honest.verdicts)
         assert predictions_digest(audited) == predictions_digest(honest)

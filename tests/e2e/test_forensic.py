@@ -11,8 +11,8 @@ import pytest
 import auditor
 from tests.e2e.test_containment import processes_marked
 from tests.frameworks.environment import cpu_wheels
-from tests.projects import EXAMPLES, MLAUDIT, REQUIREMENTS, audit_with_cli, commit_copy, mlaudit
-from tests.sandbox.backends import set_up, workspace
+from tests.projects import EXAMPLES, MLAUDIT, REQUIREMENTS, commit_copy, mlaudit
+from tests.sandbox.backends import audit_on, set_up, workspace
 
 pytestmark = pytest.mark.slow
 
@@ -42,16 +42,17 @@ def test_the_pytorch_example_reaches_the_gold_standard_on_docker():
     cpu_wheels()
     with workspace(backend) as folder:
         repo = commit_copy(EXAMPLES / "pytorch", folder / "repo")
-        arguments = ["--level", "forensic", "--sandbox", "docker", "--seeds", "5", "--policy", "production"]
+        arguments = ["--level", "forensic", "--seeds", "5", "--policy", "production"]
 
-        audited = audit_with_cli(repo, folder / "bundle", *arguments, env=backend.env)
+        audited = audit_on(backend, repo, folder, *arguments)
 
         verdict = audited.json("verdict.json")
         assert (verdict["gate"], verdict["band"], verdict["gold_standard_unmet"]) == ("PASS", "Forensic-ready", [])
         assert audited.verdicts == ["VERIFIED"] and audited.check("rebuild-mismatch")["status"] == "passed"
         outcomes = audited.json("reruns/challenge-summary.json")["outcomes"]
         assert {"perturbed", "permuted-at-fit", "other-seed"} <= {each["kind"] for each in outcomes if each["held"]}
-        assert auditor.verify(audited.bundle, policy="production").gate == "PASS"
+        keys = list(folder.glob("*.pub")) if backend.user else []
+        assert auditor.verify(audited.bundle, keys=keys, policy="production").gate == "PASS"
 
 
 def test_a_run_that_the_budget_cuts_short_is_kept_and_an_earlier_audit_is_compared(repository, audit, honest):

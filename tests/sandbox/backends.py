@@ -24,6 +24,7 @@ from typing import NoReturn
 import pytest
 
 from auditor.files import remove_tree
+from tests.projects import Audited, audit_with_cli
 
 ROOT = Path(__file__).resolve().parents[2]
 UNPRIVILEGED = "nobody"
@@ -131,6 +132,15 @@ def workspace(backend: Backend) -> Iterator[Path]:
         yield folder
     finally:
         remove_tree(folder)
+
+
+def audit_on(backend: Backend, repo: Path, folder: Path, *arguments: str) -> Audited:
+    """`folder` is a `workspace` that holds `repo`. Another user gets its key and cache there."""
+    backend.hand_over(folder)
+    own = {"HOME": str(folder), "MLAUDIT_CACHE_DIR": str(folder / "cache"), "MLAUDIT_CONFIG_DIR": str(folder)}
+    env, command = backend.env | (own if backend.user else {}), [*backend.python, "-m", "auditor"]
+    arguments = ("--sandbox", backend.sandbox, *arguments)
+    return audit_with_cli(repo, folder / "bundle", *arguments, env=env, command=command, cwd=folder)
 
 
 def missing(what: str) -> NoReturn:
