@@ -37,6 +37,7 @@ def stalling(repository, mark=""):
     return repository({"train.py": STALLS_WHEN_CHALLENGED, "README.md": readme, "requirements.txt": REQUIREMENTS})
 
 
+@pytest.mark.release
 def test_the_pytorch_example_reaches_the_gold_standard_on_docker():
     backend = set_up("docker")
     cpu_wheels()
