@@ -66,11 +66,14 @@ class DaskCluster:
             try:
                 with self.roster.free_worker(tried, abandoned) as member:
                     tried.append(member)
-                    answer = self._ask(member, name, encoded, parcel, abandoned, seconds)
+                    try:
+                        answer = self._ask(member, name, encoded, parcel, abandoned, seconds)
+                    except _LostError:
+                        self.roster.refresh()  # While its thread is held, or a waiting task would go to a dead worker.
+                        raise
             except _LostError as error:
                 if len(tried) == MOST_ATTEMPTS:
                     raise AuditError(f"{MOST_ATTEMPTS} attempts gave no answer; in the last, {error}") from None
-                self.roster.refresh()
                 continue
             # The fault may be that worker's own, such as a full disk. So one other is asked.
             if "error" not in answer or had_error or len(tried) == MOST_ATTEMPTS or not self.roster.has_others(tried):

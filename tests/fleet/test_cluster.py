@@ -76,6 +76,21 @@ def test_a_crash_costs_one_attempt(local, tmp_path):
     assert (answer, delivery.attempts) == (b"HELLO", 2)
 
 
+def test_a_worker_is_looked_for_before_the_thread_of_a_lost_attempt_is_free(local, tmp_path, monkeypatch):
+    """Otherwise a waiting task could be sent to a dead worker, and lose an attempt too."""
+    roster, busy = local.cluster.roster, []
+    refresh = roster.refresh
+
+    def noting_refresh():
+        if threading.current_thread() is threading.main_thread():
+            busy.extend(member.busy for member in roster._admitted())
+        refresh()
+
+    monkeypatch.setattr(roster, "refresh", noting_refresh)
+    local.perform(tasks.crash_once, tmp_path / "crashed")
+    assert busy == [1]
+
+
 def test_a_task_that_always_crashes_is_given_up_and_the_worker_goes_on(local):
     with pytest.raises(AuditError, match=r"3 attempts gave no answer.* ended by signal 9"):
         local.perform(tasks.crash)
