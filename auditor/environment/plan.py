@@ -7,7 +7,7 @@ from auditor.environment.builder import BuildFailed
 from auditor.environment.cache import DAY
 from auditor.environment.explanation import Explanation
 from auditor.environment.lock import Pin
-from auditor.environment.repair import Repairer, without_known_obstacles
+from auditor.environment.repair import Repairer, without_cuda, without_known_obstacles
 from auditor.environment.resolver import Query, Unsolvable
 from auditor.environment.search import Search, Solution
 from auditor.environment.wanted import Wanted, lines
@@ -34,6 +34,8 @@ class Planner:
         """Cached for a day. A plan without departures holds nothing of the repository, so many share it."""
         shop, choice = self.search.shop, self.search.choice
         wanted = without_known_obstacles(wanted, choice.candidates[0])
+        if shop.settings.cpu_torch and wanted.named("torch"):
+            wanted = without_cuda(wanted, self.search.cpu_torch_builds())
         shared = shop.key(
             [candidate.identity for candidate in choice.candidates],
             self.search.as_of,

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from packaging.version import Version
 
@@ -28,6 +28,8 @@ _WANTS_SYSTEM_PART = re.compile(
     r"|sandbox's \w+ limit"
 )
 _MOST_SUSPECTS = 6
+_CUDA_LIBRARY = re.compile(r"nvidia-[\w-]+-cu\d+|nvidia-(cu[a-z]+|cuda-\w+|nv[a-z]+)")
+_RELEASED_WITH_TORCH = ("torch", "torchvision", "torchaudio", "triton")
 
 
 def fault_of_build(output: str, network_allowed: bool) -> Fault | None:
@@ -50,6 +52,20 @@ def without_known_obstacles(wanted: Wanted, interpreter: Interpreter) -> Wanted:
             message = "sklearn is a retired name that refuses to install; the package is scikit-learn"
             wanted = wanted.noting(entry, "invalid-requirement", message, "installed scikit-learn for sklearn")
     return wanted
+
+
+def without_cuda(wanted: Wanted, cpu_builds: list[IndexFile]) -> Wanted:
+    """For an operator who wants no CUDA build of torch. The pins that give way are no defect."""
+    why = "MLAUDIT_CPU_TORCH is set"
+    for entry in {entry.name: entry for entry in wanted.entries}.values():
+        if _CUDA_LIBRARY.fullmatch(entry.name):
+            wanted = wanted.loosening(entry.name).dropping(entry.name).noting(entry, None, why, "left out CUDA")
+    if not any(build.admitted(wanted.range_of("torch")) for build in cpu_builds):
+        for name in _RELEASED_WITH_TORCH:
+            if versions := wanted.range_of(name):
+                repair = f"took another release of {name} than {versions}"
+                wanted = wanted.loosening(name).noting(wanted.named(name)[0], None, why, repair)
+    return replace(wanted, repairs=tuple(dict.fromkeys(wanted.repairs)))
 
 
 def _without_foreign(wanted: Wanted, name: str) -> Wanted:

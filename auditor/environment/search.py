@@ -21,6 +21,7 @@ from auditor.environment.resolver import Query, Unsolvable
 from auditor.environment.target import applies, minor_of, wheel_rank
 from auditor.environment.wanted import Wanted, lines
 from auditor.environment.workshop import Workshop
+from auditor.errors import AuditError
 from auditor.sandbox.interface import Interpreter
 
 # Until Python 3.12 every environment came with setuptools, and packages of those years import
@@ -91,6 +92,11 @@ class Search:
         best = min(self.choice.candidates, key=distance)
         return best, misses[minor_of(best)] > 0 and bool(perfect)
 
+    def cpu_torch_builds(self) -> list[IndexFile]:
+        """Those in the operator's find-links, the latest first."""
+        own = Index(replace(self.shop.settings, indexes=())).files("torch")
+        return sorted((file for file in own if file.version.local == "cpu"), key=lambda f: f.version, reverse=True)
+
     def _attempts(self, wanted: Wanted) -> Iterator[tuple[Interpreter, date | None, bool]]:
         candidates = self.choice.candidates
         for as_of in dict.fromkeys([self.as_of, None]):
@@ -119,8 +125,7 @@ class Search:
         """The operator's own CPU build, where it satisfies, saves gigabytes."""
         if not any(pin.name == "torch" and not pin.version.endswith("+cpu") for pin in found.pins):
             return found
-        own = Index(replace(self.shop.settings, indexes=())).files("torch")
-        builds = sorted((f for f in own if f.version.local == "cpu"), key=lambda f: f.version, reverse=True)
+        builds = self.cpu_torch_builds()
         for as_of in dict.fromkeys([found.query.as_of, None]):
             for interpreter in sorted(self.choice.candidates, key=lambda each: each != found.query.interpreter):
                 for build in builds:
@@ -128,6 +133,8 @@ class Search:
                         query = replace(found.query, interpreter=interpreter, as_of=as_of)
                         with suppress(Unsolvable, BuildFailed):
                             return self.solve(_constrained(query, f"torch=={build.version}"))
+        if self.shop.settings.cpu_torch:
+            raise AuditError("MLAUDIT_CPU_TORCH is set, and your find-links hold no +cpu wheel of torch that will do")
         return found
 
     def _with_setuptools(self, found: Solution) -> Solution:

@@ -34,6 +34,7 @@ class IndexSettings:
     client_certificate: str | None = None
     insecure_hosts: tuple[str, ...] = ()
     proxy: str | None = None
+    cpu_torch: bool = False  # The CPU build from the find-links, whatever the repository pins.
 
     def with_sources(self, indexes: Iterable[str], find_links: Iterable[str]) -> "IndexSettings":
         """Adds what a repository names, with pip's meaning: the best release on any index wins."""
@@ -51,7 +52,7 @@ class IndexSettings:
         files = [*map(Path, self.constraints), *folders]
         files += [child for folder in files if folder.is_dir() for child in sorted(folder.iterdir())]
         stamps = [(str(file), file.stat().st_mtime_ns) for file in files if file.exists()]
-        return [self.indexes, self.find_links, self.constraints, self.strategy, stamps]
+        return [self.indexes, self.find_links, self.constraints, self.strategy, self.cpu_torch, stamps]
 
     def constrained_names(self) -> set[str]:
         texts = (decode(Path(file).read_bytes()) for file in self.constraints if os.path.isfile(file))
@@ -107,6 +108,7 @@ def read_settings(variables: Mapping[str, str] | None = None) -> IndexSettings:
             file if "://" in file else str(Path(file).expanduser().absolute())
             for file in [*variables.get("UV_CONSTRAINT", "").split(), *pip.get("constraint", "").split()]
         ),
+        cpu_torch=variables.get("MLAUDIT_CPU_TORCH", "").lower() in _TRUE,
         strategy=uv.get("index-strategy") or ("unsafe-best-match" if pip_extras else "first-index"),
         certificates=certificates,
         client_certificate=variables.get("SSL_CLIENT_CERT") or pip.get("client-cert"),

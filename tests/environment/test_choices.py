@@ -116,6 +116,25 @@ def test_the_operators_cpu_torch_is_preferred_where_it_satisfies(build, index, t
     assert versions(build({"requirements.txt": "torch>2.5"})) == {"torch": "3.0"}
 
 
+def test_an_operator_can_refuse_cuda_and_the_pins_that_give_way_are_no_defect(build, index, tree, monkeypatch):
+    cpu, libraries = wheel("torch", "2.0+cpu"), ["nvidia-cublas-cu12", "nvidia-curand"]
+    index.add(wheel("torch", "3.0", requires=libraries), *map(wheel, libraries), wheel("nvidia-ml-py"))
+    frozen = {"requirements.txt": "torch==3.0\nnvidia-cublas-cu12==1.0\nnvidia-curand==1.0\nnvidia-ml-py==1.0"}
+    monkeypatch.setenv("MLAUDIT_CPU_TORCH", "1")
+    with pytest.raises(AuditError, match=r"no \+cpu wheel of torch"):
+        build(frozen)
+
+    monkeypatch.setenv("PIP_FIND_LINKS", str(tree({cpu.filename: cpu.content})))
+    built = build(frozen)
+
+    assert versions(built) == {"torch": "2.0+cpu", "nvidia-ml-py": "1.0"}
+    assert (built.report.status, problems(built)) == ("repaired", [])
+    assert [repair.split(":")[0] for repair in built.report.repairs] == [
+        "left out CUDA",
+        "took another release of torch than ==3.0",
+    ]
+
+
 def test_a_conflict_names_the_pin_to_change_and_only_that_pin_gives_way(build, index):
     index.add(wheel("base", "1.0"), wheel("base", "2.0"), wheel("top", "2.0", requires=["base>=2"]), wheel("top", "3"))
 
