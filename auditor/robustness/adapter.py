@@ -1,4 +1,4 @@
-"""The protocol between a robustness audit and a kind of analysis. It is public: docs/robustness-adapters.md."""
+"""The protocol between a robustness audit and a kind of analysis. It is public: docs/reference/robustness.md."""
 
 import time
 from abc import ABC, abstractmethod

@@ -53,7 +53,7 @@ def test_an_installed_adapter_is_planned_run_and_validated_like_a_built_in_one(m
 
 
 def test_the_adapter_in_the_docs_works(tmp_path, install):
-    code = re.search(r"```python\n(.*?)```", (ROOT / "docs/robustness-adapters.md").read_text(), re.S)[1]
+    code = re.search(r"```python\n(.*?)```", (ROOT / "docs/reference/robustness.md").read_text(), re.S)[1]
     write_files(install("documented_means:TrimmedMean").parent, {"documented_means.py": code})
     write_files(tmp_path / "study", {"values.txt": "1 2 3 90"})
     assert Study(tmp_path / "study", base=SPEC).audit().fired == {"trim_sensitivity"}
