@@ -16,7 +16,6 @@ def init(
     """Write what mlaudit finds as mlaudit.yaml and claims.yaml, for you to correct."""
     import json
     import os
-    import tempfile
 
     from auditor.claims.extract import extract_claims
     from auditor.claims.extract.claims_file import claims_schema, claims_text
@@ -25,6 +24,7 @@ def init(
     from auditor.repo.scaffold import config_text
     from auditor.repo.snapshot import take_snapshot
     from auditor.repo.workflows import make_plan
+    from auditor.storage.held import scratch_folder
 
     if schema and agent:
         raise AuditError("--schema and --agent do not go together")
@@ -37,8 +37,8 @@ def init(
         for line in install_skill(repo):
             print(line)
         return
-    with tempfile.TemporaryDirectory(prefix="mlaudit-") as scratch:
-        tree = take_snapshot(str(repo), Path(scratch), worktree=True).tree
+    with scratch_folder() as scratch:
+        tree = take_snapshot(str(repo), scratch, worktree=True).tree
         config, claims = load_config(tree), extract_claims(tree)
         claims_file = next((claim.site.file for claim in claims if claim.origin == "claims-file"), "claims.yaml")
         texts = {

@@ -1,15 +1,14 @@
 """Tries every back end on this machine."""
 
 import functools
-import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
 from auditor.errors import AuditError
-from auditor.files import remove_tree
 from auditor.sandbox.choose import BACKENDS, working_namespaces
 from auditor.sandbox.interface import SandboxOptions
 from auditor.sandbox.nix.store import Store
+from auditor.storage.held import scratch_folder
 
 
 class Diagnosis(NamedTuple):
@@ -23,14 +22,12 @@ def survey(options: SandboxOptions | None = None) -> list[Diagnosis]:
     """In the order in which `auto` tries them."""
     found = []
     for name, backend in BACKENDS.items():
-        scratch = Path(tempfile.mkdtemp(prefix="mlaudit-doctor-")).resolve()
-        try:
+        with scratch_folder() as scratch:
             (source := scratch / "source").mkdir()
-            found.append(Diagnosis(name, True, _tried(name, source, scratch, options or SandboxOptions()), ""))
-        except AuditError as error:
-            found.append(Diagnosis(name, False, str(error), backend.cure))
-        finally:
-            remove_tree(scratch)
+            try:
+                found.append(Diagnosis(name, True, _tried(name, source, scratch, options or SandboxOptions()), ""))
+            except AuditError as error:
+                found.append(Diagnosis(name, False, str(error), backend.cure))
     return found
 
 
