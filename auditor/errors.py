@@ -22,3 +22,12 @@ class EvidenceError(AuditError):
     def __init__(self, *problems: str) -> None:
         super().__init__("; ".join(problems))
         self.problems = list(problems)
+
+
+def is_expected(error: Exception) -> bool:
+    """Whether its own message tells the user what went wrong. Any other error is a defect of ours."""
+    return isinstance(error, AuditError | OSError)
+
+
+def message_of(error: Exception) -> str:
+    return str(error) if is_expected(error) else f"internal error ({type(error).__name__}: {error})"

@@ -11,7 +11,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from auditor.cli import attest, cache, code, diff, doctor, explain, export, fleet, init, rebuild, robust, run
-from auditor.errors import AuditError, EvidenceError
+from auditor.errors import AuditError, EvidenceError, is_expected, message_of
 
 INTERRUPTED = 130
 _MOST_PROBLEMS_SHOWN = 20
@@ -76,8 +76,8 @@ def main() -> NoReturn:
         if os.environ.get("MLAUDIT_DEBUG"):
             raise
         # Never exit 1, which would read as a finding.
-        ours = f"internal error ({type(error).__name__}: {error}); set MLAUDIT_DEBUG=1 for the traceback"
-        _fail(str(error) if isinstance(error, OSError) else ours, 2)
+        hint = "" if is_expected(error) else "; set MLAUDIT_DEBUG=1 for the traceback"
+        _fail(message_of(error) + hint, 2)
     if status == INTERRUPTED:
         _fail("interrupted", INTERRUPTED)
     sys.exit(status)

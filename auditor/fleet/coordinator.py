@@ -13,7 +13,7 @@ from typing import Any
 from auditor.attest.trust import Trust
 from auditor.bundle import codec
 from auditor.bundle.reader import Bundle, printable
-from auditor.errors import AuditError, EvidenceError
+from auditor.errors import AuditError, EvidenceError, message_of
 from auditor.executor import Cluster, local_executor
 from auditor.files import sha256_bytes
 from auditor.fleet import audits
@@ -106,10 +106,8 @@ class Coordinator:
                 known["commit"] = order.revision.commit
                 known |= self._kept(entry, order, parcel) or self._audited(entry, order, parcel)
         except Exception as error:
-            is_explained = isinstance(error, AuditError | OSError)
-            problem = str(error) if is_explained else f"internal error ({type(error).__name__}: {error})"
             known["status"] = "unverified" if isinstance(error, EvidenceError) else "error"
-            known["problem"] = printable(shorten(Redactor()(problem), 1000))
+            known["problem"] = printable(shorten(Redactor()(message_of(error)), 1000))
         return _row(entry, **known, seconds=round(time.monotonic() - began, 1))
 
     def _order(self, entry: Entry, scratch: Path) -> tuple[AuditOrder, Parcel]:

@@ -15,7 +15,7 @@ import zipfile
 from pathlib import Path
 from typing import BinaryIO
 
-from auditor.errors import AuditError
+from auditor.errors import message_of
 from auditor.executor import Assignment
 from auditor.files import sha256_file
 from auditor.redact import Redactor
@@ -70,12 +70,10 @@ def _answer_in(folder: Path) -> None:
     try:
         _perform(folder)
     except Exception as error:
-        is_explained = isinstance(error, AuditError | OSError)
         redact = Redactor()
         redact.hide(str(folder), "<scratch>")
         redact.hide(str(Path.home()), "~")
-        message = str(error) if is_explained else f"internal error ({type(error).__name__}: {error})"
-        (folder / "error").write_bytes(redact(message).encode(errors="backslashreplace"))
+        (folder / "error").write_bytes(redact(message_of(error)).encode(errors="backslashreplace"))
 
 
 def _listen(orders: BinaryIO, folders: "queue.SimpleQueue[Path]") -> None:
