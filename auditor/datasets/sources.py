@@ -1,6 +1,5 @@
 """A source of data with all that is known of it, and the files that say so."""
 
-import io
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from auditor.datasets.names import positional
 from auditor.datasets.profile import FEWEST_ROWS
@@ -18,6 +16,7 @@ from auditor.datasets.sheet import Sheet, kind_of, shown_value
 from auditor.files import sha256_bytes
 from auditor.observe.trace import Array
 from auditor.records.data import Column, DataSource, ImageFolder, Schema
+from auditor.storage.parquet import parquet_bytes
 
 _IMAGES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".pgm", ".ppm", ".dcm")
 _SAMPLE_ROWS = 5
@@ -116,8 +115,6 @@ def strings(values: Sequence[str | None]) -> pa.Array:
 
 
 def to_parquet(columns: Mapping[str, pa.Array]) -> bytes:
-    sink = io.BytesIO()
     # Without Arrow's own schema, a dictionary column is read back as plain text.
     table = pa.Table.from_arrays(list(columns.values()), list(columns))
-    pq.write_table(table, sink, compression="zstd", store_schema=False)
-    return sink.getvalue()
+    return parquet_bytes(table, store_schema=False)

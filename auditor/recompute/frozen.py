@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from auditor.records.metrics import ScorerSpec
+from auditor.storage.parquet import parquet_bytes
 
 Array = NDArray[Any]
 
@@ -47,9 +48,7 @@ class Frozen:
 
 
 def to_parquet(evaluations: Sequence[Frozen]) -> bytes:
-    sink = io.BytesIO()
-    pq.write_table(pa.concat_tables(map(_table, evaluations)), sink, compression="zstd")
-    return sink.getvalue()
+    return parquet_bytes(pa.concat_tables(map(_table, evaluations)))
 
 
 def _table(frozen: Frozen) -> Any:

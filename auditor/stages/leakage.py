@@ -1,11 +1,9 @@
 """Records what following the rows showed, and what the documentation says of the task."""
 
-import io
 import re
 from collections.abc import Callable
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from auditor.bundle import paths
 from auditor.files import read_text
@@ -14,6 +12,7 @@ from auditor.records.leakage import LeakageReport, TaskWords
 from auditor.repo.documents import find_readmes
 from auditor.repo.notebooks import read_notebook
 from auditor.stages.context import Audit
+from auditor.storage.parquet import parquet_bytes
 
 _FORECAST = re.compile(
     r"forecast|time[- ]series|(?:day|week|month|hour|step)s?[- ]ahead|tomorrow"
@@ -46,9 +45,7 @@ def record(audit: Audit, is_public: Callable[[str], bool]) -> None:
     audit.write_redacted(paths.LEAKAGE, report)
     tables = [pa.table({"leak": pa.repeat(name, len(rows)), "row": rows}) for name, rows in found.rows.items()]
     if tables:
-        sink = io.BytesIO()
-        pq.write_table(pa.concat_tables(tables), sink, compression="zstd")
-        audit.writer.write(paths.LEAKED_ROWS, sink.getvalue())
+        audit.writer.write(paths.LEAKED_ROWS, parquet_bytes(pa.concat_tables(tables)))
 
 
 def _task_words(audit: Audit) -> TaskWords:

@@ -1,6 +1,5 @@
 """Records the folds and the tuner trials."""
 
-import io
 import json
 from collections.abc import Iterator, Sequence
 
@@ -48,9 +47,9 @@ def _rows(tuning: Tuning) -> Iterator[Sequence[object]]:
 
 def _as_parquet(summary: TunerSummary) -> bytes:
     import pyarrow as pa
-    import pyarrow.parquet as pq
+
+    from auditor.storage.parquet import parquet_bytes
 
     rows = [dict(zip(_COLUMNS, row, strict=True)) for tuning in summary.tunings for row in _rows(tuning)]
-    schema, sink = pa.schema(_COLUMNS.items(), {"version": str(summary.version)}), io.BytesIO()
-    pq.write_table(pa.Table.from_pylist(rows, schema), sink, compression="zstd")
-    return sink.getvalue()
+    schema = pa.schema(_COLUMNS.items(), {"version": str(summary.version)})
+    return parquet_bytes(pa.Table.from_pylist(rows, schema))
