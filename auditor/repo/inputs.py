@@ -13,7 +13,7 @@ from auditor.errors import AuditError, InputError
 from auditor.files import read_bytes, read_text, sha256_bytes, sha256_file, sha256_files
 from auditor.records.repo import TreeEntry
 from auditor.repo.snapshot import Snapshot
-from auditor.repo.treewriter import printable
+from auditor.repo.treewriter import escaped_name
 from auditor.yamlfile import load_yaml
 
 _SMALL_FILE = 2**20
@@ -91,7 +91,7 @@ def _entries(source: Path, target: str) -> Iterator[TreeEntry]:
     root, prefix = (source, "") if source.is_dir() else (source.parent, source.name)
     digests = sha256_files(root, [prefix + path for path, status in listed.items() if stat.S_ISREG(status.st_mode)])
     for path, status in listed.items():
-        name, place = printable(f"{target}/{path}" if path else target), prefix + path
+        name, place = escaped_name(f"{target}/{path}" if path else target), prefix + path
         if stat.S_ISLNK(status.st_mode):
             text = os.fsencode(os.readlink(root / place))
             yield TreeEntry(path=name, kind="symlink", sha256=sha256_bytes(text), size=len(text))

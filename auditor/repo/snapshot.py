@@ -13,7 +13,7 @@ from auditor.redact import without_credentials
 from auditor.repo import remote
 from auditor.repo.export import LFS_POINTER_LIMIT, export_commit, lfs_object_id
 from auditor.repo.git import GitError, Repository
-from auditor.repo.treewriter import TreeWriter, printable, tree_digest
+from auditor.repo.treewriter import TreeWriter, escaped_name, tree_digest
 from auditor.repo.worktree import (
     IGNORED,
     UNTRACKED,
@@ -53,7 +53,7 @@ def take_snapshot(
     if commit is not None and worktree:
         raise AuditError("--commit and --worktree exclude each other")
     is_remote = remote.is_url(target) and not os.path.lexists(target)
-    shown = remote.shown_url(target) if is_remote else printable(target)
+    shown = remote.shown_url(target) if is_remote else escaped_name(target)
     try:
         destination.mkdir(parents=True, exist_ok=True)
         writer = TreeWriter(destination)
@@ -86,7 +86,7 @@ def _from_path(
 ) -> Snapshot:
     if not os.path.isdir(os.path.expanduser(target)):
         problem = "is a file; give the repository's folder" if os.path.exists(target) else "does not exist"
-        raise AuditError(f"{without_credentials(printable(target)) or 'an empty path'} {problem}")
+        raise AuditError(f"{without_credentials(escaped_name(target)) or 'an empty path'} {problem}")
     folder = Path(os.path.expanduser(target)).resolve()
     if folder.name == ".git":
         folder = folder.parent
@@ -101,7 +101,7 @@ def _from_path(
         if revision is not None:
             raise AuditError(f"--commit needs a git repository, and {target} is a plain folder")
         copy_folder(folder, clutter, writer)
-        described = _revision(writer, name=printable(folder.name) or "repository", origin="folder")
+        described = _revision(writer, name=escaped_name(folder.name) or "repository", origin="folder")
         return Snapshot(writer.root, described, writer.inventory, origin_folder=folder)
     if repository.work_tree is None and worktree:
         raise AuditError(f"--worktree needs a checkout, and {target} is a bare repository")
@@ -124,16 +124,16 @@ def _from_path(
     left_behind = (UNTRACKED, IGNORED, "A ", "AM", " A") if origin == "commit" else (IGNORED,)
     described = _revision(
         writer,
-        name=printable(remote.repository_name(folder.name)),
+        name=escaped_name(remote.repository_name(folder.name)),
         origin=origin,
         url=remote.public_url(repository.optional("config", "--get", "remote.origin.url")),
         commit=commit,
         commit_date=date,
-        subfolder=printable(subfolder),
+        subfolder=escaped_name(subfolder),
         dirty_paths=_paths(differing) if commit else [],
         uncommitted_paths=_paths([c for c in changes if c.code in left_behind])[:_MOST_UNCOMMITTED_PATHS],
     )
-    status = "".join(f"{change.code} {printable(change.path)}\n" for change in differing)
+    status = "".join(f"{change.code} {escaped_name(change.path)}\n" for change in differing)
     return Snapshot(
         tree=writer.root,
         revision=described,
@@ -181,4 +181,4 @@ def _revision(writer: TreeWriter, **known: Any) -> Revision:
 
 
 def _paths(changes: Sequence[Change]) -> list[str]:
-    return sorted({printable(change.path) for change in changes})
+    return sorted({escaped_name(change.path) for change in changes})

@@ -16,7 +16,7 @@ MOST_FILES = 1_000_000
 DEEPEST = 100  # Folders within folders.
 
 
-def printable(path: str) -> str:
+def escaped_name(path: str) -> str:
     """A file name as text that JSON can hold: bytes that are not UTF-8 are written as escapes."""
     return os.fsencode(path).decode("utf-8", "backslashreplace")
 
@@ -87,7 +87,7 @@ class TreeWriter:
         if any(part.lower() in ("", ".", "..", ".git") for part in parts):
             raise AuditError(f"the repository holds an unsafe path: {path!r}")
         if len(parts) > DEEPEST + 1:
-            raise AuditError(f"the repository nests folders more than {DEEPEST} deep, under {printable(parts[0])}/")
+            raise AuditError(f"the repository nests folders more than {DEEPEST} deep, under {escaped_name(parts[0])}/")
         check_file_count(len(self._entries) + 1)
         for depth in range(1, len(parts) + 1):
             prefix = "/".join(parts[:depth])
@@ -102,6 +102,6 @@ class TreeWriter:
         return self.root / path
 
     def _record(self, path: str, kind: EntryKind, sha256: str, size: int, executable: bool = False) -> TreeEntry:
-        entry = TreeEntry(path=printable(path), kind=kind, sha256=sha256, size=size, executable=executable)
+        entry = TreeEntry(path=escaped_name(path), kind=kind, sha256=sha256, size=size, executable=executable)
         self._entries[path] = entry
         return entry

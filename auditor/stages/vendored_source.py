@@ -10,7 +10,7 @@ from auditor.bundle.reader import Bundle
 from auditor.bundle.writer import BundleWriter
 from auditor.files import walk
 from auditor.records.repo import TreeEntry
-from auditor.repo.treewriter import TreeWriter, chunks_of, printable
+from auditor.repo.treewriter import TreeWriter, chunks_of, escaped_name
 
 _PREFIX = f"{paths.VENDORED_SOURCE}/"
 
@@ -35,7 +35,7 @@ def restore(bundle: Bundle, inventory: list[TreeEntry], tree: Path) -> list[Tree
     writer, entries = TreeWriter(tree), {entry.path: entry for entry in inventory}
     for stored in kept_files(bundle):
         path = unquote(stored.removeprefix(_PREFIX), errors="surrogateescape")
-        entry = entries.get(printable(path))
+        entry = entries.get(escaped_name(path))
         if entry and entry.kind == "symlink":
             writer.add_symlink(path, bundle.read_bytes(stored))
         else:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from auditor import files
 from auditor.records.execution import WrittenFile
-from auditor.repo.treewriter import printable
+from auditor.repo.treewriter import escaped_name
 
 _LONG_AGO = 10**9  # One second after the epoch, in nanoseconds.
 _CACHES = {"__pycache__", ".pytest_cache", ".ipynb_checkpoints"}
@@ -66,9 +66,9 @@ class Workspace:
         ]
         written = describe(self.root, {path: now[path] for path in sorted(changed)})
         return Changes(
-            [printable(path) for path in sorted(read)],
+            [escaped_name(path) for path in sorted(read)],
             written,
-            [printable(path) for path in sorted(self._before.keys() - now.keys())],
+            [escaped_name(path) for path in sorted(self._before.keys() - now.keys())],
         )
 
     def _stamp(self, status: os.stat_result) -> _Stamp:
@@ -102,10 +102,10 @@ def describe(root: Path, found: Mapping[str, os.stat_result]) -> list[WrittenFil
     described = []
     for path, status in found.items():
         if path in digests:
-            described.append(WrittenFile(path=printable(path), sha256=digests[path], size=status.st_size))
+            described.append(WrittenFile(path=escaped_name(path), sha256=digests[path], size=status.st_size))
         elif stat.S_ISLNK(status.st_mode):
             digest = files.sha256_bytes(os.fsencode(os.readlink(root / path)))
-            described.append(WrittenFile(path=printable(path), kind="symlink", sha256=digest, size=0))
+            described.append(WrittenFile(path=escaped_name(path), kind="symlink", sha256=digest, size=0))
     return described
 
 
