@@ -17,3 +17,8 @@ def shorten(text: str, width: int) -> str:
     """On one line of at most `width` characters."""
     line = " ".join(text.split())
     return line if len(line) <= width else f"{line[: width - 1].rstrip()}…"
+
+
+def printable(text: str) -> str:
+    """Untrusted text, made safe for one line of a terminal."""
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)

@@ -13,10 +13,9 @@ from auditor.attest import statement
 from auditor.attest.envelope import PAYLOAD_TYPE
 from auditor.attest.trust import Identity, Trust
 from auditor.bundle import paths
-from auditor.bundle.reader import printable
 from auditor.errors import AuditError, EvidenceError
 from auditor.files import TEXT_LIMIT, decode, sha256_bytes
-from auditor.wording import shorten
+from auditor.wording import printable, shorten
 
 if TYPE_CHECKING:
     from sigstore.models import Bundle, ClientTrustConfig

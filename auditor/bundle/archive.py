@@ -12,9 +12,10 @@ from pathlib import Path
 from typing import cast
 
 from auditor.bundle import paths
-from auditor.bundle.reader import Bundle, printable
+from auditor.bundle.reader import Bundle
 from auditor.errors import AuditError, EvidenceError
 from auditor.storage.held import scratch_folder
+from auditor.wording import printable
 
 # In a compliance zip. What lies beside the bundle is unsigned, and is never unpacked.
 BUNDLE_FOLDER = "bundle"

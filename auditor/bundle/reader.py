@@ -10,6 +10,7 @@ from pydantic import BaseModel, ValidationError
 from auditor.bundle import codec, paths
 from auditor.errors import AuditError, EvidenceError
 from auditor.files import open_inside, sha256_file
+from auditor.wording import printable
 
 FILE_LIMIT = 2 * 2**30
 RECORD_LIMIT = 256 * 2**20
@@ -29,11 +30,6 @@ _LANDMARKS = (
 )
 
 R = TypeVar("R", bound=BaseModel)
-
-
-def printable(text: str) -> str:
-    """Text from a bundle, made safe for one line of a terminal."""
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 
 def stored_name(path: str) -> str:

@@ -12,10 +12,11 @@ from typing import BinaryIO, Self
 from pydantic import BaseModel
 
 from auditor.bundle import codec, paths
-from auditor.bundle.reader import Bundle, printable, stored_name
+from auditor.bundle.reader import Bundle, stored_name
 from auditor.errors import AuditError
 from auditor.files import open_inside, remove_tree
 from auditor.storage.held import held_folder
+from auditor.wording import printable
 
 _OCCUPIED = (errno.ENOTEMPTY, errno.EEXIST, errno.ENOTDIR)
 

@@ -12,6 +12,7 @@ import typer
 
 from auditor.cli import attest, cache, code, diff, doctor, explain, export, fleet, init, rebuild, robust, run
 from auditor.errors import AuditError, EvidenceError, is_expected, message_of
+from auditor.wording import printable
 
 INTERRUPTED = 130
 _MOST_PROBLEMS_SHOWN = 20
@@ -84,7 +85,6 @@ def main() -> NoReturn:
 
 
 def _fail(message: str, status: int, details: list[str] | None = None) -> NoReturn:
-    from auditor.bundle.reader import printable
     from auditor.redact import Redactor
 
     redact = Redactor()

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Context, Exit, Option
 
 from auditor.cli import options
+from auditor.wording import printable
 
 if TYPE_CHECKING:
     from rich.text import Text
@@ -160,7 +161,6 @@ def _connection(params: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _notify(message: str) -> None:
-    from auditor.bundle.reader import printable
 
     print(f"mlaudit: {printable(message)}", file=sys.stderr)
 
@@ -168,7 +168,6 @@ def _notify(message: str) -> None:
 def _line(row: "FleetRow") -> "Text":
     from rich.text import Text
 
-    from auditor.bundle.reader import printable
     from auditor.fleet.overview import outcome
 
     badge, score = outcome(row), "" if row.score is None else row.score

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Self
 from rich.console import Console
 from rich.text import Text
 
-from auditor.bundle.reader import Bundle, printable
+from auditor.bundle.reader import Bundle
 from auditor.records.attestation import Signer
 from auditor.records.judgement import AuditResult
 from auditor.report import parts, terminal
-from auditor.wording import shorten
+from auditor.wording import printable, shorten
 
 if TYPE_CHECKING:
     from auditor.pipeline import Published

@@ -8,6 +8,7 @@ from typer import Argument, Context, Exit, Option, Typer
 
 from auditor.cli import fleet, options
 from auditor.errors import AuditError, EvidenceError
+from auditor.wording import printable
 
 if TYPE_CHECKING:
     from auditor.robustness.validation import Validated
@@ -31,7 +32,6 @@ def plan(
 ) -> None:
     """Freeze and sign a plan. It reads no result."""
     from auditor.attest.keys import load_signing_key
-    from auditor.bundle.reader import printable
     from auditor.robustness.planfile import write_plan
     from auditor.robustness.planning import make_plan
     from auditor.wording import count

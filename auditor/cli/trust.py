@@ -6,6 +6,7 @@ from typer import Argument, Option, Typer
 
 from auditor.cli import options
 from auditor.errors import AuditError
+from auditor.wording import printable
 
 if TYPE_CHECKING:
     from auditor.attest.store import TrustedSigner
@@ -79,7 +80,6 @@ def revoke(
 def list_signers(store: Store = None) -> None:
     """Show the store."""
     from auditor.attest.store import read_store
-    from auditor.bundle.reader import printable
 
     known = read_store(store)
     states = {s.who: f"retired {s.retired:%Y-%m-%d}" if s.retired else "trusted" for s in known.signers}

@@ -16,7 +16,6 @@ from distributed import Client
 from auditor.attest.trust import Trust
 from auditor.bundle import codec
 from auditor.bundle.archive import open_bundle
-from auditor.bundle.reader import printable
 from auditor.errors import AuditError, EvidenceError
 from auditor.executor import Delivery, Task
 from auditor.fleet import errand, worker
@@ -25,7 +24,7 @@ from auditor.fleet.roster import TICK, Member, Roster
 from auditor.records.base import Record
 from auditor.storage.held import scratch_folder
 from auditor.storage.parcel import Parcel, pack
-from auditor.wording import shorten
+from auditor.wording import printable, shorten
 
 MOST_ATTEMPTS = 3
 _LONGEST_ERROR = 600

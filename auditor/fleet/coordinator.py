@@ -12,7 +12,7 @@ from typing import Any
 
 from auditor.attest.trust import Trust
 from auditor.bundle import codec
-from auditor.bundle.reader import Bundle, printable
+from auditor.bundle.reader import Bundle
 from auditor.errors import AuditError, EvidenceError, message_of
 from auditor.executor import Cluster, local_executor
 from auditor.files import sha256_bytes
@@ -33,7 +33,7 @@ from auditor.stages.replica import TREE
 from auditor.stages.request import AuditRequest
 from auditor.storage.held import scratch_folder
 from auditor.storage.parcel import Parcel, pack
-from auditor.wording import shorten
+from auditor.wording import printable, shorten
 
 _MOST_AT_ONCE = 512
 _SPARE = 2  # Besides those on workers: one that is being copied out, and one that is being verified.

@@ -11,13 +11,13 @@ from auditor.attest.layout import functionaries_in
 from auditor.attest.seal import release
 from auditor.attest.store import load_trust
 from auditor.attest.trust import Trust
-from auditor.bundle.reader import Bundle, printable
+from auditor.bundle.reader import Bundle
 from auditor.errors import AuditError, EvidenceError
 from auditor.executor import Task
 from auditor.files import sha256_bytes
 from auditor.records.attestation import ChainKind
 from auditor.records.fleet import Functionary, WorkDone
-from auditor.wording import listing
+from auditor.wording import listing, printable
 
 PREDICATE = statement.own_type("work")
 _WHAT = "the worker's receipt"

@@ -10,7 +10,7 @@ from packaging.utils import canonicalize_name
 
 from auditor.bundle import paths
 from auditor.bundle.evidence import read_evidence
-from auditor.bundle.reader import Bundle, printable
+from auditor.bundle.reader import Bundle
 from auditor.errors import EvidenceError
 from auditor.policy.challenges import challenge_problems
 from auditor.policy.lineage import lineage_problems
@@ -18,6 +18,7 @@ from auditor.records.attestation import Chain
 from auditor.records.evidence import Evidence
 from auditor.records.metrics import Evaluation, ScorerSpecs
 from auditor.records.outputs import RunResults
+from auditor.wording import printable
 
 if TYPE_CHECKING:
     from auditor.recompute.frozen import Frozen

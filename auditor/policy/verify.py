@@ -12,7 +12,7 @@ from auditor.attest.chain import Trusted, require_kind, verify_chain
 from auditor.attest.trust import Trust
 from auditor.bundle import paths
 from auditor.bundle.archive import open_bundle
-from auditor.bundle.reader import Bundle, printable
+from auditor.bundle.reader import Bundle
 from auditor.errors import AuditError, EvidenceError, InputError
 from auditor.policy import custody
 from auditor.policy.attestations import statement_problems
@@ -32,6 +32,7 @@ from auditor.records.evidence import Evidence
 from auditor.records.judgement import AuditResult, BaselineComparison, CheckedArtifact, Judgement, Rebuild
 from auditor.records.repo import RepoManifest
 from auditor.records.verdict import AuditVerdict, Checks, Finding, Findings, Gate, Objection, strictest
+from auditor.wording import printable
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from typing import Literal, TypeAlias
 
 from markupsafe import Markup
 
-from auditor.bundle.reader import printable
+from auditor.wording import printable
 
 Tone = Literal["good", "bad", "warn", "review", "muted"]
 

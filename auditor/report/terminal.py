@@ -7,7 +7,7 @@ from itertools import groupby
 from rich.text import Text
 
 from auditor.bundle import paths
-from auditor.bundle.reader import Bundle, printable
+from auditor.bundle.reader import Bundle
 from auditor.records.base import Level
 from auditor.records.claims import Verdict
 from auditor.records.judgement import AuditResult
@@ -16,7 +16,7 @@ from auditor.records.verdict import Finding, Gate, Severity, WaiverUse
 from auditor.redact import without_credentials
 from auditor.report import parts
 from auditor.report.highlights import Highlights
-from auditor.wording import count, listing, shorten
+from auditor.wording import count, listing, printable, shorten
 
 _GATE_STYLES = {
     Gate.PASS: "green",

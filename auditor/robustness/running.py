@@ -11,7 +11,7 @@ from auditor.attest.seal import Sealer
 from auditor.attest.trust import Trust
 from auditor.bundle import robustness_paths as paths
 from auditor.bundle.paths import MANIFEST
-from auditor.bundle.reader import Bundle, printable
+from auditor.bundle.reader import Bundle
 from auditor.bundle.writer import BundleWriter
 from auditor.errors import AuditError, EvidenceError
 from auditor.executor import Cluster, local_executor
@@ -30,7 +30,7 @@ from auditor.robustness.table import results_csv
 from auditor.robustness.validation import Validated, plan_came_first, rerun_differences, validate
 from auditor.robustness.words import suggestion
 from auditor.stages.request import Progress
-from auditor.wording import count
+from auditor.wording import count, printable
 
 
 @dataclass(frozen=True, kw_only=True)

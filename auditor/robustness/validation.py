@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from auditor.attest.chain import Trusted, verify_chain
 from auditor.attest.trust import Trust
 from auditor.bundle import robustness_paths as paths
-from auditor.bundle.reader import Bundle, printable
+from auditor.bundle.reader import Bundle
 from auditor.errors import EvidenceError
 from auditor.records.attestation import ROBUSTNESS, SealedChain
 from auditor.records.robustness import BASELINE, BaselineReport, Decision, SignedPlan, SpecificationResult
@@ -19,6 +19,7 @@ from auditor.robustness.identifiers import alternative_id, result_id
 from auditor.robustness.planfile import verify_plan
 from auditor.robustness.registry import adapter_for
 from auditor.robustness.table import results_csv
+from auditor.wording import printable
 
 # Another release of a library, or another processor, may sum in another order.
 _ARITHMETIC_NOISE = 1e-7

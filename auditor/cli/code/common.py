@@ -8,7 +8,7 @@ from typer import Context
 
 from auditor.cli.code.options import settings_for
 from auditor.errors import AuditError
-from auditor.wording import listing
+from auditor.wording import listing, printable
 
 if TYPE_CHECKING:
     from auditor.records.code import Unread
@@ -36,7 +36,6 @@ def refuse_together(used: set[str], option: str, *others: str) -> None:
 
 def say(line: str, aside: bool = False) -> None:
     """Results go to stdout, and an aside to stderr. Either may quote the project's text."""
-    from auditor.bundle.reader import printable
 
     print(printable(line), file=sys.stderr if aside else sys.stdout)
 

@@ -8,6 +8,7 @@ from typer import Option
 from auditor.cli import options as common
 from auditor.cli.code import options
 from auditor.errors import AuditError, InputError
+from auditor.wording import printable
 
 if TYPE_CHECKING:
     from auditor.bundle.reader import Bundle
@@ -100,7 +101,6 @@ def _print_json(report: "CodeScan", changes: "ScanChanges | None", exhaustive: b
 
 
 def _print_lines(report: "CodeScan", changes: "ScanChanges | None", exhaustive: bool) -> None:
-    from auditor.bundle.reader import printable
     from auditor.codeaudit.worksheet import terminal_lines
 
     print("\n".join(map(printable, terminal_lines(report, changes, exhaustive))))

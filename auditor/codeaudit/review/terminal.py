@@ -7,12 +7,12 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from auditor.bundle.reader import printable
 from auditor.codeaudit.review.decisions import capped
 from auditor.codeaudit.review.dossier import Dossier
 from auditor.codeaudit.review.session import Decision, Review
 from auditor.codeaudit.review.verdicts import Card, Disposition, Verdict, parse_disposition
 from auditor.records.code import Candidate
+from auditor.wording import printable
 
 _NUMBERED = {str(number): disposition for number, disposition in enumerate(Disposition, 1)}
 _MOST_CALL_SITES, _MOST_CODE_LINES = 4, 30

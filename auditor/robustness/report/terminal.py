@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from rich.text import Text
 
 from auditor.bundle import robustness_paths as paths
-from auditor.bundle.reader import printable
 from auditor.records.robustness import Decision
 from auditor.robustness.decision import Results
 from auditor.robustness.report import sentences
 from auditor.robustness.words import label
+from auditor.wording import printable
 
 _STYLES = {"good": "green", "warn": "yellow", "bad": "red"}
 _MOST_ALTERNATIVES = 6
