@@ -11,8 +11,11 @@ from auditor.records.evidence import Evidence
 from auditor.records.metrics import Evaluation
 
 _HELD_OUT = ("test", "mixed", "unknown")
-_VALIDATION = re.compile(r"(?<![a-z])(?:val|valid|validation|dev)(?![a-z])", re.I)
-_TEST = re.compile(r"(?<![a-z])(?:test|holdout)(?![a-z])", re.I)
+SPLIT_WORDS = {
+    "validation": re.compile(r"(?<![a-z])(?:val|valid|validation|dev)(?![a-z])", re.I),
+    "test": re.compile(r"(?<![a-z])(?:test|holdout)(?![a-z])", re.I),
+    "train": re.compile(r"(?<![a-z])train(?:ing)?(?![a-z])", re.I),
+}
 
 
 @dataclass(frozen=True)
@@ -98,5 +101,9 @@ def name_in_repository(evaluation: Evaluation, evidence: Evidence) -> str | None
     if _is_only_watched(evaluation, evidence):
         return "validation"
     line = evaluation.site.text if evaluation.site else ""
-    found = [name for name, pattern in (("validation", _VALIDATION), ("test", _TEST)) if pattern.search(line)]
+    found = [
+        name
+        for name, pattern in (("validation", SPLIT_WORDS["validation"]), ("test", SPLIT_WORDS["test"]))
+        if pattern.search(line)
+    ]
     return found[0] if len(found) == 1 else None

@@ -11,9 +11,8 @@ from auditor.records.metrics import Evaluation
 
 
 def _statements(evidence: Evidence, by_claims_only: bool = False) -> Iterator[tuple[MetricStatement, Site | None]]:
-    # A saved output is the run's own print once more, not the author's word.
-    saved = ("notebook-output", "metrics-file") if by_claims_only else ()
-    said = [(claim.statement, claim.site) for claim in evidence.claims if claim.statement and claim.origin not in saved]
+    claims = [claim for claim in evidence.claims if not (by_claims_only and claim.is_saved_output)]
+    said = [(claim.statement, claim.site) for claim in claims if claim.statement]
     printed = [] if by_claims_only else [(value.statement, value.site) for value in evidence.metrics.reported]
     return ((statement, site) for statement, site in [*printed, *said] if not statement.aside)
 
@@ -44,7 +43,7 @@ def presented_as_held_out(evidence: Evidence, *, by_claims_only: bool = False) -
         for evaluation in evidence.metrics.evaluations
         if evaluation.split not in ("train", "fold") and evaluation.values
         if evaluation.id in named
-        or (evaluation.split == "cv" and not by_claims_only and _is_outermost(evaluation, evidence))
+        or (evaluation.split == "cv" and not by_claims_only and not _has_test_result(evidence))
         # After a refit on all rows, a script may score the old test rows as a check. Only its words make that a result.
         or (
             evaluation.id in scored - called_training
@@ -54,9 +53,9 @@ def presented_as_held_out(evidence: Evidence, *, by_claims_only: bool = False) -
     }
 
 
-def _is_outermost(evaluation: Evaluation, evidence: Evidence) -> bool:
+def _has_test_result(evidence: Evidence) -> bool:
     """A cross-validation inside the training rows only tunes; with no other hold-out it is the result."""
-    return not any(other.split == "test" and other.values for other in evidence.metrics.evaluations)
+    return any(each.split == "test" and each.values for each in evidence.metrics.evaluations)
 
 
 def _is_refit(evaluation: Evaluation, evidence: Evidence) -> bool:

@@ -28,7 +28,6 @@ _SMALL_GAP = 0.03
 _UNSEEDED_GAP = 0.15
 # Among more different values than this, one is likely to match by luck.
 _LUCKY_AMONG = 12
-_REPORTS = ("classification_report", "precision_recall_fscore_support")
 
 
 @dataclass(frozen=True)
@@ -120,12 +119,12 @@ class _Result:
         calls = [
             call
             for call in self._evidence.metrics.calls
-            if call.evaluation == found.evaluation.id and (call.metric == value.metric or call.function in _REPORTS)
+            if call.evaluation == found.evaluation.id and (call.metric == value.metric or call.is_report)
         ]
         if not calls:
             return value.average != "micro" or self._was_reported(found)
         used = {call.average or ("macro" if value.metric == "roc_auc" else "binary") for call in calls}
-        if any(call.function in _REPORTS for call in calls):
+        if any(call.is_report for call in calls):
             used |= {"binary", "macro", "weighted"}
         return value.average in used or (value.average != "micro" and self._was_reported(found))
 

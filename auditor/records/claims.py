@@ -137,6 +137,11 @@ class Claim(Record):
     origin: Origin = "readme"
     fact: Fact | None = None  # What a claim of another type than `metrics` asserts.
 
+    @property
+    def is_saved_output(self) -> bool:
+        """What a run printed or wrote, and not the author's word."""
+        return self.origin in ("notebook-output", "metrics-file")
+
 
 class ClaimInventory(Record):
     claims: list[Claim] = []

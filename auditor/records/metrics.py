@@ -85,6 +85,11 @@ class MetricCall(Record):
     hard_labels: bool = False  # Classes were passed where the metric takes scores.
     site: Site | None = None
 
+    @property
+    def is_report(self) -> bool:
+        """Whether it gives several metrics at once."""
+        return self.function in ("classification_report", "precision_recall_fscore_support")
+
 
 class Evaluation(Record):
     """One model's predictions for one set of rows."""

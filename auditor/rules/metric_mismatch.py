@@ -9,11 +9,10 @@ from auditor.records.verdict import Severity
 from auditor.rules.interface import Hit, Result, Rule, found, not_applicable, skipped
 
 # A saved result that differs is stale rather than claimed.
-_SAVED = ("notebook-output", "metrics-file")
 
 
 def check(evidence: Evidence) -> Result:
-    claims = [claim for claim in evidence.claims if claim.claim_type == "metrics" and claim.origin not in _SAVED]
+    claims = [claim for claim in evidence.claims if claim.claim_type == "metrics" and not claim.is_saved_output]
     judged = [(claim, judge_result(claim, evidence)) for claim in claims]
     verdicts = {outcome.verdict for _, outcome in judged} - {Verdict.NOT_APPLICABLE}
     if not verdicts:

@@ -15,8 +15,6 @@ from auditor.records.verdict import Severity
 from auditor.rules.interface import Hit, Result, Rule, found, not_applicable, skipped
 
 _ASYMMETRIC = ("precision", "recall", "balanced_accuracy", "r2", "explained_variance", "mape")
-_REPORTS = ("classification_report", "precision_recall_fscore_support")
-_SAVED = ("notebook-output", "metrics-file")  # These repeat what a run printed.
 _SCORES_FIX = "pass scores, as from predict_proba or decision_function"
 
 
@@ -82,7 +80,7 @@ def _swap_matters(call: MetricCall, evaluation: Evaluation) -> bool:
     # The predictions of a perfect model are the labels, so nothing shows which of the two was passed.
     if evaluation.labels != "data" or values.get(("accuracy", None, None)) == 1:
         return False
-    if call.function in _REPORTS:
+    if call.is_report:
         precisions = ((key[1:], value) for key, value in values.items() if key[0] == "precision")
         return any(not math.isclose(value, values.get(("recall", *variant), value)) for variant, value in precisions)
     return call.metric in _ASYMMETRIC or (call.metric, call.average) == ("f1", "weighted")
@@ -111,7 +109,7 @@ def _wrong_claims(evidence: Evidence) -> Iterator[Hit]:
     """The run may name a number rightly, or not at all, and the documents then give it another name."""
     for claim in evidence.claims:
         said = claim.statement
-        if said is None or said.aside or claim.origin in _SAVED:
+        if said is None or said.aside or claim.is_saved_output:
             continue
         scope = {evaluation.id for evaluation in in_scope(claim, evidence)}
         calls = [

@@ -100,9 +100,7 @@ def _hit(file: SavedResults, evidence: Evidence) -> Hit:
         claims=[
             claim.claim_id
             for claim in evidence.claims
-            if claim.origin in ("notebook-output", "metrics-file")
-            and claim.site.file == file.path
-            and (claim.site.cell, claim.site.line) in places
+            if claim.is_saved_output and claim.site.file == file.path and (claim.site.cell, claim.site.line) in places
         ],
     )
 

@@ -1,11 +1,11 @@
 """Claims about how the rows are divided: the size or share of a split, and the number of folds."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from auditor.bundle import paths
+from auditor.claims.candidates import SPLIT_WORDS
 from auditor.claims.facts.counts import Count, decide
 from auditor.claims.facts.scope import Scope, parts_of
 from auditor.claims.outcome import Outcome
@@ -14,11 +14,6 @@ from auditor.records.context import OWN_SPLIT
 from auditor.records.data import Split
 from auditor.wording import count
 
-_NAMES = {
-    "validation": re.compile(r"(?<![a-z])(?:val|valid|validation|dev)(?![a-z])", re.I),
-    "test": re.compile(r"(?<![a-z])(?:test|holdout)(?![a-z])", re.I),
-    "train": re.compile(r"(?<![a-z])train(?:ing)?(?![a-z])", re.I),
-}
 _TITLES = {"train": "training", "validation": "validation", "test": "test"}
 
 
@@ -56,7 +51,7 @@ def judge(fact: DataFact, scope: Scope) -> Outcome:
     sizes += [
         Count(source.rows, f"{source.path} has {count(source.rows, 'row')}")
         for source in scope.of(scope.evidence.data.sources)
-        if source.rows and fact.split in _NAMES and _NAMES[fact.split].search(source.path or "")
+        if source.rows and fact.split in SPLIT_WORDS and SPLIT_WORDS[fact.split].search(source.path or "")
     ]
     if not sizes:
         return _without_a_split(fact, scope, _used_rows(fact.split == "train", scope))
@@ -79,7 +74,9 @@ def _sides(splits: Sequence[Split]) -> Iterator[_Side]:
         wholes |= {split.train_rows: whole, split.test_rows: whole}
         later = {other.train_rows + other.test_rows for other in splits[index + 1 :]}
         targets = split.site.text.partition("=")[0] if split.site else ""
-        found = sorted((match.start(), name) for name, pattern in _NAMES.items() if (match := pattern.search(targets)))
+        found = sorted(
+            (match.start(), name) for name, pattern in SPLIT_WORDS.items() if (match := pattern.search(targets))
+        )
         names = [name for _, name in found] if len(found) == 2 else ["train", "test"]
         for name, rows in zip(names, (split.train_rows, split.test_rows), strict=True):
             yield _Side(name, rows, split, whole, rows not in later)
