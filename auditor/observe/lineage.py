@@ -34,7 +34,7 @@ class _Drawing:
         self._add(Node(id=COMMIT, kind="commit", label=label, digest=revision.tree_sha256, detail=revision.origin))
         self._data()
         self._input_models()
-        used = {model.fit for checkpoint in evidence.training.checkpoints for model in checkpoint.models}
+        used = evidence.training.saved_fits
         used |= {evaluation.fit for evaluation in evidence.metrics.evaluations}
         for fit in evidence.training.fits:
             if fit.id in used or (fit.weights and fit.task != "transformer"):

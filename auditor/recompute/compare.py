@@ -81,7 +81,7 @@ def _fit_key(fit: Fit) -> Hashable:
 def _fits_in_use(results: RunResults) -> list[Fit]:
     """Those that were evaluated or saved. An unseeded embedding for a plot is no result."""
     used = {evaluation.fit for evaluation in results.metrics.evaluations}
-    used |= {model.fit for checkpoint in results.training.checkpoints for model in checkpoint.models}
+    used |= results.training.saved_fits
     return [fit for fit in results.training.fits if fit.id in used and fit.weights]
 
 

@@ -116,6 +116,16 @@ class RunManifest(Record):
     loads: list[LoadedModel] = []
     states: list[SavedModel] = []  # Each state of a network that an evaluation used.
 
+    @property
+    def saved_fits(self) -> set[str | None]:
+        """The fit of each saved model. None stands for one that no fit made."""
+        return {model.fit for checkpoint in self.checkpoints for model in checkpoint.models}
+
+    @property
+    def fitted_a_model(self) -> bool:
+        """A scaler or an encoder is none."""
+        return any(fit.task != "transformer" for fit in self.fits)
+
 
 class LayerDelta(Record):
     name: str

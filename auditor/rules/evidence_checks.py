@@ -38,7 +38,7 @@ def check_dataset_card(evidence: Evidence) -> Result:
 
 
 def check_fits(evidence: Evidence) -> Result:
-    if any(fit.task != "transformer" for fit in evidence.training.fits):
+    if evidence.training.fitted_a_model:
         return passed()
     if evidence.metrics.evaluations and evidence.ran_to_the_end:
         return not_applicable("the workflows only evaluate")

@@ -38,7 +38,7 @@ def _check(*kinds: LeakKind, undermines: bool = True) -> Check:
 def _nothing_held_out(evidence: Evidence) -> Result:
     if not evidence.ran_to_the_end:
         return skipped(evidence.why_incomplete)
-    if evidence.metrics.evaluations or any(fit.task != "transformer" for fit in evidence.training.fits):
+    if evidence.metrics.evaluations or evidence.training.fitted_a_model:
         return not_applicable("no result is presented as held-out")
     return skipped("no fit or prediction was observed, so no row could be followed")
 
@@ -78,7 +78,7 @@ def _was_singled_out(name: str, evidence: Evidence) -> bool:
     """A table of every setting's score chooses nothing. Saving the best, or giving it alone as the result, does."""
     evaluation = next(evaluation for evaluation in evidence.metrics.evaluations if evaluation.id == name)
     others = {e.id for e in evidence.metrics.evaluations if e.site == evaluation.site and e.id != name and not e.folds}
-    saved = any(model.fit == evaluation.fit for file in evidence.training.checkpoints for model in file.models)
+    saved = evaluation.fit in evidence.training.saved_fits
     lines: dict[str, list[bool]] = defaultdict(list)
     for value in evidence.metrics.reported:
         if name in value.evaluations or others & set(value.evaluations):

@@ -24,7 +24,7 @@ def check(evidence: Evidence) -> Result:
     for evaluation in results:
         if "dummy" not in model_families(evaluation.estimator):
             rivals[evaluation.classes is None].append(evaluation)
-    saved = {model.fit for checkpoint in evidence.training.checkpoints for model in checkpoint.models} - {None}
+    saved = evidence.training.saved_fits - {None}
     hits = []
     # In a comparison some models are bound to lose. What counts is the one that is kept, or else the best.
     for compared in rivals.values():

@@ -15,7 +15,7 @@ def _no_model(evidence: Evidence) -> Result:
         return skipped(evidence.why_incomplete)
     if evidence.metrics.evaluations:
         return skipped("no model that predicted could be traced to a fit or a file")
-    if any(fit.task != "transformer" for fit in evidence.training.fits):
+    if evidence.training.fitted_a_model:
         return not_applicable("no model was saved or evaluated")
     return skipped("no model was observed")
 

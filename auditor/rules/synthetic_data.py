@@ -30,7 +30,7 @@ def _is_presented(generated: GeneratedData, evidence: Evidence) -> bool:
     others = [each for each in everything if each.id not in made_up]
     if others or any(fit.task != "transformer" and fit.id not in made_up for fit in evidence.training.fits):
         return bool(_claims_met(own, evidence) - _claims_met(others, evidence))
-    saved = {model.fit for checkpoint in evidence.training.checkpoints for model in checkpoint.models}
+    saved = evidence.training.saved_fits
     return any(each.values for each in own) or not saved.isdisjoint(generated.fits)
 
 

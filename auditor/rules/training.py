@@ -184,7 +184,7 @@ def _is_given_as_a_result(evaluation: Evaluation, evidence: Evidence) -> bool:
 
 def _is_an_afterthought(fit: Fit, evaluation: Evaluation, evidence: Evidence) -> bool:
     """A diagnostic fit further down the same file, which is neither saved nor scored."""
-    used = {model.fit for file in evidence.training.checkpoints for model in file.models}
+    used = evidence.training.saved_fits
     used |= {each.fit for each in evidence.metrics.evaluations}
     fitted, scored = fit.site, evaluation.site
     if fit.id in used or fitted is None or scored is None or fitted.file != scored.file:
