@@ -13,7 +13,8 @@ from auditor.repo.inputs import is_ignored
 from auditor.source.codebase import Codebase, Module
 from auditor.source.import_paths import import_path, relative_path, search_folders
 from auditor.source.references import Target
-from auditor.source.scopes import Binding, Function, Imported, Scope, dotted, parameters
+from auditor.source.scopes import Binding, Imported, Scope, dotted, parameters
+from auditor.syntax import Function
 
 _MAKES_NAMES = re.compile(r"\b(?:globals|locals|vars|exec)\(|sys\.modules\[|__getattr__|__path__|__dict__")
 _MAKES_ATTRIBUTES = re.compile(r"setattr|__getattr|__dict__|__new__|__class__|vars\(")

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from auditor.records.repo import Workflow
 from auditor.source.codebase import Codebase, Module
-from auditor.source.scopes import Definition, Imported, Place, Scope, imported_names
-from auditor.syntax import last_name
+from auditor.source.scopes import Imported, Place, Scope, imported_names
+from auditor.syntax import Definition, decorator_names, last_name
 
 # Methods that Python or a framework calls, so that no line of the repository names them.
 _CALLED_FOR_US = re.compile(r"__\w+__|forward|call|(?:training|validation)_step|configure_optimizers|fit|transform")
@@ -45,7 +45,7 @@ class Reach:
             return True
         if isinstance(parent.node, ast.ClassDef):
             return node.name in self._attributes or _CALLED_FOR_US.fullmatch(node.name) is not None
-        decorators = {last_name(part) for decorator in node.decorator_list for part in ast.walk(decorator)}
+        decorators = decorator_names(node)
         is_imported = parent.node is None and node.name in self._imported_names
         return is_imported or (parent, node.name) in self._names or bool(decorators & _COMMAND_DECORATORS)
 

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from auditor.records.source import Remark
 from auditor.source.codebase import Codebase, Module
 from auditor.source.reach import Reach
-from auditor.source.scopes import Function, Place, parameters
-from auditor.syntax import last_name
+from auditor.source.scopes import Place, parameters
+from auditor.syntax import Function, decorator_names, last_name
 
 _UNFINISHED = re.compile(
     r"\b(?:TODO|FIXME|TBD|XXX)\b|(?i:\bplaceholder\b(?! (?:token|text|value)s? in)|\bstub(?:bed)?\b|\bfor now\b"
@@ -59,7 +59,7 @@ def find_stubs(codebase: Codebase, reach: Reach, readme: str, test_files: list[s
 
 def _is_an_interface(function: Function, place: Place, methods: Counter[str]) -> bool:
     """Also a fallback, a hook and a command group: whatever is empty by design."""
-    decorators = {last_name(part) for decorator in function.decorator_list for part in ast.walk(decorator)}
+    decorators = decorator_names(function)
     if place.guarded or decorators - {"", "staticmethod", "classmethod", "torch", "no_grad"}:
         return True
     owner = place.scope.node

@@ -8,8 +8,8 @@ from typing import TypeGuard
 from auditor.records.source import Remark
 from auditor.source.codebase import Codebase
 from auditor.source.guards import caught_by
-from auditor.source.scopes import Definition, Function, without_definitions
-from auditor.syntax import last_name
+from auditor.source.scopes import without_definitions
+from auditor.syntax import Definition, Function, decorator_names, last_name
 
 _CHECKS = re.compile(r"_?(?:assert|check|verify|expect)\w*|fail\w*|raises|warns|exit")
 _COMPARES = re.compile(r"assert_?(?:\w*_?[eE]quals?|Is|_allclose|_close)")
@@ -26,7 +26,7 @@ def find_vacuous_tests(codebase: Codebase, test_files: Sequence[str]) -> Iterato
 
 
 def _is_test(function: Function, owner: ast.AST | None) -> bool:
-    decorators = {last_name(part) for decorator in function.decorator_list for part in ast.walk(decorator)}
+    decorators = decorator_names(function)
     collected = owner is None or isinstance(owner, ast.ClassDef)
     return collected and function.name.startswith("test") and decorators.isdisjoint({"fixture", "skip", "xfail"})
 

@@ -5,12 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from auditor.repo.workflows.project import Project, folder_of, joined
-from auditor.syntax import last_name
+from auditor.syntax import Definition, decorator_names, last_name
 
 _MOST_MODULES = 60
 _ARGUMENT_NAMES = {"args", "argv", "opts", "opt", "options", "arguments", "FLAGS"}
-
-Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 
 
 @dataclass
@@ -69,7 +67,7 @@ def _body(project: Project, path: str) -> list[ast.stmt]:
 
 
 def _is_called_implicitly(node: Definition, may_be_command: bool) -> bool:
-    decorators = {last_name(part) for decorator in node.decorator_list for part in ast.walk(decorator)}
+    decorators = decorator_names(node)
     return node.name.startswith("__") or (may_be_command and bool(decorators & {"command", "callback"}))
 
 

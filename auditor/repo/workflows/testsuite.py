@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from auditor.records.repo import TestPlan
 from auditor.repo.workflows.project import Project, folder_of, joined
-from auditor.syntax import last_name
+from auditor.syntax import Function, last_name
 
 RUNNERS = {"pytest", "py.test", "unittest", "nosetests", "nose2", "tox", "nox"}
 
@@ -18,8 +18,6 @@ _BUILT_IN_FIXTURES = re.compile(
     r"|record_\w+|subtests|mocker|benchmark|\w+_mock|snapshot"
 )
 _SELECTING_OPTIONS = ("-m", "-k", "-c", "--ignore", "--deselect", "--rootdir")
-
-Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 def find_test_files(project: Project) -> list[str]:
