@@ -19,11 +19,11 @@ from auditor.source.origins.values import (
     Table,
     Value,
     any_item,
-    exact_items,
     forcing,
     is_chance,
     is_whole,
     join,
+    list_items,
     number,
     options,
 )
@@ -105,7 +105,7 @@ def extreme(pick: Callable[[float, float], float], left: Value, right: Value) ->
 def mean(value: Value, place: Place) -> Value:
     if isinstance(value, Opaque):
         return Opaque(metric=value.metric, self_scored=value.self_scored)
-    items = exact_items(value) if isinstance(value, Table) and value.is_list else None
+    items = list_items(value)
     if items and all(map(_bounds, items)):
         return calculate(ast.Div, total(items, place), Const(len(items), place=place), place)
     found = options(any_item(value))

@@ -20,6 +20,7 @@ from auditor.source.origins.values import (
     is_whole,
     join,
     key_value,
+    list_items,
     listing,
     named,
     number,
@@ -151,7 +152,7 @@ def _strings(value: Value | None) -> list[str]:
 def _keyed(row: Value, keys: Sequence[str]) -> Value:
     if isinstance(row, Choice):
         return join(_keyed(option, keys) for option in row.options)
-    items = exact_items(row) if isinstance(row, Table) and row.is_list else None
+    items = list_items(row)
     if items is None or len(items) != len(keys):
         return row
     return Table(slots=dict(zip(keys, items, strict=True)))

@@ -7,7 +7,7 @@ from dataclasses import replace
 from string import Formatter
 
 from auditor.source.origins.arithmetic import calculate
-from auditor.source.origins.values import Const, Opaque, Place, Table, Text, Value, exact_items, string
+from auditor.source.origins.values import Const, Opaque, Place, Table, Text, Value, list_items, string
 
 _MOST_PARTS = 400
 _PERCENT_FIELD = re.compile(r"%(?:\((\w+)\))?[-+ #0]{0,5}\d{0,3}(?:\.\d{0,3})?([a-zA-Z%])")
@@ -72,6 +72,6 @@ def operate(op: type[ast.operator], left: Value, right: Value) -> Value:
     if op is ast.Add:
         return concatenate([left, right])
     if op is ast.Mod and isinstance(left, Const):
-        items = exact_items(right) if isinstance(right, Table) and right.is_list else None
+        items = list_items(right)
         return with_percent(left, items or [right])
     return right if op is ast.Div else Opaque()  # Of a path, only the file's name matters.

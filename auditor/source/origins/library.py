@@ -21,6 +21,7 @@ from auditor.source.origins.values import (
     any_item,
     exact_items,
     join,
+    list_items,
     listing,
     number,
     options,
@@ -184,5 +185,5 @@ class Library:
 
 
 def _csv_row(row: Value, place: Place) -> Value:
-    cells = exact_items(row) if isinstance(row, Table) and row.is_list else None
+    cells = list_items(row)
     return formatting.separated(cells, Const(",", place=place)) if cells else row

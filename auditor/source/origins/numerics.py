@@ -23,6 +23,7 @@ from auditor.source.origins.values import (
     exact_items,
     is_chance,
     join,
+    list_items,
     listing,
     number,
     repeating,
@@ -136,7 +137,7 @@ def _sum(value: Value, place: Place) -> Value:
 
 
 def _length(value: Value, place: Place) -> Value:
-    items = exact_items(value) if isinstance(value, Table) and value.is_list else None
+    items = list_items(value)
     if items and all(isinstance(each, Const | Made) for each in items):
         return Const(len(items), place=place)
     if isinstance(value, Opaque):

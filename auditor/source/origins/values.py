@@ -251,6 +251,11 @@ def exact_items(value: Value) -> list[Value] | None:
     return [key_value(key) for key in value.slots]
 
 
+def list_items(value: Value) -> list[Value] | None:
+    """As `exact_items`, but None for a mapping."""
+    return exact_items(value) if isinstance(value, Table) and value.is_list else None
+
+
 def key_value(key: Hashable) -> Value:
     return Const(key, place=Place("", 0)) if isinstance(key, str) else Opaque()
 
