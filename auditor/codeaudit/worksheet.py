@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from auditor.records.code import PRIORITIES, Candidate, CodeScan, Location, ScanChanges, Unread
+from auditor.records.code import PRIORITIES, Candidate, CodeScan, Location, ScanChanges
 from auditor.wording import count
 
 _MOST_LOCATIONS = 8  # On a terminal.
@@ -19,7 +19,7 @@ def worksheet(report: CodeScan, changes: ScanChanges | None, exhaustive: bool) -
     if changes and changes.gone:
         parts.append("\n".join(f"- Gone: `{each.target_id}` {_markdown(each.message)}" for each in changes.gone))
     if report.unparsed:
-        parts += ["## Not read", "\n".join(f"- {_markdown(_unread(each))}" for each in report.unparsed)]
+        parts += ["## Not read", "\n".join(f"- {_markdown(str(each))}" for each in report.unparsed)]
     for priority in PRIORITIES:
         if chosen := [each for each in shown if each.priority == priority]:
             parts += [f"## {priority.capitalize()} priority", *(_entry(each, marks) for each in chosen)]
@@ -35,7 +35,7 @@ def terminal_lines(report: CodeScan, changes: ScanChanges | None, exhaustive: bo
             yield f"      and {more} more"
         yield from (f"   = {note}" for note in (*each.notes, f"id {each.target_id}{marks.get(each.target_id, '')}"))
         yield ""
-    yield from (f"not read: {_unread(each)}" for each in report.unparsed)
+    yield from (f"not read: {each}" for each in report.unparsed)
     yield _summary(report, exhaustive)
     if changes:
         yield f"Since the last scan: {_what_changed(changes)}"
@@ -80,10 +80,6 @@ def _entry(candidate: Candidate, marks: dict[str, str]) -> str:
 def _where(location: Location) -> str:
     name = "" if location.symbol.startswith("<") else f" `{location.qualified}`"
     return f"{location}{name}" + (f": {_RAN[location.ran]} ({location.ran_evidence})" if location.ran_evidence else "")
-
-
-def _unread(unread: Unread) -> str:
-    return f"{unread.file}{f':{unread.line}' if unread.line else ''}: {unread.reason}"
 
 
 def _markdown(text: str) -> str:

@@ -49,6 +49,9 @@ class Unread(Record):
     line: int | None = None
     reason: str
 
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}: {self.reason}" if self.line else f"{self.file}: {self.reason}"
+
 
 class CodeScan(Record):
     """Every candidate of one scan, the most pressing first."""

@@ -1,4 +1,4 @@
-"""What `review`, `verify-fix` and `reuse` share."""
+"""What the `code` commands share."""
 
 import sys
 from pathlib import Path
@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from typer import Context
 
-from auditor.cli.code.options import settings_for
 from auditor.errors import AuditError
 from auditor.wording import listing, printable
 
@@ -17,11 +16,17 @@ if TYPE_CHECKING:
 
 def settings_in(root: Path, context: Context) -> "CodeSettings":
     """The settings of the project at `root`, overruled by the command's options of the same names."""
+    from auditor.repo.config import load_config
     from auditor.repo.config_model import CodeSettings
+    from auditor.yamlfile import validate_record
 
-    return settings_for(
-        root, **{key: value for key, value in context.params.items() if key in CodeSettings.model_fields}
-    )
+    if not root.is_dir():
+        raise AuditError(f"{root} is not a folder")
+    configured = load_config(root).code
+    options = {name: context.params.get(name) for name in CodeSettings.model_fields}
+    given = {name: value for name, value in options.items() if value is not None and value is not False}
+    merged = {**configured.model_dump(), **given, "exclude": [*configured.exclude, *(options["exclude"] or [])]}
+    return validate_record(merged, CodeSettings, "the command line", lambda path: None)
 
 
 def options_used(context: Context) -> set[str]:
@@ -42,4 +47,4 @@ def say(line: str, aside: bool = False) -> None:
 
 def say_unparsed(files: list["Unread"]) -> None:
     for each in files:
-        say(f"not scanned: {each.file}{f':{each.line}' if each.line else ''}: {each.reason}", aside=True)
+        say(f"not scanned: {each}", aside=True)

@@ -1,14 +1,9 @@
 """Options that the `code` commands share."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from typer import Argument, Option
-
-from auditor.errors import AuditError
-
-if TYPE_CHECKING:
-    from auditor.repo.config_model import CodeSettings
 
 Root = Annotated[Path, Argument(metavar="PATH", help="The project's folder.")]
 StateDir = Annotated[
@@ -25,17 +20,3 @@ MinTokens = Annotated[int | None, Option(metavar="N", help="The smallest duplica
 ForkLines = Annotated[int | None, Option(metavar="N", help="The shortest fork. Default: 40.")]
 ForkSimilarity = Annotated[str | None, Option(metavar="SHARE", help="How alike forks are. Default: 0.75.")]
 BlockStatements = Annotated[int | None, Option(metavar="N", help="The shortest repeated block. Default: 5.")]
-
-
-def settings_for(root: Path, exclude: list[str] | None = None, **options: object) -> "CodeSettings":
-    """The project's `code` settings, overruled by each option that was given."""
-    from auditor.repo.config import load_config
-    from auditor.repo.config_model import CodeSettings
-    from auditor.yamlfile import validate_record
-
-    if not root.is_dir():
-        raise AuditError(f"{root} is not a folder")
-    configured = load_config(root).code
-    given = {name: value for name, value in options.items() if value is not None and value is not False}
-    merged = {**configured.model_dump(), **given, "exclude": [*configured.exclude, *(exclude or [])]}
-    return validate_record(merged, CodeSettings, "the command line", lambda path: None)

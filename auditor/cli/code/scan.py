@@ -3,10 +3,11 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
+from typer import Context, Option
 
 from auditor.cli import options as common
 from auditor.cli.code import options
+from auditor.cli.code.common import settings_in
 from auditor.errors import AuditError, InputError
 from auditor.wording import printable
 
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 
 def scan(
+    context: Context,
     root: options.Root = Path(),
     as_json: common.Json = False,
     exhaustive: options.Exhaustive = False,
@@ -41,17 +43,7 @@ def scan(
     from auditor.codeaudit.state import WORKSHEET_FILE, State
     from auditor.codeaudit.worksheet import worksheet
 
-    settings = options.settings_for(
-        root,
-        exclude,
-        public_api=public_api,
-        profile=profile,
-        similarity=similarity,
-        min_tokens=min_tokens,
-        fork_lines=fork_lines,
-        fork_similarity=fork_similarity,
-        block_statements=block_statements,
-    )
+    settings = settings_in(root, context)
     if keys and bundle is None:
         raise AuditError("--key is for verifying a --bundle")
     state = State.of(root, state_dir, read_only)
