@@ -2,10 +2,8 @@
 
 import json
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
 
 from auditor.bundle import paths
 from auditor.errors import EvidenceError
@@ -22,7 +20,7 @@ class Link:
     materials: dict[str, str]  # Path to SHA-256.
     products: dict[str, str]
 
-    def payload(self, byproducts: Mapping[str, Any]) -> bytes:
+    def payload(self) -> bytes:
         # Only sealing needs in-toto's models, and verifying starts faster without them.
         from in_toto.models.link import Link as InTotoLink
         from in_toto.models.metadata import Envelope
@@ -31,8 +29,7 @@ class Link:
             name=self.step,
             materials={path: {"sha256": digest} for path, digest in self.materials.items()},
             products={path: {"sha256": digest} for path, digest in self.products.items()},
-            byproducts=_loadable(dict(byproducts)),
-            environment={_CONTEXT: _loadable(self.context.model_dump())},
+            environment={_CONTEXT: {name: _loadable(value) for name, value in self.context.model_dump().items()}},
         )
         return bytes(Envelope.from_signable(link).payload)
 
@@ -75,12 +72,6 @@ def step_of(path: str) -> str | None:
     return match["step"] if match else None
 
 
-def _loadable(value: Any) -> Any:
-    """in-toto cannot load a link that holds a float or text that is not UTF-8, so both are spelt out."""
-    if isinstance(value, dict):
-        return {_loadable(key): _loadable(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_loadable(item) for item in value]
-    if isinstance(value, float | str):
-        return str(value).encode(errors="backslashreplace").decode()
-    return value
+def _loadable(value: object) -> object:
+    """in-toto cannot load a link that holds text that is not UTF-8, so that is spelt out."""
+    return value.encode(errors="backslashreplace").decode() if isinstance(value, str) else value

@@ -1,10 +1,8 @@
 """Seals an audit's steps, each with a signed link to the one before."""
 
 import secrets
-from collections.abc import Mapping
 from datetime import UTC, datetime
 from importlib import metadata
-from typing import Any
 
 from auditor.attest import envelope
 from auditor.attest.keys import SigningKey
@@ -55,7 +53,7 @@ class Sealer:
         """The steps that are still to be sealed."""
         return list(self._pending)
 
-    def seal(self, step: str, skipped: str | None = None, byproducts: Mapping[str, Any] | None = None) -> None:
+    def seal(self, step: str, skipped: str | None = None) -> None:
         """Sign all that was written since the last seal as the products of `step`.
 
         `skipped` is why the step did not run. The last step also gets the manifest and the layout.
@@ -82,7 +80,7 @@ class Sealer:
         )
         link = Link(step, context, materials=_digests(self._sealed), products=_digests(products))
         path = link_path(step, self._key.public_key.keyid)
-        self._previous_link = self._write_signed(path, envelope.sign(link.payload(byproducts or {}), self._key))
+        self._previous_link = self._write_signed(path, envelope.sign(link.payload(), self._key))
         self._writer.mark_sealed(link.products)
         self._sealed += products
         self._pending.pop(0)

@@ -35,9 +35,9 @@ class Statement(Record):
         return codec.encode_line(self).rstrip()
 
 
-def own_type(name: str, version: int = 1) -> str:
-    """The URI of one of mlaudit's own predicates. Its schema is `attestations/NAME-vVERSION.schema.json`."""
-    return f"urn:mlaudit:{name}:v{version}"
+def own_type(name: str) -> str:
+    """The URI of one of mlaudit's own predicates. Its schema is `attestations/NAME-v1.schema.json`."""
+    return f"urn:mlaudit:{name}:v1"
 
 
 def make(

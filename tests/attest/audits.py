@@ -113,7 +113,7 @@ def seal_steps(writer: BundleWriter, sealer: Sealer, steps: list[str], salt: str
         for path in PRODUCTS[step]:
             writer.write(path, f"{path} {salt}\n")
         skipped = None if PRODUCTS[step] else "nothing was trained"
-        sealer.seal(step, skipped, byproducts={"return-value": 0, "seconds": [1.5]})
+        sealer.seal(step, skipped)
 
 
 def seal_audit(
