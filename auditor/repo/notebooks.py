@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from auditor.files import read_text
+from auditor.repo.loose import items, table
 
 # Every JSON string, so that a key's name quoted inside another string is never taken for the key.
 _JSON_TOKEN = re.compile(r'("[^"\\]*(?:\\.[^"\\]*)*")(\s*:\s*(?=\[\s*"|"))?|[\[\]{}]')
@@ -52,21 +53,21 @@ def read_notebook(tree: Path, path: str) -> Notebook | None:
     """The notebook, or None when the file is not one."""
     text = read_text(tree, path) or ""
     try:
-        document = _mapping(json.loads(text, strict=False))
+        document = table(json.loads(text, strict=False))
     except (ValueError, RecursionError):
         return None
     if isinstance(document.get("cells"), list):
         raw_cells, depth = document["cells"], 3
     elif "worksheets" in document:  # Format 3.
-        sheets = map(_mapping, _items(document["worksheets"]))
-        raw_cells, depth = [cell for sheet in sheets for cell in _items(sheet.get("cells"))], 5
+        sheets = map(table, items(document["worksheets"]))
+        raw_cells, depth = [cell for sheet in sheets for cell in items(sheet.get("cells"))], 5
     else:
         return None
     lines = dict(_source_lines(text, depth))
-    cells = (_cell(index, _mapping(raw), lines.get(index)) for index, raw in enumerate(raw_cells, 1))
-    metadata = _mapping(document.get("metadata"))
-    language_info = _mapping(metadata.get("language_info"))
-    language = _text(language_info.get("name") or _mapping(metadata.get("kernelspec")).get("language"))
+    cells = (_cell(index, table(raw), lines.get(index)) for index, raw in enumerate(raw_cells, 1))
+    metadata = table(document.get("metadata"))
+    language_info = table(metadata.get("language_info"))
+    language = _text(language_info.get("name") or table(metadata.get("kernelspec")).get("language"))
     language = "python" if not language or "python" in language.lower() else language.lower()
     version = re.match(r"\d+\.\d+(?:\.\d+)?", _text(language_info.get("version")))
     return Notebook(path, tuple(cells), version[0] if version and language == "python" else None, language)
@@ -123,10 +124,10 @@ def _make_python(lines: list[str], index: int) -> bool:
 def _cell(index: int, raw: dict[str, Any], line: int | None) -> Cell:
     outputs: list[str] = []
     error = stream = None
-    for output in map(_mapping, _items(raw.get("outputs"))):
+    for output in map(table, items(raw.get("outputs"))):
         if "ename" in output:
             error = f"{_text(output['ename'])}: {_text(output.get('evalue'))}"
-        text = _ANSI.sub("", _text(output.get("text") or _mapping(output.get("data")).get("text/plain")))
+        text = _ANSI.sub("", _text(output.get("text") or table(output.get("data")).get("text/plain")))
         # Jupyter cuts a stream wherever it happened to be flushed, even within a line.
         if text and outputs and stream and stream == output.get("name"):
             outputs[-1] += text
@@ -172,11 +173,3 @@ def _text(value: Any) -> str:
     text = "".join(part for part in parts if isinstance(part, str))
     # JSON may hold half a surrogate pair, which no file or terminal can.
     return text.encode("utf-8", "replace").decode().replace("\r\n", "\n")
-
-
-def _mapping(value: Any) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
-
-
-def _items(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else []

@@ -20,6 +20,7 @@ from auditor.claims.extract.scope import Reading
 from auditor.files import read_text
 from auditor.records.base import Site
 from auditor.records.claims import Claim, EntryPointFact, Origin
+from auditor.repo.loose import table
 from auditor.repo.notebooks import Cell, read_notebook
 
 _LARGEST_TEXT = 2**20
@@ -171,13 +172,8 @@ def _declared_scripts(text: str) -> set[tuple[str, str]]:
         document = tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError):
         return set()
-    declared: set[tuple[str, str]] = set()
-    for keys in (("project", "scripts"), ("tool", "poetry", "scripts")):
-        table: object = document
-        for key in keys:
-            table = table.get(key) if isinstance(table, dict) else None
-        declared |= {(name, str(target)) for name, target in table.items()} if isinstance(table, dict) else set()
-    return declared
+    tables = table(document, "project", "scripts"), table(document, "tool", "poetry", "scripts")
+    return {(name, str(target)) for scripts in tables for name, target in scripts.items()}
 
 
 def _console_scripts(text: str) -> set[tuple[str, str]]:

@@ -9,15 +9,8 @@ from auditor.errors import InputError
 from auditor.files import read_text
 from auditor.records.base import Site
 from auditor.repo.known_packages import WELL_KNOWN
-from auditor.repo.requirements.interface import (
-    Declarations,
-    Entry,
-    Need,
-    Text,
-    items,
-    parse_requirement,
-    table,
-)
+from auditor.repo.loose import items, table
+from auditor.repo.requirements.interface import Declarations, Entry, Need, Text, parse_requirement
 from auditor.yamlfile import load_yaml
 
 _SPEC = re.compile(r"(?:[\w/.-]+::)?([\w.-]+)\s*(?:([<>!~]=?.*)|=*\s*(\d[\w.*]*)(?:[=\s].*)?)?")

@@ -4,7 +4,6 @@ import posixpath
 import re
 from dataclasses import dataclass, field, fields
 from enum import StrEnum
-from typing import Any
 from urllib.parse import urlsplit
 
 from packaging.markers import Marker
@@ -189,18 +188,3 @@ def place_of(text: str, folder: str) -> str:
 def normal_path(folder: str, path: str) -> str:
     joined = posixpath.normpath(posixpath.join(folder, path))
     return "" if joined == "." else joined
-
-
-def table(value: Any, *keys: str) -> dict[str, Any]:
-    """The mapping under `keys`, or an empty one: these files hold whatever their author typed."""
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value if isinstance(value, dict) else {}
-
-
-def items(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else []
-
-
-def strings(value: Any) -> list[str]:
-    return [item for item in items(value) if isinstance(item, str)]

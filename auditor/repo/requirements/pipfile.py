@@ -9,16 +9,8 @@ from typing import Any
 from packaging.utils import canonicalize_name
 
 from auditor.files import read_text
-from auditor.repo.requirements.interface import (
-    Declarations,
-    Location,
-    PackageSource,
-    Text,
-    items,
-    place_of,
-    strings,
-    table,
-)
+from auditor.repo.loose import items, strings, table
+from auditor.repo.requirements.interface import Declarations, Location, PackageSource, Text, place_of
 from auditor.repo.requirements.toml_file import load_toml, target_of
 
 _MARKER_KEYS = ("os_name", "sys_platform", "platform_machine", "platform_system", "python_version")

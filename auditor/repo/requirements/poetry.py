@@ -9,17 +9,15 @@ from typing import Any
 from packaging.utils import canonicalize_name
 
 from auditor.records.base import Site
+from auditor.repo.loose import items, strings, table
 from auditor.repo.requirements.interface import (
     Declarations,
     Entry,
     Location,
     PackageSource,
     Text,
-    items,
     parse_requirement,
     place_of,
-    strings,
-    table,
 )
 from auditor.repo.requirements.toml_file import load_toml, target_of
 

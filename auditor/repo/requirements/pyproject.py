@@ -8,6 +8,7 @@ from typing import Any
 from packaging.utils import canonicalize_name
 
 from auditor.files import read_text
+from auditor.repo.loose import items, strings, table
 from auditor.repo.requirements import pip_file, poetry
 from auditor.repo.requirements.interface import (
     Declarations,
@@ -15,11 +16,8 @@ from auditor.repo.requirements.interface import (
     PackageSource,
     Project,
     Text,
-    items,
     normal_path,
     place_of,
-    strings,
-    table,
 )
 from auditor.repo.requirements.toml_file import load_toml, target_of
 

@@ -3,7 +3,8 @@
 import re
 from pathlib import Path
 
-from auditor.repo.requirements.interface import Declarations, Entry, items, parse_requirement, strings, table
+from auditor.repo.loose import items, strings, table
+from auditor.repo.requirements.interface import Declarations, Entry, parse_requirement
 from auditor.repo.requirements.toml_file import load_toml
 
 

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from auditor.repo.loose import one_or_many, table
 from auditor.repo.workflows.ordering import in_order
 from auditor.repo.workflows.project import Project, folder_of, joined
-from auditor.repo.workflows.stagefile import Stage, listed, mapping, read_yaml
+from auditor.repo.workflows.stagefile import Stage, read_yaml
 
 NAME = "dvc.yaml"
 _INTERPOLATION = re.compile(r"\$\{\s*([\w.\[\]-]+)\s*\}")
@@ -16,18 +17,18 @@ _MOST_STAGES = 200
 def dvc_stages(project: Project, path: str, wanted: Sequence[str] = ()) -> list[Stage]:
     """The `wanted` stages (all by default) and those they depend on, each after its dependencies."""
     document, folder = read_yaml(project, path), folder_of(path)
-    values = dict(mapping(read_yaml(project, joined(folder, "params.yaml")).data))
-    for source in listed(mapping(document.data).get("vars")):
+    values = dict(table(read_yaml(project, joined(folder, "params.yaml")).data))
+    for source in one_or_many(table(document.data).get("vars")):
         is_file = isinstance(source, str)
-        values |= mapping(read_yaml(project, joined(folder, source.split(":")[0])).data if is_file else source)
+        values |= table(read_yaml(project, joined(folder, source.split(":")[0])).data if is_file else source)
 
     stages: list[tuple[list[Stage], set[str], set[str]]] = []
-    for name, definition in mapping(mapping(document.data).get("stages")).items():
-        place = ("stages", name, *(["do"] if "do" in mapping(definition) else []), "cmd")
+    for name, definition in table(table(document.data).get("stages")).items():
+        place = ("stages", name, *(["do"] if "do" in table(definition) else []), "cmd")
         site = project.site(path, document.line(*place))
-        for body, scope in _instances(mapping(definition), values):
+        for body, scope in _instances(table(definition), values):
             cwd = joined(folder, _filled(body.get("wdir", "."), scope))
-            commands = [] if body.get("frozen") else listed(body.get("cmd"))
+            commands = [] if body.get("frozen") else one_or_many(body.get("cmd"))
             lines = [Stage(str(name), _filled(command, scope), cwd, site) for command in commands]
             outputs = _paths(body, ("outs", "metrics", "plots"), cwd, scope)
             stages.append((lines, _paths(body, ("deps",), cwd, scope), outputs))
@@ -48,12 +49,12 @@ def dvc_stages(project: Project, path: str, wanted: Sequence[str] = ()) -> list[
 def _instances(stage: dict[Any, Any], values: dict[Any, Any]) -> Iterator[tuple[dict[Any, Any], dict[Any, Any]]]:
     if "foreach" in stage:
         items = _resolved(stage["foreach"], values)
-        for key, item in items.items() if isinstance(items, dict) else enumerate(listed(items)):
-            yield mapping(stage.get("do")), values | {"key": key, "item": item}
+        for key, item in items.items() if isinstance(items, dict) else enumerate(one_or_many(items)):
+            yield table(stage.get("do")), values | {"key": key, "item": item}
         return
     combinations: list[dict[Any, Any]] = [{}]
-    for axis, choices in mapping(stage.get("matrix")).items():
-        options = listed(_resolved(choices, values))[:_MOST_STAGES]
+    for axis, choices in table(stage.get("matrix")).items():
+        options = one_or_many(_resolved(choices, values))[:_MOST_STAGES]
         combinations = [each | {axis: option} for each in combinations for option in options][:_MOST_STAGES]
     yield from ((stage, values | {"item": item}) for item in combinations)
 
@@ -65,7 +66,7 @@ def _resolved(value: Any, scope: dict[Any, Any]) -> Any:
     found: Any = scope
     for key in re.findall(r"[\w-]+", reference[1]):
         is_index = isinstance(found, list) and key.isdecimal() and int(key) < len(found)
-        found = found[int(key)] if is_index else mapping(found).get(key)
+        found = found[int(key)] if is_index else table(found).get(key)
     return value if found is None else found
 
 
@@ -80,5 +81,5 @@ def _filled(text: Any, scope: dict[Any, Any]) -> str:
 
 
 def _paths(body: dict[Any, Any], keys: Sequence[str], cwd: str, scope: dict[Any, Any]) -> set[str]:
-    entries = (entry for key in keys for entry in listed(body.get(key)))
-    return {joined(cwd, _filled(path, scope)) for entry in entries for path in mapping(entry) or [entry]}
+    entries = (entry for key in keys for entry in one_or_many(body.get(key)))
+    return {joined(cwd, _filled(path, scope)) for entry in entries for path in table(entry) or [entry]}

@@ -4,8 +4,9 @@ import re
 import shlex
 from collections.abc import Mapping
 
+from auditor.repo.loose import table
 from auditor.repo.workflows.project import Project, folder_of
-from auditor.repo.workflows.stagefile import Stage, mapping, read_yaml
+from auditor.repo.workflows.stagefile import Stage, read_yaml
 
 NAME = "MLproject"
 
@@ -15,12 +16,12 @@ def mlproject_stages(
 ) -> list[Stage]:
     """`entry`, else `main`, else all. A parameter with no value stays in braces, as a placeholder."""
     document = read_yaml(project, path)
-    entries = mapping(mapping(document.data).get("entry_points"))
+    entries = table(table(document.data).get("entry_points"))
     stages = []
     for name in [entry] if entry else ["main"] if "main" in entries else entries:
-        definition = mapping(entries.get(name))
-        declared = mapping(definition.get("parameters"))
-        values = {key: mapping(each)["default"] for key, each in declared.items() if "default" in mapping(each)}
+        definition = table(entries.get(name))
+        declared = table(definition.get("parameters"))
+        values = {key: table(each)["default"] for key, each in declared.items() if "default" in table(each)}
         if isinstance(command := definition.get("command"), str):
             site = project.site(path, document.line("entry_points", name, "command"))
             stages.append(Stage(str(name), _filled(command, {**values, **(parameters or {})}), folder_of(path), site))

@@ -1,7 +1,6 @@
 """What the readers of `dvc.yaml` and `MLproject` share."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from auditor.errors import InputError
 from auditor.records.base import Site
@@ -23,11 +22,3 @@ def read_yaml(project: Project, path: str) -> YamlDocument:
         return load_yaml(project.text(path), path)
     except InputError:
         return YamlDocument(path, None, None)
-
-
-def mapping(value: Any) -> dict[Any, Any]:
-    return value if isinstance(value, dict) else {}
-
-
-def listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [] if value is None else [value]
