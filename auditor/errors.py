@@ -31,3 +31,9 @@ def is_expected(error: Exception) -> bool:
 
 def message_of(error: Exception) -> str:
     return str(error) if is_expected(error) else f"internal error ({type(error).__name__}: {error})"
+
+
+def require_positive(option: str, value: float | None) -> None:
+    """Unless it was left out. NaN and what no clock or limit can hold are refused too."""
+    if value is not None and not 0 < value < 1e9:
+        raise AuditError(f"{option} must be a number above 0")

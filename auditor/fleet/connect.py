@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from auditor.attest.trust import Trust
-from auditor.errors import AuditError
+from auditor.errors import AuditError, require_positive
 from auditor.executor import cores
 from auditor.storage.held import scratch_folder
 
@@ -43,8 +43,7 @@ class Connection:
             raise AuditError("--workers sizes a local cluster; leave it out with --scheduler")
         if self.workers is not None and self.workers < 1:
             raise AuditError("--workers must be at least 1")
-        if not 0 < self.wait < 1e9:
-            raise AuditError("--wait must be a number above 0")
+        require_positive("--wait", self.wait)
 
 
 @contextlib.contextmanager

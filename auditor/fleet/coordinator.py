@@ -13,7 +13,7 @@ from typing import Any
 from auditor.attest.trust import Trust
 from auditor.bundle import codec
 from auditor.bundle.reader import Bundle
-from auditor.errors import AuditError, EvidenceError, message_of
+from auditor.errors import AuditError, EvidenceError, message_of, require_positive
 from auditor.executor import Cluster, local_executor
 from auditor.files import sha256_bytes
 from auditor.fleet import audits
@@ -53,8 +53,7 @@ class FleetRequest:
         # What is wrong for every repository is said once, before any work.
         AuditRequest.of(**dict(self.options), out=Path(), advisories=self.advisories)
         load_policy(self.policy)
-        if self.time_limit is not None and not 0 < self.time_limit < 1e9:
-            raise AuditError("--time-limit must be a number above 0")
+        require_positive("--time-limit", self.time_limit)
 
 
 class Coordinator:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol, Self, get_args
 
-from auditor.errors import AuditError
+from auditor.errors import AuditError, require_positive
 from auditor.records.base import Focus, Level
 
 
@@ -70,11 +70,9 @@ class AuditRequest:
         return cls(**given)
 
     def __post_init__(self) -> None:
-        for name in ("timeout", "memory"):
-            if not 0 < getattr(self, name) < 1e9:
-                raise AuditError(f"--{name} must be a number above 0")
-        if self.budget is not None and not 0 < self.budget < 1e9:
-            raise AuditError("--budget must be a number above 0")
+        require_positive("--timeout", self.timeout)
+        require_positive("--memory", self.memory)
+        require_positive("--budget", self.budget)
         if not 5 <= self.seeds <= 100:
             raise AuditError("--seeds must be from 5 to 100")
         if self.jobs is not None and self.jobs < 1:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from auditor.errors import AuditError
+from auditor.errors import AuditError, require_positive
 from auditor.records.base import Record
 
 FORMAT_VERSION = 1
@@ -41,9 +41,8 @@ class TestRun:
     def __post_init__(self) -> None:
         if not self.command.strip():
             raise AuditError("--test-command is empty")
-        for name in ("timeout", "memory"):
-            if not 0 < getattr(self, name) < 1e9:
-                raise AuditError(f"--{name} must be a number above 0")
+        require_positive("--timeout", self.timeout)
+        require_positive("--memory", self.memory)
 
 
 class Rejection(Record):
