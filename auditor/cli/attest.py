@@ -6,6 +6,7 @@ from typer import Argument, Exit, Option, Typer
 
 import auditor
 from auditor.cli import options, trust
+from auditor.cli.refusals import refusal_printed
 
 app = Typer(help="Verify and read bundles, and manage keys, trust and policies.", rich_markup_mode=None)
 app.add_typer(trust.app, name="trust")
@@ -55,7 +56,7 @@ def verify(
     as_json: options.Json = False,
 ) -> None:
     """Verify a bundle offline, and exit by its gate."""
-    try:
+    with refusal_printed(as_json):
         result = auditor.verify(
             bundle,
             keys=keys or (),
@@ -71,10 +72,6 @@ def verify(
             baseline=baseline,
             fail_on=fail_on,
         )
-    except auditor.EvidenceError as error:
-        if as_json:
-            print(json.dumps({"verified": False, "problems": error.problems}, indent=2))
-        raise
     if as_json:
         print(json.dumps({"verified": True, **result.model_dump(mode="json")}, indent=2))
     else:

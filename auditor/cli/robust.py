@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Context, Exit, Option, Typer
 
 from auditor.cli import fleet, options
-from auditor.errors import AuditError, EvidenceError
+from auditor.cli.refusals import refusal_printed
+from auditor.errors import AuditError
 from auditor.wording import printable
 
 if TYPE_CHECKING:
@@ -121,12 +122,8 @@ def validate(
     from auditor.robustness.planfile import read_plan
 
     trust = load_trust(keys or (), store=trust_store)
-    try:
+    with refusal_printed(as_json):
         validated = validation.validate(Bundle(bundle), trust, read_plan(plan, trust)[0].plan_id if plan else None)
-    except EvidenceError as error:
-        if as_json:
-            print(json.dumps({"verified": False, "problems": error.problems}, indent=2))
-        raise
     if not as_json:
         print(f"Validated: plan {validated.decision.plan_id[:12]}, run and signed by key {validated.chain.key_id[:16]}")
     _conclude(validated, bundle, as_json)

@@ -6,7 +6,8 @@ from typer import Context, Exit, Option
 from auditor.cli import options as general
 from auditor.cli.code import options
 from auditor.cli.code.common import options_used, refuse_together, say, settings_in
-from auditor.errors import AuditError, EvidenceError
+from auditor.cli.refusals import refusal_printed
+from auditor.errors import AuditError
 
 if TYPE_CHECKING:
     from auditor.codeaudit.fix.records import FixResult
@@ -63,14 +64,8 @@ def verify_fix(
     _check_usage(options_used(context))
     state = State.of(root, state_dir, read_only)
     if verify:
-        try:
+        with refusal_printed(as_json):
             result = attestation.verified(verify, key or (), state)
-        except EvidenceError as error:
-            if as_json:
-                import json
-
-                print(json.dumps({"verified": False, "problems": error.problems}, indent=2))
-            raise
         raise Exit(_show(result, "The attestation verifies, and is about these files.", require_full, as_json))
 
     if key and len(key) > 1:
