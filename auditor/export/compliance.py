@@ -36,7 +36,7 @@ from auditor.report.dossier import Dossier
 from auditor.report.html import render_html
 from auditor.report.markdown import render_markdown
 from auditor.report.page import Cover, Tile, render_page
-from auditor.report.sections.common import GATE_TONES
+from auditor.report.sections.common import gate_badge
 from auditor.wording import count
 
 _TONES: dict[Support, Tone] = {"supports": "good", "supports in part": "warn", "shows a defect": "bad", "gap": "review"}
@@ -153,7 +153,7 @@ def _controls_page(dossier: Dossier, assessments: Sequence[Assessment]) -> str:
         kind="Evidence against controls",
         title=dossier.evidence.repo.revision.name,
         subtitle=f"{parts.subject(dossier.evidence.repo.revision)} · {dossier.chain.created[:10]}",
-        outcome=Badge(dossier.gate.replace("_", " "), GATE_TONES[dossier.gate]),
+        outcome=gate_badge(dossier.gate),
         meaning=_outcome(dossier),
         tiles=tiles,
         notices=[_DISCLAIMER],

@@ -8,7 +8,7 @@ from auditor.records.fleet import FleetResult, FleetRow, Functionary
 from auditor.records.verdict import Gate
 from auditor.report.blocks import Aside, Badge, Code, Inline, Lines, Paragraph, Section, Table, Tone, joined, prose
 from auditor.report.page import Cover, Tile, render_page
-from auditor.report.sections.common import GATE_TONES
+from auditor.report.sections.common import gate_badge
 from auditor.report.svg import element
 from auditor.wording import count, listing, shorten
 
@@ -24,7 +24,7 @@ _FOOTER = (
 
 
 def outcome(row: FleetRow) -> Badge:
-    return Badge(row.gate.replace("_", " "), GATE_TONES[row.gate]) if row.gate else _WITHOUT_A_GATE[row.status]
+    return gate_badge(row.gate) if row.gate else _WITHOUT_A_GATE[row.status]
 
 
 def tally(result: FleetResult) -> str:

@@ -7,10 +7,10 @@ from auditor.records.claims import Verdict
 from auditor.records.judgement import Judgement
 from auditor.records.verdict import Gate, Severity
 from auditor.report import outline, parts
-from auditor.report.blocks import Badge, Code, Inline, Reference, Strong, Tone, joined, prose
+from auditor.report.blocks import Code, Inline, Reference, Strong, Tone, joined, prose
 from auditor.report.dossier import Dossier
 from auditor.report.page import Cover, Tile, render_page
-from auditor.report.sections.common import GATE_TONES, SEVERITY_TONES
+from auditor.report.sections.common import SEVERITY_TONES, gate_badge
 from auditor.report.sections.findings import finding_anchor
 from auditor.wording import count
 
@@ -50,7 +50,7 @@ def _cover(dossier: Dossier) -> Cover:
         subtitle=joined(
             [origin.get(revision.origin, "Plain folder"), dossier.chain.created[:10], f"Policy {verdict.policy}"], " · "
         ),
-        outcome=Badge(dossier.gate.replace("_", " "), GATE_TONES[dossier.gate]),
+        outcome=gate_badge(dossier.gate),
         meaning=_WHATEVER_THE_SCORE if critical else _MEANINGS[dossier.gate],
         reasons=[*reasons[:_MOST_REASONS], *more],
         score=verdict.score,

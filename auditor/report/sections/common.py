@@ -8,7 +8,7 @@ from auditor.records.verdict import Category, Gate, Severity
 from auditor.report.blocks import Aside, Badge, Code, Fold, Inline, Table, Tone, joined, prose
 from auditor.report.dossier import Dossier
 
-GATE_TONES: dict[Gate, Tone] = {
+_GATE_TONES: dict[Gate, Tone] = {
     Gate.PASS: "good",
     Gate.CONDITIONAL_PASS: "warn",
     Gate.ESCALATE: "review",
@@ -19,6 +19,10 @@ VERDICT_TONES: dict[str, Tone] = {Verdict.VERIFIED: "good", Verdict.REFUTED: "ba
 _STATUS_TONES: dict[str, Tone] = {"failed": "bad", "skipped": "warn", "passed": "good", "not_applicable": "muted"}
 
 MOST_FIGURES = 6
+
+
+def gate_badge(gate: Gate) -> Badge:
+    return Badge(gate.replace("_", " "), _GATE_TONES[gate])
 
 
 def digest(sha256: str | None) -> Code | None:
