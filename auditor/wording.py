@@ -1,5 +1,6 @@
-"""Small helpers for messages."""
+"""Small helpers for messages and names."""
 
+import re
 from collections.abc import Sequence
 
 
@@ -22,3 +23,8 @@ def shorten(text: str, width: int) -> str:
 def printable(text: str) -> str:
     """Untrusted text, made safe for one line of a terminal."""
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+
+
+def words_in(name: str) -> list[str]:
+    """In lower case: `patient` and `id` for `PatientId` or `patient_id`."""
+    return re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from auditor.repo.known_packages import distribution_of
+from auditor.wording import words_in
 
 # Provided by a notebook service, an operating system, a host application or an installer. Python 2's modules too.
 _FROM_THE_HOST = """
@@ -70,7 +71,7 @@ def comes_from_the_host(module: str) -> bool:
 
 
 def _words(name: str) -> set[str]:
-    return set(re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()))
+    return set(words_in(name))
 
 
 def sounds_like_a_file(name: str, files: Iterable[str]) -> bool:

@@ -1,6 +1,5 @@
 """One entity, such as a patient, on both sides of a split."""
 
-import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -10,6 +9,7 @@ from auditor.observe.leaks.lineage import Column, column_keys
 from auditor.observe.relations import positions
 from auditor.observe.rows import Rows
 from auditor.observe.trace import Array
+from auditor.wording import words_in
 
 _INDIVIDUALS = {
     *("patient", "subject", "participant", "person", "individual", "user", "customer", "client", "member", "account"),
@@ -25,7 +25,7 @@ _ALIKE_WITHIN = 0.5  # The share of the labels' variance that lies between entit
 
 
 def _entity_word(name: str) -> str | None:
-    words: list[str] = re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+    words = words_in(name)
     if len(words) == 1 and words[0].removesuffix("id") in _INDIVIDUALS:
         return words[0].removesuffix("id")
     rest = [word for word in words if word not in _IDENTIFIERS]

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from auditor.records.base import Site
 from auditor.records.repo import LeftOutCommand, LeftOutKind, TestPlan, WorkflowKind, WorkflowOrigin
 from auditor.repo.workflows.scripts import ScriptFacts
+from auditor.wording import words_in
 
 _KIND_WORDS: dict[WorkflowKind, str] = {
     "train": r"(?:re|pre)?train(?:ing|er)?|fit|tune|tuning|finetune",
@@ -72,7 +73,7 @@ def as_one_step(parts: Sequence[Step], whole: Step) -> Step:
 
 def kind_named(name: str) -> WorkflowKind | None:
     """The first word decides: `prepare_train_set` prepares, and `train_on_features` trains."""
-    words = re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+    words = words_in(name)
     matches = (kind for word in words for kind, pattern in _KIND_WORDS.items() if re.fullmatch(pattern, word))
     return next(matches, None)
 
