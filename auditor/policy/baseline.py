@@ -58,6 +58,11 @@ def newly_unmet(policy: Policy, then: Judgement, now: Judgement) -> Iterator[Obj
     lost = sorted({*now.verdict.gold_standard_unmet} - {*then.verdict.gold_standard_unmet})
     if policy.require.gold_standard and lost:
         yield Objection(Gate.FAIL, f"The gold standard newly lacks {listing(lost)}.")
+    if policy.require.max_severity == "none":  # Graver findings fail under any policy.
+        fresh = _new(then.findings, now.findings).values()
+        if minor := {f.rule for f in fresh if f.severity == Severity.MINOR and f.waiver is None}:
+            rules = listing(sorted(minor), 6)
+            yield Objection(Gate.FAIL, f"The policy allows no minor finding, and there is a new one of {rules}.")
 
 
 def compare(baseline: AuditResult, now: Judgement, unmet: Sequence[Objection] = ()) -> BaselineComparison:
@@ -65,20 +70,14 @@ def compare(baseline: AuditResult, now: Judgement, unmet: Sequence[Objection] = 
     assert baseline.chain is not None, "a baseline is verified before it is used"
     paired = _pairs(baseline.findings, now.findings)
     gone = [finding for index, finding in enumerate(baseline.findings) if index not in paired.values()]
-    unlisted_then, unlisted_now = (_unlisted(side.findings) for side in (baseline, now))
-    new: list[Finding] = []
-    standing: list[Finding] = []
-    for index, finding in enumerate(now.findings):
-        is_old = index in paired and not _is_graver(finding, baseline.findings[paired[index]])
-        has_grown = finding.more and unlisted_now[finding.rule] > unlisted_then[finding.rule]
-        (standing if is_old and not has_grown else new).append(finding)
+    fresh, unlisted_now = _new(baseline.findings, now.findings), _unlisted(now.findings)
     # A finding is fixed only if its rule looked again, and listed all that it found.
     looked = {c.name for c in now.checks.checks if c.status != "skipped" and not unlisted_now[c.name]}
     return BaselineComparison(
         audit_id=baseline.chain.audit_id,
         revision=baseline.revision,
-        new=new,
-        standing=standing,
+        new=list(fresh.values()),
+        standing=[finding for index, finding in enumerate(now.findings) if index not in fresh],
         fixed=[finding for finding in gone if finding.rule in looked],
         unchecked=[finding for finding in gone if finding.rule not in looked],
         new_escalations=[*_new_escalations(baseline, now), *(o.reason for o in unmet if o.gate == Gate.ESCALATE)],
@@ -103,6 +102,18 @@ def gated_by_new(result: AuditResult, demanded: Sequence[Objection] = ()) -> Aud
     raised += [Objection(Gate.ESCALATE, reason) for reason in result.baseline.new_escalations]
     gate, reasons = strictest([*raised, *demanded])
     return result.model_copy(update={"by_new": GateByNew(gate=gate, reasons=reasons)})
+
+
+def _new(old: Sequence[Finding], now: Sequence[Finding]) -> dict[int, Finding]:
+    """By index: the findings that have no old self, got graver, or stand for more than they did."""
+    paired, unlisted_then, unlisted_now = _pairs(old, now), _unlisted(old), _unlisted(now)
+    return {
+        index: finding
+        for index, finding in enumerate(now)
+        if index not in paired
+        or _is_graver(finding, old[paired[index]])
+        or (finding.more and unlisted_now[finding.rule] > unlisted_then[finding.rule])
+    }
 
 
 def _pairs(old: Sequence[Finding], new: Sequence[Finding]) -> dict[int, int]:

@@ -112,10 +112,36 @@ def test_a_run_that_could_not_look_does_not_pass_for_finding_nothing_new():
 
 
 def test_too_low_a_level_or_a_newly_wide_tolerance_is_new_without_any_finding():
-    strict = DEFAULT.model_copy(update={"require": DEFAULT.require.model_copy(update={"level": Level.FORENSIC})})
+    strict = requiring(level=Level.FORENSIC)
     before = audit()
     wide = before.model_copy(update={"checks": before.checks.model_copy(update={"tolerance": 0.5})})
 
     assert exit_status(before, before, list(newly_unmet(strict, before, before))) == 1
     assert exit_status(before, wide, list(newly_unmet(DEFAULT, before, wide))) == 3
     assert list(newly_unmet(DEFAULT, wide, wide)) == []
+
+
+def requiring(**fields):
+    return DEFAULT.model_copy(update={"require": DEFAULT.require.model_copy(update=fields)})
+
+
+@pytest.mark.parametrize(("max_severity", "status"), [("none", 1), ("minor", 0)])
+def test_a_new_minor_finding_fails_where_the_policy_allows_none_and_an_old_one_never(max_severity, status):
+    policy = requiring(max_severity=max_severity)
+    before = audit([finding("no-tests", "minor")])
+    now = audit([*before.findings, finding("unpinned-dependency", "minor")])
+
+    assert exit_status(before, now, list(newly_unmet(policy, before, now))) == status
+    assert exit_status(now, now, list(newly_unmet(policy, now, now))) == 0
+
+
+def test_a_required_gold_standard_that_lacks_something_more_is_new():
+    def lacking(*names):
+        made = audit()
+        return made.model_copy(update={"verdict": made.verdict.model_copy(update={"gold_standard_unmet": names})})
+
+    policy, before = requiring(gold_standard=True), lacking("ci-gate")
+
+    (objection,) = newly_unmet(policy, before, lacking("ci-gate", "sbom"))
+    assert objection == (Gate.FAIL, "The gold standard newly lacks sbom.")
+    assert list(newly_unmet(policy, before, before)) == []
