@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import yaml
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator
 
 from auditor.claims.extract.found import EXPECTED_EVIDENCE, Said, as_claim, shown
 from auditor.claims.extract.labels import read_label
@@ -16,7 +16,14 @@ from auditor.errors import InputError
 from auditor.records.base import Site
 from auditor.records.claims import Average, Claim, ClaimType, MetricStatement, SplitName
 from auditor.records.metrics import METRICS
+from auditor.repo.config_model import Fraction
 from auditor.yamlfile import YamlDocument, load_yaml
+
+
+def _below_one(tolerance: float) -> float:
+    if tolerance >= 1:
+        raise ValueError("should be less than 1 (100%)")
+    return tolerance
 
 
 class Entry(BaseModel):
@@ -28,7 +35,9 @@ class Entry(BaseModel):
     claim_type: ClaimType | None = Field(None, description="Read from the text when left out.")
     claim_text: str = Field(min_length=1, description="The claim, as a sentence.")
     expected_evidence: list[str] | str = Field([], description="What should show it; copied to the report.")
-    tolerance: float | None = Field(None, ge=0, lt=1, description="Relative: 0.01 is 1% of the value.")
+    tolerance: Annotated[Fraction, AfterValidator(_below_one)] | None = Field(
+        None, description="Relative to the value: a fraction such as 0.005, or a percentage such as 0.5%."
+    )
     metric: str | None = Field(None, description="Such as accuracy, f1, roc_auc or rmse.")
     value: float | str | None = Field(None, description="With the digits that are claimed: 0.90, 97.2%, ~0.9.")
     split: SplitName | None = None

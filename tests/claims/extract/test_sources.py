@@ -97,6 +97,8 @@ def test_an_entry_gives_one_claim_a_number_and_is_kept_when_it_has_none(reposito
     [
         ("- claim_txt: x", "claims.yaml:2: unknown key 'claim_txt'"),
         ("- claim_text: x\n  claim_type: speed", "claims.yaml:3: "),
+        ("- claim_text: x\n  tolerance: -1%", "claims.yaml:3: .*a percentage such as 0.5%"),
+        ("- claim_text: x\n  tolerance: 100%", "claims.yaml:3: .*less than 1"),
         ("- claim_text: x\n  metric: f1", "claims.yaml:3: give both"),
         ("- claim_text: x\n  metric: f1\n  value: high", "claims.yaml:4: the value should be a number"),
         ("- claim_text: x\n  metric: f1\n  value: 250", "claims.yaml:4: f1 cannot be 250"),
@@ -139,3 +141,13 @@ def test_the_written_claims_file_loads_back_with_the_same_statements(repository,
 def test_the_schema_requires_a_claims_text_and_refuses_unknown_keys():
     entry = claims_schema()["$defs"]["Entry"]
     assert (entry["required"], entry["additionalProperties"]) == (["claim_text"], False)
+
+
+@pytest.mark.parametrize("written", ["0.5%", "'0,5 %'", "5e-3"])
+def test_a_tolerance_is_written_as_in_the_config(repository, written):
+    [claim] = extract_claims(repository({"claims.yaml": f"claims:\n- claim_text: F1 0.8\n  tolerance: {written}"}))
+    assert claim.tolerance == 0.005
+
+
+def test_the_schema_takes_a_tolerance_as_text_too():
+    assert {"type": "string"} in claims_schema()["$defs"]["Entry"]["properties"]["tolerance"]["anyOf"]
