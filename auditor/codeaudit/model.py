@@ -194,6 +194,9 @@ class Module:
     def cell_of(self, line: int) -> tuple[int, int | None]:
         return self.cells[bisect.bisect_left(self.cells, (line, 0)) - 1] if self.cells else (0, None)
 
+    def lines_before(self, cell: int | None) -> int:
+        return next((before for before, number in self.cells if number == cell), 0)
+
     def using(self, *tokens: str) -> list[Statement]:
         """The statements that hold any of these tokens, in their code or their annotations."""
         wanted = self.vocabulary.intersection(tokens)

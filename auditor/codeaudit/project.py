@@ -74,7 +74,7 @@ class Project:
         """The innermost function there, or else the file's top level."""
         if (module := self.modules.get(location.file)) is None:
             return None
-        line = location.line + next((before for before, cell in module.cells if cell == location.cell), 0)
+        line = location.line + module.lines_before(location.cell)
         around = [each for each in module.functions if each.line <= line <= each.end_line]
         return next((each for each in reversed(around) if each.qualified == location.qualified), module.top_level)
 

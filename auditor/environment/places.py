@@ -21,11 +21,11 @@ from auditor.environment.public_index import is_public
 from auditor.environment.repair import fault_of_build
 from auditor.environment.settings import IndexSettings
 from auditor.environment.target import applies, minor_of, wheel_rank
-from auditor.environment.wanted import Fault, Wanted
+from auditor.environment.wanted import Wanted
 from auditor.errors import AuditError
 from auditor.files import open_inside, walk
 from auditor.records.base import Site
-from auditor.records.environment import InstallProblem
+from auditor.records.environment import Fault, InstallProblem
 from auditor.repo.known_packages import WELL_KNOWN
 from auditor.repo.requirements.interface import Declarations, Entry, Location, parse_requirement
 

@@ -10,9 +10,10 @@ from auditor.environment.builder import BuildFailed
 from auditor.environment.explanation import Explanation
 from auditor.environment.index import Index, IndexFile
 from auditor.environment.target import FOREIGN, applies, minor_of, wheel_rank
-from auditor.environment.wanted import Fault, Wanted
+from auditor.environment.wanted import Wanted
 from auditor.errors import AuditError
 from auditor.records.base import Site
+from auditor.records.environment import Fault
 from auditor.repo.imports import STANDARD_LIBRARY
 from auditor.repo.known_packages import WELL_KNOWN, distribution_of
 from auditor.repo.requirements.interface import Entry, Need

@@ -2,24 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Literal
 
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 
 from auditor.environment.lock import Pin
-from auditor.records.environment import InstallProblem
+from auditor.records.environment import Fault, InstallProblem
 from auditor.repo.requirements.interface import Entry, Need
-
-Fault = Literal[
-    "conflict",
-    "unknown-package",
-    "unknown-version",
-    "invalid-requirement",
-    "build-failed",
-    "other-platform",
-    "needs-consent",
-]
 
 
 @dataclass(frozen=True)

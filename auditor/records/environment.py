@@ -48,18 +48,21 @@ class Archive(Record):
     sha256: str
 
 
+Fault = Literal[
+    "conflict",
+    "unknown-package",
+    "unknown-version",
+    "invalid-requirement",
+    "build-failed",
+    "other-platform",
+    "needs-consent",  # A build that wants the network, or an index that the repository names.
+]
+
+
 class InstallProblem(Record):
     """A defect of the declared environment. Trouble on our side is an AuditError instead."""
 
-    kind: Literal[
-        "conflict",
-        "unknown-package",
-        "unknown-version",
-        "invalid-requirement",
-        "build-failed",
-        "other-platform",
-        "needs-consent",  # A build that wants the network, or an index that the repository names.
-    ]
+    kind: Fault
     message: str
     package: str | None = None
     site: Site | None = None

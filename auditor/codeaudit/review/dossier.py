@@ -72,7 +72,7 @@ def _code(project: Project, candidate: Candidate) -> str:
 
 def _excerpt(project: Project, location: Location) -> list[str]:
     if module := project.modules.get(location.file):
-        lines = module.lines[next((before for before, cell in module.cells if cell == location.cell), 0) :]
+        lines = module.lines[module.lines_before(location.cell) :]
     else:
         lines = (read_text(project.root, location.file) or "").split("\n")
     return textwrap.dedent("\n".join(lines[location.line - 1 : location.end_line])).split("\n")
