@@ -1,19 +1,13 @@
 """A small project with one drifted copy and one dead module, and `mlaudit code` run on it in this process."""
 
-import contextlib
-import io
 import json
 from dataclasses import dataclass
 from pathlib import Path
 from textwrap import dedent
 
-from typer.main import get_command
+from tests.in_process import run_command
 
-from auditor.cli import app
-from auditor.errors import AuditError
 from tests.projects import git, write_files
-
-COMMAND = get_command(app)  # Calling `app` would build it again each time.
 
 STANDARDISE = dedent('''\
     def standardise(values, floor=1e-9):
@@ -72,27 +66,8 @@ FILES = {
 FIXED = {"evaluate.py": script("standardise([4, 5, 6])", "from lab.scaling import standardise\n")}
 
 
-@dataclass
-class Ran:
-    status: int
-    out: str
-    err: str
-
-    @property
-    def json(self):
-        assert self.out, self.err
-        return json.loads(self.out)
-
-
 def code(*arguments):
-    out, err = io.StringIO(), io.StringIO()
-    with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
-        try:
-            status = COMMAND(["code", *map(str, arguments)], standalone_mode=False) or 0
-        except AuditError as error:
-            status = error.exit_code
-            err.write(str(error))
-    return Ran(status, out.getvalue(), err.getvalue())
+    return run_command("code", *arguments)
 
 
 @dataclass

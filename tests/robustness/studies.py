@@ -1,21 +1,18 @@
 """Makes data and specs, and runs `mlaudit robust` on them in this process."""
 
-import contextlib
 import csv
 import io
 import json
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import yaml
+from tests.in_process import Ran, run_command
 
 from auditor.attest.keys import load_signing_key
 from auditor.attest.seal import Sealer
 from auditor.bundle.writer import BundleWriter
-from auditor.cli import app
-from auditor.errors import AuditError
 
 ESTIMAND = {"time": "quarter", "outcome": "y", "shock": "e", "max_horizon": 3}
 SPEC = {
@@ -39,22 +36,8 @@ def economy(periods=160, seed=0, impact=1.0, shock=None, noise=None) -> pd.DataF
     return pd.DataFrame({"quarter": quarters, "y": y, "e": e, "x": x})
 
 
-@dataclass
-class Ran:
-    code: int
-    stdout: str
-    stderr: str
-
-
 def robust(*arguments) -> Ran:
-    out, err = io.StringIO(), io.StringIO()
-    with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
-        try:
-            code = app(["robust", *map(str, arguments)], standalone_mode=False) or 0
-        except AuditError as error:
-            code = error.exit_code
-            err.write(str(error))
-    return Ran(code, out.getvalue(), err.getvalue())
+    return run_command("robust", *arguments)
 
 
 class Study:
@@ -74,13 +57,13 @@ class Study:
 
     def planned(self, *options) -> dict:
         ran = self.plan(*options)
-        assert ran.code == 0, ran.stderr
+        assert ran.status == 0, ran.err
         return json.loads(self.plan_file.read_text())["plan"]
 
     def refusal(self) -> str:
         ran = self.plan()
-        assert ran.code == 2 and not self.plan_file.exists(), ran
-        return ran.stderr
+        assert ran.status == 2 and not self.plan_file.exists(), ran
+        return ran.err
 
     def run(self, *options) -> Ran:
         return robust("run", self.plan_file, "--out", self.bundle, *options)
@@ -88,7 +71,7 @@ class Study:
     def audit(self, *plan_options) -> "Study":
         self.planned(*plan_options)
         self.ran = self.run()
-        assert self.bundle.exists(), self.ran.stderr
+        assert self.bundle.exists(), self.ran.err
         return self
 
     def json(self, path):
@@ -102,7 +85,7 @@ class Study:
     def row(self):
         """As the decision table has it, and the exit status."""
         keys = ("action", "plan_timing", "assessment", "release", "claim_eligibility", "issue_codes")
-        return (*(self.decision[key] for key in keys), self.ran.code)
+        return (*(self.decision[key] for key in keys), self.ran.status)
 
     @property
     def checks(self):

@@ -46,7 +46,7 @@ def means(tmp_path, install):
 
 def test_an_installed_adapter_is_planned_run_and_validated_like_a_built_in_one(means):
     audit = means().audit()
-    assert audit.ran.code == robust("validate", audit.bundle).code == 0
+    assert audit.ran.status == robust("validate", audit.bundle).status == 0
     assert audit.column("estimate") == [3.5] and audit.threats == {"outliers": "no_sensitivity_detected"}
     assert "Trimmed &lt;b&gt;mean" in (audit.bundle / "docs/robustness_report.html").read_text()
     assert means("1 2 3 90").audit().fired == {"trim_sensitivity", "size"}
@@ -79,7 +79,7 @@ def test_failed_timed_out_and_invalid_alternatives_all_stay_in_their_places(mean
 def test_a_rerun_that_differs_is_not_assessed_whatever_else_holds(means):
     audit = means(fault="execute").audit("--seen-results")
     assert audit.row[2:] == ("not_assessed", "stop_ship", "associational_only", ["exact_rerun_failed"], 1)
-    assert "was 4.5, then 5.5" in audit.ran.stdout and len(audit.outcomes) == 1
+    assert "was 4.5, then 5.5" in audit.ran.out and len(audit.outcomes) == 1
 
 
 def test_nothing_is_published_unless_it_validates_and_an_earlier_bundle_stays(means):
@@ -87,7 +87,7 @@ def test_nothing_is_published_unless_it_validates_and_an_earlier_bundle_stays(me
     audit = means(fault="estimate")
     audit.planned()
     refused = audit.run()
-    assert refused.code == 4 and "does not follow from its evidence" in refused.stderr
+    assert refused.status == 4 and "does not follow from its evidence" in refused.err
     assert audit.decision == earlier and len(list(audit.folder.iterdir())) == 4
 
 
@@ -98,10 +98,10 @@ def test_an_adapter_cannot_allow_what_can_never_be_patched(means):
 def test_validate_loads_only_an_installed_adapter_of_the_plans_version(means, tmp_path, monkeypatch):
     audit = means().audit()
     monkeypatch.setattr(third_party.TrimmedMean, "version", 2)
-    assert "needs version 1 of the adapter" in robust("validate", audit.bundle).stderr
+    assert "needs version 1 of the adapter" in robust("validate", audit.bundle).err
     shutil.rmtree(tmp_path / "means")
     refused = robust("validate", audit.bundle)
-    assert refused.code == 2 and "no adapter named 'trimmed-mean' is installed" in refused.stderr
+    assert refused.status == 2 and "no adapter named 'trimmed-mean' is installed" in refused.err
 
 
 @pytest.mark.parametrize(("target", "cause"), [("absent:Adapter", "cannot be loaded"), ("builtins:dict", "subclass")])
@@ -115,7 +115,7 @@ def test_no_package_can_take_a_built_in_name_or_share_anothers(study, install):
     assert study().planned()["estimand"]["shock"] == "e"
     install(package="one")
     install("builtins:dict", package="other")
-    assert "several installed packages" in study(base=SPEC).plan().stderr
+    assert "several installed packages" in study(base=SPEC).plan().err
 
 
 class Backwards(Executor):

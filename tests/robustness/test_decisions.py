@@ -21,14 +21,14 @@ PATH_CLAIM = {"eligibility": CANDIDATE, "scope": "whole_path"}
 def test_an_audit_inside_its_thresholds_may_proceed(passed):
     assert passed.row == ("none", BOUND, PASSED, "proceed", CANDIDATE, [], 0)
     assert set(passed.checks.values()) == {"passed"} and len(passed.checks) == 8
-    assert robust("validate", passed.bundle).code == 0
+    assert robust("validate", passed.bundle).status == 0
 
 
 def test_a_required_check_that_no_alternative_serves_stops_the_release(study):
     audit = study(alternatives=[{"lags": 3}], checks=["lag_sensitivity", "hac_sensitivity"]).audit()
     assert audit.row == ("stop_ship", "unknown", "inconclusive", "stop_ship", CANDIDATE, [MISSING], 1)
     assert audit.checks["hac_sensitivity"] == "missing"
-    assert robust("validate", audit.bundle).code == 1
+    assert robust("validate", audit.bundle).status == 1
 
 
 def test_a_required_check_that_errors_stops_the_release(study):
@@ -40,14 +40,14 @@ def test_a_required_check_that_errors_stops_the_release(study):
 def test_an_optional_check_that_is_missing_leaves_its_threat_unexamined(study):
     checks = ["lag_sensitivity", {"name": "hac_sensitivity", "required": False}]
     audit = study(alternatives=[{"lags": 3}], checks=checks).audit()
-    assert audit.ran.code == 0 and audit.threats["serial_correlation"] == "unexamined"
+    assert audit.ran.status == 0 and audit.threats["serial_correlation"] == "unexamined"
 
 
 def test_an_unfavourable_alternative_is_retained_for_review(study):
     audit = study(thresholds=TIGHT).audit()
     assert audit.row == ("retain_all_results", BOUND, "sensitive", REVIEW, CANDIDATE, [UNFAVOURABLE], 3)
     assert len({row["specification"] for row in audit.rows}) == 5
-    assert robust("validate", audit.bundle).code == 3
+    assert robust("validate", audit.bundle).status == 3
 
 
 def test_an_unfavourable_alternative_counts_even_where_no_declared_check_covers_it(study):
@@ -120,7 +120,7 @@ def test_the_first_row_decides_and_every_code_is_listed(study):
 def test_a_baseline_without_a_result_still_gets_a_whole_bundle_and_is_not_assessed(study):
     audit = study(baseline={"controls": ["y"], **TOO_SHORT}, alternatives=[{"lags": 0}]).audit()
     assert audit.row == ("stop_ship", BOUND, "not_assessed", "stop_ship", CANDIDATE, ["exact_rerun_failed"], 1)
-    assert audit.outcomes == ["not_compared"] and "12 observations for 6 coefficients" in audit.ran.stdout
+    assert audit.outcomes == ["not_compared"] and "12 observations for 6 coefficients" in audit.ran.out
 
 
 def test_an_invalid_alternative_stays_in_the_evidence_and_may_be_tolerated_in_advance(study, tmp_path):
@@ -132,7 +132,7 @@ def test_an_invalid_alternative_stays_in_the_evidence_and_may_be_tolerated_in_ad
     ]
 
     audit = Study(tmp_path / "other", alternatives=alternatives, thresholds={"unfinished_alternatives": 1}).audit()
-    assert audit.ran.code == 0 and audit.threats["structural_change"] == "partially_examined"
+    assert audit.ran.status == 0 and audit.threats["structural_change"] == "partially_examined"
 
 
 def test_the_ledger_has_a_status_for_every_threat_and_takes_the_specs_own(study):

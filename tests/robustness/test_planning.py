@@ -118,13 +118,13 @@ def test_a_constraint_is_never_run_and_its_mistake_is_named(study, constraint, c
 def test_planning_warns_of_what_cannot_pass(study):
     claim = {"eligibility": "causal_candidate", "scope": "whole_path"}
     warned = study(claim=claim, track="association", alternatives=[{"lags": 2}], checks=["hac_sensitivity"]).plan()
-    assert warned.code == 0 and warned.stderr.count("warning: ") == 4
+    assert warned.status == 0 and warned.err.count("warning: ") == 4
 
 
 def test_a_plan_never_overwrites_another_kind_of_file(study):
     audit = study()
-    assert "is not a plan" in robust("plan", audit.spec, "--out", audit.spec).stderr
-    assert "is not a plan" in robust("run", audit.spec, "--out", audit.bundle).stderr
+    assert "is not a plan" in robust("plan", audit.spec, "--out", audit.spec).err
+    assert "is not a plan" in robust("run", audit.spec, "--out", audit.bundle).err
 
 
 @pytest.mark.parametrize(
@@ -145,7 +145,7 @@ def test_an_edited_plan_is_not_run(study, change):
     file = json.loads(audit.plan_file.read_text())
     change(file)
     audit.plan_file.write_text(json.dumps(file))
-    assert audit.run().code == 4 and not audit.bundle.exists()
+    assert audit.run().status == 4 and not audit.bundle.exists()
 
 
 def test_an_input_that_has_changed_since_the_plan_is_not_run(study):
@@ -153,7 +153,7 @@ def test_an_input_that_has_changed_since_the_plan_is_not_run(study):
     audit.planned()
     economy(seed=1).to_csv(audit.folder / "data.csv", index=False)
     refused = audit.run()
-    assert refused.code == 4 and "data.csv (data) has changed since the plan" in refused.stderr
+    assert refused.status == 4 and "data.csv (data) has changed since the plan" in refused.err
     assert {path.name for path in audit.folder.iterdir()} == {"data.csv", "spec.yaml", "plan.json"}
 
 
@@ -161,10 +161,10 @@ def test_a_plan_moves_with_its_folder_and_an_input_that_moves_alone_can_be_named
     audit = study(checks=[])
     audit.planned()
     moved = shutil.move(audit.folder, tmp_path / "moved")
-    assert robust("run", moved / "plan.json", "--out", tmp_path / "first").code == 0
+    assert robust("run", moved / "plan.json", "--out", tmp_path / "first").status == 0
     elsewhere = (moved / "data.csv").rename(tmp_path / "renamed.bin")
-    assert "--source data=PATH" in robust("run", moved / "plan.json", "--out", tmp_path / "second").stderr
-    assert robust("run", moved / "plan.json", "--out", tmp_path / "second", "--source", f"data={elsewhere}").code == 0
+    assert "--source data=PATH" in robust("run", moved / "plan.json", "--out", tmp_path / "second").err
+    assert robust("run", moved / "plan.json", "--out", tmp_path / "second", "--source", f"data={elsewhere}").status == 0
 
 
 def test_a_bundle_holds_no_host_path_and_no_column_that_is_not_used(study, tmp_path):

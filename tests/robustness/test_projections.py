@@ -176,12 +176,12 @@ def test_the_window_and_cusum_checks_fire_when_the_response_turns(study):
     audit = only(study, "window_sensitivity", data, {"window": ["1990Q1", "2009Q4"]})
     breaches = {breach["threshold"] for breach in audit.decision["alternatives"][0]["breaches"]}
     assert {"sign_changes", "shift_in_std_errors"} <= breaches
-    assert "for the response at horizon 0, at 19" in only(study, "cusum_stability", data).ran.stdout
+    assert "for the response at horizon 0, at 19" in only(study, "cusum_stability", data).ran.out
 
 
 def test_cusum_fires_when_the_mean_shifts(study):
     data = economy().assign(y=lambda data: (data.e + smooth(4, 0) + np.repeat([0, 2], 80)).cumsum())
-    assert "the mean of the impact" in only(study, "cusum_stability", data, baseline={"lags": 0}).ran.stdout
+    assert "the mean of the impact" in only(study, "cusum_stability", data, baseline={"lags": 0}).ran.out
 
 
 def test_leave_block_out_names_the_episode_that_carries_the_result(study):
@@ -189,7 +189,7 @@ def test_leave_block_out_names_the_episode_that_carries_the_result(study):
     shock[42:58] *= 6
     impact[42:58] = 1
     audit = only(study, "leave_block_out", economy(shock=shock, impact=impact))
-    assert "Leaving out 1980Q3 to 1985Q2" in audit.ran.stdout
+    assert "Leaving out 1980Q3 to 1985Q2" in audit.ran.out
 
 
 @pytest.mark.parametrize("shock", [smooth(5, 0.6), economy().x.shift(fill_value=0).to_numpy() + smooth(6, 0)])
@@ -209,7 +209,7 @@ def test_in_a_grid_only_the_choice_that_matters_is_blamed_and_ranked_first(study
 def test_a_specification_that_passes_the_timeout_is_kept_as_timed_out(study):
     audit = study(timeout=1e-9).audit()
     assert set(audit.outcomes) == {"timed_out"} and audit.decision["exact_rerun"] == "failed"
-    assert robust("validate", audit.bundle).code == 1
+    assert robust("validate", audit.bundle).status == 1
 
 
 @pytest.mark.slow

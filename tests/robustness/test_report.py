@@ -16,11 +16,11 @@ def test_the_report_draws_every_path_and_the_curve_and_names_the_strongest_choic
     heights = [float(mark.get("cy")) for mark in curve.iter("circle")]
     assert len(heights) == 5 and heights == sorted(heights, reverse=True)
     said = f"{passed.decision['influence'][0]['choice']} moves the result most"
-    assert said in page and said in passed.ran.stdout
+    assert said in page and said in passed.ran.out
 
 
 def test_a_passed_audit_is_never_called_identified_exogenous_or_causal(passed):
-    text = re.sub(r"<style.*?</style>|<[^>]*>", " ", page_of(passed), flags=re.S) + passed.ran.stdout
+    text = re.sub(r"<style.*?</style>|<[^>]*>", " ", page_of(passed), flags=re.S) + passed.ran.out
     assert "stayed inside their frozen thresholds" in text
     text = text.replace("It is no evidence of identification, exogeneity or causality.", "")
     assert not re.search(r"identif|exogen|causal(?!_candidate| track)|\brobust to", text)

@@ -169,14 +169,14 @@ def edit_the_ledger(bundle):
 )
 def test_a_changed_bundle_exits_4_also_when_a_trusted_key_signs_it_again(bundle, tmp_path, change):
     cause = change(bundle)
-    assert robust("validate", bundle).code == 4
+    assert robust("validate", bundle).status == 4
     refused = robust("validate", signed_again(bundle, tmp_path / "again"))
-    assert refused.code == 4 and cause in refused.stderr
+    assert refused.status == 4 and cause in refused.err
 
 
 def test_rewriting_and_signing_again_alone_change_nothing(bundle, tmp_path):
     rewrite(bundle, lambda results: results)
-    assert robust("validate", signed_again(bundle, tmp_path / "again")).code == 3
+    assert robust("validate", signed_again(bundle, tmp_path / "again")).status == 3
 
 
 def test_a_plan_that_is_signed_again_with_its_order_changed_breaks_the_ids(bundle, tmp_path):
@@ -186,35 +186,35 @@ def test_a_plan_that_is_signed_again_with_its_order_changed_breaks_the_ids(bundl
 
     rewrite(bundle, reorder)
     refused = robust("validate", signed_again(bundle, tmp_path / "again"))
-    assert refused.code == 4 and "is not the id of alternative 1" in refused.stderr
+    assert refused.status == 4 and "is not the id of alternative 1" in refused.err
 
 
 def test_a_registered_plan_tells_its_own_bundle_from_that_of_a_kinder_plan(sensitive, passed):
-    assert robust("validate", sensitive.bundle, "--plan", sensitive.plan_file).code == 3
+    assert robust("validate", sensitive.bundle, "--plan", sensitive.plan_file).status == 3
     refused = robust("validate", passed.bundle, "--plan", sensitive.plan_file, "--json")
-    assert refused.code == 4 and "the bundle ran plan" in json.loads(refused.stdout)["problems"][0]
+    assert refused.status == 4 and "the bundle ran plan" in json.loads(refused.out)["problems"][0]
 
 
 def test_one_key_may_plan_and_another_run_and_the_verifier_must_trust_both(study, tmp_path):
     (planner, planner_public), (runner, runner_public) = generate(tmp_path / "planner"), generate(tmp_path / "runner")
     audit = study(alternatives=[{"lags": 3}], checks=[])
     audit.planned("--key", planner)
-    assert audit.run("--key", runner).code == 4
-    assert audit.run("--key", runner, "--plan-key", planner_public).code == 0
-    assert robust("validate", audit.bundle).code == 4
-    assert robust("validate", audit.bundle, "--key", runner_public).code == 4
-    assert robust("validate", audit.bundle, "--key", runner_public, "--key", planner_public).code == 0
+    assert audit.run("--key", runner).status == 4
+    assert audit.run("--key", runner, "--plan-key", planner_public).status == 0
+    assert robust("validate", audit.bundle).status == 4
+    assert robust("validate", audit.bundle, "--key", runner_public).status == 4
+    assert robust("validate", audit.bundle, "--key", runner_public, "--key", planner_public).status == 0
 
 
 def test_an_audits_bundle_is_sent_to_the_other_verifier():
     kept = ROOT / "attestations/format-1"
     refused = robust("validate", kept / "bundle", "--key", kept / "signer.pub")
-    assert refused.code == 2 and "mlaudit attest verify" in refused.stderr
+    assert refused.status == 2 and "mlaudit attest verify" in refused.err
 
 
 def test_the_kept_bundle_of_format_1_still_validates():
     kept = ROOT / "attestations/format-1-robustness"
-    assert robust("validate", kept / "bundle", "--key", kept / "signer.pub").code == 3
+    assert robust("validate", kept / "bundle", "--key", kept / "signer.pub").status == 3
 
 
 def test_a_plans_signature_is_an_in_toto_statement_on_the_plan_and_its_inputs(passed):

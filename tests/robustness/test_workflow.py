@@ -81,7 +81,7 @@ def test_arguments_keys_and_seeds_are_varied_and_the_metric_comes_from_predictio
 
     kinder = "evidence/predictions.parquet"
     shutil.copy(audit.bundle / "baseline" / kinder, audit.bundle / "alternatives" / ids[0] / kinder)
-    assert robust("validate", signed_again(audit.bundle, tmp_path / "again")).code == 4
+    assert robust("validate", signed_again(audit.bundle, tmp_path / "again")).status == 4
 
 
 @pytest.mark.slow
@@ -104,7 +104,7 @@ def test_another_seed_is_invalid_where_there_is_none_to_remap(trees, in_the_lab)
 def test_the_estimand_must_pick_one_set_of_predictions(trees, in_the_lab):
     second = "accuracy_score(y_test, DecisionTreeClassifier(max_depth=1).fit(X_train, y_train).predict(X_test))\n"
     audit = trees({"train.py": TRAIN + second}, alternatives=[{"depth": 7}]).audit()
-    assert "several sets of predictions fit" in audit.ran.stdout
+    assert "several sets of predictions fit" in audit.ran.out
 
     audit = Study(audit.folder, base=SPEC, alternatives=[{"depth": 7}], estimand={"metric": "accuracy", "position": 1})
     assert audit.audit().column("estimate") == [printed(audit, "baseline")]
@@ -137,10 +137,10 @@ def test_what_a_workflow_spec_may_not_do_is_refused(trees, spec, cause):
 def test_a_folder_may_hold_its_own_plan_and_bundle_but_no_other_change(tmp_path, in_the_lab):
     folder = write_files(tmp_path / "repo", FILES)
     audit = Study(folder, base=SPEC, repository=".", alternatives=[{"depth": 7}]).audit()
-    assert audit.decision["exact_rerun"] == "matched" and audit.plan().code == 0
+    assert audit.decision["exact_rerun"] == "matched" and audit.plan().status == 0
     assert json.loads(audit.plan_file.read_text())["plan_id"] == audit.decision["plan_id"]
     (folder / "config.json").write_text("{}")
-    assert audit.run().code == 4
+    assert audit.run().status == 4
 
 
 @pytest.mark.slow
@@ -150,18 +150,18 @@ def test_in_a_real_sandbox_the_planned_commit_runs_with_its_input(trees, tmp_pat
     audit = trees(files, alternatives=[{"depth": 1}], inputs=[f"{extra}=extra.txt"])
     audit.planned()
     commit_files(tmp_path / "repo", {"train.py": "raise SystemExit(1)\n"})
-    assert audit.run("--sandbox", "bubblewrap").code == 3
+    assert audit.run("--sandbox", "bubblewrap").status == 3
     assert audit.decision["exact_rerun"] == "matched" and audit.outcomes == ["unfavorable"]
     assert audit.json("baseline/setup/environment/environment.json")["isolation"]["backend"] == "bubblewrap"
     content = b"".join(path.read_bytes() for path in audit.bundle.rglob("*") if path.is_file())
     assert str(tmp_path).encode() not in content
     extra.write_text("y")
-    assert audit.run().code == 4
+    assert audit.run().status == 4
 
 
 @pytest.mark.slow
 def test_in_a_real_sandbox_a_workflow_that_never_ends_is_stopped_and_kept(trees):
     audit = trees(baseline={"pause": 3600}, alternatives=[{"depth": 1}], timeout=0.5)
     audit.planned()
-    assert audit.run("--sandbox", "bubblewrap").code == 1
+    assert audit.run("--sandbox", "bubblewrap").status == 1
     assert audit.outcomes == ["timed_out"] and audit.problems == ["`python train.py --pause 3600` ran out of time"]
