@@ -28,7 +28,8 @@ from auditor.environment.target import FOREIGN, minor_of, wheel_rank
 from auditor.environment.workshop import Workshop
 from auditor.files import open_inside, read_text
 from auditor.records.base import Record
-from auditor.repo.requirements.interface import parse_requirement, strings, table
+from auditor.repo.loose import strings, table
+from auditor.repo.requirements.interface import parse_requirement
 from auditor.repo.requirements.toml_file import load_toml
 from auditor.sandbox.interface import VENV, WORK, Interpreter, Mount
 
