@@ -49,7 +49,6 @@ class Upstream:
 
 class Flow:
     def __init__(self, code: Sequence[Text]) -> None:
-        self._code = code
         self._owner: dict[ast.AST, Text] = {}
         self._feeds: dict[str, list[ast.AST]] = defaultdict(list)  # By name: all that may flow into it.
         self._functions: dict[str, list[ast.FunctionDef]] = defaultdict(list)

@@ -89,7 +89,7 @@ class Repairer:
         fault = fault_of_build(failure.output, self.network_allowed)
         why = "needs the network to build" if fault == "needs-consent" else "does not build"
         if not wanted.named(name):
-            return self._blame_dependent(wanted, name, fault, f"{name}, which {why}: {failure}")
+            return self._blame_dependent(wanted, fault, f"{name}, which {why}: {failure}")
         files = self.index.files(name)
         if fault == "build-failed" and self._is_foreign(name, files):
             return _without_foreign(wanted, name)
@@ -115,7 +115,7 @@ class Repairer:
         if not self.index.files(name) and name in WELL_KNOWN:
             raise AuditError(f"no configured package index has {name}; check your pip or uv index settings")
         if not any(entry.name == name for entry in wanted.entries):
-            return self._blame_dependent(wanted, name, "conflict", f"{name}, which is on no configured index")
+            return self._blame_dependent(wanted, "conflict", f"{name}, which is on no configured index")
         entry, module = wanted.named(name)[0], name.replace("-", "_")
         if module in STANDARD_LIBRARY or name == "python":
             message = f"{name} is part of Python itself, not a package to install"
@@ -199,7 +199,7 @@ class Repairer:
         repair = f"took another release of {name} than {versions}"
         return wanted.loosening(name, ceiling).noting(entry, fault, message, repair)
 
-    def _blame_dependent(self, wanted: Wanted, name: str, fault: Fault | None, what: str) -> Wanted | None:
+    def _blame_dependent(self, wanted: Wanted, fault: Fault | None, what: str) -> Wanted | None:
         explanation = self.explain(wanted)
         for dependent in explanation.mentioned({entry.name for entry in wanted.entries}) if explanation else ():
             entry, message = wanted.named(dependent)[0], f"{dependent} needs {what}"

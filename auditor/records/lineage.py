@@ -72,16 +72,10 @@ class Lineage(Record):
 
     def ancestors(self, node_id: str) -> list[Node]:
         """All that a node derives from."""
-        return self._reached(node_id, [(edge.target, edge.source) for edge in self.edges])
-
-    def descendants(self, node_id: str) -> list[Node]:
-        return self._reached(node_id, [(edge.source, edge.target) for edge in self.edges])
-
-    def _reached(self, start: str, steps: list[tuple[str, str]]) -> list[Node]:
         reached: set[str] = set()
-        frontier = {start}
+        frontier = {node_id}
         while frontier:
-            frontier = {there for here, there in steps if here in frontier} - reached
+            frontier = {edge.source for edge in self.edges if edge.target in frontier} - reached
             reached |= frontier
         return [node for node in self.nodes if node.id in reached]
 

@@ -87,7 +87,7 @@ def _draft(candidate: Candidate, members: Mapping[Function, list[CallSite]]) -> 
         field.name: _compared({names[each]: getattr(behaviours[each], field.name) for each in members})
         for field in fields(Behaviour)
     }
-    roles = {names[each]: behaviours[each].role or [_role_by_use(each, sites)] for each, sites in members.items()}
+    roles = {names[each]: behaviours[each].role or [_role_by_use(sites)] for each, sites in members.items()}
     card["role"] = _compared(roles)
     tests = sorted({site.location.file for sites in members.values() for site in sites if site.caller.module.is_test})
     covered = f"Used by {listing(tests)}." if tests else "No test names it."
@@ -116,7 +116,7 @@ def _standing(function: Function, sites: list[CallSite]) -> tuple[bool, bool, in
     return not function.module.is_test, is_function, len(outside), is_public, len(sites), bool(function.docstring)
 
 
-def _role_by_use(function: Function, sites: list[CallSite]) -> str:
+def _role_by_use(sites: list[CallSite]) -> str:
     callers = list(dict.fromkeys(place_of(site.location) for site in sites))
     return f"undocumented, used by {listing(callers, 2)}" if callers else "undocumented, with no use in the project"
 
