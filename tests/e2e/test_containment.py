@@ -7,13 +7,13 @@ import socket
 import subprocess
 import time
 import uuid
-from pathlib import Path
 
 import pytest
 
 import auditor
 from auditor.attest.keys import load_signing_key, own_key_files
 from tests.projects import MLAUDIT
+from tests.sandbox.harness import processes_marked
 
 pytestmark = pytest.mark.slow
 
@@ -22,16 +22,6 @@ SECRET = "s3cret-" + "of-the-operator"
 
 def readme(*commands):
     return "# Project\n\n```sh\n" + "\n".join(commands) + "\n```\n"
-
-
-def processes_marked(mark):
-    found = []
-    for entry in Path("/proc").glob("[0-9]*/cmdline"):
-        try:
-            found += [entry] if mark.encode() in entry.read_bytes() else []
-        except OSError:
-            continue
-    return found
 
 
 def test_audited_code_reaches_no_server_home_secret_key_bundle_or_cache(repository, audit, tmp_path):

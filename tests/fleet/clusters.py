@@ -36,9 +36,9 @@ def eventually(condition):
     return found
 
 
-def tiny_repository(folder, files=None):
+def tiny_repository(folder):
     readme = f"# {folder.name}\n\n## Usage\n\n```sh\npython train.py\n```\n"
-    return commit_files(folder, {"README.md": readme, "train.py": f"print({folder.name!r})\n", **(files or {})})
+    return commit_files(folder, {"README.md": readme, "train.py": f"print({folder.name!r})\n"})
 
 
 def make_certificates(folder, names):

@@ -1,9 +1,7 @@
 """`--focus` answers one question, and never passes."""
 
 from tests.lab import lab_audit, printed, script
-from tests.observe.samples import CANCER, NB
-
-SCORE = "print(f'Test accuracy: {model.score(X_test, y_test):.4f}')"
+from tests.observe.samples import CANCER, NB, SCORE
 
 
 def test_a_clean_part_escalates_and_nothing_else_is_judged_or_run_again(tmp_path):

@@ -7,9 +7,7 @@ from auditor.pipeline import STAGES
 from auditor.records.base import Level
 from auditor.stages import challenge_runs, journal
 from tests.lab import lab_audit, script
-from tests.observe.samples import CANCER, NB
-
-SCORE = "print(f'Test accuracy: {model.score(X_test, y_test):.4f}')"
+from tests.observe.samples import CANCER, NB, SCORE
 
 
 @pytest.fixture

@@ -12,6 +12,7 @@ DIABETES = """
     X_train, X_test, y_train, y_test = train_test_split(X, y, random_state=5)
     """
 NB = "model = GaussianNB().fit(X_train, y_train)"
+SCORE = "print(f'Test accuracy: {model.score(X_test, y_test):.4f}')"
 # On CANCER: 0.9298 on the test rows and 1.0 on the training rows.
 TREE = "model = DecisionTreeClassifier(random_state=0).fit(X_train, y_train)"
 

@@ -3,9 +3,8 @@
 import pytest
 
 from tests.lab import lab_audit, printed, script
-from tests.observe.samples import CANCER, NB, TREE
+from tests.observe.samples import CANCER, NB, SCORE, TREE
 
-SCORE = "print(f'Test accuracy: {model.score(X_test, y_test):.4f}')"
 TWO_MODELS = (
     f"{TREE}\n{SCORE}\nmodel = KNeighborsClassifier(1).fit(X_train[:, :2], y_train)\nmodel.predict(X_test[:, :2])"
 )

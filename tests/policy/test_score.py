@@ -2,15 +2,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from auditor.policy.load import load_policy
 from auditor.policy.model import CATEGORIES
 from auditor.policy.score import judge
 from auditor.records.base import Level
 from auditor.records.claims import ClaimVerdict, ClaimVerdicts, Verdict
 from auditor.records.verdict import Checks, Findings, Gate, Severity
-from tests.policy.builders import check, finding
-
-POLICY = load_policy("default")[0]
+from tests.policy.builders import DEFAULT, check, finding
 
 
 def claim(verdict, claim_type="metrics"):
@@ -24,7 +21,7 @@ def claim(verdict, claim_type="metrics"):
     )
 
 
-def verdict_of(checks, findings=(), claims=(), level=Level.STANDARD, tolerance=0.0, policy=POLICY):
+def verdict_of(checks, findings=(), claims=(), level=Level.STANDARD, tolerance=0.0, policy=DEFAULT):
     made = Checks(level=level, checks=checks, tolerance=tolerance)
     return judge(policy, made, Findings(findings=findings), ClaimVerdicts(claims=claims))
 
@@ -34,7 +31,7 @@ def scoring(passed, out_of=100, rest="failed"):
 
 
 EVERY_CATEGORY = [check(category, category) for category in CATEGORIES]
-GOLD = [check(name) for name in POLICY.gold_standard]
+GOLD = [check(name) for name in DEFAULT.gold_standard]
 
 
 def test_a_clean_audit_passes_without_reasons():
@@ -174,7 +171,7 @@ def test_the_top_band_needs_every_part_of_the_gold_standard():
 
 
 def test_another_policy_judges_the_same_evidence_by_its_own_weights():
-    policy = POLICY.model_copy(update={"name": "safe", "weights": POLICY.weights | {"security": 105}})
+    policy = DEFAULT.model_copy(update={"name": "safe", "weights": DEFAULT.weights | {"security": 105}})
     verdict = verdict_of(EVERY_CATEGORY, [finding("rule", "major", "security")], policy=policy)
     assert (verdict.policy, verdict.score) == ("safe", 73)
 

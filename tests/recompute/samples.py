@@ -10,14 +10,14 @@ def _folds(rows, folds):
     return np.arange(rows) % folds if folds else np.full(rows, NO_FOLD)
 
 
-def classification(rows=200, classes=2, folds=0, seed=0, shares=None):
-    random = np.random.default_rng(seed)
+def classification(rows=200, classes=2, shares=None):
+    random = np.random.default_rng(0)
     truth = random.choice(classes, rows, p=shares)
     scores = np.exp(1.5 * np.eye(classes)[truth] + random.normal(size=(rows, classes)))
     scores /= scores.sum(axis=1, keepdims=True)
     spec = ScorerSpec(evaluation="E1", task="classification", classes=[*"abcdefgh"[:classes]], probabilities=True)
     return Frozen(
-        spec, np.arange(rows), _folds(rows, folds), truth[:, None] * 1.0, scores.argmax(axis=1)[:, None] * 1.0, scores
+        spec, np.arange(rows), _folds(rows, 0), truth[:, None] * 1.0, scores.argmax(axis=1)[:, None] * 1.0, scores
     )
 
 

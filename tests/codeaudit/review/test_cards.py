@@ -1,9 +1,9 @@
-import json
 from textwrap import dedent
 
 from auditor.codeaudit.reader import read_module
 from auditor.codeaudit.review.behaviour import behaviour_of
 from tests.codeaudit.drifted import COPY, FIXED
+from tests.source.reading import notebook
 
 
 def behaviour(source):
@@ -63,8 +63,7 @@ def test_a_card_sets_apart_what_only_one_copy_does_and_asks_the_parity_test_to_c
 
 
 def test_a_copy_in_a_notebook_is_shown_from_its_own_cell(project):
-    cells = [{"cell_type": "code", "source": text, "outputs": []} for text in ("x = 1\ny = 2", COPY, "rescale([x, y])")]
-    project.write(FIXED | {"look.ipynb": json.dumps({"nbformat": 4, "metadata": {}, "cells": cells})})
+    project.write(FIXED | {"look.ipynb": notebook("x = 1\ny = 2", COPY, "rescale([x, y])")})
     context = card(project, "duplicates")["context"]
     assert "def rescale" in context["code"] and "y = 2" not in context["code"]
     assert context["call_sites"]["look.ipynb:rescale"] == ["look.ipynb:cell 3:1: rescale([x, y])"]
