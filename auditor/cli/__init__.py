@@ -66,7 +66,7 @@ def main() -> NoReturn:
     except (KeyboardInterrupt, typer.Abort):
         status = INTERRUPTED
     except typer.TyperException as error:
-        _fail(getattr(error, "format_message", error.__str__)(), 2)
+        _fail(_usage_problem(error), 2)
     except EvidenceError as error:
         more = len(error.problems) - _MOST_PROBLEMS_SHOWN
         problems = [*error.problems[:_MOST_PROBLEMS_SHOWN], *([f"and {more} more"] if more > 0 else [])]
@@ -82,6 +82,13 @@ def main() -> NoReturn:
     if status == INTERRUPTED:
         _fail("interrupted", INTERRUPTED)
     sys.exit(status)
+
+
+def _usage_problem(error: typer.TyperException) -> str:
+    problem: str = getattr(error, "format_message", error.__str__)()
+    context = getattr(error, "ctx", None)
+    commands = getattr(context.command, "commands", None) if context else None
+    return f"{problem} See `{context.command_path} --help`." if context and commands else problem
 
 
 def _fail(message: str, status: int, details: list[str] | None = None) -> NoReturn:

@@ -47,7 +47,7 @@ def verify(
     issuer: options.Issuer = None,
     trust_config: options.TrustConfig = None,
     policy: options.Policy = "default",
-    commit: Annotated[str | None, Option(metavar="REV", help="The commit id that it must be the audit of.")] = None,
+    commit: Annotated[str | None, Option(metavar="ID", help="The commit id that it must be the audit of.")] = None,
     min_level: Annotated[options.LevelName | None, Option(help="Fail an audit of a lower level.")] = None,
     artifact: Annotated[list[Path] | None, Option(metavar="FILE", help="A file that it must cover.")] = None,
     rebuild: Annotated[list[Path] | None, Option(metavar="BUNDLE", help="Another party's rebuild of it.")] = None,
@@ -90,7 +90,7 @@ def key(
     issuer: options.Issuer = None,
     trust_config: options.TrustConfig = None,
 ) -> None:
-    """Verify a bundle's signatures, and print the public key of its links and Statements, for other tools."""
+    """Print the key that signed a bundle, for other tools. It verifies the signatures first."""
     from auditor.attest.chain import verify_chain
     from auditor.attest.keys import public_pem
     from auditor.attest.layout import key_of
@@ -104,7 +104,7 @@ def key(
 
 @app.command()
 def policy(name: Annotated[str, Argument(metavar="NAME|FILE", help="A built-in policy, or your own.")]) -> None:
-    """Check a policy, and print it with all that it extends, as a bundle keeps it."""
+    """Check a policy, and print it with all that it extends."""
     from auditor.files import decode
     from auditor.policy.load import load_policy
 
@@ -113,7 +113,7 @@ def policy(name: Annotated[str, Argument(metavar="NAME|FILE", help="A built-in p
 
 @app.command()
 def show(bundle: options.BundlePath, as_json: options.Json = False) -> None:
-    """Show every finding, claim and skipped check of a bundle, without verifying it."""
+    """Show every finding, claim and skipped check. It does not verify the bundle."""
     from auditor.bundle.archive import open_bundle
     from auditor.cli import output
     from auditor.policy.verify import read_result

@@ -13,7 +13,7 @@ def init(
     ] = None,
     agent: Annotated[bool, Option("--agent", help="Only install the skill for coding assistants.")] = False,
 ) -> None:
-    """Write what mlaudit finds as mlaudit.yaml and claims.yaml, for you to correct."""
+    """Draft mlaudit.yaml and claims.yaml from what mlaudit finds."""
     import json
     import os
 

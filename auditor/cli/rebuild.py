@@ -39,7 +39,7 @@ def rebuild(
     redact: options.Redact = False,
     as_json: options.Json = False,
 ) -> None:
-    """Make an audit again from its bundle, with empty caches, and compare."""
+    """Make a bundle's audit again, with empty caches, and compare."""
     from auditor.attest.store import load_trust
     from auditor.cli.output import LiveProgress, show_audit
     from auditor.rebuild import run_rebuild

@@ -115,7 +115,7 @@ def validate(
     ] = None,
     as_json: options.Json = False,
 ) -> None:
-    """Verify a bundle offline, derive its results and decision again, and exit by its release."""
+    """Verify a bundle offline, and exit by its release. It derives the results and the decision again."""
     from auditor.attest.store import load_trust
     from auditor.bundle.reader import Bundle
     from auditor.robustness import validation

@@ -8,7 +8,7 @@ from auditor.cli import fleet, options
 
 def run(
     context: Context,
-    repo: Annotated[str, Argument(metavar="[REPO|URL]", help="A repository, a folder or a git URL.")] = ".",
+    repo: Annotated[str, Argument(metavar="REPO|URL", help="A repository, a folder or a git URL.")] = ".",
     level: Annotated[
         options.LevelName,
         Option(help="standard runs the workflows and checks the claims; forensic challenges them."),

@@ -53,7 +53,7 @@ def rotate(
 
 @app.command()
 def retire(name: Name, at: At = None, store: Store = None) -> None:
-    """Refuse a signer's later audits, and keep trusting its earlier ones."""
+    """Refuse a signer's later audits. Its earlier ones stay trusted."""
     from auditor.attest.store import change_store
 
     when = _moment(at)

@@ -33,8 +33,9 @@ def index() -> str:
 def explanation(name: str) -> str:
     rule = all_rules().get(name)
     if rule is None:
-        near = difflib.get_close_matches(name, all_rules(), 1)
-        hint = f"did you mean {near[0]}?" if near else "`mlaudit explain` lists them"
+        family = sorted(other for other in all_rules() if name in other.split("-"))
+        near = family or difflib.get_close_matches(name, all_rules(), 1)
+        hint = f"did you mean {' or '.join(near)}?" if near else "`mlaudit explain` lists them"
         raise AuditError(f"there is no rule named {name!r}; {hint}")
     heading = f"{rule.name}: {rule.title}\n({rule.category}; {_facts(rule)})"
     return f"{heading}\n\n{_fill(rule.explanation)}\n\n{_fill(f'Fix: {rule.fix}.')}\n"

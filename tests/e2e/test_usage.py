@@ -11,8 +11,10 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import pytest
 import yaml
 from jsonschema import Draft202012Validator
+from typer.testing import CliRunner
 
 import auditor
+from auditor.cli import app
 from tests.projects import ROOT, git, mlaudit, write_files
 
 README = "# Project\n\n```sh\npython train.py\n```\n"
@@ -166,12 +168,26 @@ def test_explain_and_the_manual_come_from_one_text():
     assert mlaudit("explain", "--markdown").stdout == (ROOT / "docs/rules.md").read_text()
     assert "Fix: " in mlaudit("explain", "metric-mismatch").stdout
     assert "did you mean metric-mismatch?" in mlaudit("explain", "metric-mismach").stderr
+    assert "did you mean stale-artifact or stale-notebook?" in mlaudit("explain", "stale").stderr
 
 
 def test_an_ascii_terminal_gets_escapes_and_no_crash():
     done = mlaudit("explain", "leak-target", env={"PYTHONIOENCODING": "ascii"})
 
     assert (done.returncode, "\\xf7" in done.stdout) == (0, True)
+
+
+@pytest.mark.parametrize("group", ["", "attest", "attest trust", "cache", "code", "robust"])
+def test_help_cuts_no_summary_of_a_command_short(group):
+    _, commands = CliRunner().invoke(app, [*group.split(), "--help"], terminal_width=78).output.split("Commands:")
+
+    assert [line for line in commands.splitlines() if line.endswith("...")] == []
+
+
+def test_a_group_without_a_command_says_where_its_commands_are_listed():
+    done = mlaudit("attest")
+
+    assert (done.returncode, done.stderr) == (2, "mlaudit: Missing command. See `mlaudit attest --help`.\n")
 
 
 def test_help_imports_nothing_heavy():

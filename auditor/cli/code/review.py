@@ -44,7 +44,7 @@ def review(
     block_statements: options.BlockStatements = None,
     as_json: Json = False,
 ) -> None:
-    """Decide each candidate of a fresh scan, at a terminal or from a file."""
+    """Decide a fresh scan's candidates, at a terminal or in a file."""
     from auditor.codeaudit.review.session import Review
     from auditor.codeaudit.state import State
 

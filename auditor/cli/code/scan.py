@@ -36,7 +36,7 @@ def scan(
     fork_similarity: options.ForkSimilarity = None,
     block_statements: options.BlockStatements = None,
 ) -> None:
-    """List candidates for review: dead code, duplicates, forks and broken contracts. It runs none of the code."""
+    """List dead code, duplicates, forks and broken contracts. It runs none of the code."""
     from auditor.codeaudit.project import Project, collector_paused
     from auditor.codeaudit.review.ignore import read_ignored
     from auditor.codeaudit.scan import changes_since, scan_project, with_ignored

@@ -54,7 +54,7 @@ def verify_fix(
     block_statements: options.BlockStatements = None,
     as_json: general.Json = False,
 ) -> None:
-    """Check that a change fixed what the review asked for, and sign the result."""
+    """Check that a change fixed what the review asked for. The result is signed."""
     from auditor.attest.keys import load_signing_key
     from auditor.codeaudit.fix import attestation, gate
     from auditor.codeaudit.fix.records import TestRun

@@ -56,7 +56,8 @@ def score(dossier: Dossier) -> Section:
         if not (judgement.checks.focus and line.state == "not assessed")
     ]
     found = [line for line in lines if line.state == "found"]
-    summary = ["The usual ways in which ML code misleads ", Badge(f"{len(found)} found", "bad") if found else None]
+    tally: list[Inline] = [": ", Badge(f"{len(found)} found", "bad")] if found else []
+    summary = ["The usual ways in which ML code misleads", *tally]
     table = Table(["Category", "Points", "Where points went"], rows)
     return Section("Score by category", [table, Fold(summary, [Table(["Looked for", "State", "Checks"], states)])])
 
