@@ -157,6 +157,15 @@ class Module:
     def folder(self) -> str:
         return posixpath.dirname(self.path)
 
+    @property
+    def name(self) -> str:
+        """The last part of the name that it is imported by."""
+        return self.path.removesuffix(".py").removesuffix("/__init__").rpartition("/")[2]
+
+    def imports_of(self, other: "Module") -> list[Import]:
+        """Those of its imports that name a module called as `other` is."""
+        return [each for each in self.imports if other.name in (each.module.rpartition(".")[2], *each.names)]
+
     @cached_property
     def is_test(self) -> bool:
         """A name is not enough: in research code, `test_model.py` is often the evaluation."""

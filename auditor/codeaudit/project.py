@@ -84,10 +84,20 @@ class Project:
         return [
             _call_site(statement, function.name, tokens)
             for module in ([function.module] if function.outer else self.modules.values())
-            if function.class_name or module is function.module or not _defines(module, function.name)
+            if function.class_name or module is function.module or not self._means_namesake(module, function)
             for statement in module.using(*tokens)
             if not statement.owner.is_within(function)
         ]
+
+    def _means_namesake(self, module: Module, function: Function) -> bool:
+        """It defines a function of that name, or imports one from another file and nothing from this one's."""
+        name = function.name
+        if _defines(module, name):
+            return True
+        sources = {each.module.rpartition(".")[2] for each in module.imports if name in each.names}
+        if not sources or module.imports_of(function.module):
+            return False
+        return sources <= {each.module.name for each in self.by_name.get(name, []) if each.is_global}
 
     def _read(self, path: str) -> None:
         data = read_bytes(self.root, path) if is_notebook(path) else read_bytes(self.root, path, _LARGEST_SOURCE)

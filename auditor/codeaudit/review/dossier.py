@@ -43,13 +43,8 @@ def _uses(project: Project, function: Function) -> list[CallSite]:
 
 
 def _importers(project: Project, top_level: Function) -> list[CallSite]:
-    name = top_level.file.removesuffix(".py").removesuffix("/__init__").rpartition("/")[2]
-    statements = {
-        each.statement: module
-        for module in project.modules.values()
-        for each in module.imports
-        if name in (each.module.rpartition(".")[2], *each.names)
-    }
+    modules = project.modules.values()
+    statements = {each.statement: module for module in modules for each in module.imports_of(top_level.module)}
     return [
         CallSite(each.owner, each.owner.at(each.line, each.line), module.lines[each.line - 1].strip(), False)
         for each, module in statements.items()

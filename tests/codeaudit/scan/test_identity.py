@@ -56,6 +56,23 @@ def test_two_blocks_in_the_same_functions_have_their_own_ids(found):
     assert len({each.target_id for each in found(files, "repeated-block")}) == 2
 
 
+def test_a_copy_is_not_called_by_files_that_import_the_original(tmp_path):
+    files = {
+        "lab/fitting.py": function("fit", "pass"),
+        "lab/fitting_old.py": function("fit", "pass"),
+        "lab/__init__.py": "from .fitting import fit",
+        "run.py": "from lab.fitting import fit\nfit(1)",
+        "unclear.py": "from lab import fit",
+    }
+    project = Project(write_files(tmp_path, files))
+
+    def callers(path):
+        return {site.location.file for site in project.call_sites(project.modules[path].functions[0])}
+
+    assert callers("lab/fitting.py") == {"lab/__init__.py", "run.py", "unclear.py"}
+    assert callers("lab/fitting_old.py") == {"unclear.py"}
+
+
 def test_call_sites_leave_out_recursion_and_namesakes(tmp_path):
     files = {
         "lib.py": function("fit", "return fit(frame)"),
