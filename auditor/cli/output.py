@@ -1,6 +1,5 @@
 """Results go to stdout, and progress to stderr."""
 
-import shlex
 import sys
 import time
 from collections.abc import Iterable, Iterator
@@ -37,8 +36,18 @@ def show_audit(published: "Published", request: "AuditRequest", as_json: bool) -
         return
     print(file=sys.stderr)
     summary = terminal.summary(result, Bundle(request.out, staged=True))
-    verify_options = "".join(f" {shlex.quote(word)}" for word in _verify_options(result, request))
-    show([*summary, *baseline_lines(result), terminal.next_command(result, request.repo, verify_options)])
+    next_command = terminal.next_command(result, _subject(request), _verify_options(result, request))
+    show([*summary, *baseline_lines(result), next_command])
+
+
+def _subject(request: "AuditRequest") -> Iterator[str]:
+    yield request.repo
+    yield from ("--worktree",) if request.worktree else ()
+    yield from ("--commit", request.commit) if request.commit else ()
+    repeated = {"--workflow": request.workflows, "--command": request.commands, "--input": request.inputs}
+    for option, values in repeated.items():
+        for value in values:
+            yield from (option, value)
 
 
 def _verify_options(result: AuditResult, request: "AuditRequest") -> Iterator[str]:

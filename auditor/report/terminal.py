@@ -1,7 +1,7 @@
 """The verdict on one screen."""
 
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from rich.text import Text
@@ -139,20 +139,18 @@ def _unchecked(result: AuditResult, most: int | None) -> Iterator[Text]:
         yield _line(("Not assessed: ", "bold"), "; ".join(result.checks.not_assessed))
 
 
-def next_command(result: AuditResult, repo: str, verify_options: str = "") -> Text:
-    bundle, again = (
-        shlex.quote(result.bundle),
-        f"mlaudit run {shlex.quote(without_credentials(repo))} --level standard",
-    )
+def next_command(result: AuditResult, subject: Iterable[str], verify_options: Iterable[str]) -> Text:
+    """`subject` is the arguments that say what was audited."""
+    again = shlex.join(["mlaudit", "run", *map(without_credentials, subject), "--level", "standard"])
     wanted = next((finding for finding in result.findings if finding.rule == "input-required"), None)
     if result.gate != Gate.FAIL and wanted:
         command = f"{again} {wanted.fix[wanted.fix.index('--input') :]}"
     elif result.gate in (Gate.FAIL, Gate.ESCALATE):
-        command = f"mlaudit attest show {bundle}"
+        command = f"mlaudit attest show {shlex.quote(result.bundle)}"
     elif result.level == Level.QUICK:
         command = again
     else:
-        command = f"mlaudit attest verify {bundle}{verify_options}"
+        command = shlex.join(["mlaudit", "attest", "verify", result.bundle, *verify_options])
     return _line(("Next: ", "bold"), command)
 
 

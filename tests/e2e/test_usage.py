@@ -156,6 +156,14 @@ def test_init_writes_files_that_give_the_same_plan_and_overwrites_nothing(reposi
         assert validator.is_valid(yaml.safe_load((repo / file).read_text())) and not validator.is_valid({"typo": 1})
 
 
+def test_the_command_after_a_quick_audit_audits_the_same_files_and_commands(repository, audit):
+    repo = repository(PLAIN)
+
+    suggested = audit(repo, "--worktree", "--command", "python train.py").process.stdout.splitlines()[-1]
+
+    assert suggested == f"Next: mlaudit run {repo} --worktree --command 'python train.py' --level standard"
+
+
 def test_doctor_says_what_auto_takes():
     report = json.loads(mlaudit("doctor", "--json").stdout)
 
