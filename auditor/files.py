@@ -1,6 +1,7 @@
 """File handling for trees that untrusted code wrote: no link is followed and no read is unbounded."""
 
 import codecs
+import contextlib
 import hashlib
 import io
 import os
@@ -8,12 +9,13 @@ import shutil
 import stat
 import time
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import BinaryIO, cast
 
 TEXT_LIMIT = 64 * 2**20
 _LARGE = 2**20
+_CROWD = 64  # Files in one folder.
+_UNLINKERS = 16
 _CLOCK_TICK = 2 * 10**9  # Nanoseconds, on the coarsest file systems.
 
 _digests: dict[tuple[int, ...], str] = {}  # Of large files, so that none is read twice.
@@ -21,8 +23,13 @@ _digests: dict[tuple[int, ...], str] = {}  # Of large files, so that none is rea
 
 def open_inside(root: Path, relative: str) -> BinaryIO:
     """Open a regular file under `root`. Raises OSError for links, devices and paths that leave it."""
-    parts = PurePosixPath(relative).parts
-    if not parts or parts[0] == "/" or ".." in parts or "\0" in relative:
+    return os.fdopen(_open_regular(root, relative)[0], "rb")
+
+
+def _open_regular(root: Path, relative: str) -> tuple[int, int]:
+    """The descriptor and the size."""
+    parts = [part for part in relative.split("/") if part not in ("", ".")]
+    if not parts or relative.startswith("/") or ".." in parts or "\0" in relative:
         raise FileNotFoundError(relative)
     folder = os.open(root, os.O_RDONLY | os.O_DIRECTORY)
     try:
@@ -33,17 +40,19 @@ def open_inside(root: Path, relative: str) -> BinaryIO:
         descriptor = os.open(parts[-1], os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder)
     finally:
         os.close(folder)
-    if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+    status = os.fstat(descriptor)
+    if not stat.S_ISREG(status.st_mode):
         os.close(descriptor)
         raise FileNotFoundError(relative)
-    return os.fdopen(descriptor, "rb")
+    return descriptor, status.st_size
 
 
 def read_bytes(root: Path, relative: str, limit: int = TEXT_LIMIT) -> bytes | None:
     """The file's content, or None when it is absent, not a regular file or larger than `limit`."""
     try:
-        with open_inside(root, relative) as file:
-            return file.read() if os.fstat(file.fileno()).st_size <= limit else None
+        descriptor, size = _open_regular(root, relative)
+        with io.FileIO(descriptor) as file:
+            return file.readall() if size <= limit else None
     except OSError:
         return None
 
@@ -83,6 +92,7 @@ def sha256_file(root: Path, relative: str) -> str:
 
 def sha256_files(root: Path, relatives: Sequence[str]) -> dict[str, str]:
     """Large files go side by side, one to a core. One that cannot be read is left out."""
+    from concurrent.futures import ThreadPoolExecutor  # Here, since it brings `logging` to every command's start.
 
     def digest_of(relative: str) -> str | None:
         try:
@@ -92,7 +102,7 @@ def sha256_files(root: Path, relatives: Sequence[str]) -> dict[str, str]:
 
     def is_large(relative: str) -> bool:
         try:
-            return os.lstat(root / relative).st_size >= _LARGE
+            return os.lstat(f"{root}/{relative}").st_size >= _LARGE
         except OSError:
             return False
 
@@ -109,7 +119,7 @@ def walk(root: Path) -> Iterator[tuple[str, os.stat_result]]:
     while pending:
         prefix = pending.pop()
         try:
-            entries = sorted(os.scandir(root / prefix), key=lambda entry: entry.name)
+            entries = sorted(os.scandir(f"{root}/{prefix}"), key=lambda entry: entry.name)
         except OSError:
             continue
         for entry in entries:
@@ -125,23 +135,40 @@ def walk(root: Path) -> Iterator[tuple[str, os.stat_result]]:
 
 def remove_tree(root: Path) -> None:
     """Remove a tree even where audited code took the permissions off its folders."""
+    with contextlib.suppress(OSError, RuntimeError):  # What this leaves, `rmtree` takes.
+        _empty_crowded_folders(root)
     shutil.rmtree(root, ignore_errors=True)
     if root.is_dir() and not root.is_symlink():
         make_accessible(root)
         shutil.rmtree(root, ignore_errors=True)
 
 
+def _empty_crowded_folders(root: Path) -> None:
+    """Side by side, since a disk that discards freed blocks takes milliseconds for each file."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    def unlink(names: list[str], folder: int) -> None:
+        for name in names:
+            os.unlink(name, dir_fd=folder)
+
+    for _, _, names, folder in os.fwalk(root) if root.is_dir() else ():
+        if len(names) >= _CROWD:
+            with ThreadPoolExecutor(_UNLINKERS) as pool:
+                for first in range(_UNLINKERS):
+                    pool.submit(unlink, names[first::_UNLINKERS], folder)
+
+
 def make_accessible(root: Path) -> None:
     """Give the owner back the right to read everything under `root`."""
-    pending = [root]
+    pending = [str(root)]
     while pending:
         path = pending.pop()
         try:
-            mode = path.lstat().st_mode
+            mode = os.lstat(path).st_mode
             needed = stat.S_IRWXU if stat.S_ISDIR(mode) else stat.S_IRUSR
             if mode & needed != needed and not stat.S_ISLNK(mode):
-                path.chmod(mode | needed)
+                os.chmod(path, mode | needed)
             if stat.S_ISDIR(mode):
-                pending.extend(path.iterdir())
+                pending += [f"{path}/{name}" for name in os.listdir(path)]
         except OSError:
             continue

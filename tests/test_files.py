@@ -28,3 +28,19 @@ def test_a_large_file_is_read_once_until_it_changes_even_with_its_time_put_back(
         model.write_bytes(b"b" * 2**20)
         os.utime(model, ns=(before.st_atime_ns, before.st_mtime_ns))
     assert files.sha256_file(tmp_path, "model") != first
+
+
+def test_a_crowded_tree_is_removed_and_what_its_links_point_at_is_not(tmp_path):
+    for folder in (tmp_path / "outside", tmp_path / "tree/data"):
+        folder.mkdir(parents=True)
+        for number in range(100):
+            (folder / str(number)).touch()
+    (tmp_path / "tree/data/folder").symlink_to(tmp_path / "outside")
+    (tmp_path / "tree/data/file").symlink_to(tmp_path / "outside/0")
+    (tmp_path / "link").symlink_to("outside")
+
+    files.remove_tree(tmp_path / "tree")
+    files.remove_tree(tmp_path / "link")
+
+    assert not (tmp_path / "tree").exists()
+    assert len(os.listdir(tmp_path / "outside")) == 100

@@ -139,8 +139,10 @@ class TestsSetting(_Section):
 class ToleranceSetting(_Section):
     """Relative tolerances, up to the policy's ceiling: a fraction, or a percentage such as "0.5%"."""
 
-    claims: Fraction = Field(Tolerance().claims, description="Between a claim and the recomputed value.")
-    rerun: Fraction = Field(Tolerance().rerun, description="Between the run and its rerun.")
+    claims: Fraction = Field(
+        Tolerance.model_fields["claims"].default, description="Between a claim and the recomputed value."
+    )
+    rerun: Fraction = Field(Tolerance.model_fields["rerun"].default, description="Between the run and its rerun.")
 
 
 class PatternSetting(_Section):
