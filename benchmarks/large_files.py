@@ -1,5 +1,11 @@
-"""Hashing beside openssl, memory beside a large checkpoint, and many files. Argument: its size in GiB (5)."""
+"""Hashing beside openssl, memory beside a large checkpoint, and many files.
 
+    python benchmarks/large_files.py [--gibibytes 5] [--files 100000]
+
+It needs six times the checkpoint's size on the disk of the temporary folder.
+"""
+
+import argparse
 import os
 import sys
 import tempfile
@@ -34,8 +40,8 @@ def fill(file: Path, mebibytes: int) -> None:
         stream.writelines(block for _ in range(mebibytes))
 
 
-def hashing(folder: Path) -> None:
-    fill(folder / "data", 4096)
+def hashing(folder: Path, mebibytes: int) -> None:
+    fill(folder / "data", mebibytes)
     times = medians(
         {
             "ours": lambda: run(sys.executable, "-c", _HASH, folder),
@@ -44,7 +50,8 @@ def hashing(folder: Path) -> None:
         rounds=3,
     )
     (folder / "data").unlink()
-    report("hashing 4 GiB, start-up included, against openssl", times["ours"] / times["openssl"], 1 / 0.9, "x")
+    what = f"hashing {mebibytes / 1024:.2g} GiB, start-up included, against openssl"
+    report(what, times["ours"] / times["openssl"], 1 / 0.9, "x")
 
 
 def memory(folder: Path, mebibytes: int) -> None:
@@ -56,12 +63,13 @@ def memory(folder: Path, mebibytes: int) -> None:
     (repo / "README.md").write_text(f"```sh\npython train.py {mebibytes}\n```\n")
     fill(repo / "pretrained.pt", mebibytes)
     peak = peak_memory(repo, folder / "bundle")
-    report(f"the auditor's memory beside checkpoints of {mebibytes / 1024:g} GiB", peak, 500, "MB")
+    report(f"the auditor's memory beside checkpoints of {mebibytes / 1024:.2g} GiB", peak, 500, "MB")
+    (repo / "pretrained.pt").unlink()
 
 
-def many_files(folder: Path) -> None:
+def many_files(folder: Path, count: int) -> None:
     repo = folder / "many"
-    for number in range(100_000):
+    for number in range(count):
         (repo / f"data/{number // 1000}").mkdir(parents=True, exist_ok=True)
         (repo / f"data/{number // 1000}/{number}.txt").write_text(str(number))
     (repo / "train.py").write_text("print('done')")
@@ -71,15 +79,25 @@ def many_files(folder: Path) -> None:
     copied = time.perf_counter()
     peak = peak_memory(repo, folder / "many-bundle")
     audited = time.perf_counter() - copied
-    print(f"100,000 files: a standard audit takes {audited:.0f} s and {peak:.0f} MB; `cp -a` {copied - began:.1f} s")
+    print(f"{count:,} files: a standard audit takes {audited:.0f} s and {peak:.0f} MB; `cp -a` {copied - began:.1f} s")
 
 
 def peak_memory(repo: Path, bundle: Path) -> float:
-    return int(run(sys.executable, "-c", _AUDIT, repo, bundle)) / 1000
+    return int(run(sys.executable, "-c", _AUDIT, repo, bundle)) * 1024 / 1e6
+
+
+def main(folder: Path) -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--gibibytes", type=float, default=5)
+    parser.add_argument("--files", type=int, default=100_000)
+    arguments = parser.parse_args()
+    os.environ["MLAUDIT_CONFIG_DIR"] = str(folder / "config")
+    mebibytes = int(arguments.gibibytes * 1024)
+    hashing(folder, mebibytes)
+    memory(folder, mebibytes)
+    many_files(folder, arguments.files)
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary:
-        hashing(Path(temporary))
-        memory(Path(temporary), int(float(sys.argv[1] if sys.argv[1:] else 5) * 1024))
-        many_files(Path(temporary))
+        main(Path(temporary))

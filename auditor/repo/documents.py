@@ -20,20 +20,21 @@ def find_readmes(tree: Path) -> list[str]:
     files = project_files(tree)
     by_folder: dict[str, list[str]] = {}
     for path in files:
-        by_folder.setdefault(posixpath.dirname(path), []).append(posixpath.basename(path))
+        folder, _, name = path.rpartition("/")
+        by_folder.setdefault(folder, []).append(name)
 
     fallbacks = [folder for name in _FALLBACK_FOLDERS for folder in by_folder if folder.lower() == name]
     main = next(filter(None, (_readmes_in(folder, by_folder) for folder in ["", *fallbacks])), [])
     if main and any(map(_PROJECT_FILE.fullmatch, by_folder.get("", []))):
         return main
 
-    with_code = {posixpath.dirname(path) for path in files if path.endswith((".py", ".ipynb"))}
+    code = [path for path in files if path.endswith((".py", ".ipynb"))]
+    above_code = {path[: slash.start()] for path in code for slash in re.finditer("/", path)}
     projects: list[str] = []
     for folder in by_folder:
-        if not folder or folder in fallbacks or not _readmes_in(folder, by_folder):
+        if folder in fallbacks or folder not in above_code or not _readmes_in(folder, by_folder):
             continue
-        inside_another = any(folder.startswith(f"{project}/") for project in projects)
-        if not inside_another and any(f"{code}/".startswith(f"{folder}/") for code in with_code):
+        if not any(folder.startswith(f"{project}/") for project in projects):
             projects.append(folder)
     return main + [path for folder in projects for path in _readmes_in(folder, by_folder)]
 

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import re
 import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,10 +10,9 @@ from typing import IO
 from auditor.errors import AuditError
 from auditor.files import open_inside, sha256_file
 from auditor.repo.git import Repository
+from auditor.repo.lfs import LFS_POINTER_LIMIT, lfs_object_id
 from auditor.repo.treewriter import CHUNK, TreeWriter, check_file_count, chunks_of
 
-LFS_POINTER_LIMIT = 1024
-_LFS_POINTER = re.compile(rb"version https://\S+/spec/v1\r?\noid sha256:([0-9a-f]{64})\r?\nsize \d+\s*")
 _SYMLINK, _SUBMODULE, _EXECUTABLE = "120000", "160000", "100755"
 _LONGEST_LINK = 4096
 
@@ -25,12 +23,6 @@ class _Listed:
     object_id: str
     size: int
     path: str
-
-
-def lfs_object_id(content: bytes) -> str | None:
-    """The SHA-256 of the file that a Git LFS pointer stands for."""
-    pointer = _LFS_POINTER.fullmatch(content)
-    return pointer[1].decode() if pointer else None
 
 
 def export_commit(repository: Repository, commit: str, subfolder: str, writer: TreeWriter, prefix: str = "") -> None:

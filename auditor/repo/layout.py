@@ -1,7 +1,6 @@
 """Tells a repository's own files from those that tools left in it."""
 
 import os
-import stat
 from pathlib import Path
 
 TOOL_FOLDERS = frozenset(
@@ -36,18 +35,24 @@ def is_tool_folder(folder: Path) -> bool:
 
 def project_files(tree: Path) -> list[str]:
     """The regular files outside tool folders, as relative paths: shallow ones first, then by name."""
-    found = []
-    pending = [""]
-    while pending:
-        prefix = pending.pop()
-        try:
-            entries = list(os.scandir(tree / prefix))
-        except OSError:
-            continue
-        for entry in entries:
-            mode = entry.stat(follow_symlinks=False).st_mode
-            if stat.S_ISREG(mode):
-                found.append(prefix + entry.name)
-            elif stat.S_ISDIR(mode) and not is_tool_folder(Path(entry.path)):
-                pending.append(f"{prefix}{entry.name}/")
-    return sorted(found, key=lambda path: (path.count("/"), path))
+    found: list[str] = []
+    folders = [""]
+    while folders:
+        level: list[str] = []
+        deeper: list[str] = []
+        for prefix in folders:
+            for entry in _entries(tree / prefix):
+                if entry.is_file(follow_symlinks=False):
+                    level.append(prefix + entry.name)
+                elif entry.is_dir(follow_symlinks=False) and not is_tool_folder(Path(entry.path)):
+                    deeper.append(f"{prefix}{entry.name}/")
+        found += sorted(level)
+        folders = deeper
+    return found
+
+
+def _entries(folder: Path) -> list[os.DirEntry[str]]:
+    try:
+        return list(os.scandir(folder))
+    except OSError:
+        return []

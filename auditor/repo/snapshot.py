@@ -7,11 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from auditor.errors import AuditError
-from auditor.files import read_bytes
 from auditor.records.repo import Revision, TreeEntry
 from auditor.redact import without_credentials
 from auditor.repo import remote
-from auditor.repo.export import LFS_POINTER_LIMIT, export_commit, lfs_object_id
+from auditor.repo.export import export_commit
 from auditor.repo.git import GitError, Repository
 from auditor.repo.treewriter import TreeWriter, escaped_name, tree_digest
 from auditor.repo.worktree import (
@@ -171,11 +170,10 @@ def _history(repository: Repository, commit: str, subfolder: str) -> tuple[str, 
 
 def _revision(writer: TreeWriter, **known: Any) -> Revision:
     inventory = writer.inventory
-    small = (entry.path for entry in inventory if entry.kind == "file" and entry.size < LFS_POINTER_LIMIT)
     return Revision(
         tree_sha256=tree_digest(inventory),
         file_count=sum(entry.kind != "submodule" for entry in inventory),
-        lfs_pointers=[path for path in small if lfs_object_id(read_bytes(writer.root, path) or b"")],
+        lfs_pointers=sorted(writer.lfs_pointers),
         **known,
     )
 

@@ -10,10 +10,12 @@ from typing import IO
 from auditor.errors import AuditError
 from auditor.files import open_inside, sha256_bytes
 from auditor.records.repo import EntryKind, TreeEntry
+from auditor.repo.lfs import LFS_POINTER_LIMIT, lfs_object_id
 
 CHUNK = 2**20
 MOST_FILES = 1_000_000
 DEEPEST = 100  # Folders within folders.
+_UNSAFE_NAMES = frozenset({"", ".", "..", ".git"})
 
 
 def escaped_name(path: str) -> str:
@@ -43,6 +45,7 @@ class TreeWriter:
 
     def __init__(self, root: Path) -> None:
         self.root = root
+        self.lfs_pointers: list[str] = []
         self._entries: dict[str, TreeEntry] = {}
         self._folders = {""}
 
@@ -51,12 +54,16 @@ class TreeWriter:
         return sorted(self._entries.values(), key=lambda entry: entry.path)
 
     def add_file(self, path: str, chunks: Iterable[bytes], executable: bool) -> TreeEntry:
-        digest, size = hashlib.sha256(), 0
+        digest, size, start = hashlib.sha256(), 0, b""
         with open(self._claim(path), "xb") as file:
             os.fchmod(file.fileno(), 0o755 if executable else 0o644)
             for chunk in chunks:
                 digest.update(chunk)
                 size += file.write(chunk)
+                if size < LFS_POINTER_LIMIT:
+                    start += chunk
+        if size < LFS_POINTER_LIMIT and lfs_object_id(start):
+            self.lfs_pointers.append(escaped_name(path))
         return self._record(path, "file", digest.hexdigest(), size, executable)
 
     def add_symlink(self, path: str, target: bytes) -> None:
@@ -66,14 +73,14 @@ class TreeWriter:
         self._record(path, "symlink", sha256_bytes(target), len(target))
 
     def add_submodule(self, path: str, commit: str) -> None:
-        self._claim(path).mkdir()
+        os.mkdir(self._claim(path))
         self._folders.add(path)
         self._record(path, "submodule", sha256_bytes(commit.encode()), 0)
 
     def copy(self, source_root: Path, path: str) -> None:
         """Copy a file or link of the user's tree. Sockets, devices and deleted files are passed over."""
         try:
-            mode = os.lstat(source_root / path).st_mode
+            mode = os.lstat(f"{source_root}/{path}").st_mode
             if stat.S_ISLNK(mode):
                 self.add_symlink(path, os.fsencode(os.readlink(source_root / path)))
             elif stat.S_ISREG(mode):
@@ -82,9 +89,9 @@ class TreeWriter:
         except (FileNotFoundError, NotADirectoryError):
             return
 
-    def _claim(self, path: str) -> Path:
+    def _claim(self, path: str) -> str:
         parts = path.split("/")
-        if any(part.lower() in ("", ".", "..", ".git") for part in parts):
+        if not _UNSAFE_NAMES.isdisjoint(map(str.lower, parts)):
             raise AuditError(f"the repository holds an unsafe path: {path!r}")
         if len(parts) > DEEPEST + 1:
             raise AuditError(f"the repository nests folders more than {DEEPEST} deep, under {escaped_name(parts[0])}/")
@@ -94,12 +101,12 @@ class TreeWriter:
             is_parent = depth < len(parts)
             if is_parent and prefix in self._folders:
                 continue
-            if os.path.lexists(self.root / prefix):
+            if os.path.lexists(f"{self.root}/{prefix}"):
                 raise AuditError(f"the repository holds an unsafe path: {prefix!r} is there twice")
             if is_parent:
                 (self.root / prefix).mkdir()
                 self._folders.add(prefix)
-        return self.root / path
+        return f"{self.root}/{path}"
 
     def _record(self, path: str, kind: EntryKind, sha256: str, size: int, executable: bool = False) -> TreeEntry:
         entry = TreeEntry(path=escaped_name(path), kind=kind, sha256=sha256, size=size, executable=executable)

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from auditor.files import sha256_file
-from auditor.repo.export import LFS_POINTER_LIMIT, lfs_object_id
 from auditor.repo.git import Repository
 from auditor.repo.layout import is_tool_folder
+from auditor.repo.lfs import LFS_POINTER_LIMIT, lfs_object_id
 from auditor.repo.treewriter import TreeWriter
 
 UNTRACKED, IGNORED = "??", "!!"

@@ -97,12 +97,15 @@ class Journal:
 def link_tree(source: Path, target: Path, paths: Iterable[str] | None = None) -> None:
     """Hard links where the file system allows, since a run may have left gigabytes."""
     target.mkdir(parents=True, exist_ok=True)
-    for path in [path for path, _ in files.walk(source)] if paths is None else paths:
-        mode = (source / path).lstat().st_mode
-        if stat.S_ISREG(mode) or stat.S_ISLNK(mode):
-            (target / path).parent.mkdir(parents=True, exist_ok=True)
+    found = files.walk(source) if paths is None else ((path, (source / path).lstat()) for path in paths)
+    folders = {""}
+    for path, status in found:
+        if stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode):
+            if (folder := path.rpartition("/")[0]) not in folders:
+                (target / folder).mkdir(parents=True, exist_ok=True)
+                folders.add(folder)
             try:
-                os.link(source / path, target / path, follow_symlinks=False)
+                os.link(f"{source}/{path}", f"{target}/{path}", follow_symlinks=False)
             except OSError:
                 shutil.copy2(source / path, target / path, follow_symlinks=False)
 

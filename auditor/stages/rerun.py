@@ -58,6 +58,7 @@ def gather(audit: Audit) -> str | None:
     )
     audit.write_redacted(paths.RERUN_DELTA, delta)
     staleness.gather(audit, first, second)
+    second.discard()
     summary = count(len(differences), "difference") if differences else "matches" if compared else "nothing to compare"
     audit.progress.detail("cut short" if stopped else summary)
     return None

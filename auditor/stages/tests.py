@@ -38,6 +38,7 @@ def run_tests(audit: Audit) -> Receipt | None:
     step = Step(NAME, script, plan.cwd, role="tests", tools=True, shown=f"python -m pytest {arguments}".strip())
     workspace = audit.runner.workspace(audit.run.workspace.root if audit.run else None)
     command, results = audit.runner.run(step, workspace, paths.EXECUTION, audit.run.receipts if audit.run else ())
+    files.remove_tree(workspace.root.parent)
     junit, coverage = (_keep(audit, results, path) for path in (paths.JUNIT, paths.COVERAGE))
     audit.write_redacted(paths.TEST_REPORT, _report(audit, command.receipt, junit, coverage))
     return command.receipt

@@ -1,6 +1,7 @@
 """A scratch copy of the commit, and what each command did to it, as seen from outside the sandbox."""
 
 import contextlib
+import io
 import os
 import shutil
 import stat
@@ -31,7 +32,7 @@ class Workspace:
     def __init__(self, template: Path, folder: Path, *, keeps_change_times: bool = True) -> None:
         # The commands of one run share a home and a /tmp, as they would on the author's machine.
         self.root, self.home, self.tmp = folder / "tree", folder / "home", folder / "tmp"
-        shutil.copytree(template, self.root, symlinks=True)
+        shutil.copytree(template, self.root, symlinks=True, copy_function=_copy_unread)
         self.home.mkdir()
         self.tmp.mkdir()
         self.sees_reads = _keeps_access_times(folder)
@@ -48,6 +49,9 @@ class Workspace:
     def arm(self) -> None:
         self._before = {}
         for path, status in self._files():
+            if status.st_atime_ns == _LONG_AGO:
+                self._before[path] = self._stamp(status)
+                continue
             with contextlib.suppress(OSError):
                 os.utime(self.root / path, ns=(_LONG_AGO, status.st_mtime_ns), follow_symlinks=False)
                 self._before[path] = self._stamp((self.root / path).lstat())
@@ -107,6 +111,18 @@ def describe(root: Path, found: Mapping[str, os.stat_result]) -> list[WrittenFil
             digest = files.sha256_bytes(os.fsencode(os.readlink(root / path)))
             described.append(WrittenFile(path=escaped_name(path), kind="symlink", sha256=digest, size=0))
     return described
+
+
+def _copy_unread(source: str, target: str) -> None:
+    """With its mode and modification time, and already armed. Sockets and FIFOs are left out."""
+    status = os.lstat(source)
+    if not stat.S_ISREG(status.st_mode):
+        return
+    with io.FileIO(source) as original, io.BufferedWriter(io.FileIO(target, "x")) as copy:
+        shutil.copyfileobj(original, copy)
+        copy.flush()
+        os.fchmod(copy.fileno(), stat.S_IMODE(status.st_mode))
+        os.utime(copy.fileno(), ns=(_LONG_AGO, status.st_mtime_ns))
 
 
 def _keeps_access_times(folder: Path) -> bool:

@@ -52,7 +52,7 @@ class Survey:
         folders = list(dict.fromkeys(map(home_of, [*configured, *documented])))
         if configured or any(read_file(self.tree, path).files for path in self.lists_in("")):
             return list(dict.fromkeys([*folders, ""]))
-        for folder in dict.fromkeys(map(home_of, self.files)):
+        for folder in self._names_by_home:
             nested = any(outer and folder.startswith(f"{outer}/") for outer in folders)
             if not nested and not _NOT_A_PROJECT.search(folder) and (not folder or self.lists_in(folder)):
                 folders.append(folder)
@@ -76,7 +76,8 @@ class Survey:
     def _names_by_home(self) -> dict[str, list[str]]:
         names: dict[str, list[str]] = {}
         for path in self.files:
-            names.setdefault(home_of(path), []).append(path[len(home_of(path)) :].lstrip("/"))
+            home = home_of(path)
+            names.setdefault(home, []).append(path[len(home) :].lstrip("/"))
         return names
 
     def project_files(self, folder: str) -> list[str]:
