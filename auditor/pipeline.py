@@ -14,13 +14,13 @@ from auditor.policy.load import load_policy
 from auditor.policy.verify import read_result
 from auditor.records.base import Level
 from auditor.records.judgement import AuditResult
-from auditor.stages import challenge, data, environment, execution, metrics, outputs, rerun, snapshot, training
+from auditor.stages import environment, snapshot
+from auditor.stages.background import short_turns
 from auditor.stages.context import Audit
 from auditor.stages.earlier import read_baseline, read_earlier
+from auditor.stages.later import later_stage
 from auditor.stages.request import AuditRequest, Progress
-from auditor.stages.resume import keep_first_run, resume
 from auditor.stages.signing import Signing
-from auditor.stages.verdict import conclude
 from auditor.stages.withholding import WithholdingWriter
 from auditor.storage.held import scratch_folder
 from auditor.storage.usage import using_cache
@@ -30,13 +30,13 @@ Stage = Callable[[Audit], str | None]
 STAGES: Mapping[str, Stage] = {
     "snapshot": snapshot.gather,
     "environment": environment.gather,
-    "execution": execution.gather,
-    "data": data.gather,
-    "training": training.gather,
-    "metrics": metrics.gather,
-    "outputs": outputs.gather,
-    "rerun": rerun.gather,
-    "challenge": challenge.gather,
+    "execution": later_stage("execution"),
+    "data": later_stage("data"),
+    "training": later_stage("training"),
+    "metrics": later_stage("metrics"),
+    "outputs": later_stage("outputs"),
+    "rerun": later_stage("rerun"),
+    "challenge": later_stage("challenge"),
 }
 
 
@@ -57,6 +57,7 @@ def run_audit(request: AuditRequest, progress: Progress, stages: Mapping[str, St
         sealer = signing.sealer(writer)
         earlier = [read_earlier(path, signing.trust(request.against_keys)) for path in request.against]
         baseline = read_baseline(request.baseline, signing.trust(request.baseline_keys)) if request.baseline else None
+        cleanup.enter_context(short_turns())
         cleanup.enter_context(using_cache())
         scratch = cleanup.enter_context(scratch_folder())
         audit = Audit(request, policy, writer, scratch, progress, cleanup, earlier=earlier)
@@ -88,6 +89,8 @@ def _run_steps(
         progress.start(step)
         # The steps before it are made again in any case: they show whether this is still the same audit.
         if step == "execution" and audit.request.level.reaches(Level.STANDARD):
+            from auditor.stages.resume import resume
+
             sealer, sealed_before = resume(audit, signing, policy_file) or (sealer, 0)
         if number < sealed_before:
             progress.detail("kept from the interrupted audit")
@@ -95,9 +98,13 @@ def _run_steps(
             continue
         skipped = stages[step](audit) if step in stages else None
         if step == "verdict":
+            from auditor.stages.verdict import conclude
+
             conclude(audit, policy_file, signing, baseline)
         sealer.seal(step, skipped)
         if step == "execution":
+            from auditor.stages.resume import keep_first_run
+
             keep_first_run(audit)
         if step != "verdict":
             audit.journal.keep_step()

@@ -149,9 +149,13 @@ def audit_stages(params: Mapping[str, Any], level: "Level") -> Iterator[Mapping[
     from functools import partial
 
     from auditor.pipeline import STAGES
-    from auditor.stages import challenge
 
     with chosen_cluster(params, level) as cluster:
+        if cluster is None:
+            yield STAGES
+            return
+        from auditor.stages import challenge
+
         yield {**STAGES, "challenge": partial(challenge.gather, cluster=cluster)}
 
 

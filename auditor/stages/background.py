@@ -1,11 +1,26 @@
 """Work for the second core, while the first runs the audited code."""
 
+import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
+from contextlib import contextmanager
 from typing import TypeVar
 
 T = TypeVar("T")
+
+_SHORT_TURN = 0.0002  # Seconds.
+
+
+@contextmanager
+def short_turns() -> Iterator[None]:
+    """Beside a thread that computes, one that handles files waits a whole turn after every system call."""
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(_SHORT_TURN)
+    try:
+        yield
+    finally:
+        sys.setswitchinterval(usual)
 
 
 def in_background(work: Callable[[], T]) -> Callable[[], T]:

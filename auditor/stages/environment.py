@@ -1,5 +1,6 @@
 """Opens the sandbox and builds the repository's environment in it."""
 
+import importlib
 from datetime import datetime
 
 from auditor.bundle import paths
@@ -8,14 +9,16 @@ from auditor.environment.request import EnvironmentRequest
 from auditor.records.base import Level
 from auditor.sandbox.choose import open_sandbox
 from auditor.sandbox.interface import Sandbox, SandboxOptions
+from auditor.stages.background import in_background
 from auditor.stages.context import Audit
 from auditor.stages.lookups import record_lookups
-from auditor.stages.runner import Runner
 from auditor.wording import count, listing
 
 
 def gather(audit: Audit) -> str | None:
     request = audit.request
+    # Even with warm caches, most of this step is waiting for other processes.
+    loaded = in_background(lambda: importlib.import_module("auditor.stages.execution"))
     _, sandbox = audit.recipe = recipe(audit)
     built = audit.environment = build_environment(*audit.recipe)
     audit.write_redacted(paths.ENVIRONMENT_REPORT, built.report)
@@ -29,8 +32,11 @@ def gather(audit: Audit) -> str | None:
     if audit.writer.bundle.has(paths.SOURCE_FACTS):  # A robustness run reads no source, so it has nothing to ask.
         record_lookups(audit)
 
+    loaded()
     report = built.report
     if built.runtime:
+        from auditor.stages.runner import Runner
+
         audit.runner = Runner(audit, built.runtime)
         repaired = " (repaired)" if report.status == "repaired" else ""
         packages = f"Python {report.python_version}, {count(len(report.packages), 'package')}{repaired}"

@@ -15,7 +15,8 @@ from auditor.records.execution import Failure
 from auditor.repo.notebooks import Notebook, read_notebook
 from auditor.repo.requirements.install_commands import in_notebook
 from auditor.stages.context import Audit
-from auditor.stages.runner import PROBE_PACKAGE, RESULTS, Step
+from auditor.stages.probe_layer import PROBE_PACKAGE
+from auditor.stages.runner import RESULTS, Step
 from auditor.stages.runs import Command
 
 _EXECUTED = "executed.ipynb"

@@ -8,7 +8,8 @@ from auditor import files
 from auditor.bundle import paths
 from auditor.records.execution import Receipt
 from auditor.stages.context import Audit
-from auditor.stages.runner import PROBE_PACKAGE, RESULTS, Runner, Step
+from auditor.stages.probe_layer import PROBE_PACKAGE
+from auditor.stages.runner import RESULTS, Runner, Step
 
 _SECONDS = 600
 

@@ -1,7 +1,6 @@
 """Runs commands in the sandbox and writes their receipts."""
 
 import itertools
-import json
 import shlex
 import shutil
 from collections.abc import Mapping, Sequence
@@ -10,7 +9,7 @@ from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
-from auditor import files, probe
+from auditor import files
 from auditor.environment.interface import PROBE_LAYER, Runtime
 from auditor.errors import AuditError
 from auditor.observe import events
@@ -19,6 +18,7 @@ from auditor.observe.reported import Output
 from auditor.observe.trace import Trace, read_trace
 from auditor.records.execution import Receipt
 from auditor.sandbox.interface import HOME, WORK, Job, Mount
+from auditor.stages.probe_layer import write_layer
 from auditor.stages.runs import Command
 from auditor.stages.workspace import Workspace, make_room
 
@@ -26,7 +26,6 @@ if TYPE_CHECKING:
     from auditor.stages.context import Audit
 
 RESULTS = "/mlaudit/results"  # Writable, for the probe's events and our tools' reports.
-PROBE_PACKAGE = "_mlaudit_probe"
 
 _ENVIRONMENT = {
     "MPLBACKEND": "Agg",  # So that plt.show() returns at once.
@@ -60,6 +59,7 @@ class Step:
 class Runner:
     def __init__(self, audit: "Audit", runtime: Runtime) -> None:
         self._audit, self._runtime = audit, runtime
+        self._layers: dict[str, Path] = {}  # By the probe's settings.
 
     def workspace(self, template: Path | None = None) -> Workspace:
         exact = self._runtime.sandbox.keeps_change_times
@@ -74,7 +74,7 @@ class Runner:
         (results / "events").mkdir(parents=True)
         mounts = [Mount(workspace.root, WORK, writable=True), *self._input_mounts(workspace)]
         mounts += [Mount(workspace.home, HOME, writable=True), Mount(workspace.tmp, "/tmp", writable=True)]
-        mounts += [Mount(results, RESULTS, writable=True), Mount(_probe_layer(own, step.probe), PROBE_LAYER)]
+        mounts += [Mount(results, RESULTS, writable=True), Mount(self._probe_layer(step), PROBE_LAYER)]
         # The shell changes folder, because an earlier workflow may have failed to make it.
         script = step.command if step.cwd == "." else f"cd {shlex.quote(step.cwd)} || exit 2\n{step.command}"
         job = Job(
@@ -128,6 +128,12 @@ class Runner:
         folder.mkdir(parents=True)
         return folder
 
+    def _probe_layer(self, step: Step) -> Path:
+        settings = None if step.probe is None else {"root": WORK, "events": f"{RESULTS}/events", **step.probe}
+        if (key := repr(settings)) not in self._layers:
+            self._layers[key] = write_layer(self.new_folder(), settings, self._audit.environment.report.python_version)
+        return self._layers[key]
+
     def _input_mounts(self, workspace: Workspace) -> list[Mount]:
         return [
             Mount(given.source, str(PurePosixPath(WORK, given.target)))
@@ -148,12 +154,3 @@ class Runner:
             name: files.read_text(workspace.root, name, _LARGEST_TEXT_OUTPUT) for name in names[:_MOST_TEXT_OUTPUTS]
         }
         return [Output(receipt.name, name, self._audit.redact(text)) for name, text in texts.items() if text]
-
-
-def _probe_layer(folder: Path, settings: Mapping[str, object] | None) -> Path:
-    layer = folder / "probe"
-    shutil.copytree(Path(probe.__file__).parent, layer / PROBE_PACKAGE, ignore=shutil.ignore_patterns("__pycache__"))
-    if settings is not None:
-        (layer / "settings.json").write_text(json.dumps({"root": WORK, "events": f"{RESULTS}/events", **settings}))
-        (layer / "probe.pth").write_text(f"import {PROBE_PACKAGE}; {PROBE_PACKAGE}.install()\n")
-    return layer

@@ -2,13 +2,16 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from auditor.files import remove_tree
-from auditor.observe.observation import Observation, observe
 from auditor.observe.reported import Output
 from auditor.observe.trace import Trace
 from auditor.records.execution import Failure, Receipt
 from auditor.stages.workspace import Workspace
+
+if TYPE_CHECKING:
+    from auditor.observe.observation import Observation
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,8 @@ class Run:
                 remove_tree(command.trace.folders[command.receipt.name])
 
     @cached_property
-    def observation(self) -> Observation:
+    def observation(self) -> "Observation":
+        from auditor.observe.observation import observe  # Here, so that the first command need not wait for it.
+
         trace = Trace.joined(command.trace for command in self.commands)
         return observe(trace, self.receipts, [output for command in self.commands for output in command.outputs])

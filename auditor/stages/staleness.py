@@ -21,7 +21,8 @@ from auditor.records.training import Checkpoint, Fit
 from auditor.repo.notebooks import read_notebook
 from auditor.stages.context import Audit
 from auditor.stages.outputs import outputs_of
-from auditor.stages.runner import PROBE_PACKAGE, RESULTS, Step
+from auditor.stages.probe_layer import PROBE_PACKAGE
+from auditor.stages.runner import RESULTS, Step
 from auditor.stages.runs import Run
 
 _PREDICTIONS = re.compile(r"(?<![a-z])(?:y_?)?pred|submission|forecast|y_?hat", re.I)
