@@ -88,6 +88,14 @@ class Statistic(Event):
     values: Stored
 
 
+class Correlated(Event):
+    kind: Literal["correlation"]
+    rows: Count
+    names: list[str]
+    others: list[str]
+    values: Stored  # Of each of `names` with each of `others`.
+
+
 class Resampled(Event):
     kind: Literal["resample"]
     replace: bool
@@ -230,6 +238,7 @@ AnyEvent = Annotated[
     | TableSeen
     | Load
     | Statistic
+    | Correlated
     | Resampled
     | SplitMade
     | Fitted

@@ -143,9 +143,9 @@ RULES = [
         title="Preprocessing learns from training rows alone",
         check=_check("preprocessing", undermines=False),
         explanation="A step that learns from data saw test rows, and its output reached the model: a scaler, an "
-        "imputer, a vectoriser, or a mean or median taken with pandas or NumPy. It is critical when the step also saw "
-        "their labels, as feature selection, target encoding and SMOTE do. Steps that work row by row, plain "
-        "encoders, and statistics that are only looked at are no leak.",
+        "imputer, a vectoriser, or a mean, median, mode or quantile taken by hand. It is critical when the step also "
+        "saw their labels, as target encoding, SMOTE and feature selection do, be it by a selector or by pandas' "
+        "`corr`. Steps that work row by row, plain encoders, and statistics that are only looked at are no leak.",
         fix="split first and fit the step on the training rows, or put it in a Pipeline",
     ),
     replace(

@@ -11,6 +11,7 @@ from auditor.observe.leaks import find_leaks
 from auditor.records.leakage import LeakageReport, TaskWords
 from auditor.repo.documents import find_readmes
 from auditor.repo.notebooks import read_notebook
+from auditor.source.flow import Flows
 from auditor.stages.context import Audit
 from auditor.storage.parquet import parquet_bytes
 
@@ -34,7 +35,7 @@ def record(audit: Audit, is_public: Callable[[str], bool]) -> None:
     seen = audit.run.observation
     if not any(evaluation.values for evaluation in seen.results.metrics.evaluations):
         return
-    found = find_leaks(seen)
+    found = find_leaks(seen, Flows(audit.subject.snapshot.tree))
 
     def shown(quoted: re.Match[str]) -> str:
         stem = quoted[1].partition("_")[0]

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.datasets import load_wine
 
 from tests.lab import lab_audit, printed, script
 from tests.observe.samples import CANCER, loans
@@ -24,6 +25,9 @@ REPEATS = (
     "scores = [GaussianNB().fit(a, c).score(b, d) for a, b, c, d in splits]"
 )
 HERE = "  # here"
+WINE = "data = pd.read_csv('wine.csv')"
+STRENGTH = "strength = data.corr()['outcome'].abs().drop('outcome')"
+DUMMIES = "data = pd.get_dummies(data.drop(columns='income'), columns=['region'])"
 SAMPLER = """
     from sklearn.base import BaseEstimator
     class Interpolate(BaseEstimator):
@@ -38,6 +42,7 @@ def data_files():
     random = np.random.default_rng(3)
     gaps = loans()
     gaps.loc[::7, "income"] = np.nan
+    blanks = gaps.assign(region=gaps.region.mask(gaps.index % 9 == 0))
     voices = np.repeat(random.normal(size=(40, 3)), 6, axis=0) + random.normal(0, 0.3, (240, 3))
     visits = pd.DataFrame(voices.round(3), columns=list("abc"))
     visits = visits.assign(subjectId=np.repeat(np.arange(40), 6), ill=np.repeat(random.integers(0, 2, 40), 6))
@@ -48,6 +53,7 @@ def data_files():
     words = np.array([f"w{n}" for n in range(60)])
     texts = pd.DataFrame({"text": [" ".join(random.choice(words, 8)) for _ in range(200)]})
     frames = {"loans": loans(), "gaps": gaps, "visits": visits, "sales": sales, "survey": survey}
+    frames |= {"blanks": blanks, "wine": load_wine(as_frame=True).frame.rename(columns={"target": "outcome"})}
     frames |= {"twice": pd.concat([loans(), loans()]), "texts": texts.assign(outcome=random.integers(0, 2, 200))}
     return {f"{name}.csv": frame.to_csv(index=False) for name, frame in frames.items()}
 
@@ -99,6 +105,28 @@ LEAKS = {
     "leak-preprocessing: group means in the gaps": [
         *(GAPS, "means = data.groupby('region')['income'].transform('mean')" + HERE),
         *("data['income'] = data['income'].fillna(means)\ndel data['region']", XY, SPLIT, FIT, SCORE),
+    ],
+    "leak-preprocessing: a quantile in the gaps": [
+        *(GAPS, "data['income'] = data['income'].fillna(data['income'].quantile(0.25))" + HERE),
+        *("del data['region']", XY, SPLIT, FIT, SCORE),
+    ],
+    "leak-preprocessing: the commonest category in the gaps": [
+        *(GAPS.replace("gaps", "blanks"), "data['region'] = data['region'].fillna(data['region'].mode()[0])" + HERE),
+        *(DUMMIES, XY, SPLIT, FIT, SCORE),
+    ],
+    "leak-preprocessing: every column's mode in its gaps": [
+        *(GAPS, "del data['region']\ndata = data.fillna(data.mode().iloc[0])" + HERE, XY, SPLIT, FIT, SCORE),
+    ],
+    "leak-preprocessing!: the features that correlate best": [
+        *(WINE, STRENGTH + HERE, "X, y = data[strength.nlargest(4).index], data['outcome']", SPLIT, FIT, SCORE),
+    ],
+    "leak-preprocessing!: correlations one by one, and then arrays": [
+        *(WINE, "weak = [name for name in data if abs(data[name].corr(data['outcome'])) < 0.5]" + HERE),
+        *("data.drop(columns=weak, inplace=True)", XY, "X, y = X.to_numpy(), y.to_numpy()", SPLIT, FIT, SCORE),
+    ],
+    "leak-preprocessing!: correlations with a series, before cross-validation": [
+        *(WINE, XY, "X = X.loc[:, X.corrwith(y, method='spearman').abs() > 0.5]" + HERE),
+        "print(f'CV accuracy: {cross_val_score(GaussianNB(), X, y, cv=3).mean():.4f}')",
     ],
     "leak-preprocessing: scaling with NumPy": [
         *("X, y = datasets.load_wine(return_X_y=True)", "X = (X - np.mean(X, axis=0)) / X.std(axis=0)" + HERE),
@@ -220,6 +248,20 @@ HONEST = {
     "the training median in both sides' gaps": [
         *(GAPS, "del data['region']\nprint(data['debt'].median())", XY, SPLIT, "median = X_train['income'].median()"),
         *("X_train, X_test = X_train.fillna(median), X_test.fillna(median)", FIT, SCORE),
+    ],
+    "a mode of all rows that is printed, and the training rows' in the gaps": [
+        *(GAPS.replace("gaps", "blanks"), "print(data['region'].mode()[0])"),
+        "train, _ = train_test_split(data, random_state=1)",
+        *("data['region'] = data['region'].fillna(train['region'].mode()[0])", DUMMIES, XY, SPLIT, FIT, SCORE),
+    ],
+    "correlations that are printed, and the best columns named by hand": [
+        *(WINE, STRENGTH, "best = strength.nlargest(2).index\nprint(data[best].describe())"),
+        "best = ['flavanoids', 'od280/od315_of_diluted_wines']\nX, y = data[best], data['outcome']",
+        *(SPLIT, FIT, SCORE),
+    ],
+    "features chosen by their correlation on the training rows": [
+        *(WINE, XY, SPLIT, "best = X_train.corrwith(y_train).abs().nlargest(4).index"),
+        *("X_train, X_test = X_train[best], X_test[best]", FIT, SCORE),
     ],
     "a scaler for training, and its numbers by hand for testing": [
         *(CANCER, "scaler = StandardScaler()\nX_train = scaler.fit_transform(X_train)"),

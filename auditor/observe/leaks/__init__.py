@@ -7,6 +7,7 @@ import numpy as np
 
 from auditor.observe.events import Trouble
 from auditor.observe.leaks import (
+    correlation,
     epochs,
     groups,
     overlap,
@@ -23,11 +24,13 @@ from auditor.observe.leaks.lineage import Lineage
 from auditor.observe.observation import Observation
 from auditor.observe.trace import Array
 from auditor.records.leakage import Gap, HoldOut, Leak, LeakKind
+from auditor.source.flow import Flows
 
 _DETECTORS: tuple[Callable[[Case], Iterator[Found]], ...] = (
     overlap.detect,
     preprocessing.detect,
     statistics.detect,
+    correlation.detect,
     resampling.detect,
     skew.detect,
     selection.detect_watching,
@@ -52,7 +55,7 @@ class Leakage:
         self.rows[name] = rows
 
 
-def find_leaks(seen: Observation) -> Leakage:
+def find_leaks(seen: Observation, flows: Flows) -> Leakage:
     result, lineage = Leakage(), Lineage(seen.trace, seen.tracker, seen.fits)
     # A sweep evaluates many fits on the same tables, and their data needs one look.
     examined: dict[object, tuple[list[Found], Gap | None, HoldOut]] = {}
@@ -67,7 +70,7 @@ def find_leaks(seen: Observation) -> Leakage:
             reason = f"the fit of the model that is evaluated at {evaluation.site} was not observed"
             result.gaps.append(Gap(evaluation=evaluation.id, reason=reason))
             continue
-        case = Case(evaluation, trials, lineage)
+        case = Case(evaluation, trials, lineage, flows)
         key = tuple((t.train_table, t.test_table, t.fit.labels, str(t.fit.site), t.test.ids.tobytes()) for t in trials)
         if key not in examined:
             examined[key] = _examine(case)

@@ -5,13 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
-from auditor.observe.leaks.lineage import Lineage
+from auditor.observe.leaks.lineage import Column, Lineage
 from auditor.observe.predictions import Trial
 from auditor.observe.rows import Rows, SplitRows
 from auditor.observe.trace import Array, Table
 from auditor.records.base import Site
 from auditor.records.leakage import LeakKind
 from auditor.records.metrics import Evaluation
+from auditor.source.flow import Flows
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class Case:
     evaluation: Evaluation
     trials: list[Trial]
     lineage: Lineage
+    flows: Flows
 
     @property
     def first(self) -> Trial:
@@ -69,6 +71,11 @@ class Case:
         table = self.lineage.trace.table(self.first.fit.labels)
         rows = self.lineage.tracker.of_table(self.first.train_table)
         return None if table is None or table.vector is None or table.rows != len(rows) else (rows, table.vector)
+
+    @cached_property
+    def loaded_columns(self) -> list[Column]:
+        """At the rows of the table that the model was fitted on."""
+        return self.lineage.source_columns(self.lineage.tracker.of_table(self.first.train_table))
 
     def share(self, affected: Array) -> str:
         return f"{len(affected):,} of {len(self.test_rows):,} test rows"

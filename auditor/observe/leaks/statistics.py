@@ -1,4 +1,4 @@
-"""A mean, median or range that the repository took over test rows too, and put into the features."""
+"""A mean, mode, quantile or range that the repository took over test rows too, and put into the features."""
 
 from collections.abc import Iterator
 
@@ -7,23 +7,24 @@ import numpy as np
 from auditor.observe import events
 from auditor.observe.leaks.case import Case, Found
 from auditor.observe.leaks.lineage import Column, column_keys
-from auditor.observe.relations import positions, recoding, same
+from auditor.observe.relations import follows, positions, recoding
 from auditor.observe.trace import Array, Table
 
+MODEL_CALLS = ("fit", "train", "train_test_split", "split", "cross_val_score", "cross_val_predict", "cross_validate")
 _WIDEST_TABLE = 500
+# These are values of the data itself, which the training rows alone often give too.
+_OFTEN_ALIKE = ("mode", "quantile")
 
 
 def detect(case: Case) -> Iterator[Found]:
     lineage, trial = case.lineage, case.first
     before = lineage.trace.events[: lineage.fits.position(trial.fit)]
-    # The training rows alone are fewer, however they were later resampled.
-    both_sides = len(np.unique(case.all_rows.ids[_loaded(case)]))
-    taken = [
-        e for e in before if isinstance(e, events.Statistic) and e.rows >= both_sides > 0 and _may_hold_test(e, case)
-    ]
+    statistics = [event for event in before if isinstance(event, events.Statistic)]
+    wide = {rows for rows in {statistic.rows for statistic in statistics} if is_over_both_sides(rows, case)}
+    taken = [statistic for statistic in statistics if statistic.rows in wide]
     outputs = {product.output for product in lineage.products}
     tables = [t for t in case.fitted_tables if t.cells is not None and t.width <= _WIDEST_TABLE and t not in outputs]
-    if by_class := _filled_by_class(case, [e for e in before if isinstance(e, events.Statistic)]):
+    if by_class := _filled_by_class(case, statistics):
         yield by_class
         return
     if not taken:
@@ -86,11 +87,14 @@ def _is_sampled(table: Table, case: Case) -> bool:
     return any(product.output is table and product.fit.method == "fit_resample" for product in case.lineage.products)
 
 
-def _may_hold_test(statistic: events.Statistic, case: Case) -> bool:
-    """Only the count of its rows is known, so it must not be that of a table without test rows."""
+def is_over_both_sides(count: int, case: Case) -> bool:
+    """Only the count of a statistic's rows is known, so it must not be that of a table without test rows."""
+    # The training rows alone are fewer, however they were later resampled.
+    if not count >= len(np.unique(case.all_rows.ids[_loaded(case)])) > 0:
+        return False
     tracker = case.lineage.tracker
     known = [rows for _, rows in tracker.anchors] + [split.rows[split.train] for split in tracker.splits]
-    alike = [rows for rows in [*known, case.first.train] if len(rows) == statistic.rows]
+    alike = [rows for rows in [*known, case.first.train] if len(rows) == count]
     return not alike or any(np.isin(case.first.test.ids, rows.ids).mean() > 0.5 for rows in alike)
 
 
@@ -112,22 +116,51 @@ def _effects(
         if key in loaded or key in from_steps or np.isnan(values).all():
             continue
         name = f"“{names[position]}”" if position < len(names) else f"column {position}"
-        for source, filling, _ in _fillings(values, columns):
-            for statistic, result in results:
-                if statistic.column in (None, source.name) and _among(filling, result, statistic.grouped):
-                    yield statistic, f"fills the gaps in “{source.name}”", False
-                    break
+        for source, statistic in _fillers(values, columns, results):
+            if _is_used(statistic, case):
+                yield statistic, f"fills the gaps in “{source.name}”", False
+                break
         scaled_by = (
             _scaling(values) if np.isin(case.first.test.ids, case.lineage.tracker.of_table(table).ids).any() else ()
         )
         for statistic, result in results:
             if statistic.grouped and len(np.unique(values)) >= 3 and _among(values[~np.isnan(values)], result, True):
-                yield statistic, f"is the feature {name}", _is_label(statistic.column, case)
+                yield statistic, f"is the feature {name}", is_label(statistic.column, case)
                 break
             could_scale = not statistic.grouped and statistic.name in scaled_by and statistic.rows == table.rows
             if could_scale and _centres(result, values, columns):
                 yield statistic, f"scales {name}", False
                 break
+
+
+def _fillers(
+    values: Array, columns: list[Column], results: list[tuple[events.Statistic, Array]]
+) -> Iterator[tuple[Column, events.Statistic]]:
+    """Loaded columns that `values` is made from, each with a statistic that stands in its gaps."""
+    for source, filling, _ in _fillings(values, columns):
+        for statistic, result in results:
+            if statistic.column in (None, source.name) and _among(filling, result, statistic.grouped):
+                yield source, statistic
+    modes = [(statistic, result) for statistic, result in results if statistic.name == "mode"]
+    for source in columns if modes else ():
+        if (category := _category_in_gaps(values, source)) is not None:
+            yield from ((source, s) for s, result in modes if s.column in (None, source.name) and category in result)
+
+
+def _category_in_gaps(values: Array, source: Column) -> float | None:
+    """The one category that the gaps of `source` look like, in a column that codes it or is one of its dummies."""
+    gaps = np.isnan(source.values)
+    if not gaps.any() or len(np.unique(values[gaps])) > 1:
+        return None
+    coding = recoding(source.values[~gaps], values[~gaps]) or {}
+    alike = [category for category, code in coding.items() if code == values[gaps][0]]
+    return alike[0] if len(alike) == 1 < len(coding) else None
+
+
+def _is_used(statistic: events.Statistic, case: Case) -> bool:
+    if statistic.name not in _OFTEN_ALIKE or statistic.site is None:
+        return True
+    return case.flows.reaches(statistic.site, [statistic.name], ("fillna", "replace", "where", "mask", *MODEL_CALLS))
 
 
 def _fillings(values: Array, columns: list[Column]) -> Iterator[tuple[Column, Array, Array]]:
@@ -180,11 +213,10 @@ def _centres(result: Array, values: Array, columns: list[Column]) -> bool:
     return True
 
 
-def _is_label(name: str | None, case: Case) -> bool:
+def is_label(name: str | None, case: Case) -> bool:
     if case.labels is None:
         return False
-    rows, labels = case.labels
-    columns = case.lineage.source_columns(rows)
+    labels, columns = case.labels[1], case.loaded_columns
     fitted = case.lineage.trace.table(case.first.fit.labels)
     named = fitted is not None and name in fitted.columns
-    return named or any(column.name == name and same(column.values, labels) for column in columns)
+    return named or any(column.name == name and follows(column.values, labels) for column in columns)

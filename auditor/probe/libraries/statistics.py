@@ -14,6 +14,7 @@ from ..tables import COLUMN_LIMIT, as_numbers
 _CALLS_PER_LINE = 100  # Enough for a loop over columns; a training loop is not worth recording.
 _FEWEST_ROWS = 20
 _MOST_VALUES = 5000
+_BY_GROUP = ("mean", "median", "mode", "quantile")
 _calls: dict[tuple[str, int], int] = {}
 
 
@@ -40,9 +41,9 @@ def _statistic(name: str, original: Function, args: Any, kwargs: Any) -> Any:
 def _by_group(original: Function, args: Any, kwargs: Any) -> Any:
     site = _repository_site()
     result = scope.run_hidden(original, args, kwargs)
-    asked = original.__name__ if original.__name__ in ("mean", "median") else argument(args, kwargs, 1, "func")
+    asked = original.__name__ if original.__name__ in _BY_GROUP else argument(args, kwargs, 1, "func")
     words = getattr(getattr(asked, "__code__", None), "co_names", [getattr(asked, "__name__", asked)])
-    name = next((name for name in ("mean", "median") if any(word == name for word in words)), None)
+    name = next((name for name in _BY_GROUP if any(word == name for word in words)), None)
     # A window or a shift inside a group uses other rows than the whole group's.
     if site and name and not any(word in ("shift", "rolling", "expanding", "ewm") for word in words):
         safely(_record, name, args[0].obj, result, site, True)
@@ -69,6 +70,31 @@ def _record(name: str, data: Any, result: Any, site: Any, grouped: bool) -> None
     )
 
 
+def _correlate(original: Function, args: Any, kwargs: Any) -> Any:
+    site = _repository_site()
+    if site is None or not args:
+        return original(*args, **kwargs)
+    result = scope.run_hidden(original, args, kwargs)
+    safely(_record_correlations, args[0], argument(args, kwargs, 1, "other"), result, site)
+    return result
+
+
+def _record_correlations(data: Any, other: Any, result: Any, site: Any) -> None:
+    """Of a frame's columns with each other, of each with one series, or of two series."""
+    values = numpy().asarray(result, "float64")
+    names = result.index if values.ndim else [data.name]
+    others = result.columns if values.ndim == 2 else [getattr(other, "name", None)]
+    if len(data) >= _FEWEST_ROWS and 0 < values.size <= COLUMN_LIMIT**2:
+        recorder.emit(
+            "correlation",
+            rows=len(data),
+            names=[str(name)[:200] for name in names],
+            others=[str(name)[:200] for name in others],
+            values=recorder.store(values.reshape(-1)),
+            site=site,
+        )
+
+
 def _resample(original: Function, args: Any, kwargs: Any) -> Any:
     if site := _repository_site():
         replace = kwargs.get("replace", original.__name__ == "resample")
@@ -83,10 +109,12 @@ def _wrap_statistics(owner: Any, names: dict[str, str]) -> None:
 
 def _patch_pandas(module: Any) -> None:
     for container in (module.DataFrame, module.Series):
-        _wrap_statistics(container, {name: name for name in ("mean", "median", "min", "max")})
+        _wrap_statistics(container, {name: name for name in ("mean", "median", "mode", "quantile", "min", "max")})
+        wrap(container, "corr", _correlate)
+    wrap(module.DataFrame, "corrwith", _correlate)
     wrap(module.DataFrame, "sample", _resample)
     for groups in (module.core.groupby.SeriesGroupBy, module.core.groupby.DataFrameGroupBy):
-        for name in ("mean", "median", "transform"):
+        for name in ("mean", "median", "quantile", "transform"):
             wrap(groups, name, _by_group)
 
 
