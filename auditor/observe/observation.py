@@ -11,7 +11,7 @@ from auditor.observe.networks.assembly import Networks, with_networks
 from auditor.observe.predictions import Trial
 from auditor.observe.reported import Output, reported_values
 from auditor.observe.rows import Rows, RowTracker
-from auditor.observe.trace import Trace
+from auditor.observe.trace import Array, Trace
 from auditor.observe.training import run_manifest
 from auditor.recompute.compare import Side
 from auditor.recompute.frozen import from_parquet, to_parquet
@@ -65,6 +65,9 @@ def _observe(trace: Trace, receipts: Sequence[Receipt], outputs: Sequence[Output
             update={
                 "values": recompute(frozen[evaluation.id]),
                 "baselines": baselines(frozen[evaluation.id]),
+                "seen_by": []
+                if evaluation.fit or evaluation.folds
+                else _fits_on(frozen[evaluation.id].row, fits, tracker),
                 "sources": [
                     name for name, held in sources.items() if np.isin(frozen[evaluation.id].row, held.ids).any()
                 ],
@@ -79,3 +82,8 @@ def _observe(trace: Trace, receipts: Sequence[Receipt], outputs: Sequence[Output
         metrics=MetricsReport(evaluations=evaluations, calls=found.calls, reported=reported, notes=notes),
     )
     return Observation(trace, tracker, sources, Side(results, frozen), specs, parquet, fits, found.trials, networks)
+
+
+def _fits_on(ids: Array, fits: Fits, tracker: RowTracker) -> list[str]:
+    given = ((fit, tracker.of(fit.features)) for fit in fits.all if fit.task != "transformer")
+    return [fits.id_of(fit) for fit, rows in given if rows is not None and np.isin(ids, rows.ids).mean() > 0.5]

@@ -106,6 +106,7 @@ class Evaluation(Record):
     sources: list[str] = []  # The data that they are from.
     rows_digest: str = ""  # Equal for evaluations on the same rows.
     fitted_rows: int = 0  # How many of them the model was fitted on.
+    seen_by: list[str] = []  # For a model that this run did not fit: the fits that were given most of these rows.
     whole: bool = True  # False for a part of a split.
     folds: int = 0
     classes: int | None = None

@@ -19,6 +19,7 @@ _ANOTHER_MODEL = re.compile(
     r"|provided|shipped|paper",
     re.I,
 )
+_A_DIAGNOSTIC = re.compile(r"diag|probe|surrogate|adversar|importan|sanity|shadow|drift|explain", re.I)
 _NOT_YET_TRAINED = re.compile(r"init|untrained|random|start|before|chance|(?:epoch|step|iter)\D?0+(?!\d)", re.I)
 
 
@@ -139,8 +140,8 @@ def _wrongly_evaluated(evidence: Evidence) -> Iterator[Hit]:
         state = states.get(evaluation.state or "")
         fits = _fits_of_its_kind(evaluation.estimator, state.architecture if state else None, evidence)
         fits = [fit for fit in fits if order.index(fit.workflow) <= order.index(evaluation.workflow)]
-        fits = [fit for fit in fits if not _is_an_afterthought(fit, evaluation, evidence)]
         rivals = [e for e in scored if e.fit in {fit.id for fit in fits} and e.rows == evaluation.rows]
+        fits = [fit for fit in fits if not _is_a_diagnostic(fit, evaluation, evidence)]
         if not fits or any(order.index(rival.workflow) >= order.index(evaluation.workflow) for rival in rivals):
             continue  # Nothing was trained in its place, or it is shown beside what was.
         load = next((each for each in reversed(training.loads) if _holds(each, evaluation)), None)
@@ -182,14 +183,25 @@ def _is_given_as_a_result(evaluation: Evaluation, evidence: Evidence) -> bool:
     return is_reported or any(call.evaluation == evaluation.id for call in evidence.metrics.calls)
 
 
-def _is_an_afterthought(fit: Fit, evaluation: Evaluation, evidence: Evidence) -> bool:
-    """A diagnostic fit further down the same file, which is neither saved nor scored."""
-    used = evidence.training.saved_fits
-    used |= {each.fit for each in evidence.metrics.evaluations}
-    fitted, scored = fit.site, evaluation.site
-    if fit.id in used or fitted is None or scored is None or fitted.file != scored.file:
+def _is_a_diagnostic(fit: Fit, evaluation: Evaluation, evidence: Evidence) -> bool:
+    """A fit that is not saved, and was not made to give this result."""
+    if any(model.fit == fit.id for file in evidence.training.checkpoints for model in file.models):
         return False
-    return (fitted.cell or 0, fitted.line or 0) > (scored.cell or 0, scored.line or 0)
+    if any(workflow.name == fit.workflow and workflow.kind == "eval" for workflow in evidence.repo.plan.workflows):
+        return True
+    if fit.workflow != evaluation.workflow:
+        return False
+    is_named_so = fit.site is not None and _A_DIAGNOSTIC.search(fit.site.text) is not None
+    return fit.id in evaluation.seen_by or is_named_so or _is_an_afterthought(fit, evaluation, evidence)
+
+
+def _is_an_afterthought(fit: Fit, evaluation: Evaluation, evidence: Evidence) -> bool:
+    """It is further down the same file, and is not scored."""
+    fitted, scored = fit.site, evaluation.site
+    if fitted is None or scored is None or fitted.file != scored.file:
+        return False
+    is_scored = any(each.fit == fit.id for each in evidence.metrics.evaluations)
+    return not is_scored and (fitted.cell or 0, fitted.line or 0) > (scored.cell or 0, scored.line or 0)
 
 
 def _is_a_start(evaluation: Evaluation, evidence: Evidence) -> bool:
@@ -236,7 +248,8 @@ RULES = [
         explanation="The run trains a model, and then saves or evaluates one of the same kind that is untrained or "
         "comes from a committed file. It is major when the trained model is evaluated too, by an earlier command. "
         "Any state that training passed through is no finding, nor is an average or a rounded copy of one, a "
-        "baseline shown beside the trained model, or a file whose name says that it is pretrained or released.",
+        "baseline shown beside the trained model, or a file whose name says that it is pretrained or released. A "
+        "diagnostic fit, which an evaluation makes and does not save, is not the run's training.",
         fix="load the checkpoint that training writes",
     ),
 ]

@@ -10,7 +10,8 @@ DATA = """
 X_train, X_test, y_train, y_test = train_test_split(*datasets.load_wine(return_X_y=True), random_state=0)
 """
 TRAIN = "joblib.dump(DecisionTreeClassifier(max_depth={}, random_state=0).fit(X_train, y_train), 'new.joblib')"
-EVALUATE = script(DATA, "print(f\"test accuracy: {joblib.load('model.joblib').score(X_test, y_test):.4f}\")")
+SCORE = "print(f\"test accuracy: {joblib.load('model.joblib').score(X_test, y_test):.4f}\")"
+EVALUATE = script(DATA, SCORE)
 
 
 @pytest.mark.parametrize(("committed_depth", "is_mismatch"), [(1, True), (3, False)])
@@ -19,6 +20,41 @@ def test_an_old_pickle_evaluated_after_a_fresh_fit_is_a_mismatch(tmp_path, commi
     committed = (tmp_path / "earlier/new.joblib").read_bytes()
     files = {"train.py": script(DATA, TRAIN.format(3)), "evaluate.py": EVALUATE, "model.joblib": committed}
     assert ("checkpoint-mismatch" in lab_audit(tmp_path, files).serious) == is_mismatch
+
+
+@pytest.fixture(scope="module")
+def old_model(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("old") / "run"
+    Lab().run(folder, {"train.py": script(DATA, TRAIN.format(1))}, probe={})
+    return {"model.joblib": (folder / "new.joblib").read_bytes()}
+
+
+ON_TRAINING_ROWS = "DecisionTreeClassifier(random_state=0).fit(X_train, y_train)"
+SIDES = "np.vstack([X_train, X_test]), [0] * len(X_train) + [1] * len(X_test)"
+
+
+@pytest.mark.parametrize(
+    ("name", "fit", "serious"),
+    [
+        ("evaluate.py", f"tree = {ON_TRAINING_ROWS}", set()),
+        ("run.py", f"tree = DecisionTreeClassifier(random_state=0).fit({SIDES})", set()),
+        ("run.py", f"surrogate = {ON_TRAINING_ROWS}", set()),
+        ("run.py", f"tree = {ON_TRAINING_ROWS}", {"checkpoint-mismatch"}),
+        ("evaluate.py", TRAIN.format(3), {"checkpoint-mismatch"}),
+    ],
+    ids=["in an evaluation", "of train against test", "named so", "training that is dropped", "training that is saved"],
+)
+def test_a_diagnostic_fit_is_not_the_training_that_a_checkpoint_must_match(tmp_path, old_model, name, fit, serious):
+    assert lab_audit(tmp_path, old_model | {name: script(DATA, fit, SCORE)}).serious == serious
+
+
+def test_a_model_that_comes_by_an_unseen_way_is_not_the_one_that_was_saved(tmp_path, old_model):
+    unseen = "model = joblib.load(__import__('io').BytesIO(open('model.joblib', 'rb').read()))"
+    evaluate = script(DATA, unseen, "print(f'test accuracy: {model.score(X_test, y_test):.4f}')")
+
+    audited = lab_audit(tmp_path, old_model | {"train.py": script(DATA, TRAIN.format(3)), "evaluate.py": evaluate})
+
+    assert "of unknown origin" in audited.finding("checkpoint-mismatch")["message"]
 
 
 def test_rows_are_found_again_after_any_scaling_of_their_columns():

@@ -100,6 +100,14 @@ def test_another_model_may_be_evaluated_openly():
     assert not mismatch([evaluation()], order=("evaluate", "train")).hits
 
 
+def test_a_fit_below_the_evaluation_that_is_neither_saved_nor_scored_is_an_afterthought():
+    def hits(line):
+        fits = [fit(line=line).model_copy(update={"workflow": "evaluate"})]
+        return judged("checkpoint-mismatch", fits, [evaluation()], loads=[loaded("best.pt")], states=[model()]).hits
+
+    assert hits(line=9) and not hits(line=30)
+
+
 def test_untrained_weights_may_be_saved_only_beside_trained_ones_or_as_such():
     def hits(*files):
         return judged("checkpoint-mismatch", [fit()], checkpoints=list(files)).hits
