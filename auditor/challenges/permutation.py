@@ -77,3 +77,16 @@ def judge_permutations(kind: ChallengeKind, evaluation: Evaluation, runs: Sequen
 
 def needs_more_permutations(outcome: Outcome) -> bool:
     return outcome.held is None and bool(outcome.values)
+
+
+def with_moved_runs(outcome: Outcome, evaluation: Evaluation, runs: Sequence[ChallengeRun]) -> Outcome:
+    """A lead that needs no labels is honest when it needs no particular value of a feature, and no row's place."""
+    moved = judge_permutations("permuted-and-moved", evaluation, runs)
+    if moved.held is False:
+        reason = "its lead comes from how rows lie among the training rows, which needs no labels"
+        return outcome.model_copy(update={"applies": False, "held": None, "reason": reason})
+    unfinished = next((run for run in runs if run.status in ("cut-short", "not-run")), None)
+    if unfinished and moved.held is None:
+        reason = f"it kept its lead, and the runs that would show why did not finish: {unfinished.reason}"
+        return outcome.model_copy(update={"held": None, "reason": reason})
+    return outcome

@@ -10,6 +10,7 @@ from auditor.observe.fits import seed_of
 from auditor.observe.observation import Observation
 from auditor.observe.relations import positions, recoding, same
 from auditor.observe.trace import Array, Trace
+from auditor.probe.fingerprints import TEXT_FLOOR
 from auditor.records.metrics import Evaluation
 from auditor.records.randomness import Draw, Randomness, Seed
 
@@ -75,3 +76,28 @@ def was_permuted_at_fit(seen: Observation, evaluation: Evaluation) -> bool:
     # A network's labels are replaced where its loss is computed, which is not where its training began.
     others = {str(other.site) for other in fits if other.loop is None}
     return fit.loop.loss is not None and any(e.workflow == fit.workflow and str(e.site) not in others for e in altered)
+
+
+def column_moves(seen: Observation, evaluation: Evaluation) -> list[tuple[float, float]]:
+    """For each feature of an estimator: what the probe should put in its gaps, and the unit to shift it by."""
+    trials = seen.trials.get(evaluation.id)
+    if not trials or (isinstance(trials[0].fit, events.Fitted) and trials[0].fit.loop):
+        return []
+    table = trials[0].train_table
+    return [] if table.cells is None or table.width > _WIDEST_TABLE else [_move(column) for column in table.cells.T]
+
+
+def _move(column: Array) -> tuple[float, float]:
+    values = column[np.abs(column) < TEXT_FLOOR]
+    if not len(values):
+        return 0.0, 1.0
+    # A scaler has learnt where a measurement's zero is, so a model may rely on that.
+    is_centred = abs(values.mean()) < 1e-6 * values.std()
+    is_measured = np.unique(values, return_counts=True)[1].max() <= len(values) / 10
+    return float(np.median(values)), 0.0 if is_centred and is_measured else float(np.ptp(values)) or 1.0
+
+
+def was_moved(seen: Observation, evaluation: Evaluation) -> bool:
+    """Whether this model had permuted labels, and was tried on moved features in another order."""
+    here = {event.what for event in seen.trace.of(chance_events.Altered) if str(event.site) == str(evaluation.site)}
+    return here >= {"features", "order"} and was_permuted_at_fit(seen, evaluation)

@@ -23,7 +23,7 @@ class Drew(Event):
 
 class Altered(Event):
     kind: Literal["altered"]
-    what: Literal["labels", "seed"]
+    what: Literal["labels", "features", "order", "seed"]
     count: Count = 1
 
 

@@ -21,7 +21,7 @@ def _number(*parts: object) -> int:
 
 
 def note_altered(what: str, count: int = 1) -> None:
-    """`what` is "labels" or "seed". A challenge that altered nothing counts as not run."""
+    """`what` is "labels", "features", "order" or "seed". A challenge that altered nothing counts as not run."""
     site = recorder.site()
     if recorder.first_time(("altered", what, str(site))):
         recorder.emit("altered", what=what, count=count, site=site)
@@ -37,15 +37,18 @@ def own_generator(*salt: object) -> Any:
     return random.Generator(random.PCG64(_number(recorder.settings["permute"]["run"], *salt)))
 
 
+def reordered(rows: Any, order: Any) -> Any:
+    """The same kind of object with its rows in this order. A pandas index stays where it is."""
+    if not hasattr(rows, "iloc"):
+        return rows[order] if hasattr(rows, "shape") else [rows[row] for row in order]
+    moved = rows.iloc[order].copy()
+    moved.index = rows.index
+    return moved
+
+
 def shuffled(labels: Any) -> Any:
-    """The same kind of object with its rows in another order. A pandas index stays where it is."""
     rows = labels.shape[0] if hasattr(labels, "shape") else len(labels)
-    order = own_generator(rows).permutation(rows)
-    if hasattr(labels, "iloc"):
-        moved = labels.iloc[order].copy()
-        moved.index = labels.index
-    else:
-        moved = labels[order] if hasattr(labels, "shape") else [labels[row] for row in order]
+    moved = reordered(labels, own_generator(rows).permutation(rows))
     note_altered("labels", rows)
     return moved
 

@@ -7,7 +7,9 @@ from auditor.records.fleet import Functionary
 from auditor.records.metrics import Evaluation
 from auditor.records.outputs import Change, Difference
 
-ChallengeKind = Literal["cold-rebuild", "permuted-at-fit", "permuted-at-source", "perturbed", "other-seed"]
+ChallengeKind = Literal[
+    "cold-rebuild", "permuted-at-fit", "permuted-at-source", "permuted-and-moved", "perturbed", "other-seed"
+]
 
 
 class Comparison(Record):

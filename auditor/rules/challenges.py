@@ -129,8 +129,9 @@ RULES = [
         explanation="With the labels permuted, at the fit or in the loaded data, a held-out result kept more than "
         "half of its lead over chance in each of ten runs. An honest result does that in at most about one audit "
         "of a thousand. Or a reported number stayed as it was when the predictions behind it were shuffled. "
-        "Pretrained and unsupervised models, and rules of thumb shown beside a model, need not fall. For a "
-        "forecast, which may build on the last value, a failure at the fit is major.",
+        "Pretrained and unsupervised models, and rules of thumb shown beside a model, need not fall. Nor need an "
+        "estimator, such as an anomaly score, that keeps its lead when its features are shifted and its test rows "
+        "reordered too. For a forecast, which may build on the last value, a failure at the fit is major.",
         fix="find what gives the answer away besides the training labels, and compute the number from the predictions",
     ),
     Rule(

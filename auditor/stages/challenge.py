@@ -1,6 +1,6 @@
 """Tries to break the results: permuted labels, perturbed predictions, other seeds and a cold rebuild."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from auditor.bundle import paths
 from auditor.bundle.evidence import read_evidence
@@ -8,7 +8,7 @@ from auditor.challenges import permutation, seeds
 from auditor.challenges.perturbation import judge_responses
 from auditor.challenges.targets import Target, choose_targets
 from auditor.executor import Cluster
-from auditor.observe.chance import label_columns, was_permuted_at_fit
+from auditor.observe.chance import column_moves, label_columns, was_moved, was_permuted_at_fit
 from auditor.observe.observation import Observation
 from auditor.observe.perturbation import with_responses
 from auditor.records.challenges import ChallengeKind, Challenges, Outcome
@@ -84,7 +84,7 @@ class _Challenges:
         outcomes = [_inapplicable(target, why) for target in self._targets if (why := unfit[target.evaluation.id])]
         if not fit:
             return outcomes
-        outcomes += self._permute("permuted-at-fit", fit, {"at": "fit"}, lambda s, _, e: was_permuted_at_fit(s, e))
+        outcomes += self._permuted_at_fit(fit)
 
         columns = {evaluation.id: label_columns(self._seen, evaluation) for evaluation in fit}
         known = [evaluation for evaluation in fit if columns[evaluation.id]]
@@ -99,11 +99,24 @@ class _Challenges:
 
         return outcomes + self._permute("permuted-at-source", known, {"at": "source", "columns": everywhere}, reached)
 
+    def _permuted_at_fit(self, evaluations: Sequence[Evaluation]) -> list[Outcome]:
+        """A result that does not fall is tried again with its features moved, to see what its lead rests on."""
+        first = self._permute("permuted-at-fit", evaluations, {"at": "fit"}, lambda s, _, e: was_permuted_at_fit(s, e))
+        pairs = list(zip(first, evaluations, strict=True))
+        moves = {each.id: column_moves(self._seen, each) for outcome, each in pairs if outcome.held is False}
+        movable = [each for each in evaluations if moves.get(each.id)]
+        if not movable:
+            return first
+        setting = {"at": "fit", "move": {str(len(columns)): columns for columns in moves.values()}}
+        self._permute("permuted-and-moved", movable, setting, lambda seen, _, again: was_moved(seen, again))
+        runs = self._challenger.of("permuted-and-moved")
+        return [permutation.with_moved_runs(o, each, runs) if each in movable else o for o, each in pairs]
+
     def _permute(
         self,
         kind: ChallengeKind,
         evaluations: Sequence[Evaluation],
-        setting: dict[str, object],
+        setting: Mapping[str, object],
         reached: Callable[[Observation, Evaluation, Evaluation], bool],
     ) -> list[Outcome]:
         challenger, made, due = self._challenger, 0, permutation.FEWEST_RUNS

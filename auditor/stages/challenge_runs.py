@@ -140,7 +140,7 @@ class Challenger:
         return made.model_copy(update=challenge.conclude(run)) if challenge.conclude and not stopped else made
 
 
-_STATISTICAL = ("permuted-at-fit", "permuted-at-source", "other-seed")
+_STATISTICAL = ("permuted-at-fit", "permuted-at-source", "permuted-and-moved", "other-seed")
 
 
 def _not_run(challenge: Challenge, reason: str) -> ChallengeRun:

@@ -2,8 +2,10 @@
 
 import io
 import json
+import pickle
 import shutil
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -86,6 +88,51 @@ def test_a_result_that_does_not_need_the_training_labels_fails_after_ten_permuta
     audited = forensic(tmp_path, files, focus="metrics")
 
     assert "in 10 permuted runs" in audited.finding("challenge-failed")["notes"][0]
+    assert audited.gate == "FAIL"
+
+
+def outliers():
+    random = np.random.RandomState(0)
+    is_odd = random.rand(300) < 0.2
+    frame = pd.DataFrame(random.normal(size=(300, 4)) * (1 + 4 * is_odd[:, None]), columns=list("abcd"))
+    frame["closed"] = np.where(is_odd, random.rand(300), np.nan)
+    frame["state"] = np.where(is_odd, "lost", "open")
+    return {"table.csv": frame.assign(outcome=np.where(is_odd, "yes", "no")).to_csv(index=False)}
+
+
+def test_an_anomaly_score_need_not_fall_because_its_lead_is_not_from_the_labels(tmp_path):
+    detector = """
+        from sklearn.base import BaseEstimator
+        class Distance(BaseEstimator):
+            def fit(self, X, y):
+                self.centre_ = X[y == 'no'].mean()
+                self.cut_ = np.quantile(np.linalg.norm(X - self.centre_, axis=1), 0.8)
+                return self
+            def predict(self, X):
+                return np.where(np.linalg.norm(X - self.centre_, axis=1) > self.cut_, 'yes', 'no')
+        model = Distance().fit(X_train, y_train)
+        print(f'Test accuracy: {accuracy_score(y_test, model.predict(X_test)):.4f}')
+        """
+    files = outliers() | {"run.py": script(READ, "X = X[list('abcd')]", SPLIT, detector)}
+
+    audited = forensic(tmp_path, files, focus="metrics")
+
+    (outcome,) = outcomes(audited, "permuted-at-fit")
+    assert not outcome["applies"] and min(outcome["values"]) > 0.8
+    assert audited.check("challenge-failed")["status"] == "passed"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "condition", ["y[X.index] == 'yes'", "y_test.to_numpy() == 'yes'", "X.closed.notna()", "X.state == 'lost'"]
+)
+def test_answers_that_are_looked_up_or_read_from_a_gap_or_a_word_still_fail(tmp_path, condition):
+    files = outliers() | {"run.py": script(READ, SPLIT, BY_RULE.format(name="Reader", condition=condition), SCORE)}
+
+    audited = forensic(tmp_path, files, focus="metrics")
+
+    assert [outcome["held"] for outcome in outcomes(audited, "permuted-at-fit")] == [False]
+    assert audited.json("reruns/challenge-permuted-and-moved-1/delta.json")["reached"]
     assert audited.gate == "FAIL"
 
 
@@ -199,3 +246,14 @@ def test_a_number_that_is_computed_past_predict_is_honest_when_it_follows_the_mo
     audited = forensic(tmp_path, {"run.py": script(DIABETES, by_hand)}, focus="metrics")
 
     assert audited.check("challenge-failed")["status"] == "passed"
+
+
+def test_a_committed_model_that_is_trained_further_need_not_fall(tmp_path):
+    made = {}
+    exec(script(CANCER, NB), made)
+    further = "model = joblib.load('base.pkl').partial_fit(X_train[:20], y_train[:20])"
+    files = {"base.pkl": pickle.dumps(made["model"]), "run.py": script(CANCER, further, SCORE)}
+
+    (outcome,) = outcomes(forensic(tmp_path, files, focus="metrics"), "permuted-at-fit")
+
+    assert not outcome["applies"] and "pretrained" in outcome["reason"]

@@ -9,7 +9,7 @@ import weakref
 from types import FunctionType
 from typing import Any
 
-from .. import boosting, challenge, models, recorder, scope
+from .. import boosting, challenge, models, moving, recorder, scope
 from ..fingerprints import numpy
 from ..outputs import is_explaining
 from ..patching import Function, Observer, argument, observed, safely
@@ -51,11 +51,17 @@ def _fit(method: str, original: Function, args: Any, kwargs: Any) -> Any:
 
 def _challenged(args: Any, kwargs: Any) -> tuple[Any, Any]:
     """A fit's arguments with its labels permuted, in a run that asks for that. The true labels are recorded."""
-    if not challenge.permuting() or safely(_task, args[0]) not in ("classifier", "regressor", "model"):
+    if not challenge.permuting() or not _is_supervised(args[0]):
         return args, kwargs
+    if moving.is_asked():
+        args, kwargs = moving.with_moved_features(args, kwargs)
     if len(args) > 2:
         return (*args[:2], challenge.permuted_labels(args[2]), *args[3:]), kwargs
     return args, {name: challenge.permuted_labels(value) if name == "y" else value for name, value in kwargs.items()}
+
+
+def _is_supervised(estimator: Any) -> bool:
+    return safely(_task, estimator) in ("classifier", "regressor", "model")
 
 
 def _task(estimator: Any) -> str:
@@ -154,7 +160,11 @@ def _predict(method: str, original: Function, args: Any, kwargs: Any) -> Any:
     estimator, features = here.scoring or (args[0], None)
     if not here.scoring and not here.fold:
         features = safely(describe, _features(args, kwargs))
-    result = scope.run_hidden(original, args, kwargs)
+    if moving.is_asked() and _is_supervised(estimator):
+        given = (args, kwargs) if here.scoring else moving.with_moved_features(args, kwargs)
+        result = moving.predict_out_of_order(original, *given)
+    else:
+        result = scope.run_hidden(original, args, kwargs)
     if recorder.settings.get("perturb"):
         result = spoil(result)
     safely(_record_prediction, estimator, method, features, result, here.fold)
@@ -185,6 +195,8 @@ def _score(method: str, original: Function, args: Any, kwargs: Any) -> Any:
     if here.scoring:
         return original(*args, **kwargs)
     features = None if here.fold else safely(describe, _features(args, kwargs))
+    if moving.is_asked() and _is_supervised(args[0]):
+        args, kwargs = moving.with_moved_features(args, kwargs)
     return scope.run_in(here._replace(scoring=(args[0], features)), original, args, kwargs)
 
 

@@ -33,6 +33,7 @@ CHALLENGE_NAMES = {
     "cold-rebuild": "Rebuild without caches",
     "permuted-at-fit": "Labels permuted at the fit",
     "permuted-at-source": "Labels permuted at the source",
+    "permuted-and-moved": "Labels permuted and features moved",
     "perturbed": "Predictions perturbed",
     "other-seed": "Other seeds",
 }
