@@ -15,9 +15,8 @@ from auditor.bundle.reader import Bundle
 from auditor.policy.consistency import verified_evidence
 from auditor.records.base import Level
 from tests.lab import lab_audit, printed, script
-from tests.observe.samples import CANCER, DIABETES, NB
+from tests.observe.samples import CANCER, DIABETES, NB, SCORE
 
-SCORE = "print(f'Test accuracy: {model.score(X_test, y_test):.4f}')"
 TABLE = """
     rng = np.random.RandomState(0)
     frame = pd.DataFrame(rng.normal(size=(300, 3)), columns=['a', 'b', 'c'])

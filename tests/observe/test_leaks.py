@@ -6,13 +6,12 @@ import pytest
 from sklearn.datasets import load_wine
 
 from tests.lab import lab_audit, printed, script
-from tests.observe.samples import CANCER, loans
+from tests.observe.samples import CANCER, SCORE, loans
 
 LOAD = "data = pd.read_csv('loans.csv').drop(columns='region')"
 XY = "X, y = data.drop(columns='outcome'), data['outcome']"
 SPLIT = "X_train, X_test, y_train, y_test = train_test_split(X, y, random_state=1)"
 FIT = "model = GaussianNB().fit(X_train, y_train)"
-SCORE = "print(f'Test accuracy: {model.score(X_test, y_test):.4f}')"
 REGRESS = "model = Ridge().fit(X_train, y_train)\nprint(f'Test R2: {model.score(X_test, y_test):.4f}')"
 GAPS = "data = pd.read_csv('gaps.csv')"
 VISITS = "data = pd.read_csv('visits.csv')\nX, y = data[['a', 'b', 'c']], data['ill']"
