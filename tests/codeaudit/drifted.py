@@ -6,7 +6,6 @@ from pathlib import Path
 from textwrap import dedent
 
 from tests.in_process import run_command
-
 from tests.projects import git, write_files
 
 STANDARDISE = dedent('''\

@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import yaml
-from tests.in_process import Ran, run_command
 
 from auditor.attest.keys import load_signing_key
 from auditor.attest.seal import Sealer
 from auditor.bundle.writer import BundleWriter
+from tests.in_process import Ran, run_command
 
 ESTIMAND = {"time": "quarter", "outcome": "y", "shock": "e", "max_horizon": 3}
 SPEC = {
