@@ -13,7 +13,7 @@ Count = Annotated[int, Field(ge=0, le=2**40)]
 class Stored(Record):
     file: str = Field(pattern=r"^\w{1,64}$")
     offset: Count
-    dtype: Literal["float64", "int64", "uint64"]
+    dtype: Literal["float32", "float64", "int64", "uint64"]
     shape: list[Count] = Field(min_length=1, max_length=2)
 
 

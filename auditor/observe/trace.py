@@ -31,16 +31,19 @@ class DamagedTraceError(ValueError):
 
 
 def load_array(folder: Path, stored: Stored) -> Array:
-    size = math.prod(stored.shape) * 8
+    """Floats come as float64, also those that were stored as float32."""
+    values = math.prod(stored.shape)
+    size = values * np.dtype(stored.dtype).itemsize
     try:
         with files.open_inside(folder, f"{stored.file}.bin") as file:
             file.seek(stored.offset)
-            data = file.read(size) if size <= ARRAY_BYTES_LIMIT else b""
+            data = file.read(size) if values * 8 <= ARRAY_BYTES_LIMIT else b""
     except OSError as error:
         raise DamagedTraceError("the probe's array data is missing") from error
     if len(data) != size:
         raise DamagedTraceError("the probe's array data is cut short")
-    return np.frombuffer(data, stored.dtype).reshape(stored.shape)
+    array = np.frombuffer(data, stored.dtype).reshape(stored.shape)
+    return array.astype("float64") if stored.dtype == "float32" else array
 
 
 @dataclass(frozen=True, eq=False)

@@ -30,11 +30,14 @@ def _bits(values: Any) -> Any:
     np = numpy()
     single = values.astype("float32")
     single += np.float32(0)  # Makes -0.0 the same as 0.0.
-    has_text = values.dtype == np.float64 and bool(np.isinf(single).any())
+    may_hold_text = values.dtype.kind == "f" and bool(np.isinf(single).any())
     narrow = single.view("uint32")
     narrow ^= narrow >> np.uint32(15)
     bits = narrow.astype("uint64")
-    return np.where(values >= TEXT_FLOOR, values.view("uint64"), bits) if has_text else bits
+    if not may_hold_text:
+        return bits
+    wide = values.astype("float64", copy=False)  # So that an infinity hashes alike in every type.
+    return np.where(wide >= TEXT_FLOOR, wide.view("uint64"), bits)
 
 
 def hash_rows(cells: Any) -> Any:
@@ -76,11 +79,11 @@ def sketches(sample: Any) -> list[str | None]:
     np = numpy()
     if len(sample) <= 2 * _INFORMATIVE_STEPS:
         return []
-    rises = sample[1:] > sample[:-1]
-    counts, packed = rises.sum(axis=0).tolist(), np.ascontiguousarray(np.packbits(rises, axis=0).T)
+    rises = np.ascontiguousarray((sample[1:] > sample[:-1]).T)
+    counts, packed = rises.sum(axis=1, dtype="int32").tolist(), np.packbits(rises, axis=1)
     return [
         hashlib.sha256(column.tobytes()).hexdigest()[:16]
-        if _INFORMATIVE_STEPS <= count <= len(rises) - _INFORMATIVE_STEPS
+        if _INFORMATIVE_STEPS <= count <= len(sample) - 1 - _INFORMATIVE_STEPS
         else None
         for column, count in zip(packed, counts)
     ]

@@ -106,7 +106,7 @@ def _describe_dense(value: Any, source: _Array | _Frame, keep: bool, hashes: Any
     form = (source.rows, source.width, source.names, source.dtypes)
     cells = None
     if source.rows * source.width <= (KEPT_CELL_LIMIT if keep or source.width == 1 else CELL_LIMIT):
-        cells = np.ascontiguousarray(source.cells(), dtype="float64")
+        cells = as_floats(source.cells())
         sample, table = cells[::step], _identify(cells, index, form)
     else:
         sample = np.ascontiguousarray(source.cells(step), dtype="float64")
@@ -159,6 +159,11 @@ def _integer_index(value: Any) -> Any:
     if kind == "M":
         return index.values.astype("datetime64[ms]").astype("int64")  # type: ignore[union-attr]
     return numpy().ascontiguousarray(index, "int64") if kind == "i" else None
+
+
+def as_floats(array: Any) -> Any:
+    """Networks work in float32. Left so, their data takes half the time to hash and to store."""
+    return numpy().ascontiguousarray(array, "float32" if array.dtype == "float32" else "float64")
 
 
 def as_numbers(array: Any, labels: dict[str, float]) -> Any:

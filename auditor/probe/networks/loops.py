@@ -80,12 +80,13 @@ class Loop:
             return
         rows = as_rows(call.features)
         step = 1 if is_quiet or rows.nbytes <= _CHECKED_BYTES else len(rows) // _CHECKED_ROWS or 1
-        if self._contents.issuperset(_keys(rows[self.batches % step :: step])):
+        checked = _keys(rows[self.batches % step :: step])
+        if self._contents.issuperset(checked):
             return
         self._last_news = self.batches
         if not self._contents:
             sources.note_neighbours(rows.shape[1], call.time)
-        keys = _keys(rows)
+        keys = checked if step == 1 else _keys(rows)
         self._examples.add(call, [row for row, key in enumerate(keys) if key not in self._contents])
         self._contents.update(keys)
         most = 2 * self._loader_rows if call.batch and self._loader_rows else _MOST_ROWS_BY_CONTENT

@@ -24,15 +24,14 @@ class State(NamedTuple):
     is_new: bool
 
 
-def _mark(tensor: Any) -> bytes:
-    """Without its start, since an embedding's first rows are often cleared after the draw."""
-    values = sample(tensor)
+def _mark(values: Any) -> bytes:
+    """A sample without its start, since an embedding's first rows are often cleared after the draw."""
     return bytes(values[len(values) // 4 :].tobytes())
 
 
 def note_initialised(tensor: Any) -> None:
     if tensor.dim() > 1 and is_readable(tensor):
-        _initial.add(_mark(tensor))
+        _initial.add(_mark(sample(tensor)))
 
 
 def weights_among(named: Named) -> list[tuple[str, Any]]:
@@ -46,8 +45,9 @@ def sample_of(weights: Named) -> Any:
 def note(weights: list[tuple[str, Any]], estimator: str, layers: list[str]) -> State:
     digests = [digest(tensor) for _, tensor in weights]
     state = hashlib.sha256("".join(digests).encode()).hexdigest()
-    fresh = [tensor.dim() > 1 and _mark(tensor) in _initial for _, tensor in weights]
-    values, is_new = sample_of(weights), state not in noted
+    samples = [sample(tensor) for _, tensor in weights]
+    fresh = [tensor.dim() > 1 and _mark(own) in _initial for (_, tensor), own in zip(weights, samples)]
+    values, is_new = numpy().concatenate(samples), state not in noted
     if is_new:
         noted[state] = frozenset(digests)
         norms = (float(numpy().abs(as_array(tensor.detach())).sum(dtype="float64")) for _, tensor in weights)

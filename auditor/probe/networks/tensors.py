@@ -9,6 +9,7 @@ from typing import Any
 
 from .. import fingerprints, recorder
 from ..fingerprints import numpy
+from ..tables import as_floats
 
 _SAMPLED_VALUES = 128
 
@@ -74,6 +75,6 @@ def record_rows(rows: Any, with_cells: bool) -> str:
             rows=len(rows),
             width=rows.shape[1],
             hashes=recorder.store(hashes),
-            cells=recorder.store(rows.astype("float64")) if with_cells else None,
+            cells=recorder.store(as_floats(rows)) if with_cells else None,
         )
     return table
