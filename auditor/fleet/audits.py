@@ -5,16 +5,12 @@ from auditor.bundle import paths
 from auditor.bundle.reader import Bundle
 from auditor.errors import EvidenceError
 from auditor.executor import Assignment
-from auditor.pipeline import STAGES, run_audit
 from auditor.policy.verify import Demands, verify_bundle
 from auditor.records.base import Level, Record
 from auditor.records.fleet import Functionary
 from auditor.records.judgement import AuditResult
 from auditor.records.repo import Revision, TreeEntry
 from auditor.repo.snapshot import Snapshot
-from auditor.stages import snapshot
-from auditor.stages.context import Audit
-from auditor.stages.replica import receive_tree
 from auditor.stages.request import AuditRequest, NoProgress
 
 # In the parcel, beside the tree.
@@ -49,7 +45,12 @@ class AuditOrder(Record):
 
 
 def audit_snapshot(assignment: Assignment) -> None:
-    """On the worker."""
+    """On the worker. The coordinator does without its imports."""
+    from auditor.pipeline import STAGES, run_audit
+    from auditor.stages import snapshot
+    from auditor.stages.context import Audit
+    from auditor.stages.replica import receive_tree
+
     order, folder = AuditOrder.model_validate(assignment.order), assignment.parcel
     request = AuditRequest.of(
         **dict(order.options),

@@ -29,10 +29,9 @@ from auditor.records.verdict import Severity
 from auditor.redact import Redactor
 from auditor.repo.snapshot import take_snapshot
 from auditor.report.parts import standing
-from auditor.stages.replica import TREE
 from auditor.stages.request import AuditRequest
 from auditor.storage.held import scratch_folder
-from auditor.storage.parcel import Parcel, pack
+from auditor.storage.parcel import TREE, Parcel, pack
 from auditor.wording import printable, shorten
 
 _MOST_AT_ONCE = 512

@@ -27,9 +27,8 @@ from auditor.stages.runner import Runner
 from auditor.stages.source_facts import hide_secrets
 from auditor.stages.workspace import describe
 from auditor.storage.held import scratch_folder
+from auditor.storage.parcel import TREE
 from auditor.storage.usage import using_cache
-
-TREE = "tree"  # In a parcel.
 
 # Those of the request that bear on how a command runs.
 _OPTIONS = (

@@ -12,6 +12,7 @@ from auditor.errors import AuditError
 from auditor.files import open_inside, sha256_file
 
 LARGEST = 2 * 2**30  # Of what goes either way. It passes through the memory of the scheduler.
+TREE = "tree"  # The name under which a snapshot travels.
 
 
 @dataclass(frozen=True, eq=False)
