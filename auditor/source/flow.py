@@ -122,6 +122,10 @@ class _Walk:
             return self._call(node, held)
         if isinstance(node, ast.Attribute) and last_name(node.value) == "self":
             return node.attr in self._attributes
+        if isinstance(node, ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp):
+            held = set(held)  # Its variables are its own.
+            for loop in node.generators:
+                self._bind(loop.target, self._carries(loop.iter, held), held)
         parts = [self._carries(child, held) for child in ast.iter_child_nodes(node)]  # Any of them may hold a sink.
         return any(parts)
 

@@ -19,6 +19,7 @@ LOOKED_AT = {
     "in a plot": "sns.heatmap(df.corr())\nm.fit(df)",
     "under a name that is used again": "c = df.corr().index\nc = ['a']\nm.fit(df[c])",
     "by a function": "c = df.corr()\ndef show(a, b):\n    print(b)\n    return a\nm.fit(show(df, c))",
+    "in an earlier loop": "for n in df.corr().index:\n    print(n)\nm.fit(df[[n for n in df if n != 'id']])",
     "while another line's is used": "print(df.corr())\nm.fit(train[train.corr().index])",
     "in a function that calls itself": "def f(a): return f(df.corr())\nm.fit(df)",
 }
