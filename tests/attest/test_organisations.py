@@ -61,6 +61,10 @@ def test_trusting_the_functionary_alone_says_nothing_of_the_owner(tmp_path, sign
     assert delegated(tmp_path / "bundle", layouts, signer).verify().signer.owner_key_id is None
 
 
+def test_an_untrusted_owner_is_noted_so_that_its_functionaries_are_one_party(tmp_path, owner, signer, layouts):
+    assert delegated(tmp_path / "bundle", layouts, signer).verify().signer.layout_key_id == owner.trusted[0].keyid
+
+
 def test_a_key_that_the_owner_did_not_list_cannot_use_the_layout(tmp_path, owner, signer, stranger, layouts):
     with pytest.raises(AuditError, match=r"does not let key \w+ sign"):
         read_layout(layouts, Level.QUICK, stranger.key.public_key)

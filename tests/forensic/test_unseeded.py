@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.lab import lab_audit, script
+from tests.lab import Lab, lab_audit, script
 from tests.observe.samples import CANCER, DIABETES, NB
 
 LOAD = "X, y = datasets.load_diabetes(return_X_y=True, as_frame=True)"
@@ -19,6 +19,7 @@ FOREST = "model = RandomForestRegressor(20).fit(X_train, y_train)"
         ([LOAD, "X = X.sample(frac=1)\ny = y[X.index]", SPLIT, RIDGE, SCORE], "frac=1"),
         ([DIABETES, "np.random.rand(3)", FOREST, SCORE], "RandomForestRegressor"),
         ([LOAD, "print('CV R2:', cross_val_score(Ridge(), X, y, cv=KFold(3, shuffle=True)).mean())"], "KFold"),
+        ([DIABETES, "y_train = y_train + np.random.binomial(99, 0.5, len(y_train))", RIDGE, SCORE], "binomial"),
         ([DIABETES, "import os\nnp.random.seed(os.getpid())", FOREST, SCORE], "getpid"),
     ],
 )
@@ -55,3 +56,15 @@ def test_an_estimator_that_never_uses_its_generator_has_drawn_nothing(tmp_path):
     audited = lab_audit(tmp_path, {"run.py": script(CANCER, NB, "LogisticRegression().fit(X_train, y_train)")})
 
     assert audited.json("training/randomness.json")["unseeded"] == []
+
+
+def test_another_seed_reaches_generators_that_are_built_from_their_parts(tmp_path):
+    draws = """
+        for name in ('PCG64', 'MT19937', 'Philox', 'SFC64'):
+            print(np.random.Generator(getattr(np.random, name)(7)).random())
+        print(np.random.default_rng(np.random.SeedSequence(7)).random())
+        """
+
+    first, other = (Lab().run(tmp_path / "run", {"run.py": script(draws)}, probe) for probe in ({}, {"reseed": 1}))
+
+    assert len(set(first.split())) >= 4 and set(first.split()).isdisjoint(other.split())

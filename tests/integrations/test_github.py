@@ -15,6 +15,7 @@ import yaml
 import auditor
 from auditor.attest.keys import generate
 from auditor.repo.ci import ci_gates
+from tests.attest.audits import command
 from tests.programs import program
 from tests.projects import ROOT, commit_files, write_files
 
@@ -98,6 +99,15 @@ def test_an_input_is_never_run_as_code(name, tmp_path):
     job = Job(tmp_path, tmp_path, **{name: "\"'; touch ran; $(touch ran) `touch ran`"})
 
     assert job.run() == 2 and not (tmp_path / "ran").exists() and not job.outputs
+
+
+def test_a_key_that_the_runner_has_revoked_does_not_sign(tmp_path, monkeypatch):
+    monkeypatch.setenv("MLAUDIT_CONFIG_DIR", str(tmp_path / "config"))
+    private, public = generate(tmp_path / "ci")
+    command("attest", "trust", "revoke", public, "--reason", "it leaked")
+    job = Job(tmp_path, commit_files(tmp_path / "repo", {"README.md": "Nothing."}), signing_key=private.read_text())
+
+    assert job.run() == 2 and "is revoked" in job.log, job.log
 
 
 @pytest.mark.slow

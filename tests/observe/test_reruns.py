@@ -27,7 +27,10 @@ def test_logs_and_files_that_differ_harmlessly_are_no_mismatch(tmp_path):
 def test_a_small_difference_is_a_mismatch_until_a_tolerance_is_declared(tmp_path):
     files = {"run.py": script(DIABETES, JITTER.format(counter=str(tmp_path / "runs")))}
 
-    assert lab_audit(tmp_path / "strict", files).serious == {"rerun-mismatch"}
+    strict = lab_audit(tmp_path / "strict", files, "Test R2 is above 0.1.")
+
+    assert strict.serious == {"rerun-mismatch"}
+    assert strict.json("reruns/rerun-1/delta.json")["repeats"], "a spread is measured though no draw was seen"
     assert lab_audit(tmp_path, files | {"mlaudit.yaml": "tolerance: {rerun: 1%}"}).serious == set()
 
 

@@ -170,3 +170,13 @@ def test_a_backup_of_the_replaced_model_and_an_empty_file_are_not_audited_for_be
     outputs = evidence.outputs.model_copy(update={"outputs": [*evidence.outputs.outputs, copy]})
 
     assert not identify(evidence.model_copy(update={"outputs": outputs}), digest(content)).audited
+
+
+def test_the_replaced_model_is_not_audited_for_having_a_twin_that_the_run_read(evidence):
+    old = next(entry for entry in evidence.inventory if entry.path == "model.pkl")
+    inventory = [old.model_copy(update={"path": "twin.pkl"}), *evidence.inventory]
+    receipts = [each.model_copy(update={"files_read": [*each.files_read, "twin.pkl"]}) for each in evidence.receipts]
+
+    artifact = identify(evidence.model_copy(update={"inventory": inventory, "receipts": receipts}), digest(OLD_MODEL))
+
+    assert not artifact.audited and "replaced" in artifact.description

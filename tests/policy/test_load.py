@@ -161,3 +161,17 @@ def test_a_requirement_left_blank_is_an_error_and_a_written_null_lifts_it(tmp_pa
     file.write_text("extends: default\nrequire:\n  signers:\n  # - release\n")
     with pytest.raises(AuditError, match=r":3: signers has no value"):
         load_policy(str(file))
+
+
+@pytest.mark.parametrize(
+    ("text", "key"),
+    [
+        ("waivers:\n- rule: no-tests\n  file:\n  owner: us\n  reason: later\n  expires: 2030-01-31", "file"),
+        ("require:\n  level: quick\n  licences:", "licences"),
+    ],
+)
+def test_a_blank_key_neither_widens_a_waiver_nor_lifts_a_list(tmp_path, text, key):
+    (tmp_path / "policy.yaml").write_text(f"extends: default\n{text}\n")
+
+    with pytest.raises(AuditError, match=f":4: {key} has no value"):
+        load_policy(str(tmp_path / "policy.yaml"))

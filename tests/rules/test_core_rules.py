@@ -36,6 +36,15 @@ def test_one_cause_of_failure_gives_one_outcome(cause, expected, escalates):
     assert (serious(receipts=failing(cause)), escalating(receipts=failing(cause))) == (expected, escalates)
 
 
+def test_a_command_that_cannot_run_escalates_even_if_a_policy_waives_its_cause():
+    problem = InstallProblem(kind="unknown-package", message="no", package="thing", site=site())
+    failure = Failure(cause="error", message="it broke", exception="ModuleNotFoundError", site=site())
+    fields = {"environment": environment(problems=[problem]), "receipts": [receipt(failure=failure)]}
+
+    assert serious(**fields) == [("unknown-package", "critical")]
+    assert "workflow-failed" in escalating(**fields)
+
+
 def test_a_guessed_command_that_we_may_have_started_wrongly_is_no_finding():
     guessed = repo(plan=Plan(workflows=[workflow(origin="convention")]))
 
