@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from datetime import UTC, datetime
 
 import pytest
 
@@ -77,6 +78,26 @@ def test_the_oldest_bundle_is_judged_by_requirements_that_it_never_knew(tmp_path
     assert (result.verdict.gate, result.gate) == ("PASS", "FAIL")
     for cause in ("forensic", "gold standard", "hermetic", "scikit-learn (BSD-3-Clause)", "to sign", "age"):
         assert any(cause in reason for reason in result.reasons), cause
+
+
+@pytest.mark.parametrize(("year", "own_gate"), [(2020, "PASS"), (2027, "FAIL"), (2120, "FAIL")])
+def test_the_kept_forensic_bundle_verifies_on_any_day_and_its_waiver_lapses_only_for_verifiers(
+    monkeypatch, year, own_gate
+):
+    class Then(datetime):
+        @classmethod
+        def now(cls, tz=None):
+            return datetime(year, 1, 1, tzinfo=UTC)
+
+    monkeypatch.setattr("auditor.policy.verify.datetime", Then)
+    kept = ROOT / "attestations/format-1-forensic"
+    bundle, trusted = kept / "bundle", [kept / "signer.pub"]
+
+    result = auditor.verify(bundle, keys=trusted, min_level="forensic")
+
+    assert (result.verdict.gate, result.gate) == ("PASS", "CONDITIONAL_PASS")  # The default policy waives nothing.
+    assert [(waiver.rule, waiver.status) for waiver in result.verdict.waivers] == [("no-tests", "applied")]
+    assert auditor.verify(bundle, keys=trusted, policy=bundle / paths.POLICY).gate == own_gate
 
 
 IMPROVEMENTS = {
