@@ -1,6 +1,7 @@
 """The `mlaudit` command. One file a command: parse, call, print. Heavy imports stay inside the commands."""
 
 import atexit
+import copy
 import gc
 import io
 import os
@@ -52,17 +53,28 @@ def _mlaudit(
         raise typer.Exit(2)
 
 
+def _app_for(first_word: list[str]) -> typer.Typer:
+    """Typer reads every command's signature before it runs one. Within a group, the others are not needed."""
+    groups = [group for group in app.registered_groups if group.name in first_word]
+    if not groups:
+        return app
+    narrowed = copy.copy(app)
+    narrowed.registered_groups, narrowed.registered_commands = groups, []
+    return narrowed
+
+
 def main() -> NoReturn:
     # Imports make objects that all stay, and looking them over for garbage took an eighth of `attest verify`.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # The search for them reads every installed package.
     for ending in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(ending) == signal.SIG_DFL:
             signal.signal(ending, signal.default_int_handler)  # So that they clean up as Ctrl-C does.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A terminal that lacks "²" must not lose the verdict.
     try:
-        status = app(prog_name="mlaudit", standalone_mode=False) or 0
+        status = _app_for(sys.argv[1:2])(prog_name="mlaudit", standalone_mode=False) or 0
     except (KeyboardInterrupt, typer.Abort):
         status = INTERRUPTED
     except typer.TyperException as error:

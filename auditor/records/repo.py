@@ -3,9 +3,9 @@
 from typing import Literal
 
 from auditor.records.base import Focus, Record, Site
+from auditor.records.settings import Tolerance, WorkflowKind
 
 EntryKind = Literal["file", "symlink", "submodule"]
-WorkflowKind = Literal["etl", "train", "eval", "infer", "other"]
 WorkflowOrigin = Literal["operator", "config", "readme", "pipeline-file", "convention"]
 LeftOutKind = Literal[
     "missing-script",  # The docs name a script or notebook that the repository does not have.
@@ -70,13 +70,6 @@ class Plan(Record):
     workflows: list[Workflow] = []
     left_out: list[LeftOutCommand] = []
     tests: TestPlan = TestPlan()
-
-
-class Tolerance(Record):
-    """Relative tolerances, as fractions."""
-
-    claims: float = 0.0
-    rerun: float = 1e-6
 
 
 class Revision(Record):

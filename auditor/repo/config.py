@@ -12,7 +12,7 @@ from pydantic import PrivateAttr
 from auditor.errors import InputError
 from auditor.files import read_text
 from auditor.records.base import Site
-from auditor.records.repo import Tolerance
+from auditor.records.settings import Tolerance
 from auditor.repo.config_model import Settings
 from auditor.yamlfile import KeyPath, load_yaml, validate_record
 

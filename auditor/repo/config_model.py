@@ -6,10 +6,9 @@ import shlex
 from decimal import Decimal
 from typing import Annotated, Any, Literal, Self
 
-from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from auditor.records.repo import Tolerance, WorkflowKind
+from auditor.records.settings import Tolerance, WorkflowKind
 
 _NAME = r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}"
 
@@ -29,6 +28,8 @@ def _fraction(value: Any) -> float:
 
 
 def _python(text: str) -> str:
+    from packaging.specifiers import InvalidSpecifier, SpecifierSet
+
     if re.fullmatch(r"3(?:\.\d+){0,2}", text := text.strip()):
         return text
     try:

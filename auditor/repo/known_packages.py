@@ -1,7 +1,5 @@
 """Well-known packages: the only ones that are ever installed because of an import alone."""
 
-from packaging.utils import canonicalize_name
-
 # Imported under the distribution's own name, with "_" for "-".
 _SAME_NAME = """
     accelerate aiohttp albumentations alembic altair anndata anthropic arch arrow arviz astropy attrs
@@ -101,6 +99,8 @@ def distribution_of(module: str) -> str | None:
 
 def may_provide(distribution: str, module: str) -> bool:
     """Whether the table, or else the likeness of their names, says that one brings the other."""
+    from packaging.utils import canonicalize_name
+
     name: str = canonicalize_name(distribution)
     top = canonicalize_name(module.partition(".")[0])
     alike = (top, f"python-{top}", f"py{top}", f"{top}-python")

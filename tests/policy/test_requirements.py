@@ -13,7 +13,7 @@ from auditor.records.base import Level
 from auditor.records.code import Candidate, CodeScan, Location
 from auditor.records.environment import Isolation
 from auditor.records.judgement import Rebuild
-from auditor.records.repo import Tolerance
+from auditor.records.settings import Tolerance
 from auditor.records.verdict import Checks, strictest
 from tests.policy.builders import check, finding, policy
 from tests.rules.builders import environment, evidence, repo

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from auditor.records.base import Site
-from auditor.records.repo import LeftOutCommand, LeftOutKind, TestPlan, WorkflowKind, WorkflowOrigin
+from auditor.records.repo import LeftOutCommand, LeftOutKind, TestPlan, WorkflowOrigin
+from auditor.records.settings import WorkflowKind
 from auditor.repo.workflows.scripts import ScriptFacts
 from auditor.wording import words_in
 
