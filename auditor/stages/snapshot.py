@@ -6,6 +6,7 @@ from auditor.bundle import paths
 from auditor.bundle.inventory import to_csv
 from auditor.claims.context import read_context
 from auditor.claims.extract import extract_claims
+from auditor.environment.public_index import public_index
 from auditor.errors import AuditError, InputError
 from auditor.files import read_bytes
 from auditor.records.claims import Claim, ClaimInventory
@@ -17,6 +18,7 @@ from auditor.repo.snapshot import Snapshot, take_snapshot
 from auditor.repo.workflows import make_plan
 from auditor.source.quote import Quoter
 from auditor.stages import vendored_source
+from auditor.stages.background import in_background
 from auditor.stages.context import Audit, Subject
 from auditor.stages.source_facts import hide_secrets, record_source_facts
 from auditor.wording import count
@@ -24,6 +26,7 @@ from auditor.wording import count
 
 def gather(audit: Audit) -> str | None:
     request = audit.request
+    in_background(public_index)  # It asks uv, and keeps the answer for the next step.
     snapshot = take_snapshot(
         request.repo,
         audit.scratch / "snapshot",
