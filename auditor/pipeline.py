@@ -58,7 +58,7 @@ def run_audit(request: AuditRequest, progress: Progress, stages: Mapping[str, St
         earlier = [read_earlier(path, signing.trust(request.against_keys)) for path in request.against]
         baseline = read_baseline(request.baseline, signing.trust(request.baseline_keys)) if request.baseline else None
         cleanup.enter_context(short_turns())
-        cleanup.enter_context(using_cache())
+        cleanup.enter_context(using_cache(lambda: _announce_pruning(progress)))
         scratch = cleanup.enter_context(scratch_folder())
         audit = Audit(request, policy, writer, scratch, progress, cleanup, earlier=earlier)
         audit.redact.hide(str(scratch), "<scratch>")
@@ -74,6 +74,13 @@ def run_audit(request: AuditRequest, progress: Progress, stages: Mapping[str, St
         published = Published(result.model_copy(update={"bundle": str(request.out)}), writer.publish())
         audit.journal.close(finished=True)
         return published
+
+
+def _announce_pruning(progress: Progress) -> None:
+    """On a slow disk it takes minutes."""
+    progress.start("cache")
+    progress.detail("the bundle is written; now pruning the cache to MLAUDIT_CACHE_LIMIT")
+    progress.finish(None)
 
 
 def _run_steps(

@@ -4,7 +4,7 @@ import contextlib
 import os
 import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -53,7 +53,7 @@ def note_growth(cache: Path) -> None:
 
 
 @contextlib.contextmanager
-def using_cache() -> Iterator[None]:
+def using_cache(before_pruning: Callable[[], None] = lambda: None) -> Iterator[None]:
     """Nothing that is used meanwhile is pruned. Afterwards, a cache that has grown is brought under its limit."""
     limit, root = size_limit(), cache_dir()
     with contextlib.ExitStack() as running:
@@ -64,7 +64,7 @@ def using_cache() -> Iterator[None]:
         yield
         with contextlib.suppress(OSError):
             (root / _GROWN).unlink()
-            prune(limit)
+            prune(limit, before_pruning)
 
 
 def entries() -> list[Entry]:
@@ -77,12 +77,14 @@ def entries() -> list[Entry]:
     return [Entry(kind, path, used, _size(path, seen)) for used, kind, path in sorted(dated, reverse=True)]
 
 
-def prune(limit: int) -> list[Entry]:
+def prune(limit: int, before_pruning: Callable[[], None] = lambda: None) -> list[Entry]:
     """Removes the least recently used entries until the rest fit. Returns those that went."""
     for name in _SHARED:
         sweep(cache_dir() / name / STAGING, "")
     found = entries()
     excess, needed_since = sum(entry.size for entry in found) - limit, _oldest_running()
+    if excess > 0:
+        before_pruning()
     removed = []
     for entry in reversed(found):
         if (excess > 0 or limit == 0) and _remove(entry.path, needed_since):

@@ -89,9 +89,11 @@ def test_a_cache_that_outgrows_its_limit_loses_what_was_used_longest_ago(cache, 
     age(cache)
     monkeypatch.setenv("MLAUDIT_CACHE_LIMIT", "400K")
 
-    with usage.using_cache():
+    notices = []
+    with usage.using_cache(lambda: notices.append(len(list(cache.rglob("beta.bin"))))):
         built = build(needing("alpha"))
 
+    assert len(notices) == 1 and notices[0] > 0
     assert not list(cache.rglob("beta.bin")) and sum(entry.size for entry in usage.entries()) <= 400 * 1024
     assert python(built, SHOW) == "1.0"
     assert python(build(needing("beta")), "import beta; print(beta.version)") == "1.0"
