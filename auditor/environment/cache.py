@@ -64,11 +64,11 @@ class Cache:
         fingerprint.record(entry, finished)
         self.publish(finished, entry)
         note_use(entry)
-        note_growth(self.root)
 
     def publish(self, finished: Path, entry: Path) -> None:
         entry.parent.mkdir(parents=True, exist_ok=True)
         os.replace(finished, entry)
+        note_growth(self.root, entry)
 
     def recall(self, kind: str, key: str, max_age: float | None = None) -> bytes | None:
         entry = self.entry(kind, key)

@@ -19,7 +19,10 @@ DEFAULT_LIMIT = "20G"
 JOURNALS = "interrupted"
 STAGING = "staging"
 _RUNNING = "running"
-_GROWN = "grown"
+_GROWN = "grown"  # The bytes of each entry since the cache was measured, a line each.
+_MEASURED = "measured"
+_SECONDS_A_MEASURE_HOLDS = 24 * 3600  # uv's own folder grows unseen.
+_FILLED_AFTER_PRUNING = 0.9  # So that a full cache is not measured again at the next install.
 _SHARED = ("packages", "packages-unisolated", "inspections", "lookups")
 _SIZE = re.compile(r"(\d+(?:\.\d+)?) ?([KMGT]?)(?:I?B)?")
 
@@ -47,9 +50,11 @@ def note_use(entry: Path) -> None:
         os.utime(entry)
 
 
-def note_growth(cache: Path) -> None:
-    """`cache` is one of the folders in the cache. Measuring it all takes a second, so that waits for a reason."""
-    (cache.parent / _GROWN).touch()
+def note_growth(cache: Path, entry: Path) -> None:
+    """`cache` is one of the folders in the cache. Measuring a full one takes half a minute, so a tally is kept."""
+    added = sum(status.st_size for status in _statuses(entry) if status.st_nlink == 1)
+    with (cache.parent / _GROWN).open("a") as tally:
+        tally.write(f"{added}\n")
 
 
 @contextlib.contextmanager
@@ -63,8 +68,19 @@ def using_cache(before_pruning: Callable[[], None] = lambda: None) -> Iterator[N
             running.enter_context(held_folder(root / _RUNNING, ""))
         yield
         with contextlib.suppress(OSError):
-            (root / _GROWN).unlink()
-            prune(limit, before_pruning)
+            if (root / _GROWN).exists() and _may_exceed(root, limit):
+                (root / _GROWN).unlink()
+                prune(int(limit * _FILLED_AFTER_PRUNING), before_pruning)
+
+
+def _may_exceed(root: Path, limit: int) -> bool:
+    try:
+        is_old = time.time() - (root / _MEASURED).stat().st_mtime > _SECONDS_A_MEASURE_HOLDS
+        return (
+            is_old or int((root / _MEASURED).read_text()) + sum(map(int, (root / _GROWN).read_text().split())) > limit
+        )
+    except (OSError, ValueError):
+        return True
 
 
 def entries() -> list[Entry]:
@@ -90,6 +106,8 @@ def prune(limit: int, before_pruning: Callable[[], None] = lambda: None) -> list
         if (excess > 0 or limit == 0) and _remove(entry.path, needed_since):
             excess -= entry.size
             removed.append(entry)
+    with contextlib.suppress(OSError):
+        (cache_dir() / _MEASURED).write_text(str(limit + excess))
     return removed
 
 
@@ -120,12 +138,18 @@ def _children(folder: Path) -> list[Path]:
 
 def _size(path: Path, seen: set[int]) -> int:
     total = 0
-    with contextlib.suppress(OSError):
-        for status in [status for _, status in walk(path)] if path.is_dir() else [path.lstat()]:
-            if status.st_ino not in seen:
-                seen.add(status.st_ino)
-                total += status.st_size
+    for status in _statuses(path):
+        if status.st_ino not in seen:
+            seen.add(status.st_ino)
+            total += status.st_size
     return total
+
+
+def _statuses(path: Path) -> list[os.stat_result]:
+    try:
+        return [status for _, status in walk(path)] if path.is_dir() else [path.lstat()]
+    except OSError:
+        return []
 
 
 def _oldest_running() -> float:

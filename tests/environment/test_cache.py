@@ -99,6 +99,23 @@ def test_a_cache_that_outgrows_its_limit_loses_what_was_used_longest_ago(cache, 
     assert python(build(needing("beta")), "import beta; print(beta.version)") == "1.0"
 
 
+def test_the_cache_is_measured_again_only_once_its_growth_could_pass_the_limit(cache, build, monkeypatch):
+    with usage.using_cache():
+        build(needing("alpha"))
+    measure, measured = usage.entries, []
+    size = sum(entry.size for entry in measure())
+    monkeypatch.setattr(usage, "entries", lambda: measured.append(True) or measure())
+
+    with usage.using_cache():
+        build(needing("beta"))
+    assert not measured
+
+    monkeypatch.setenv("MLAUDIT_CACHE_LIMIT", str(size + 1000))
+    with usage.using_cache():
+        pass
+    assert measured
+
+
 def test_pruning_everything_spares_what_a_running_audit_uses(cache, build, python):
     build(needing("beta"))
     age(cache)
