@@ -29,14 +29,16 @@ def in_scope(claim: Claim, evidence: Evidence) -> list[Evaluation]:
     scored = [evaluation for evaluation in evidence.metrics.evaluations if evaluation.values]
     if claim.origin in ("notebook-text", "notebook-output"):
         names = {w.name for w in evidence.repo.plan.workflows if w.notebook == claim.site.file}
-        return [evaluation for evaluation in scored if evaluation.workflow in names]
+        return [evaluation for evaluation in scored if names & {evaluation.workflow, *evaluation.repeated_in}]
     if claim.origin == "code-comment":
         names = {receipt.name for receipt in evidence.workflows if claim.site.file in receipt.files_read}
         return scored if names else []
     folder = posixpath.dirname(claim.site.file)
     holds_code = any(path.startswith(f"{folder}/") for path in evidence.repo.fitting_files)
     if claim.origin == "readme" and folder and holds_code:
-        return [e for e in scored if e.site is None or e.site.file.startswith(f"{folder}/")]
+        inside = f"{folder}/"
+        names = {r.name for r in evidence.workflows if any(path.startswith(inside) for path in r.files_read)}
+        return [e for e in scored if e.site is None or e.site.file.startswith(inside) or names & {*e.repeated_in}]
     return scored
 
 

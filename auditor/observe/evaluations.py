@@ -248,7 +248,8 @@ def _record(draft: _Draft, frozen: Frozen, fits: Fits) -> Evaluation:
         labels=draft.labels,
         derivation=draft.derivation,
         predictions_sha256=frozen.digest(),
-        workflow=predictions.event.workflow,
+        workflow=event.workflow,
+        repeated_in=[name for name in dict.fromkeys(predictions.workflows) if name != event.workflow],
         site=predictions.event.site,
     )
 

@@ -42,6 +42,7 @@ class Predictions:
     labels: Array | None = None
     fitted_rows: int = 0
     trials: list[Trial] = field(default_factory=list)
+    workflows: list[str] = field(default_factory=list)  # Of every call, where equal models were given equal rows.
 
     @property
     def batches(self) -> events.Batches | None:
@@ -78,6 +79,7 @@ def _direct(trace: Trace, tracker: RowTracker, fits: Fits) -> list[Predictions]:
             task = call.batches.task if call.batches else task
             by_rows[key] = Predictions(call, call.estimator, task, fit, rows, classes=classes)
         by_rows[key].outputs.setdefault(call.method, output)
+        by_rows[key].workflows.append(call.workflow)
 
     by_site: dict[Any, list[Predictions]] = defaultdict(list)
     for key, predictions in by_rows.items():

@@ -117,6 +117,7 @@ class Evaluation(Record):
     values: list[MetricValue] = []
     baselines: list[MetricValue] = []  # Of always predicting the commonest class, or the mean.
     workflow: str
+    repeated_in: list[str] = []  # Later workflows in which an equal model predicted the same rows.
     site: Site | None = None
 
 

@@ -105,10 +105,12 @@ def _used_rows(for_training: bool, scope: Scope) -> list[Count]:
 def _shares_of_fits(fact: DataFact, scope: Scope) -> list[Count]:
     fitted = {fit.id: fit.rows for fit in scope.learners if fit.rows}
     held_out = [e for e in scope.of(scope.evidence.metrics.evaluations) if e.split in ("test", "validation")]
-    shares = []
+    shares, sizes = [], {source.rows for source in scope.evidence.data.sources}
     for evaluation in held_out:
         if rows := fitted.get(evaluation.fit or ""):
             total = rows + sum({e.rows_digest: e.rows for e in held_out if e.fit == evaluation.fit}.values())
+            if rows + evaluation.rows in sizes:  # Then the other held-out rows are samples of these.
+                total = rows + evaluation.rows
             own, verb = (rows, "fitted") if fact.split == "train" else (evaluation.rows, "evaluated")
             clause = f"{evaluation.estimator} was {verb} on {own:,} of {count(total, 'row')} ({own / total:.1%})"
             shares.append(Count(own / total, clause, 1 / total))

@@ -96,6 +96,8 @@ def test_a_split_made_by_hand_can_be_borne_out_and_not_refuted():
     by_hand = {"splits": [], "evaluations": [evaluation()]}
     assert verdict(share("test", 0.2), **by_hand) == "VERIFIED"
     assert verdict(share("test", 0.4), **by_hand) == "INCONCLUSIVE"
+    sampled = [evaluation(rows_digest="all"), evaluation(id="eval-2", rows=60, rows_digest="some of them")]
+    assert verdict(share("test", 0.2), **by_hand | {"evaluations": sampled}) == "VERIFIED"
 
 
 @pytest.mark.parametrize(
