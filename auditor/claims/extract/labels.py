@@ -23,6 +23,9 @@ _DECORATION = re.compile(r"^[\W_]{0,80}(?:\d{1,2}[.)]\s+)?|[^\w)\]]{1,80}$")
 _VARIANT = re.compile(
     r"\b(?:before|without|w/o|leak\w{0,3}|ablation|threshold|noisy|noise|corrupted|adversarial|external|subgroup"
     r"|per.class|log.scale|log.space|antes|avant|sans|ohne|utan|version \d[\d.]{0,8}|v\d[\d.]{0,8}"
+    # "More accurate on weekdays" speaks of some of the rows.
+    r"|(?:better|worse|stronger|weaker|(?:more|less|most|least) (?:accurate|reliable|precise)) (?:on|for|among|during)"
+    r"(?! (?:the |an? )?(?:test|valid|train|held|hold|unseen|cross|cv|this|all|every|both|average))"
     r"|(?:\d{1,4}|several|multiple|three|five|ten) (?:\w{1,12} )?(?:runs|seeds"
     r"|repeats))\b(?: [\w.-]{1,20}){0,2}",
     re.I,

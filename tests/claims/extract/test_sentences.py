@@ -6,6 +6,7 @@ NUMBERS = {
     "Accuracy: 97.2": "accuracy 0.972",
     "**Test accuracy:** `0.93`": "accuracy 0.93 [test]",
     "High accuracy (97%) on unseen data": "accuracy 0.97 [test]",
+    "It does better on the test set (accuracy 0.9).": "accuracy 0.9 [test]",
     "Result: 0.91 accuracy": "accuracy 0.91",
     "Test accuracy (n=114): 96.5%": "accuracy 0.965 [test]",
     "Accuracy - 0.95": "accuracy 0.95",
@@ -81,6 +82,8 @@ ASIDES = [
 CONDITIONAL = [
     "Accuracy for women is 0.81.",
     "Spam recall is 0.91.",
+    "The model is less accurate for small flats (RMSE 41) than elsewhere.",
+    "It does better during the winter, with an MAE of 3.2.",
     "Without scaling, accuracy is 0.71.",
     "With a threshold of 0.3, recall rises to 0.91.",
     "Among SVM, k-NN and XGBoost, the best had 95% accuracy.",
