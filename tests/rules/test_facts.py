@@ -33,6 +33,21 @@ def test_a_requirements_file_that_is_made_elsewhere_or_a_placeholder_is_no_phant
     assert not result("phantom-path", **observed([], files)).hits
 
 
+@pytest.mark.parametrize(
+    ("text", "is_phantom"),
+    [
+        ("It grew out of [`tree.py`](https://example.org/earlier).", False),
+        ("It grew out of [tree.py].\n\n[tree.py]: https://example.org/earlier", False),
+        ("It grew out of tree.py (https://example.org/earlier/tree.py).", False),
+        ("See [tree.py](tree.py) and [the paper](https://example.org/paper).", True),
+        ("tree.py replaces [subtree.py](https://example.org/subtree.py).", True),
+    ],
+)
+def test_a_file_that_the_document_links_to_on_the_web_is_no_phantom(text, is_phantom):
+    claims = [claim(PathFact(role="script", path="tree.py"))]
+    assert bool(result("phantom-path", **observed(claims, {"README.md": text})).hits) == is_phantom
+
+
 def test_a_technique_that_is_claimed_twice_makes_one_overclaim():
     fact = TechniqueFact(technique="early_stopping")
     claims = [claim(fact), claim(fact, file="train.py", origin="code-comment", claim_id="C002")]

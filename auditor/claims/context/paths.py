@@ -95,12 +95,21 @@ class _Finder:
         for archive in filter(_ARCHIVE.search, self._files):
             if _TABLE.search(name) or posixpath.basename(archive).lower().startswith(stem):
                 return f"it may be packed in {archive}"
+        if named.claim_id and named.role != "listed" and self._links_away(name, named):
+            return "the document links to it at another address"
         told = rf"{_CREATE}[\s`*\"']{{0,4}}(?:[\w.-]+/){{0,4}}{re.escape(name)}"
         if not _CODE.search(name) and named.role != "requirements":
             told += rf"|(?:{_FETCH})[^\n]{{0,200}}{re.escape(name)}|{re.escape(name)}[^\n]{{0,200}}(?:{_FETCH})"
         mentioning = [text for text in self._corpus.documents if name in text.content]
         site = next(search(mentioning, told, re.I), None)
         return f"{site} leaves it to the reader to fetch or create" if site else None
+
+    def _links_away(self, name: str, named: DocumentedPath) -> bool:
+        """Whether the name is the text of a link to the web, or the end of an address, in the document that has it."""
+        own = [text for text in self._corpus.documents if named.site and text.file == named.site.file]
+        word = rf"(?<![\w.-]){re.escape(name)}(?![\w-])"
+        label = rf"{word}(?:[^\[\]\n]{{0,80}}\](?:\(|: ?)| <)https?://"
+        return any(search(own, rf"{label}|https?://\S{{1,300}}/{word}"))
 
     def _makers(self, name: str, role: str) -> Iterator[Text]:
         """Code that names the file, or puts such a name together, where something writes that kind of file."""

@@ -42,7 +42,8 @@ _EXISTS = re.compile(
 )
 _OUTPUT_SECTION = re.compile(r"output|generat|produce|saved|writes|creates|artifacts|artefacts")
 _BRANCH = re.compile(
-    r"([\s│|]{0,120})(?:[├└┣┗][─━ ]{1,4}|[|+`\\]-{2,3} ?)\s{0,4}[^\w\s.]{0,3}\s?([\w.][^\s#]{0,120})(.*)"
+    r"([\s│|]{0,120})(?:[├└┣┗][─━ ]{1,4}|[|+`\\]-{2,3} ?)\s{0,4}[^\w\s.]{0,3}\s?"
+    r"((?:[\w-]{1,40} ){1,3}[\w-]{1,40}/(?!\S)|[\w.][^\s#]{0,120})(.*)"  # A folder's name may have spaces.
 )
 _NOT_COMMITTED = re.compile(r"generat|creat|after|output|ignor|not |download|option|auto|dvc|saved|produc|runtime|your")
 

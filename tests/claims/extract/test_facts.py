@@ -18,6 +18,7 @@ FACTS = {
     "# T\n## Outputs\n- `roc.png`: the curve": "output roc.png",
     "A sample is included at `data/few.csv`.": "input data/few.csv",
     "```\n├── src/\n│   └── fit.py\n├── m.pkl  # generated\n└── a.txt\n```": "listed src/fit.py; listed a.txt",
+    "```\n├── old scripts/\n│   └── fit.py\n```": "listed old scripts/fit.py",
     "Training uses early stopping and class weights.": "early_stopping; class_weights",
     "The features are standardised.": "scaling",
     "We fit a random forest with 300 trees.": "random forest; n_estimators 300 random forest",
