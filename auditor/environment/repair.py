@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from auditor.environment.builder import BuildFailed
@@ -31,6 +32,8 @@ _WANTS_SYSTEM_PART = re.compile(
 _MOST_SUSPECTS = 6
 _CUDA_LIBRARY = re.compile(r"nvidia-[\w-]+-cu\d+|nvidia-(cu[a-z]+|cuda-\w+|nv[a-z]+)")
 _RELEASED_WITH_TORCH = ("torch", "torchvision", "torchaudio", "triton")
+# Releases that install on Python 3.8 and later but cannot be imported there, and a ceiling above the first that can.
+_ONLY_BEFORE_3_8 = {"joblib": (">=0.12,<0.14", "<0.15"), "cloudpickle": (">=0.3,<1.2", "<1.3")}
 
 
 def fault_of_build(output: str, network_allowed: bool) -> Fault | None:
@@ -52,6 +55,12 @@ def without_known_obstacles(wanted: Wanted, interpreter: Interpreter) -> Wanted:
         if not harmless:
             message = "sklearn is a retired name that refuses to install; the package is scikit-learn"
             wanted = wanted.noting(entry, "invalid-requirement", message, "installed scikit-learn for sklearn")
+    for name, (broken, ceiling) in _ONLY_BEFORE_3_8.items():
+        versions = wanted.range_of(name)
+        pins = (clause.version.removesuffix(".*") for clause in versions if clause.operator == "==")
+        if any(SpecifierSet(broken).contains(pin) for pin in pins):
+            why, repair = "it needs a Python before 3.8", f"took another release of {name} than {versions}"
+            wanted = wanted.loosening(name, ceiling).noting(wanted.named(name)[0], None, why, repair)
     return wanted
 
 

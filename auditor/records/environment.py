@@ -85,6 +85,11 @@ class EnvironmentReport(Record):
     archives: list[Archive] = []
 
     @property
+    def improvised(self) -> bool:
+        """Whether the audit departed from what is declared, or had nothing to go by."""
+        return self.status == "repaired" or not self.declared_files
+
+    @property
     def guessed(self) -> bool:
         """Whether the author may have had other versions than the audit."""
         pinned = all(requirement.pinned for requirement in self.declared)

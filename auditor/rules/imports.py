@@ -1,8 +1,12 @@
 """Sorts the imports that the environment does not answer, for the rules on packages."""
 
+import re
+
 from auditor.records.base import Site
 from auditor.records.evidence import Evidence
 from auditor.records.source import ImportedPackage
+
+_IMPORT = re.compile(r"\s*(?:from|import)\s+(\w+)")
 
 
 def why_uninspected(evidence: Evidence) -> str | None:
@@ -30,6 +34,17 @@ def may_be_left_out(evidence: Evidence) -> bool:
     elsewhere = {p.package for p in environment.problems if p.kind in ("other-platform", "unknown-package")}
     withheld = any(problem.kind == "needs-consent" for problem in environment.problems)
     return withheld or any(each.name not in installed | elsewhere for each in environment.declared)
+
+
+def broke_in_our_environment(site: Site | None, evidence: Evidence) -> bool:
+    """Whether what failed at `site` is the import of a package, among versions or on a Python that the audit chose."""
+    statement = _IMPORT.match(site.text) if site else None
+    if statement is None or not evidence.environment.improvised:
+        return False
+    unknown = evidence.inspection.unknown_symbols if evidence.inspection else []
+    if any(use.covers(site) for symbol in unknown for use in symbol.uses):
+        return False  # The package was imported, and lacks the name.
+    return any(found.top == statement[1] and found.origin == "package" for found in evidence.source.imports)
 
 
 def failure_sites(evidence: Evidence) -> list[Site]:

@@ -28,9 +28,9 @@ def _excuse(startup: Startup, evidence: Evidence) -> str | None:
     environment = evidence.environment
     package = (startup.missing_module or "").partition(".")[0]
     is_a_package = any(found.top == package and found.origin != "local" for found in evidence.source.imports)
-    if is_a_package and (environment.status == "repaired" or not environment.declared_files):
+    if is_a_package and environment.improvised:
         return "the audit did not install every package that it may need"
-    if startup.in_package and (environment.status == "repaired" or not environment.declared_files):
+    if startup.in_package and environment.improvised:
         return "the audit chose the versions of the packages"
     return startup.excuse
 

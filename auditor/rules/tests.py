@@ -2,6 +2,7 @@ from auditor.bundle import paths
 from auditor.records.base import Level
 from auditor.records.evidence import Evidence
 from auditor.records.verdict import Severity
+from auditor.rules.imports import broke_in_our_environment
 from auditor.rules.interface import Hit, Result, Rule, found, not_applicable, passed, skipped
 from auditor.wording import count
 
@@ -19,10 +20,22 @@ def check_failed(evidence: Evidence) -> Result:
         return passed(f"{count(report.passed, 'test')} passed") if report.passed else skipped("every test was skipped")
     if receipt and receipt.failure and receipt.failure.cause != "error" and len(report.failed) == 1:
         return skipped(f"a test could not run: {receipt.failure.message}")
-    first, total = report.failed[0], report.passed + len(report.failed)
-    notes = [f"{test.name}: {test.message}" for test in report.failed[:3]]
-    message = f"{len(report.failed)} of {count(total, 'test')} failed"
+    ours = _errors_of_our_environment(evidence)
+    failed = [test for test in report.failed if test.message not in ours]
+    if not failed:
+        return skipped(f"a package does not import in the environment that the audit chose: {report.failed[0].message}")
+    first, total = failed[0], report.passed + len(failed)
+    notes = [f"{test.name}: {test.message}" for test in failed[:3]]
+    message = f"{len(failed)} of {count(total, 'test')} failed"
     return found([Hit(message, first.site, notes, [paths.JUNIT])])
+
+
+def _errors_of_our_environment(evidence: Evidence) -> set[str]:
+    """By message, since a test's own line may import the package only through a module of the repository."""
+    tests = evidence.tests.failed if evidence.tests else []
+    errors = [(test.message, test.site) for test in tests]
+    errors += [(each.failure.message, each.failure.site) for each in evidence.workflows if each.failure]
+    return {message for message, site in errors if broke_in_our_environment(site, evidence)}
 
 
 def check_present(evidence: Evidence) -> Result:

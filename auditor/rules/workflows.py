@@ -8,6 +8,7 @@ from auditor.records.evidence import Evidence
 from auditor.records.execution import Failure, Receipt
 from auditor.records.repo import Workflow
 from auditor.records.verdict import Severity
+from auditor.rules.imports import broke_in_our_environment
 from auditor.rules.interface import Hit, Result, Rule, failed, found, not_applicable, passed, skipped
 from auditor.rules.startup import check_startup
 from auditor.rules.unknown_symbol import cause_of
@@ -31,13 +32,13 @@ def _hit(message: str, workflow: Workflow, receipt: Receipt, failure: Failure, f
 
 
 def _may_be_our_doing(workflow: Workflow, failure: Failure, evidence: Evidence) -> bool:
-    """A command that we guessed may have been started wrongly; a package that we left out cannot be imported."""
+    """A command that we guessed may have been started wrongly; a package that we left out or chose may not import."""
     lacks_module = re.match(r"ModuleNotFoundError|.*No module named", failure.message) is not None
-    unsure_environment = evidence.environment.status == "repaired" or not evidence.environment.declared_files
+    left_out = lacks_module and evidence.environment.improvised
     # Beside a script that works, one that fails may be a leftover which nobody is told to run.
     may_be_leftover = any(receipt.failure is None for receipt in evidence.workflows)
     misguessed = not workflow.documented and (may_be_leftover or failure.exception in _MISUSE)
-    return misguessed or (lacks_module and unsure_environment)
+    return misguessed or left_out or broke_in_our_environment(failure.site, evidence)
 
 
 def check_failed(evidence: Evidence) -> Result:

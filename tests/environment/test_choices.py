@@ -90,6 +90,15 @@ def test_pins_for_a_python_that_is_not_on_offer_are_repaired_without_blame(build
     assert (built.report.status, problems(built), versions(built)) == ("repaired", [], {"alpha": "1.4"})
 
 
+@pytest.mark.parametrize(("pin", "status", "taken"), [("0.12.5", "repaired", "0.14.1"), ("1.0", "installed", "1.0")])
+def test_a_pin_that_imports_on_no_python_on_offer_gives_way_without_blame(build, index, pin, status, taken):
+    index.add(*(wheel("joblib", each) for each in ("0.12.5", "0.14.1", "1.0")))
+
+    built = build({"requirements.txt": f"joblib=={pin}"})
+
+    assert (built.report.status, problems(built), versions(built)) == (status, [], {"joblib": taken})
+
+
 def test_unpinned_packages_are_of_the_commits_day_even_beside_a_later_pin(build, index):
     index.add(wheel("alpha", "1.0"), wheel("alpha", "2.0", uploaded="2024-01-01"))
     index.add(wheel("late", uploaded="2023-01-01"))
