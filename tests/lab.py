@@ -51,9 +51,9 @@ class Lab:
     modules: tuple[str, ...] = ()
     variables: tuple[tuple[str, str], ...] | None = None
 
-    def audit(self, folder: Path, files: dict, says: str = "", **options) -> Audited:
+    def audit(self, folder: Path, files: dict, says: str = "", *, documented: bool = True, **options) -> Audited:
         """Runs the .py files at the top of `files` in order. `says` goes in the README, `options` into the request."""
-        commands = "\n".join(f"python {name}" for name in _scripts(files))
+        commands = "\n".join(f"python {name}" for name in _scripts(files) if documented)
         readme = f"# Project\n\n{says}\n\n## Usage\n\n```sh\n{commands}\n```\n"
         repo = write_files(folder / "repo", {**files, "README.md": readme.encode()})
         request = AuditRequest(**{"repo": str(repo), "level": Level.STANDARD, "out": folder / "bundle", **options})

@@ -28,6 +28,8 @@ _SMALL_GAP = 0.03
 _UNSEEDED_GAP = 0.15
 # Among more different values than this, one is likely to match by luck.
 _LUCKY_AMONG = 12
+# Their size does not tell a result on the logarithm of the label from one on the label.
+_UNITLESS = ("mape", "r2", "explained_variance")
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,8 @@ class _Result:
         nearest = min([v for v in final if self._is_usual(v)] or final, key=self._gap)
         if doubt := self._doubt_of_mismatch(nearest, values, named):
             return self._outcome(Verdict.INCONCLUSIVE, nearest, f", but {doubt}")
+        if self._is_on_working_scale(nearest, final):
+            nearest = min((v for v in final if not self._is_on_working_scale(v, final)), key=self._gap)
         note = f"; {said.written} is its result on {self._describe_rows(elsewhere.evaluation)}" if elsewhere else ""
         spread = spread_of(nearest.evaluation, nearest.value, evidence)
         if spread and self._rerun_changed(nearest.evaluation):
@@ -110,6 +114,15 @@ class _Result:
     def _was_computed(self, found: _Recomputed) -> bool:
         calls = (call for call in self._evidence.metrics.calls if call.metric == found.value.metric)
         return any(call.value is not None and math.isclose(call.value, found.value.value) for call in calls)
+
+    def _is_on_working_scale(self, found: _Recomputed, values: list[_Recomputed]) -> bool:
+        """Whether the repository takes these predictions back to the label's scale, and scores them only there."""
+        own = found.evaluation
+        if own.derivation or found.value.metric not in _UNITLESS:
+            return False
+        rescaled = (v.evaluation for v in values if v.evaluation.derivation == "rescaled")
+        has_twin = any((e.state, e.rows_digest) == (own.state, own.rows_digest) for e in rescaled)
+        return has_twin and not self._was_reported(found) and not self._was_computed(found)
 
     def _is_usual(self, found: _Recomputed) -> bool:
         """Whether this way of averaging is the claim's own, or one that the repository used."""
@@ -200,7 +213,7 @@ class _Result:
             return "the gap is small and the package versions had to be guessed; pin them to settle it"
         if gap < 2 * _SMALL_GAP and said.comparison == "about":
             return "the claim is only approximate"
-        return self._unseen_origin()
+        return self._unseen_origin(values)
 
     def _within_luck(self, found: _Recomputed, gap: float) -> str | None:
         """How another run of an unseeded workflow could give the claimed value."""
@@ -214,7 +227,7 @@ class _Result:
         mean, deviation = (shown_like(self._said, number) for number in (spread.mean, spread.deviation))
         return f"{spread.runs} runs give {mean} ± {deviation}, so luck can explain the claim"
 
-    def _unseen_origin(self) -> str | None:
+    def _unseen_origin(self, values: list[_Recomputed]) -> str | None:
         """Code that did not run may be where the number is from."""
         evidence, claim = self._evidence, self._claim
         read = {path for receipt in evidence.workflows for path in receipt.files_read}
@@ -234,8 +247,19 @@ class _Result:
         whole_story = all(w.origin in ("readme", "config", "pipeline-file") for w in plan.workflows) and not any(
             command.kind in ("not-selected", "gui", "interactive", "placeholder") for command in plan.left_out
         )
-        unrun = [path for path in evidence.repo.fitting_files if path not in read]
+        unrun = [path for path in evidence.repo.fitting_files if path not in read and not self._echoes(path, values)]
         return f"{unrun[0]} also trains a model and was not run" if unrun and not whole_story else None
+
+    def _echoes(self, notebook: str, values: list[_Recomputed]) -> bool:
+        """Whether a notebook's saved output gives this metric, and only as the run does."""
+        saved = [
+            other.statement
+            for other in self._evidence.claims
+            if (other.origin, other.site.file) == ("notebook-output", notebook)
+            and other.statement
+            and other.statement.metric == self._said.metric
+        ]
+        return bool(saved) and all(any(agrees(each, found.value.value) for found in values) for each in saved)
 
     def _untested(self, any_scored: bool, model_ran: bool) -> Outcome:
         said, evidence = self._said, self._evidence
