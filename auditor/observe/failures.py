@@ -80,7 +80,7 @@ def _explain(failure: Failure, receipt: Receipt, trace: Trace, tail: str, given:
         return because("network", f"it could not reach {hosts}", attempts[-1].site if attempts else None)
     if failure.path and any(earlier.failure for earlier in given.earlier):
         return because("earlier-failure", f"it needs {failure.path}, and a command before it had failed")
-    if failure.path and _kept_out_of_git(failure.path, given):
+    if failure.path and kept_out_of_git(failure.path, given):
         return because("ignored-file", f"it needs {failure.path}, which is not in the commit")
     if pointers := sorted(set(receipt.files_read) & set(given.snapshot.revision.lfs_pointers)):
         explained = because("ignored-file", f"it needs {pointers[0]}, whose content is in Git LFS")
@@ -106,7 +106,7 @@ def _missing_file(receipt: Receipt, trace: Trace, crash: events.Crash | None, ta
     """Relative to the repository, where it lies in it."""
     if crash and crash.path and crash.type == "FileNotFoundError":
         return crash.path
-    named = [next(filter(None, groups)) for groups in _MISSING_FILE.findall(tail)]
+    named = files_said_missing(tail)
     if not named and (
         crash is None or crash.type in ("FileNotFoundError", "OSError", "AssertionError", "RuntimeError")
     ):
@@ -117,12 +117,18 @@ def _missing_file(receipt: Receipt, trace: Trace, crash: events.Crash | None, ta
         complaint = crash.message if crash else "\n".join(tail.splitlines()[-3:])
         if re.search(r"not found|missing|not exist|no such|cannot find|could not find", complaint, re.I):
             named = re.findall(r"(?<![\w/.-])[\w/.-]{1,200}\.(?!py\b)[a-z][a-z0-9]{1,7}\b", complaint)[:1]
-    if not named:
-        return None
-    return posixpath.normpath(posixpath.join(WORK, receipt.cwd, named[-1])).removeprefix(f"{WORK}/")
+    return from_root(named[-1], receipt.cwd) if named else None
 
 
-def _kept_out_of_git(path: str, given: Circumstances) -> bool:
+def files_said_missing(text: str) -> list[str]:
+    return [next(filter(None, groups)) for groups in _MISSING_FILE.findall(text)]
+
+
+def from_root(path: str, cwd: str) -> str:
+    return posixpath.normpath(posixpath.join(WORK, cwd, path)).removeprefix(f"{WORK}/")
+
+
+def kept_out_of_git(path: str, given: Circumstances) -> bool:
     for local in given.snapshot.revision.uncommitted_paths:
         if path == local or path.startswith(local.rstrip("/") + "/"):
             return True

@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 
 from auditor import files
 from auditor.bundle import paths
+from auditor.observe.failures import Circumstances, files_said_missing, from_root, kept_out_of_git
 from auditor.records.base import Site
 from auditor.records.execution import FailedTest, Receipt, TestReport
 from auditor.sandbox.interface import WORK
@@ -40,8 +41,30 @@ def run_tests(audit: Audit) -> Receipt | None:
     command, results = audit.runner.run(step, workspace, paths.EXECUTION, audit.run.receipts if audit.run else ())
     files.remove_tree(workspace.root.parent)
     junit, coverage = (_keep(audit, results, path) for path in (paths.JUNIT, paths.COVERAGE))
-    audit.write_redacted(paths.TEST_REPORT, _report(audit, command.receipt, junit, coverage))
+    report = _report(audit, command.receipt, junit, coverage)
+    given = Circumstances(audit.subject.snapshot, audit.run.receipts if audit.run else (), audit.limits)
+    audit.write_redacted(paths.TEST_REPORT, excuse_missing_data(report, command.receipt, given))
     return command.receipt
+
+
+def excuse_missing_data(report: TestReport, receipt: Receipt, given: Circumstances) -> TestReport:
+    """A test that lacks a file which is kept out of the commit has not failed: it could not run."""
+
+    def lacked(test: FailedTest) -> str | None:
+        named = (from_root(path, receipt.cwd) for path in files_said_missing(test.message))
+        return next((path for path in named if kept_out_of_git(path, given)), None)
+
+    if not report.failed:
+        return report
+    # A pointer that is read as data fails in any number of ways, so no failure can be told from those.
+    if pointers := sorted(set(receipt.files_read) & set(given.snapshot.revision.lfs_pointers)):
+        failed, need = [], f"{pointers[0]}, whose content is in Git LFS"
+    else:
+        failed = [test for test in report.failed if not lacked(test)]
+        need = f"{lacked(report.failed[0])}, which is not in the commit"
+    skipped = report.skipped + len(report.failed) - len(failed)
+    not_run = None if failed else f"the tests need {need}"
+    return report.model_copy(update={"failed": failed, "skipped": skipped, "not_run": not_run})
 
 
 def _keep(audit: Audit, results: Path, path: str) -> ElementTree.Element | None:
