@@ -22,7 +22,20 @@ _HOME = r"""["']~/|Path\.home\(\)|expanduser\(["']~["']"""
 _WRITES = re.compile(
     r"\.to_(?:csv|parquet|pickle|feather|excel|json)\(|\bdump\(|\.save\w*\(|\bopen\(.*[\"'][wa]b?[\"']"
 )
-_DATA = (".csv", ".tsv", ".parquet", ".feather", ".xls", ".xlsx", ".jsonl", ".npy", ".npz", ".arff", ".data", ".zip")
+DATA_ENDINGS = (
+    ".csv",
+    ".tsv",
+    ".parquet",
+    ".feather",
+    ".xls",
+    ".xlsx",
+    ".jsonl",
+    ".npy",
+    ".npz",
+    ".arff",
+    ".data",
+    ".zip",
+)
 _FETCH = r"download|descarg|t[eé]l[eé]charg|herunterlad|baix|obtain|kaggle\.com|drive\.google|unzip|\bplace|\bput\b"
 _FETCHES_DATA = rf"(?:{_FETCH})[^\n]{{0,100}}(?:data|datos|donn[eé]es|\.csv)|data[^\n]{{0,100}}(?:{_FETCH})"
 
@@ -127,7 +140,7 @@ def _manual_step(path: str, corpus: Corpus, ran: Collection[str]) -> dict[str, o
     if maker := next((site.file for site in mentions if site.file in writers and _may_write(site)), None):
         documented = next(search(corpus.documents, re.escape(posixpath.basename(maker))), None)
         return _need(f"{maker} to be run first, to make {path}", None, documented)
-    if ending not in _DATA:
+    if ending not in DATA_ENDINGS:
         return None
     told = rf"(?:{_FETCH})[^\n]{{0,200}}{re.escape(name)}|{re.escape(name)}[^\n]{{0,200}}(?:{_FETCH})"
     has_other_data = any(file.lower().endswith(ending) for file in known)

@@ -74,4 +74,6 @@ class Evidence(Record):
         if not self.level.reaches(Level.STANDARD):
             return "a quick audit runs no workflow"
         failed = next((receipt for receipt in self.workflows if receipt.failure), None)
+        if failed and failed.stand_in and not failed.exit_code:
+            return f"`{failed.command}` ran only with {failed.stand_in} in place of a file that may differ"
         return f"`{failed.command}` did not finish" if failed else "no workflow ran"

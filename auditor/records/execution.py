@@ -54,6 +54,9 @@ class Receipt(Record):
     hosts_tried: list[str] = []
     probe_trouble: list[str] = []
     failure: Failure | None = None
+    # The committed file that it read for a path of another machine. The receipt is then that of a second
+    # attempt, and `failure` that of the first.
+    stand_in: str | None = None
 
 
 class FailedTest(Record):

@@ -1,3 +1,4 @@
+from auditor.bundle import paths
 from auditor.records.base import Level
 from auditor.records.evidence import Evidence
 from auditor.records.verdict import Severity
@@ -11,7 +12,8 @@ def check(evidence: Evidence) -> Result:
         failure.message: Hit(
             f"`{receipt.command}` failed: {failure.message}, and the documentation does not say so",
             failure.site or workflow.site,
-            evidence_refs=[receipt.stderr],
+            notes=[f"the audit ran it again with {receipt.stand_in} in that place"] if receipt.stand_in else [],
+            evidence_refs=[paths.COMMANDS if receipt.stand_in else receipt.stderr],
         )
         for workflow, receipt, failure in reversed(failures(evidence, "undocumented-input"))
     }

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from auditor.observe import events
-from auditor.stages import downloads, needs, notebooks
+from auditor.records.repo import Workflow
+from auditor.stages import downloads, needs, notebooks, stand_ins
 from auditor.stages.context import Audit
 from auditor.stages.runner import Runner, Step
 from auditor.stages.runs import Command, Run
@@ -45,13 +46,21 @@ def run_workflows(
         if workflow.notebook:
             step = notebooks.as_step(workflow.notebook, step)
         audit.progress.detail(f"running {workflow.command}")
-        command, results = runner.run(step, run.workspace, folder, run.receipts)
-        if workflow.notebook:
-            command = notebooks.collect(audit, workflow.notebook, command, results, folder)
-        if network:
-            command = _with_downloads(audit, command, run)
-        run.commands.append(needs.explained(audit, command, run))
+        command = _attempt(audit, runner, workflow, step, run, folder)
+        if files := stand_ins.offered(command, audit.subject.snapshot):
+            step = replace(step, probe={**(probe or {}), "stand_ins": files})
+            command = stand_ins.second_attempt(_attempt(audit, runner, workflow, step, run, folder), command, files)
+        run.commands.append(command)
     return run
+
+
+def _attempt(audit: Audit, runner: Runner, workflow: Workflow, step: Step, run: Run, folder: str) -> Command:
+    command, results = runner.run(step, run.workspace, folder, run.receipts)
+    if workflow.notebook:
+        command = notebooks.collect(audit, workflow.notebook, command, results, folder)
+    if step.network:
+        command = _with_downloads(audit, command, run)
+    return needs.explained(audit, command, run)
 
 
 def _with_downloads(audit: Audit, command: Command, run: Run) -> Command:

@@ -8,6 +8,7 @@ from typing import Any
 
 from .. import challenge, recorder, scope
 from ..patching import Function, safely, wrap
+from ..stand_ins import substituted
 from ..tables import describe
 from ..times import date_columns
 
@@ -28,6 +29,7 @@ _PANDAS = [
 
 
 def _load(original: Function, args: Any, kwargs: Any) -> Any:
+    args = safely(substituted, args) or args
     kept = challenge.seeds_kept.set(True)
     try:
         result = scope.run_hidden(original, args, kwargs)

@@ -106,6 +106,7 @@ def execution(dossier: Dossier) -> Section:
 
 def _command(receipt: Receipt) -> list[Inline]:
     notes = ["had the network" if receipt.network else "", receipt.failure.message if receipt.failure else ""]
+    notes += [f"ran again with {receipt.stand_in} in that place"] if receipt.stand_in else []
     return [
         Code(shorten(receipt.command, 100)),
         receipt.exit_code,

@@ -1,0 +1,27 @@
+"""Gives a reader the commit's file of the same name, for a path that only the author's machine has."""
+
+from __future__ import annotations
+
+import os
+import re
+from typing import Any
+
+from . import recorder
+
+
+def foreign_name(path: str) -> str | None:
+    """The file's name, if the path is absolute or spelt for Windows."""
+    is_foreign = "://" not in path and re.search(r"^[/~]|(?<![A-Za-z])[A-Za-z]:/|\\", path)
+    return re.split(r"[\\/]", path)[-1] if is_foreign else None
+
+
+def substituted(args: Any) -> Any:
+    """Only in a command that has already failed for want of such a path: the settings name no file otherwise."""
+    files = recorder.settings.get("stand_ins")
+    if not files or not args or not isinstance(args[0], (str, os.PathLike)):
+        return args
+    path = os.fspath(args[0])
+    is_ours = "\\" not in path and os.path.isabs(path) and recorder.in_repository(path)
+    if is_ours or os.path.exists(os.path.expanduser(path)) or (file := files.get(foreign_name(path))) is None:
+        return args
+    return (os.path.join(recorder.settings["root"], file), *args[1:])

@@ -1,0 +1,53 @@
+"""Data that a script looks for on its author's machine is read from the commit."""
+
+import pytest
+
+from tests.lab import lab_audit, script
+from tests.observe.samples import NB, SCORE, loans_csv
+
+SPLIT = """
+    X, y = frame[['income', 'debt']], frame.outcome
+    X_train, X_test, y_train, y_test = train_test_split(X, y, random_state=1)
+    """
+
+
+def project(reading, *more):
+    return {"run.py": script(reading, SPLIT, *more, NB, SCORE), "tables/loans.csv": loans_csv()}
+
+
+@pytest.mark.parametrize("path", [r"E:\thesis\loans.csv", "/home/nobody/thesis/loans.csv"])
+def test_the_committed_file_can_confirm_a_claim_but_not_refute_one_and_the_finding_stays(path, tmp_path):
+    files = project(f"frame = pd.read_csv({path!r})")
+
+    audited = lab_audit(tmp_path, files, "Test accuracy is over 60%.\n\nTest accuracy: 99.9%")
+
+    assert audited.verdicts == ["VERIFIED", "INCONCLUSIVE"]
+    assert audited.receipts[0]["stand_in"] == "tables/loans.csv"
+    assert (audited.serious, audited.gate) == ({"undocumented-input"}, "ESCALATE")
+
+
+def test_a_leak_behind_such_a_path_is_found(tmp_path):
+    files = project("frame = pd.read_csv('C:/thesis/loans.csv')", "X_train, y_train = X, y")
+
+    assert lab_audit(tmp_path, files).serious == {"undocumented-input", "eval-on-train"}
+
+
+def test_nothing_stands_in_where_two_files_have_the_name(tmp_path):
+    files = project("frame = pd.read_csv('C:/thesis/loans.csv')") | {"old/loans.csv": loans_csv(seed=1)}
+
+    (receipt,) = lab_audit(tmp_path, files).receipts
+
+    assert (receipt["stand_in"], receipt["exit_code"]) == (None, 1)
+
+
+def test_a_script_with_its_own_fallback_is_left_to_it(tmp_path):
+    reading = """
+        try:
+            frame = pd.read_csv('/mnt/lab/loans.csv')
+        except OSError:
+            frame = pd.read_csv('tables/loans.csv')
+        """
+
+    audited = lab_audit(tmp_path, project(reading))
+
+    assert (audited.receipts[0]["stand_in"], audited.serious) == (None, set())
