@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from auditor.environment import evidence, replay, sbom
 from auditor.environment.builder import Builder, BuildFailed
 from auditor.environment.cache import Cache
+from auditor.environment.forgotten import with_forgotten
 from auditor.environment.interface import PROJECT_LAYER, TOOLS_LAYER, BuiltEnvironment, Runtime
 from auditor.environment.lock import Pin, format_lock
 from auditor.environment.places import wanted_by, with_named_sources
@@ -24,6 +25,7 @@ from auditor.redact import Redactor
 from auditor.repo.requirements.discover import read_declarations
 from auditor.repo.requirements.interface import Declarations, Need
 from auditor.sandbox.interface import Interpreter, Mount, Sandbox
+from auditor.wording import listing
 
 __all__ = ["EnvironmentRequest", "LockedEnvironment", "build_environment"]
 
@@ -78,7 +80,8 @@ def _planned(request: EnvironmentRequest, sandbox: Sandbox, cache: Cache, declar
     wanted = wanted_by(declared, request.source, builder, request.allow_repo_index)
     project = ProjectLayer(request.source)
     for _ in range(2):
-        plan = Planner(Search(shop, choice, as_of), unserved).plan(wanted)
+        planner = Planner(Search(shop, choice, as_of), unserved)
+        plan, added = with_forgotten(planner.plan(wanted), wanted, planner, request.imported)
         if plan.python != builder.interpreter.identity or not project.layer:
             interpreter = next(each for each in choice.candidates if each.identity == plan.python)
             builder = replace(builder, interpreter=interpreter)
@@ -94,6 +97,8 @@ def _planned(request: EnvironmentRequest, sandbox: Sandbox, cache: Cache, declar
     problems, repairs = [*plan.problems, *project.problems], [*plan.repairs, *project.repairs]
     if choice.stand_in:
         repairs.insert(0, f"used Python {builder.interpreter.version}, since {choice.requested} is not available")
+    if added:
+        repairs.append(f"added {listing(added)}, which the workflows import and no requirement brings")
     locked = {entry.name for entry in wanted.constraints if entry.pinned}
     report = EnvironmentReport(
         status="failed" if plan.pins is None else "repaired" if repairs else "installed",
@@ -112,7 +117,8 @@ def _planned(request: EnvironmentRequest, sandbox: Sandbox, cache: Cache, declar
         ],
         problems=problems,
         repairs=repairs,
-        inferred=sorted(entry.name for entry in wanted.entries if entry.need is Need.INFERRED),
+        inferred=sorted([*added, *(entry.name for entry in wanted.entries if entry.need is Need.INFERRED)]),
+        added=added,
         resolved_as_of=plan.as_of and plan.as_of.isoformat(),
     )
     return _Settled(builder, report, plan.pins, project)

@@ -6,6 +6,7 @@ from datetime import datetime
 from pathlib import Path
 
 from auditor.records.environment import EnvironmentReport
+from auditor.records.source import ImportedPackage
 from auditor.redact import Redactor
 
 
@@ -33,6 +34,7 @@ class EnvironmentRequest:
     requirement_files: Sequence[str] = ()
     commit_date: datetime | None = None
     tools: Sequence[str] = ()
+    imported: Sequence[ImportedPackage] = ()  # By the workflows. Well-known ones are added where nothing brings them.
     allow_build_network: bool = False
     allow_repo_index: bool = False  # Also covers requirements given by URL.
     keep_archives: bool = False

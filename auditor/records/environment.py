@@ -79,15 +79,20 @@ class EnvironmentReport(Record):
     lock_sha256: str | None = None
     problems: list[InstallProblem] = []
     repairs: list[str] = []  # How a repaired environment departs from the declared one.
-    inferred: list[str] = []  # Well-known packages installed for their imports when nothing is declared.
+    inferred: list[str] = []  # Well-known packages installed only for their imports.
+    added: list[str] = []  # Those of them that were put beside declared ones. Together they are one repair.
     resolved_as_of: str | None = None  # The last day whose releases were considered; None for the latest.
     projects: list[str] = []  # Folders of the repository that were installed, editable.
     archives: list[Archive] = []
 
     @property
+    def holds_all_as_declared(self) -> bool:
+        return self.status == "installed" or (bool(self.added) and len(self.repairs) == 1)
+
+    @property
     def improvised(self) -> bool:
         """Whether the audit departed from what is declared, or had nothing to go by."""
-        return self.status == "repaired" or not self.declared_files
+        return (self.status == "repaired" and not self.holds_all_as_declared) or not self.declared_files
 
     @property
     def guessed(self) -> bool:

@@ -16,6 +16,7 @@ class ImportedPackage(Record):
     # "host": a notebook service or an operating system provides it. "local": it looks like a file that is missing.
     origin: Literal["package", "host", "local"] = "package"
     distribution: str | None = None  # Where it is a well-known one.
+    reached: bool = False  # By a workflow.
     listed: bool = False  # Some list of requirements names it, though perhaps not one that was installed.
 
     @property

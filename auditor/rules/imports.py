@@ -28,7 +28,7 @@ def unanswered(evidence: Evidence) -> list[ImportedPackage]:
 def may_be_left_out(evidence: Evidence) -> bool:
     """Whether a declared package that we did not install could provide a name that is not its own."""
     environment = evidence.environment
-    if environment.status == "installed":
+    if environment.holds_all_as_declared:
         return False
     installed = {package.name for package in environment.packages}
     elsewhere = {p.package for p in environment.problems if p.kind in ("other-platform", "unknown-package")}

@@ -54,6 +54,7 @@ class Packages:
                     sites=[found.site for found in group[:_MOST_SITES]],
                     origin=self._origin(group, distribution),
                     distribution=distribution,
+                    reached=needed[str(group[0].site)],
                     listed=self._is_listed(top, distribution),
                 )
             )

@@ -7,6 +7,7 @@ from auditor.bundle import paths
 from auditor.environment.build import build_environment
 from auditor.environment.request import EnvironmentRequest
 from auditor.records.base import Level
+from auditor.records.source import ImportedPackage, SourceFacts
 from auditor.sandbox.choose import open_sandbox
 from auditor.sandbox.interface import Sandbox, SandboxOptions
 from auditor.stages.background import in_background
@@ -64,6 +65,7 @@ def recipe(audit: Audit) -> tuple[EnvironmentRequest, Sandbox]:
             requirement_files=subject.requirement_files,
             commit_date=datetime.fromisoformat(revision.commit_date) if revision.commit_date else None,
             tools=_tools(audit),
+            imported=_imported(audit),
             allow_build_network=request.allow_build_network,
             allow_repo_index=request.allow_repo_index,
             keep_archives=request.vendor,
@@ -73,6 +75,14 @@ def recipe(audit: Audit) -> tuple[EnvironmentRequest, Sandbox]:
         ),
         sandbox,
     )
+
+
+def _imported(audit: Audit) -> list[ImportedPackage]:
+    """A quick audit runs no workflow, so it keeps to what is declared."""
+    bundle = audit.writer.bundle
+    if not (audit.request.level.reaches(Level.STANDARD) and bundle.has(paths.SOURCE_FACTS)):
+        return []
+    return [found for found in bundle.record(paths.SOURCE_FACTS, SourceFacts).imports if found.reached]
 
 
 def _tools(audit: Audit) -> list[str]:

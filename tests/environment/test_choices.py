@@ -8,6 +8,7 @@ from auditor.environment.pythons import choose_pythons, notebook_era
 from auditor.environment.target import minor_of
 from auditor.errors import AuditError
 from auditor.records.base import Site
+from auditor.records.source import ImportedPackage
 from auditor.repo.requirements.interface import Declarations
 from auditor.sandbox.interface import Interpreter
 from tests.environment.packages import sdist, wheel
@@ -142,6 +143,21 @@ def test_an_operator_can_refuse_cuda_and_the_pins_that_give_way_are_no_defect(bu
         "left out CUDA",
         "took another release of torch than ==3.0",
     ]
+
+
+def test_a_forgotten_well_known_package_is_added_unless_it_would_move_another(build, index):
+    index.add(wheel("numpy", "1.0"), wheel("numpy", "2.0"), wheel("seaborn"), wheel("scipy", requires=["numpy<2"]))
+
+    def importing(module, distribution):
+        imported = ImportedPackage(module=module, distribution=distribution, sites=[Site(file="train.py")])
+        return build({"requirements.txt": "numpy"}, imported=[imported])
+
+    built = importing("seaborn", "seaborn")
+    assert versions(built) == {"numpy": "2.0", "seaborn": "1.0"}
+    assert (built.report.status, built.report.inferred, built.report.improvised) == ("repaired", ["seaborn"], False)
+    for module, distribution in (("numpy", "numpy"), ("scipy", "scipy"), ("somebodys_kit", None)):
+        built = importing(module, distribution)
+        assert (versions(built), built.report.status) == ({"numpy": "2.0"}, "installed")
 
 
 def test_a_conflict_names_the_pin_to_change_and_only_that_pin_gives_way(build, index):
