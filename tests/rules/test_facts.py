@@ -48,6 +48,22 @@ def test_a_file_that_the_document_links_to_on_the_web_is_no_phantom(text, is_pha
     assert bool(result("phantom-path", **observed(claims, {"README.md": text})).hits) == is_phantom
 
 
+@pytest.mark.parametrize(
+    ("text", "committed", "is_phantom"),
+    [
+        ("The model is in `fit.py` or the notebook.", "study.ipynb", False),
+        ("Look in a Colab notebook or `fit.py`.", "study.ipynb", False),
+        ("The model is in `fit.py` or the notebook.", "other.py", True),
+        ("The model is in `fit.py` and the notebook.", "study.ipynb", True),
+        ("Run fit.py or notebook.ipynb.", "notebook.ipynb", True),
+    ],
+)
+def test_a_script_that_may_be_a_notebook_instead_is_no_phantom(text, committed, is_phantom):
+    said = claim(PathFact(role="script", path="fit.py"))
+    claims = [said.model_copy(update={"site": said.site.model_copy(update={"text": text})})]
+    assert bool(result("phantom-path", **observed(claims, {"README.md": text, committed: "{}"})).hits) == is_phantom
+
+
 def test_a_technique_that_is_claimed_twice_makes_one_overclaim():
     fact = TechniqueFact(technique="early_stopping")
     claims = [claim(fact), claim(fact, file="train.py", origin="code-comment", claim_id="C002")]

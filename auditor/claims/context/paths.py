@@ -25,6 +25,7 @@ _WRITES_TEXT = r"\.write\w*\(|\bopen\(.*[\"'][wax]b?[\"']"
 _WRITES_TABLE = rf"\.to_(?:csv|parquet|feather|excel|json)\(|savetxt|csv\.(?:Dict)?[wW]riter|write_csv|{_FETCHES}"
 _WRITES_ANY = rf"{_WRITES_TABLE}|{_WRITES_TEXT}|dump\(|save\w*\(|\.to_\w+\(|write_\w+\("
 _ONLY_READS = re.compile(r"\b(?:read_\w+|load|loadtxt|genfromtxt)\(")
+_KINDS_OF_CODE = {"notebook": ".ipynb", "script": ".py"}
 _HAS_OPTIONS = r"argparse|sys\.argv|\b(?:click|typer|fire|hydra)\b|except \(?(?:Import|ModuleNotFound)Error"
 
 
@@ -97,6 +98,8 @@ class _Finder:
                 return f"it may be packed in {archive}"
         if named.claim_id and named.role != "listed" and self._links_away(name, named):
             return "the document links to it at another address"
+        if kind := self._alternative(name, named):
+            return f"the document says that it may be a {kind} instead"
         told = rf"{_CREATE}[\s`*\"']{{0,4}}(?:[\w.-]+/){{0,4}}{re.escape(name)}"
         if not _CODE.search(name) and named.role != "requirements":
             told += rf"|(?:{_FETCH})[^\n]{{0,200}}{re.escape(name)}|{re.escape(name)}[^\n]{{0,200}}(?:{_FETCH})"
@@ -110,6 +113,18 @@ class _Finder:
         word = rf"(?<![\w.-]){re.escape(name)}(?![\w-])"
         label = rf"{word}(?:[^\[\]\n]{{0,80}}\](?:\(|: ?)| <)https?://"
         return any(search(own, rf"{label}|https?://\S{{1,300}}/{word}"))
+
+    def _alternative(self, name: str, named: DocumentedPath) -> str | None:
+        """The other kind of code in "run.py or a notebook", if the commit has any."""
+        if not (named.claim_id and named.site and _CODE.search(name)):
+            return None
+        line, word = re.sub(r"[`*(]", "", named.site.text), re.escape(name)
+        for kind, ending in _KINDS_OF_CODE.items():
+            other = rf"(?:(?:an?|the|jupyter|colab|python) ){{0,2}}{kind}s?(?![\w/]|\.\w)"
+            is_offered = re.search(rf"{word},? or {other}|\b{other},? or \S{{0,80}}{word}", line, re.I)
+            if is_offered and not name.endswith(ending) and any(file.endswith(ending) for file in self._files):
+                return kind
+        return None
 
     def _makers(self, name: str, role: str) -> Iterator[Text]:
         """Code that names the file, or puts such a name together, where something writes that kind of file."""
