@@ -49,7 +49,7 @@ def of_model(said: MetricStatement, evaluations: Sequence[Evaluation], evidence:
     labelled = {
         name
         for value in evidence.metrics.reported
-        if value.statement.model and name_words(value.statement.model) == name_words(said.model)
+        if (label := _label(value.statement, said)) and name_words(label) == name_words(said.model)
         for name in value.evaluations
     }
     fits = {evaluation.fit for evaluation in evaluations if evaluation.id in labelled} - {None}
@@ -60,6 +60,11 @@ def of_model(said: MetricStatement, evaluations: Sequence[Evaluation], evidence:
         both = [evaluation for evaluation in by_class if evaluation in by_label]
         return Named(both if on_split(said, both, evidence) else by_class or unknown_class, True)
     return Named(by_label, True) if by_label else Named(list(evaluations), False)
+
+
+def _label(printed: MetricStatement, said: MetricStatement) -> str | None:
+    """A word of the author's own, as in "Rent - MAE: 3.2", names a model only for the metric that it stands by."""
+    return printed.model or (printed.condition if printed.metric == said.metric else None)
 
 
 def name_words(name: str) -> list[str]:

@@ -33,3 +33,15 @@ def test_a_notebook_and_a_subproject_speak_also_of_the_predictions_that_they_rep
 
     assert scope("study/fit.ipynb", "notebook-text") == scope("study/README.md", "readme") == ["E1"]
     assert scope("README.md", "readme") == ["E1", "E2"]
+
+
+def test_a_model_is_known_by_the_word_that_the_run_prints_before_its_result(tmp_path):
+    other = "stump = DecisionTreeClassifier(max_depth=1, random_state=0).fit(X_train, y_train)"
+    shown = """
+        print(f'Tumours - Accuracy: {model.score(X_test, y_test):.4f}')
+        print(f'Triage - Accuracy: {stump.score(X_test, y_test):.4f}')
+        """
+    table = "| Model | Accuracy |\n|---|---|\n| Tumours | 0.9298 |\n| Triage | 0.9298 |\n| Spare | 0.9298 |\n"
+    audited = lab_audit(tmp_path, {"train.py": script(CANCER, TREE, other, shown)}, table)
+
+    assert audited.verdicts == ["VERIFIED", "REFUTED", "INCONCLUSIVE"]
