@@ -73,6 +73,16 @@ HONEST = {
             print(f"test accuracy: {right / len(y_test):.4f}")
         """)
     },
+    "test rows that are given one at a time, with no batch": {
+        "train.py": digits(
+            TRAIN,
+            """
+            with torch.no_grad():
+                hits = [model(row).argmax().item() == label for row, label in zip(X_test, y_test.tolist())]
+            print(f"test accuracy: {sum(hits) / len(hits):.4f}")
+            """,
+        )
+    },
     "training in one process and evaluation in another": {
         "train.py": digits(
             TRAIN, "from safetensors.torch import save_file\nsave_file(model.state_dict(), 'm.safetensors')"

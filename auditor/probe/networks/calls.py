@@ -66,7 +66,11 @@ def _note_call(thread: Thread, module: Any, inputs: Any, result: Any) -> None:
 def _describe(network: Network, inputs: Any, result: Any) -> Call | None:
     args, kwargs = inputs
     tensor = torch().Tensor
-    if len(args) == 1 and type(args[0]) is type(result) is tensor and not kwargs and 0 < result.dim() <= 2:
+    is_plain = len(args) == 1 and type(args[0]) is type(result) is tensor and not kwargs
+    if is_plain and _predicts_one_row(network, args[0], result):
+        given = features = args[0][None]
+        outputs, output, rows = [result], result.view(1, -1), 1
+    elif is_plain and 0 < result.dim() <= 2:
         given, outputs, output, rows = args[0], [result], result, result.shape[0]
         features = given if given.dim() and given.shape[0] == rows else None
     elif (all_given := tensors_in(inputs)) and (outputs := tensors_in(result)):
@@ -91,6 +95,14 @@ def _describe(network: Network, inputs: Any, result: Any) -> Call | None:
         call.site, call.place = site, frame.f_back and frame.f_back.f_lasti
     call.time = time.monotonic_ns()
     return call
+
+
+def _predicts_one_row(network: Network, given: Any, result: Any) -> bool:
+    """In `for row in X_test: model(row)` there is no batch: the vector is as wide as the first layer."""
+    if given.dim() != 1 or result.dim() > 1 or result.requires_grad or not given.is_floating_point():
+        return False
+    # An output as long as the input may be one number for each of a batch of numbers.
+    return bool(result.numel() not in (0, len(given)) and network.weights[0][1].shape[1:] == given.shape)
 
 
 def _with_rows(tensors: list[Any], rows: int, choose: Any) -> Any:
