@@ -22,7 +22,7 @@ def check(evidence: Evidence) -> Result:
         return skipped("no fit was observed") if evidence.ran_to_the_end else skipped(evidence.why_incomplete)
     if differences:
         return not_applicable("reported under rerun-mismatch")
-    if draws and (rerun is None or rerun.incomplete):
+    if draws and (rerun is None or rerun.incomplete or not rerun.compared):
         return skipped(f"{draws[0].what} has no seed, and no rerun shows whether that matters")
     return passed()
 

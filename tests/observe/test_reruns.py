@@ -40,3 +40,9 @@ def test_a_saved_model_with_other_weights_is_a_mismatch_even_if_nothing_is_predi
     finding = lab_audit(tmp_path, {"run.py": script(CANCER, unseeded)}).finding("rerun-mismatch")
 
     assert "learnt other weights" in finding["message"] and "RandomForestClassifier" in finding["source_line"]
+
+
+def test_a_fit_with_no_seed_is_not_passed_when_the_rerun_had_nothing_to_compare(tmp_path):
+    audited = lab_audit(tmp_path, {"run.py": script(CANCER, "RandomForestClassifier(3).fit(X_train, y_train)")})
+
+    assert audited.check("unseeded")["status"] == "skipped"
