@@ -98,8 +98,10 @@ class Child(Running):
 
     def _ask_to_end(self) -> None:
         # The launcher outlives the whole namespace only when the first process is the one that is killed.
-        inside = descendants(self._launcher.pid)
-        os.kill(inside[0].pid if inside else self._launcher.pid, signal.SIGKILL)
+        if inside := descendants(self._launcher.pid):
+            os.kill(inside[0].pid, signal.SIGKILL)
+        else:  # Its group, since a child that it has made meanwhile would wait for it for ever.
+            os.killpg(self._launcher.pid, signal.SIGKILL)
 
     def exit_code(self) -> int:
         code = self._launcher.returncode

@@ -32,6 +32,10 @@ class Running(ABC):
     def wait(self, seconds: float, write: Callable[[int, bytes], None]) -> bool:
         """Hand on what output comes within `seconds`. True once the job has ended and all is handed on."""
 
+    def hand_on_rest(self, write: Callable[[int, bytes], None]) -> None:
+        """Of a job that is to be stopped: the output that is still on its way."""
+        self.wait(0, write)
+
     @abstractmethod
     def processes(self) -> Sequence[Process]:
         """The job's processes, as far as this machine's /proc shows them."""
@@ -57,8 +61,10 @@ def supervise(job: Job, disk: DiskMeter, start: Callable[[], Running]) -> Outcom
         started = time.monotonic()
         try:
             reason = _follow(job, running, output, watch, started + job.limits.seconds)
-        finally:
             seconds = time.monotonic() - started
+            if reason:
+                running.hand_on_rest(output.write)
+        finally:
             running.end()
             if os.geteuid() != 0:
                 for folder in disk.folders:
@@ -128,7 +134,9 @@ class _Watch:
         # The shell that stands first in every job is not the job's.
         if max(len(self._processes) - 1, threads // THREADS_PER_PROCESS) > self._limits.processes:
             return "processes"
-        if exceeds_memory(self._processes, self._limits.memory_bytes, running.private_shm):
+        limit, shm = self._limits.memory_bytes, running.private_shm
+        # Twice: processes are read one by one, so pages that pass from one to another may count for both.
+        if exceeds_memory(self._processes, limit, shm) and exceeds_memory(running.processes(), limit, shm):
             return "memory"
         return None
 

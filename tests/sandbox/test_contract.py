@@ -127,9 +127,9 @@ def test_a_link_where_a_mount_should_go_is_refused(auditor: Auditor) -> None:
 
 def test_a_hanging_job_is_stopped_with_its_children(auditor: Auditor) -> None:
     mark = secrets.token_hex(8)
-    result = auditor.shell(f"{leaves_a_daemon(mark)}; echo up; sleep 60", limits=Limits(seconds=1))
+    result = auditor.shell(f"{leaves_a_daemon(mark)}; echo up; sleep 60", limits=Limits(seconds=2))
     assert (result.outcome.stopped_by, result.stdout) == ("timeout", "up\n")
-    assert result.outcome.seconds < 5
+    assert 2 <= result.outcome.seconds < 15
     assert not processes_marked(mark)
     assert not containers_of(auditor)
 

@@ -51,9 +51,9 @@ def test_jobs_work_with_the_fixed_paths(auditor: Auditor) -> None:
     assert (out / "a/bin/b").read_text() == f"#!{VENV}/bin/tool\n"
 
 
-@pytest.mark.parametrize(("rest", "stopped_by"), [("sleep 0.1", None), ("sleep 60", "timeout")])
-def test_no_process_outlives_a_job(auditor: Auditor, rest: str, stopped_by: str | None) -> None:
+@pytest.mark.parametrize(("rest", "seconds", "stopped_by"), [("sleep 0.1", 50, None), ("sleep 60", 1, "timeout")])
+def test_no_process_outlives_a_job(auditor: Auditor, rest: str, seconds: int, stopped_by: str | None) -> None:
     mark = secrets.token_hex(8)
-    result = auditor.shell(f"(setsid sh -c 'sleep 60; : {mark}' &); {rest}", limits=Limits(seconds=1))
+    result = auditor.shell(f"(setsid sh -c 'sleep 60; : {mark}' &); {rest}", limits=Limits(seconds))
     assert result.outcome.stopped_by == stopped_by
     assert not processes_marked(mark)

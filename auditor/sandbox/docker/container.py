@@ -33,6 +33,7 @@ class Container(Running):
         self._pending = bytearray()
         self._complaint = b""
         self._open = True
+        self._deadline: float | None = None  # For its end, once that is asked for.
         control = _control_mounts(job, plan, identity, engine.has_cgroups)
         self._status = control[-1].source.open("rb")  # Now, before the job can change who may read it.
         argv = [python, "-I", "-S", f"{CONTROL}/init.py"]
@@ -82,13 +83,17 @@ class Container(Running):
             return ()
         return [Process(self._pid, 0, 1, 0), *descendants(self._pid)]
 
+    def hand_on_rest(self, write: Callable[[int, bytes], None]) -> None:
+        """This ends the job, since only the end of the stream shows that the engine holds no more."""
+        self._deadline = self._deadline or time.monotonic() + _GRACE_SECONDS
+        with suppress(OSError):
+            self._socket.shutdown(socket.SHUT_WR)
+            while self._open and time.monotonic() < self._deadline:
+                self.wait(1, write)
+
     def end(self) -> None:
         try:
-            deadline = time.monotonic() + _GRACE_SECONDS
-            with suppress(OSError):
-                self._socket.shutdown(socket.SHUT_WR)
-                while self._open and time.monotonic() < deadline:
-                    self.wait(1, lambda *_: None)
+            self.hand_on_rest(lambda *_: None)
             self._result = decode(self._status.read(64)).split()
         finally:
             self._release()
