@@ -26,7 +26,14 @@ def decide(evidence: Evidence, findings: Sequence[Finding]) -> list[ClaimVerdict
 def _in_focus(claim: Claim, evidence: Evidence) -> Outcome:
     if evidence.repo.focus not in (None, claim.claim_type):
         return Outcome(Verdict.NOT_TESTED, f"the audit looked at the {evidence.repo.focus} alone")
-    return judge_claim(claim, evidence)
+    return _naming_stand_in(judge_claim(claim, evidence), claim, evidence)
+
+
+def _naming_stand_in(outcome: Outcome, claim: Claim, evidence: Evidence) -> Outcome:
+    stand_in = next((receipt.stand_in for receipt in evidence.workflows if receipt.stand_in), None)
+    if not stand_in or outcome.verdict != Verdict.VERIFIED or claim.claim_type not in ("metrics", "data"):
+        return outcome
+    return replace(outcome, reason=f"{outcome.reason}; {stand_in} stood in for a file of another machine")
 
 
 def _undermined(outcome: Outcome, findings: Sequence[Finding]) -> Outcome:

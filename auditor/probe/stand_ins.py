@@ -8,11 +8,18 @@ from typing import Any
 
 from . import recorder
 
+_stands_for: dict[str, list[str]] = {}
+
 
 def foreign_name(path: str) -> str | None:
     """The file's name, if the path is absolute or spelt for Windows."""
     is_foreign = "://" not in path and re.search(r"^[/~]|(?<![A-Za-z])[A-Za-z]:/|\\", path)
     return re.split(r"[\\/]", path)[-1] if is_foreign else None
+
+
+def parts_of(path: str) -> list[str]:
+    """Equal for two spellings of one path."""
+    return re.split(r"[\\/]+", path.lower())
 
 
 def substituted(args: Any) -> Any:
@@ -23,5 +30,8 @@ def substituted(args: Any) -> Any:
     path = os.fspath(args[0])
     is_ours = "\\" not in path and os.path.isabs(path) and recorder.in_repository(path)
     if is_ours or os.path.exists(os.path.expanduser(path)) or (file := files.get(foreign_name(path))) is None:
+        return args
+    # One file for both train/rows.csv and test/rows.csv would look like a leak.
+    if _stands_for.setdefault(file, parts_of(path)) != parts_of(path):
         return args
     return (os.path.join(recorder.settings["root"], file), *args[1:])

@@ -2,16 +2,18 @@
 
 import posixpath
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 
 from auditor.observe import events
 from auditor.observe.needs import DATA_ENDINGS
-from auditor.probe.stand_ins import foreign_name
+from auditor.probe.stand_ins import foreign_name, parts_of
+from auditor.records.execution import Receipt
 from auditor.repo.snapshot import Snapshot
 from auditor.stages.runs import Command
 
 
-def offered(failed: Command, snapshot: Snapshot) -> dict[str, str]:
+def offered(failed: Command, snapshot: Snapshot, earlier: Sequence[Receipt]) -> dict[str, str]:
     """Data files by name, for a second attempt. Empty where one would not help, or would find work half done."""
     failure = failed.receipt.failure
     if not failure or not failure.path or failure.cause not in ("undocumented-input", "documented-input"):
@@ -19,8 +21,11 @@ def offered(failed: Command, snapshot: Snapshot) -> dict[str, str]:
     if failed.receipt.files_written or failed.receipt.files_deleted or failed.trace.of(events.Fitted):
         return {}
     data = [e.path for e in snapshot.inventory if e.kind == "file" and e.path.lower().endswith(DATA_ENDINGS)]
-    names, pointers = Counter(map(posixpath.basename, data)), set(snapshot.revision.lfs_pointers)
-    files = {name: path for path in data if names[name := posixpath.basename(path)] == 1 and path not in pointers}
+    # A file that has been read for another path may be the training data, and this path the test data.
+    others = (r for r in [*earlier, failed.receipt] if not _stood_in_for(failure.path, r))
+    taken = {*snapshot.revision.lfs_pointers, *(path for receipt in others for path in receipt.files_read)}
+    names = Counter(map(posixpath.basename, data))
+    files = {name: path for path in data if names[name := posixpath.basename(path)] == 1 and path not in taken}
     return files if foreign_name(failure.path) in files else {}
 
 
@@ -31,3 +36,9 @@ def second_attempt(again: Command, failed: Command, files: dict[str, str]) -> Co
     stand_in = files[foreign_name(failure.path) or ""]
     update = {"failure": failure, "stand_in": stand_in if stand_in in again.receipt.files_read else None}
     return replace(again, receipt=again.receipt.model_copy(update=update))
+
+
+def _stood_in_for(path: str, receipt: Receipt) -> bool:
+    """Whether the command had stand-ins for this path, or for another in its folder."""
+    lacked = receipt.failure.path if receipt.stand_in and receipt.failure else None
+    return lacked is not None and parts_of(lacked)[:-1] == parts_of(path)[:-1]

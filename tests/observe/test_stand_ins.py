@@ -2,6 +2,7 @@
 
 import pytest
 
+from auditor.bundle import paths
 from tests.lab import lab_audit, script
 from tests.observe.samples import NB, SCORE, loans_csv
 
@@ -23,6 +24,7 @@ def test_the_committed_file_can_confirm_a_claim_but_not_refute_one_and_the_findi
 
     assert audited.verdicts == ["VERIFIED", "INCONCLUSIVE"]
     assert audited.receipts[0]["stand_in"] == "tables/loans.csv"
+    assert "tables/loans.csv stood in" in audited.text(paths.CLAIM_VERDICTS)
     assert (audited.serious, audited.gate) == ({"undocumented-input"}, "ESCALATE")
 
 
@@ -51,3 +53,25 @@ def test_a_script_with_its_own_fallback_is_left_to_it(tmp_path):
     audited = lab_audit(tmp_path, project(reading))
 
     assert (audited.receipts[0]["stand_in"], audited.serious) == (None, set())
+
+
+@pytest.mark.parametrize("first", ["C:/thesis/train/loans.csv", "tables/loans.csv"])
+def test_one_file_does_not_stand_for_both_the_training_and_the_test_data(first, tmp_path):
+    reading = f"""
+        train, test = pd.read_csv({first!r}), pd.read_csv('C:/thesis/test/loans.csv')
+        X_train, X_test = train[['income', 'debt']], test[['income', 'debt']]
+        y_train, y_test = train.outcome, test.outcome
+        """
+
+    audited = lab_audit(tmp_path, {"run.py": script(reading, NB, SCORE), "tables/loans.csv": loans_csv()})
+
+    assert audited.serious == {"undocumented-input"}
+
+
+@pytest.mark.parametrize(("folder", "stand_in"), [("train", "tables/loans.csv"), ("test", None)])
+def test_a_later_command_gets_the_same_file_only_for_the_same_path(folder, stand_in, tmp_path):
+    later = {"score.py": script(f"pd.read_csv('C:/thesis/{folder}/loans.csv')")}
+
+    audited = lab_audit(tmp_path, project("frame = pd.read_csv('C:/thesis/train/loans.csv')") | later)
+
+    assert [receipt["stand_in"] for receipt in audited.receipts] == ["tables/loans.csv", stand_in]
