@@ -2,6 +2,7 @@ from auditor.bundle import paths
 from auditor.records.base import Level
 from auditor.records.evidence import Evidence
 from auditor.records.verdict import Severity
+from auditor.redact import WITHHELD
 from auditor.rules.imports import broke_in_our_environment
 from auditor.rules.interface import Hit, Result, Rule, found, not_applicable, passed, skipped
 from auditor.wording import count
@@ -18,10 +19,12 @@ def check_failed(evidence: Evidence) -> Result:
         return skipped(report.not_run, escalates=receipt is not None and receipt.stopped_by is not None)
     if not report.failed:
         return passed(f"{count(report.passed, 'test')} passed") if report.passed else skipped("every test was skipped")
-    if receipt and receipt.failure and receipt.failure.cause != "error" and len(report.failed) == 1:
+    # Where pytest named the tests that failed, those that lacked a file are already left out.
+    own_causes = ("error",) if report.failed[0].name == "pytest" else ("error", "ignored-file")
+    if receipt and receipt.failure and receipt.failure.cause not in own_causes and len(report.failed) == 1:
         return skipped(f"a test could not run: {receipt.failure.message}")
-    ours = _errors_of_our_environment(evidence)
-    failed = [test for test in report.failed if test.message not in ours]
+    ours = _errors_of_our_environment(evidence) - {WITHHELD}  # Withheld messages are all alike.
+    failed = [t for t in report.failed if t.message not in ours and not broke_in_our_environment(t.site, evidence)]
     if not failed:
         return skipped(f"a package does not import in the environment that the audit chose: {report.failed[0].message}")
     first, total = failed[0], report.passed + len(failed)

@@ -17,6 +17,7 @@ from auditor.wording import shorten
 
 NAME = "mlaudit-tests"
 _NO_TESTS_COLLECTED = 5
+_FAULT_OF_CODE = re.compile(r"(?:Name|Syntax|Indentation|Tab|Import|ModuleNotFound|NotImplemented)Error\b")
 
 
 def run_tests(audit: Audit) -> Receipt | None:
@@ -56,9 +57,10 @@ def excuse_missing_data(report: TestReport, receipt: Receipt, given: Circumstanc
 
     if not report.failed:
         return report
-    # A pointer that is read as data fails in any number of ways, so no failure can be told from those.
+    # A pointer that is read as data fails in any number of ways, so only the code's own faults can be told from those.
     if pointers := sorted(set(receipt.files_read) & set(given.snapshot.revision.lfs_pointers)):
-        failed, need = [], f"{pointers[0]}, whose content is in Git LFS"
+        failed = [test for test in report.failed if _FAULT_OF_CODE.match(test.message)]
+        need = f"{pointers[0]}, whose content is in Git LFS; without it, {len(report.failed)} failed"
     else:
         failed = [test for test in report.failed if not lacked(test)]
         need = f"{lacked(report.failed[0])}, which is not in the commit"

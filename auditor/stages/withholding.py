@@ -16,8 +16,8 @@ from auditor.records.execution import FailedTest, Failure, Receipt
 from auditor.records.metrics import ReportedValue
 from auditor.records.source import Startup
 from auditor.records.staleness import Drift
+from auditor.redact import WITHHELD
 
-WITHHELD = "[withheld]"
 _PRINTED = re.compile(rf".*\.std(?:out|err)\.txt|.*/executed_notebooks/.*|{re.escape(paths.JUNIT)}")
 # Rules read this much of a message, and it names code, not data.
 _MISSING_MODULE = re.compile(r"No module named '?[\w.]+'?")

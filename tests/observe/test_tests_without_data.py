@@ -3,11 +3,12 @@
 import pytest
 
 from auditor.observe.failures import Circumstances
-from auditor.records.execution import FailedTest, TestReport
+from auditor.records.execution import FailedTest, Failure, TestReport
+from auditor.records.repo import Plan, TestPlan
 from auditor.repo.snapshot import Snapshot
 from auditor.sandbox.interface import WORK, Limits
 from auditor.stages.tests import excuse_missing_data
-from tests.rules.builders import receipt, revision
+from tests.rules.builders import receipt, repo, result, revision
 
 
 @pytest.fixture
@@ -42,3 +43,13 @@ def test_other_failures_beside_them_still_count(excused):
 def test_failures_are_excused_by_an_lfs_pointer_only_when_the_tests_read_it(excused):
     assert "Git LFS" in excused("KeyError: 118", "EOFError", read=["weights.pkl"]).not_run
     assert excused("KeyError: 118").failed
+
+
+def test_an_lfs_pointer_does_not_excuse_a_fault_of_the_code(excused):
+    report = excused("KeyError: 118", "NameError: name 'scale' is not defined", read=["weights.pkl"])
+    run = receipt(role="tests", failure=Failure(cause="ignored-file", message="it needs weights.pkl"))
+    planned = repo(plan=Plan(tests=TestPlan(files=["test_all.py"])))
+
+    (hit,) = result("tests-failed", tests=report, receipts=[run], repo=planned).hits
+
+    assert hit.notes == ["test: NameError: name 'scale' is not defined"]

@@ -5,6 +5,7 @@ import pytest
 from auditor.records.execution import FailedTest, Failure, TestReport
 from auditor.records.repo import Plan, TestPlan
 from auditor.records.source import ImportedPackage, SourceFacts
+from auditor.redact import WITHHELD
 from tests.rules.builders import environment, receipt, repo, result, site, workflow
 
 ERROR = "AttributeError: module 'collections' has no attribute 'Mapping'"
@@ -41,3 +42,13 @@ def test_only_the_tests_that_fail_for_another_reason_are_counted():
     assert result("tests-failed", tests=TestReport(failed=ours), **given).status == "skipped"
     (hit,) = result("tests-failed", tests=TestReport(passed=1, failed=[*ours, own]), **given).hits
     assert (hit.message, hit.site) == ("1 of 2 tests failed", own.site)
+
+
+def test_withheld_messages_do_not_let_one_broken_import_excuse_every_test():
+    tests = [FailedTest(name="test", message=WITHHELD, site=each) for each in (IMPORT, site(text="assert total == 2"))]
+    plan = Plan(workflows=[workflow()], tests=TestPlan(files=["test_all.py"]))
+    given = {"repo": repo(plan=plan), "source": SOURCE, "environment": environment(status="repaired")}
+
+    (hit,) = result("tests-failed", tests=TestReport(failed=tests), **given).hits
+
+    assert hit.site == tests[1].site
