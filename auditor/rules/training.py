@@ -19,7 +19,7 @@ _ANOTHER_MODEL = re.compile(
     r"|provided|shipped|paper",
     re.I,
 )
-_A_DIAGNOSTIC = re.compile(r"diag|probe|surrogate|adversar|importan|sanity|shadow|drift|explain", re.I)
+_A_DIAGNOSTIC = re.compile(r"diag(?!nos[ie])|probe|surrogate|adversar|importan|sanity|shadow|drift|explain", re.I)
 _NOT_YET_TRAINED = re.compile(r"init|untrained|random|start|before|chance|(?:epoch|step|iter)\D?0+(?!\d)", re.I)
 
 
@@ -191,7 +191,8 @@ def _is_a_diagnostic(fit: Fit, evaluation: Evaluation, evidence: Evidence) -> bo
         return True
     if fit.workflow != evaluation.workflow:
         return False
-    is_named_so = fit.site is not None and _A_DIAGNOSTIC.search(fit.site.text) is not None
+    # Only the model's own name counts, since `important_columns` may be what any model is fitted on.
+    is_named_so = fit.site is not None and _A_DIAGNOSTIC.search(fit.site.text.partition("(")[0]) is not None
     return fit.id in evaluation.seen_by or is_named_so or _is_an_afterthought(fit, evaluation, evidence)
 
 

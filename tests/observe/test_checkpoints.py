@@ -39,7 +39,7 @@ SIDES = "np.vstack([X_train, X_test]), [0] * len(X_train) + [1] * len(X_test)"
         ("evaluate.py", f"tree = {ON_TRAINING_ROWS}", set()),
         ("run.py", f"tree = DecisionTreeClassifier(random_state=0).fit({SIDES})", set()),
         ("run.py", f"surrogate = {ON_TRAINING_ROWS}", set()),
-        ("run.py", f"tree = {ON_TRAINING_ROWS}", {"checkpoint-mismatch"}),
+        ("run.py", f"diagnosis_model = {ON_TRAINING_ROWS}  # The important one.", {"checkpoint-mismatch"}),
         ("evaluate.py", TRAIN.format(3), {"checkpoint-mismatch"}),
     ],
     ids=["in an evaluation", "of train against test", "named so", "training that is dropped", "training that is saved"],
