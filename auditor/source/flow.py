@@ -69,6 +69,7 @@ class _Walk:
         self._returns: dict[tuple[Function, frozenset[str]], bool] = {}
         self._globals: set[str] = set()
         self._attributes: set[str] = set()  # Of `self`, in any class.
+        self._whole: set[str] = set()  # Names for the result itself, with nothing picked from it.
         self.arrived = False
 
     def module(self, module: Module) -> None:
@@ -86,6 +87,8 @@ class _Walk:
                 for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
                     if carries or not isinstance(node, ast.AugAssign):
                         self._bind(target, carries, held)
+                    if isinstance(target, ast.Name) and node.value in self._starts:
+                        self._whole.add(target.id)
             elif isinstance(node, ast.For | ast.If | ast.While):
                 decides = self._carries(node.iter if isinstance(node, ast.For) else node.test, held)
                 if isinstance(node, ast.For):
@@ -106,6 +109,7 @@ class _Walk:
     def _bind(self, target: ast.AST, carries: bool, held: set[str]) -> None:
         if isinstance(target, ast.Name):
             (held.add if carries else held.discard)(target.id)
+            self._whole.discard(target.id)
         elif isinstance(target, ast.Tuple | ast.List):
             for element in target.elts:
                 self._bind(element, carries, held)
@@ -126,8 +130,13 @@ class _Walk:
             held = set(held)  # Its variables are its own.
             for loop in node.generators:
                 self._bind(loop.target, self._carries(loop.iter, held), held)
+        if isinstance(node, ast.Attribute) and node.attr == "columns" and self._is_whole(node.value):
+            return False  # These are all the names, whatever the values.
         parts = [self._carries(child, held) for child in ast.iter_child_nodes(node)]  # Any of them may hold a sink.
         return any(parts)
+
+    def _is_whole(self, node: ast.expr) -> bool:
+        return node in self._starts or (isinstance(node, ast.Name) and node.id in self._whole)
 
     def _call(self, call: ast.Call, held: set[str]) -> bool:
         name, on_result = last_name(call.func), self._carries(call.func, held)

@@ -11,6 +11,8 @@ from tests.projects import write_files
 
 USED = {
     "under a condition": "c = df.corr()\nfor n in df:\n    if c[n].y > 0.3:\n        keep.append(n)\nm.fit(df[keep])",
+    "as a mask of its names": "c = df.corr()\nm.fit(df[c.columns[c.y > 0.3]])",
+    "as the names that are left": "c = df.corr()\nc = c.loc[:, c.y > 0.3]\nm.fit(df[c.columns])",
     "by deleting": "c = df.corr()\nfor name in c.index[c.y < 0.1]:\n    del df[name]\nm.fit(df)",
     "as an argument": "c = df.corr()\ndef learn(a, columns):\n    m.fit(a[columns])\nlearn(df, c.index)",
     "through an object": "class A:\n def a(self): self.c = df.corr()\n def b(self): m.fit(df[self.c.index])",
@@ -18,6 +20,7 @@ USED = {
 LOOKED_AT = {
     "in a plot": "sns.heatmap(df.corr())\nm.fit(df)",
     "under a name that is used again": "c = df.corr().index\nc = ['a']\nm.fit(df[c])",
+    "for all its names": "c = df.corr()\nm.fit(df[c.columns].drop(columns='id'))",
     "by a function": "c = df.corr()\ndef show(a, b):\n    print(b)\n    return a\nm.fit(show(df, c))",
     "in an earlier loop": "for n in df.corr().index:\n    print(n)\nm.fit(df[[n for n in df if n != 'id']])",
     "while another line's is used": "print(df.corr())\nm.fit(train[train.corr().index])",
