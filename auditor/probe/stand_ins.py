@@ -1,4 +1,4 @@
-"""Gives a reader the commit's file of the same name, for a path that only the author's machine has."""
+"""Gives a reader the commit's file of the same name, for a path that only the author's machine had."""
 
 from __future__ import annotations
 
@@ -11,10 +11,10 @@ from . import recorder
 _stands_for: dict[str, list[str]] = {}
 
 
-def foreign_name(path: str) -> str | None:
-    """The file's name, if the path is absolute or spelt for Windows."""
-    is_foreign = "://" not in path and re.search(r"^[/~]|(?<![A-Za-z])[A-Za-z]:/|\\", path)
-    return re.split(r"[\\/]", path)[-1] if is_foreign else None
+def foreign_name(path: str, in_notebook: bool) -> str | None:
+    """The file's name, if the path is absolute or spelt for Windows. A notebook may also have been moved."""
+    is_foreign = in_notebook or re.search(r"^[/~]|(?<![A-Za-z])[A-Za-z]:/|\\", path)
+    return re.split(r"[\\/]", path)[-1] if is_foreign and "://" not in path else None
 
 
 def parts_of(path: str) -> list[str]:
@@ -29,7 +29,8 @@ def substituted(args: Any) -> Any:
         return args
     path = os.fspath(args[0])
     is_ours = "\\" not in path and os.path.isabs(path) and recorder.in_repository(path)
-    if is_ours or os.path.exists(os.path.expanduser(path)) or (file := files.get(foreign_name(path))) is None:
+    file = files.get(foreign_name(path, recorder.settings["in_notebook"]))
+    if is_ours or file is None or os.path.exists(os.path.expanduser(path)):
         return args
     # One file for both train/rows.csv and test/rows.csv would look like a leak.
     if _stands_for.setdefault(file, parts_of(path)) != parts_of(path):

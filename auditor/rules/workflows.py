@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from auditor.bundle import paths
 from auditor.records.base import Level
 from auditor.records.evidence import Evidence
 from auditor.records.execution import Failure, Receipt
@@ -28,7 +29,13 @@ def failures(evidence: Evidence, *causes: str) -> list[tuple[Workflow, Receipt, 
 
 def _hit(message: str, workflow: Workflow, receipt: Receipt, failure: Failure, fix: str | None = None) -> Hit:
     notes = [f"documented at {workflow.site}"] if workflow.site and failure.site and workflow.documented else []
-    return Hit(message, failure.site or workflow.site, notes, [receipt.stderr], fix=fix)
+    notes += [f"the audit ran it again with {receipt.stand_in} in that place"] if receipt.stand_in else []
+    log = paths.COMMANDS if receipt.stand_in else receipt.stderr  # The logs are those of the second attempt.
+    return Hit(message, failure.site or workflow.site, notes, [log], fix=fix)
+
+
+def _ending(receipt: Receipt) -> str:
+    return "failed" if receipt.stand_in else f"exited {receipt.exit_code}"
 
 
 def _may_be_our_doing(workflow: Workflow, failure: Failure, evidence: Evidence) -> bool:
@@ -48,7 +55,7 @@ def check_failed(evidence: Evidence) -> Result:
         return skipped(evidence.why_incomplete)
     errors = failures(evidence, "error")
     hits = [
-        _hit(f"`{receipt.command}` exited {receipt.exit_code}: {failure.message}", workflow, receipt, failure)
+        _hit(f"`{receipt.command}` {_ending(receipt)}: {failure.message}", workflow, receipt, failure)
         for workflow, receipt, failure in errors
         if not _may_be_our_doing(workflow, failure, evidence)
     ]

@@ -12,11 +12,14 @@ from auditor.records.execution import Receipt
 from auditor.repo.snapshot import Snapshot
 from auditor.stages.runs import Command
 
+_CAUSES = ("undocumented-input", "documented-input")
+_CAUSES_IN_NOTEBOOKS = (*_CAUSES, "error", "earlier-failure")
 
-def offered(failed: Command, snapshot: Snapshot, earlier: Sequence[Receipt]) -> dict[str, str]:
+
+def offered(failed: Command, snapshot: Snapshot, earlier: Sequence[Receipt], in_notebook: bool) -> dict[str, str]:
     """Data files by name, for a second attempt. Empty where one would not help, or would find work half done."""
     failure = failed.receipt.failure
-    if not failure or not failure.path or failure.cause not in ("undocumented-input", "documented-input"):
+    if not failure or not failure.path or failure.cause not in (_CAUSES_IN_NOTEBOOKS if in_notebook else _CAUSES):
         return {}
     if failed.receipt.files_written or failed.receipt.files_deleted or failed.trace.of(events.Fitted):
         return {}
@@ -26,14 +29,14 @@ def offered(failed: Command, snapshot: Snapshot, earlier: Sequence[Receipt]) -> 
     taken = {*snapshot.revision.lfs_pointers, *(path for receipt in others for path in receipt.files_read)}
     names = Counter(map(posixpath.basename, data))
     files = {name: path for path in data if names[name := posixpath.basename(path)] == 1 and path not in taken}
-    return files if foreign_name(failure.path) in files else {}
+    return files if foreign_name(failure.path, in_notebook) in files else {}
 
 
 def second_attempt(again: Command, failed: Command, files: dict[str, str]) -> Command:
     """The failure stands, since a file of the same name may hold other data: no result is refuted on its word."""
     failure = failed.receipt.failure
     assert failure is not None and failure.path is not None
-    stand_in = files[foreign_name(failure.path) or ""]
+    stand_in = files[foreign_name(failure.path, in_notebook=True) or ""]
     update = {"failure": failure, "stand_in": stand_in if stand_in in again.receipt.files_read else None}
     return replace(again, receipt=again.receipt.model_copy(update=update))
 

@@ -47,8 +47,9 @@ def run_workflows(
             step = notebooks.as_step(workflow.notebook, step)
         audit.progress.detail(f"running {workflow.command}")
         command = _attempt(audit, runner, workflow, step, run, folder)
-        if files := stand_ins.offered(command, audit.subject.snapshot, run.receipts):
-            step = replace(step, probe={**(probe or {}), "stand_ins": files})
+        in_notebook = bool(workflow.notebook)
+        if files := stand_ins.offered(command, audit.subject.snapshot, run.receipts, in_notebook):
+            step = replace(step, probe={**(probe or {}), "stand_ins": files, "in_notebook": in_notebook})
             command = stand_ins.second_attempt(_attempt(audit, runner, workflow, step, run, folder), command, files)
         run.commands.append(command)
     return run
