@@ -78,10 +78,9 @@ def _planned(request: EnvironmentRequest, sandbox: Sandbox, cache: Cache, declar
     choice = choose_pythons(sandbox.interpreters(), request.python, declared.pythons, as_of, notebook_minor)
     builder = Builder(shop, choice.candidates[0], as_of)
     wanted = wanted_by(declared, request.source, builder, request.allow_repo_index)
-    project = ProjectLayer(request.source)
+    project, planner = ProjectLayer(request.source), Planner(Search(shop, choice, as_of), unserved)
     for _ in range(2):
-        planner = Planner(Search(shop, choice, as_of), unserved)
-        plan, added = with_forgotten(planner.plan(wanted), wanted, planner, request.imported)
+        plan = planner.plan(wanted)
         if plan.python != builder.interpreter.identity or not project.layer:
             interpreter = next(each for each in choice.candidates if each.identity == plan.python)
             builder = replace(builder, interpreter=interpreter)
@@ -94,6 +93,7 @@ def _planned(request: EnvironmentRequest, sandbox: Sandbox, cache: Cache, declar
         learned = [replace(e, need=Need.DECLARED) if e.site.file in declared.files[:1] else e for e in learned]
         wanted = replace(wanted, entries=(*wanted.entries, *learned))
 
+    plan, added = with_forgotten(plan, wanted, planner, request.imported)
     problems, repairs = [*plan.problems, *project.problems], [*plan.repairs, *project.repairs]
     if choice.stand_in:
         repairs.insert(0, f"used Python {builder.interpreter.version}, since {choice.requested} is not available")

@@ -138,3 +138,13 @@ def test_no_advisory_data_and_an_unreadable_pickle_are_skips():
     assert result("vulnerable-dependency", environment=declaring("tool")).status == "skipped"
     source = SourceFacts(model_files=[ModelFile(path="m.pkl", unread="it is damaged")])
     assert result("unsafe-pickle", source=source).status == "skipped"
+
+
+def test_a_package_that_the_audit_added_is_still_undeclared():
+    added = {"status": "repaired", "repairs": ["added seaborn"], "added": ["seaborn"], "inferred": ["seaborn"]}
+    on_windows = DeclaredRequirement(name="colorama", requirement="colorama; os_name == 'nt'", pinned=True, site=site())
+    found = importing("seaborn", distribution="seaborn") | {"inspection": Inspection()}
+
+    assert serious(**QUICK, **found, environment=environment(declared=[on_windows], **added)) == [
+        ("undeclared-import", 1)
+    ]
