@@ -14,6 +14,7 @@ from typing import BinaryIO, cast
 
 TEXT_LIMIT = 64 * 2**20
 _LARGE = 2**20
+_BLOCK = 4 * 2**20
 _CROWD = 64  # Files in one folder.
 _UNLINKERS = 16
 _CLOCK_TICK = 2 * 10**9  # Nanoseconds, on the coarsest file systems.
@@ -84,10 +85,26 @@ def sha256_file(root: Path, relative: str) -> str:
         # No program can set the time of an inode's last change. One from this very tick may yet be shared.
         identity = (status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
         worth_keeping = status.st_size >= _LARGE and time.time_ns() - status.st_ctime_ns > _CLOCK_TICK
-        digest = _digests.get(identity) or hashlib.file_digest(cast("io.BufferedReader", file), "sha256").hexdigest()
+        digest = _digests.get(identity) or _streamed_sha256(cast("io.BufferedReader", file), status.st_size)
         if worth_keeping:
             _digests[identity] = digest
         return digest
+
+
+def _streamed_sha256(file: io.BufferedReader, size: int) -> str:
+    """A file of many blocks has its next one read while this one is hashed."""
+    if size < 8 * _BLOCK:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+    from concurrent.futures import ThreadPoolExecutor
+
+    digest, full, spare = hashlib.sha256(), memoryview(bytearray(_BLOCK)), memoryview(bytearray(_BLOCK))
+    with ThreadPoolExecutor(1) as reader:
+        length = file.readinto(full)
+        while length:
+            reading = reader.submit(file.readinto, spare)
+            digest.update(full[:length])
+            length, full, spare = reading.result(), spare, full
+    return digest.hexdigest()
 
 
 def sha256_files(root: Path, relatives: Sequence[str]) -> dict[str, str]:

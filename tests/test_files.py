@@ -5,7 +5,7 @@ from auditor import files
 
 
 def test_many_files_are_hashed_and_what_is_no_regular_file_is_left_out(tmp_path):
-    contents = {"small": b"a", "large": b"b" * 2**21, "larger": b"c" * 2**22}
+    contents = {"small": b"a", "large": b"b" * 2**21, "of many blocks": bytes(range(251)) * 150_000}
     for name, content in contents.items():
         (tmp_path / name).write_bytes(content)
     (tmp_path / "link").symlink_to("large")
