@@ -34,9 +34,9 @@ def in_scope(claim: Claim, evidence: Evidence) -> list[Evaluation]:
         names = {receipt.name for receipt in evidence.workflows if claim.site.file in receipt.files_read}
         return scored if names else []
     folder = posixpath.dirname(claim.site.file)
-    holds_code = any(path.startswith(f"{folder}/") for path in evidence.repo.fitting_files)
+    inside = f"{folder}/"
+    holds_code = any(path.startswith(inside) for path in evidence.repo.fitting_files)
     if claim.origin == "readme" and folder and holds_code:
-        inside = f"{folder}/"
         names = {r.name for r in evidence.workflows if any(path.startswith(inside) for path in r.files_read)}
         return [e for e in scored if e.site is None or e.site.file.startswith(inside) or names & {*e.repeated_in}]
     return scored
@@ -108,9 +108,5 @@ def name_in_repository(evaluation: Evaluation, evidence: Evidence) -> str | None
     if _is_only_watched(evaluation, evidence):
         return "validation"
     line = evaluation.site.text if evaluation.site else ""
-    found = [
-        name
-        for name, pattern in (("validation", SPLIT_WORDS["validation"]), ("test", SPLIT_WORDS["test"]))
-        if pattern.search(line)
-    ]
+    found = [name for name in ("validation", "test") if SPLIT_WORDS[name].search(line)]
     return found[0] if len(found) == 1 else None
