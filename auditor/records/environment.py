@@ -3,6 +3,7 @@
 from typing import Literal
 
 from auditor.records.base import Record, Site
+from auditor.records.execution import Repair
 
 
 class Isolation(Record):
@@ -79,6 +80,7 @@ class EnvironmentReport(Record):
     lock_sha256: str | None = None
     problems: list[InstallProblem] = []
     repairs: list[str] = []  # How a repaired environment departs from the declared one.
+    attempts: list[Repair] = []  # Each change that was tried after a failure, in order.
     inferred: list[str] = []  # Well-known packages installed only for their imports.
     added: list[str] = []  # Those of them that were put beside declared ones. Together they are one repair.
     resolved_as_of: str | None = None  # The last day whose releases were considered; None for the latest.

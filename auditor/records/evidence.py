@@ -7,7 +7,7 @@ from auditor.records.code import CodeScan
 from auditor.records.context import ClaimContext
 from auditor.records.data import DatasetManifest, Schemas
 from auditor.records.environment import EnvironmentReport
-from auditor.records.execution import Receipt, TestReport
+from auditor.records.execution import Receipt, Repair, TestReport
 from auditor.records.leakage import LeakageReport
 from auditor.records.lineage import Lineage
 from auditor.records.metrics import MetricsReport
@@ -56,6 +56,11 @@ class Evidence(Record):
     @property
     def workflows(self) -> list[Receipt]:
         return [receipt for receipt in self.receipts if receipt.role == "workflow"]
+
+    @property
+    def repairs(self) -> list[Repair]:
+        """All that were tried, the environment's first. Those that `worked` were in force."""
+        return [*self.environment.attempts, *(repair for receipt in self.workflows for repair in receipt.repairs)]
 
     @property
     def results(self) -> RunResults:

@@ -1,4 +1,4 @@
-"""Receipts for the commands that ran."""
+"""Receipts for the commands that ran, and what the audit changed so that they could."""
 
 from typing import Literal
 
@@ -24,6 +24,44 @@ class Failure(Record):
     exception: str | None = None
     path: str | None = None
     site: Site | None = None
+    # For an import, an attribute or a call that failed: the module outside the repository that it was asked of,
+    module: str | None = None
+    symbol: str | None = None  # and the name that it lacks, where the exception gives one.
+    raised_in: str | None = None  # The installed module whose code raised the exception.
+
+    @property
+    def may_be_the_environment(self) -> bool:
+        """Whether other packages, or other releases of them, could mend it."""
+        return self.module is not None
+
+
+RepairKind = Literal[
+    "python",  # Another Python.
+    "date",  # The releases of another day.
+    "release",  # Another release of one package.
+    "package",  # A package was added, replaced or left out.
+    "lock",  # Any other departure from a lock file.
+    "build",  # A source archive was built.
+    "path",  # A file of the repository was read for a path that does not exist.
+    "download",  # A file of the repository was read for an address.
+    "working-folder",
+    "output-folder",
+    "colab",  # `google.colab` was imitated.
+    "skipped-cell",
+]
+
+
+class Repair(Record):
+    """One change that the audit tried so that the repository would run. The source is never edited."""
+
+    kind: RepairKind
+    change: str  # As a clause: "read data/rows.csv for C:/thesis/rows.csv".
+    failure: Failure | None = None  # What suggested it. None where that was known before anything ran.
+    workflow: str | None = None  # None for a repair of the environment, on which every workflow rests.
+    original: str | None = None  # The path, address, folder, cell or requirement that the repository has,
+    replacement: str | None = None  # and what the audit put in its place.
+    logs: list[str] = []  # In the bundle: those of the attempt that failed.
+    worked: bool = True  # Whether it got past that failure. One that did not was taken back.
 
 
 class WrittenFile(Record):
@@ -53,7 +91,8 @@ class Receipt(Record):
     reads_seen_by: Literal["access-times", "probe"] = "access-times"
     hosts_tried: list[str] = []
     probe_trouble: list[str] = []
-    failure: Failure | None = None
+    failure: Failure | None = None  # Of the last attempt, as is all the above.
+    repairs: list[Repair] = []  # In the order in which they were tried.
     # The committed file that it read for a path of another machine. The receipt is then that of a second
     # attempt, and `failure` that of the first.
     stand_in: str | None = None

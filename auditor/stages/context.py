@@ -1,7 +1,7 @@
 """What the stages of one audit share."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,6 +13,7 @@ from auditor.environment.request import EnvironmentRequest, LockedEnvironment
 from auditor.policy.model import Policy
 from auditor.records.base import Record
 from auditor.records.claims import Claim
+from auditor.records.execution import Receipt
 from auditor.records.repo import RepoManifest
 from auditor.redact import Redactor
 from auditor.repo.inputs import Input
@@ -62,6 +63,8 @@ class Audit:
     runner: "Runner | None" = None  # None without an environment.
     run: "Run | None" = None  # The first run of the workflows.
     downloads: dict[str, Path] = field(default_factory=dict)  # By workflow: a copy of what it fetched.
+    # Told when a workflow of the first run fails as another environment could mend. It raises to start again in one.
+    mend_environment: Callable[[Receipt], None] | None = None
 
     def __post_init__(self) -> None:
         self.journal = Journal(self.writer)

@@ -51,6 +51,9 @@ def run_workflows(
         if files := stand_ins.offered(command, audit.subject.snapshot, run.receipts, in_notebook):
             step = replace(step, probe={**(probe or {}), "stand_ins": files, "in_notebook": in_notebook})
             command = stand_ins.second_attempt(_attempt(audit, runner, workflow, step, run, folder), command, files)
+        failure = command.receipt.failure
+        if failure and failure.may_be_the_environment and audit.run is None and audit.mend_environment:
+            audit.mend_environment(command.receipt)
         run.commands.append(command)
     return run
 
