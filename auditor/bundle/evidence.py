@@ -54,11 +54,13 @@ def read_evidence(bundle: Bundle, level: Level) -> Evidence:
     present: dict[str, Any] = {
         name: bundle.record(path, kind) for name, (path, kind) in _OPTIONAL.items() if bundle.has(path)
     }
+    claimed = bundle.record(paths.CLAIM_INVENTORY, ClaimInventory)
     return Evidence(
         level=level,
         repo=bundle.record(paths.REPO_MANIFEST, RepoManifest),
         inventory=read_inventory(bundle),
-        claims=bundle.record(paths.CLAIM_INVENTORY, ClaimInventory).claims,
+        claims=claimed.claims,
+        unread=claimed.unread,
         environment=bundle.record(paths.ENVIRONMENT_REPORT, EnvironmentReport),
         has_sbom=bundle.has(paths.SBOM),
         has_dataset_card=bundle.has(paths.DATASET_CARD),

@@ -20,12 +20,15 @@ Origin = Literal[
     "metrics-file",
     "commit-message",
 ]
+Owner = Literal["ours", "other", "unclear"]
+OTHER_METRIC = "other"  # One that we cannot recompute, or a value whose unit we would have to guess.
 
 
 class MetricStatement(Record):
     """One number with a metric's name on it, from a document, a log or a metrics file."""
 
-    metric: str  # A key of `records.metrics.METRICS`, or "score" for a bare "score".
+    metric: str  # A key of `records.metrics.METRICS`, "score" for a bare "score", or OTHER_METRIC.
+    name: str | None = None  # For OTHER_METRIC: what the text calls it.
     written: str  # The number as it stands in the text, such as "97,2 %".
     value: float  # 97.2% is 0.972, and so is "accuracy: 97.2".
     step: float  # One unit of the last written digit, on the scale of `value`.
@@ -37,11 +40,16 @@ class MetricStatement(Record):
     average: Average | None = None
     class_label: str | None = None  # For the metric of a single class.
     aside: str | None = None  # Why it is no result of this repository: a paper's figure, a target.
+    unclear: str | None = None  # Why it may be none. Such a number is never refuted.
     alternatives: list[str] = []  # Other metrics that the word may mean: "précision" is often accuracy.
     # Words that narrow the number in a way we cannot interpret: "before tuning", "for women", "k 5".
     # It may be about something that no evaluation covers, so a difference does not refute it.
     condition: str | None = None
     iteration: str | None = None  # "epoch 3" or "fold 2", for one line of a progress log.
+
+    @property
+    def is_known(self) -> bool:
+        return self.metric != OTHER_METRIC
 
 
 class DataFact(Record):
@@ -136,6 +144,13 @@ class Claim(Record):
     sample_output: bool = False  # Stands under words such as "example output".
     origin: Origin = "readme"
     fact: Fact | None = None  # What a claim of another type than `metrics` asserts.
+    marked_at: str | None = None  # The line of a claims file that says whose number it is; else the text does.
+
+    @property
+    def owner(self) -> Owner:
+        if self.statement and self.statement.aside:
+            return "other"
+        return "unclear" if self.statement and self.statement.unclear else "ours"
 
     @property
     def is_saved_output(self) -> bool:
@@ -143,8 +158,16 @@ class Claim(Record):
         return self.origin in ("notebook-output", "metrics-file")
 
 
+class Unread(Record):
+    """A place that may hold results, and was not read whole."""
+
+    place: str
+    reason: str  # A clause. It never quotes the content.
+
+
 class ClaimInventory(Record):
     claims: list[Claim] = []
+    unread: list[Unread] = []
 
 
 class Verdict(StrEnum):

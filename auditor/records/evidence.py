@@ -2,7 +2,7 @@
 
 from auditor.records.base import Level, Record
 from auditor.records.challenges import Challenges
-from auditor.records.claims import Claim
+from auditor.records.claims import Claim, Unread
 from auditor.records.code import CodeScan
 from auditor.records.context import ClaimContext
 from auditor.records.data import DatasetManifest, Schemas
@@ -27,6 +27,7 @@ class Evidence(Record):
     repo: RepoManifest
     inventory: list[TreeEntry] = []
     claims: list[Claim] = []
+    unread: list[Unread] = []  # Sources of claims that were not read whole.
     context: ClaimContext = ClaimContext()
     source: SourceFacts = SourceFacts()
     environment: EnvironmentReport

@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 from auditor.records.base import Record, Site
-from auditor.records.claims import Average, MetricStatement, SplitName
+from auditor.records.claims import Average, MetricStatement, SplitName, Unread
 
 
 class MetricKind(NamedTuple):
@@ -161,4 +161,5 @@ class MetricsReport(Record):
     evaluations: list[Evaluation] = []
     calls: list[MetricCall] = []
     reported: list[ReportedValue] = []
+    unread: list[Unread] = []  # Logs and files whose numbers are not all in `reported`.
     notes: list[str] = []
