@@ -24,12 +24,12 @@ class EvidenceError(AuditError):
         self.problems = list(problems)
 
 
-def is_expected(error: Exception) -> bool:
+def is_expected(error: BaseException) -> bool:
     """Whether its own message tells the user what went wrong. Any other error is a defect of ours."""
     return isinstance(error, AuditError | OSError)
 
 
-def message_of(error: Exception) -> str:
+def message_of(error: BaseException) -> str:
     return str(error) if is_expected(error) else f"internal error ({type(error).__name__}: {error})"
 
 

@@ -5,6 +5,7 @@ import contextlib
 import hashlib
 import io
 import os
+import re
 import shutil
 import stat
 import time
@@ -12,12 +13,16 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import BinaryIO, cast
 
+IS_POSIX = hasattr(os, "O_NOFOLLOW")  # Windows only verifies and exports.
 TEXT_LIMIT = 64 * 2**20
 _LARGE = 2**20
 _BLOCK = 4 * 2**20
 _CROWD = 64  # Files in one folder.
 _UNLINKERS = 16
 _CLOCK_TICK = 2 * 10**9  # Nanoseconds, on the coarsest file systems.
+# Windows takes such a name for a path, a stream or a device, or for another name.
+_NO_NAME_ON_WINDOWS = re.compile(r'[\\:*?"<>|\x00-\x1f]|[. ]$|^(?:CON|PRN|AUX|NUL|COM\d|LPT\d) *(?:\.|$)', re.I)
+_LINK_TAG = 0x20000000  # In the tag of a reparse point that stands for another file, as a junction does.
 
 _digests: dict[tuple[int, ...], str] = {}  # Of large files, so that none is read twice.
 
@@ -30,22 +35,41 @@ def open_inside(root: Path, relative: str) -> BinaryIO:
 def _open_regular(root: Path, relative: str) -> tuple[int, int]:
     """The descriptor and the size."""
     parts = [part for part in relative.split("/") if part not in ("", ".")]
-    if not parts or relative.startswith("/") or ".." in parts or "\0" in relative:
+    if not parts or relative.startswith("/") or ".." in parts or "\0" in relative or not is_nameable(relative):
         raise FileNotFoundError(relative)
+    descriptor = _open_by_descriptors(root, parts) if IS_POSIX else _open_by_path(root, parts)
+    status = os.fstat(descriptor)
+    if not stat.S_ISREG(status.st_mode):
+        os.close(descriptor)
+        raise FileNotFoundError(relative)
+    return descriptor, status.st_size
+
+
+def is_nameable(relative: str) -> bool:
+    """Whether a file on this system can have that POSIX path."""
+    return IS_POSIX or not any(_NO_NAME_ON_WINDOWS.search(part) for part in relative.split("/") if part != ".")
+
+
+def _open_by_path(root: Path, parts: Sequence[str]) -> int:
+    path = root
+    for part in parts:
+        status = os.lstat(path := path / part)
+        is_plain = stat.S_ISDIR(status.st_mode) or stat.S_ISREG(status.st_mode)
+        if not is_plain or getattr(status, "st_reparse_tag", 0) & _LINK_TAG:
+            raise FileNotFoundError(path)
+    return os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+
+
+def _open_by_descriptors(root: Path, parts: Sequence[str]) -> int:
     folder = os.open(root, os.O_RDONLY | os.O_DIRECTORY)
     try:
         for part in parts[:-1]:
             parent, folder = folder, os.open(part, os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=folder)
             os.close(parent)
         # O_NONBLOCK: opening a FIFO must not wait for a writer.
-        descriptor = os.open(parts[-1], os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder)
+        return os.open(parts[-1], os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder)
     finally:
         os.close(folder)
-    status = os.fstat(descriptor)
-    if not stat.S_ISREG(status.st_mode):
-        os.close(descriptor)
-        raise FileNotFoundError(relative)
-    return descriptor, status.st_size
 
 
 def read_bytes(root: Path, relative: str, limit: int = TEXT_LIMIT) -> bytes | None:
@@ -86,7 +110,7 @@ def sha256_file(root: Path, relative: str) -> str:
         identity = (status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
         worth_keeping = status.st_size >= _LARGE and time.time_ns() - status.st_ctime_ns > _CLOCK_TICK
         digest = _digests.get(identity) or _streamed_sha256(cast("io.BufferedReader", file), status.st_size)
-        if worth_keeping:
+        if worth_keeping and IS_POSIX:  # On Windows that time is when the file was made.
             _digests[identity] = digest
         return digest
 
@@ -168,7 +192,7 @@ def _empty_crowded_folders(root: Path) -> None:
         for name in names:
             os.unlink(name, dir_fd=folder)
 
-    for _, _, names, folder in os.fwalk(root) if root.is_dir() else ():
+    for _, _, names, folder in os.fwalk(root) if IS_POSIX and root.is_dir() else ():
         if len(names) >= _CROWD:
             with ThreadPoolExecutor(_UNLINKERS) as pool:
                 for first in range(_UNLINKERS):

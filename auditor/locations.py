@@ -1,7 +1,14 @@
 """Where mlaudit keeps its own files."""
 
 import os
+import sys
+import tempfile
 from pathlib import Path
+
+from auditor.errors import AuditError
+
+# In the home folder, these show a container engine that runs in a virtual machine.
+_VIRTUAL_ENGINES = (".docker/desktop", ".colima", ".config/colima")
 
 
 def cache_dir() -> Path:
@@ -11,6 +18,21 @@ def cache_dir() -> Path:
 def config_dir() -> Path:
     """Holds the user's signing key."""
     return _user_dir("MLAUDIT_CONFIG_DIR", "XDG_CONFIG_HOME", ".config")
+
+
+def scratch_dir() -> Path:
+    """Holds the temporary folders. Docker Desktop and Colima may see nothing outside the home folder."""
+    if chosen := os.environ.get("MLAUDIT_SCRATCH_DIR"):
+        folder = Path(chosen)
+    elif sys.platform == "darwin" or any(os.path.isdir(os.path.expanduser(f"~/{name}")) for name in _VIRTUAL_ENGINES):
+        folder = cache_dir() / "scratch"
+    else:
+        folder = Path(tempfile.gettempdir())
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise AuditError(f"cannot make the folder {folder}: {error.strerror}; set MLAUDIT_SCRATCH_DIR") from error
+    return folder.resolve()
 
 
 def shipped(relative: str) -> Path:

@@ -167,12 +167,13 @@ def _create(path: Path, content: bytes, mode: int) -> bool:
     """Make the file appear whole. False when it already exists."""
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".key-") as file:
-            file.write(content)
-            file.flush()
-            os.fchmod(file.fileno(), mode)
-            os.fsync(file.fileno())
-            os.link(file.name, path)
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".key-") as folder:
+            with (draft := Path(folder, "key")).open("xb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.chmod(mode)
+            os.link(draft, path)
     except OSError as error:
         if os.path.lexists(path):
             return False

@@ -1,7 +1,6 @@
 """The trust store: a file of the signers that a verifier trusts, and of those it no longer does."""
 
 import contextlib
-import fcntl
 import os
 import re
 from collections.abc import Callable, Iterable
@@ -18,6 +17,7 @@ from auditor.errors import AuditError
 from auditor.files import TEXT_LIMIT, decode
 from auditor.locations import config_dir
 from auditor.records.base import Record
+from auditor.storage.held import locked
 from auditor.yamlfile import load_yaml_record
 
 _KEY_ID = r"^[0-9a-f]{64}$"
@@ -143,20 +143,26 @@ def read_store(path: Path | None) -> TrustStore:
 def change_store(path: Path | None, change: Callable[[TrustStore], TrustStore]) -> None:
     """Under a lock, so that no revocation is lost to a change made at the same moment."""
     target = Path(os.path.realpath(path or own_store()))
+    draft = target.with_name(f".{target.name}.new")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         with contextlib.ExitStack() as held:
-            folder = os.open(target.parent, os.O_RDONLY)
-            held.callback(os.close, folder)
-            with contextlib.suppress(OSError):  # Some network file systems lock no folders.
-                fcntl.flock(folder, fcntl.LOCK_EX)
-            store = change(read_store(target) if target.exists() else TrustStore(version=1))
-            draft = target.with_name(f".{target.name}.new")
-            plain = store.model_dump(mode="json", exclude_none=True)
-            draft.write_bytes(yaml.dump(plain, Dumper=_Dumper, sort_keys=False, allow_unicode=True).encode())
-            draft.replace(target)
+            with contextlib.suppress(OSError):  # Where no folder can be locked, the draft itself is the lock.
+                held.enter_context(locked(target.parent))
+                draft.unlink(missing_ok=True)
+            draft.touch(exist_ok=False)
+            try:
+                store = change(read_store(target) if target.exists() else TrustStore(version=1))
+                plain = store.model_dump(mode="json", exclude_none=True)
+                draft.write_bytes(yaml.dump(plain, Dumper=_Dumper, sort_keys=False, allow_unicode=True).encode())
+                draft.replace(target)
+            except BaseException:
+                draft.unlink(missing_ok=True)
+                raise
     except OSError as error:
-        raise AuditError(f"cannot write the trust store {target}: {error.strerror}") from error
+        is_busy = isinstance(error, FileExistsError) and error.filename == str(draft)
+        cause = f"another command is changing it; if none is, remove {draft}" if is_busy else error.strerror
+        raise AuditError(f"cannot write the trust store {target}: {cause}") from error
 
 
 def load_trust(

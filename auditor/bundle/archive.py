@@ -14,6 +14,7 @@ from typing import cast
 from auditor.bundle import paths
 from auditor.bundle.reader import Bundle
 from auditor.errors import AuditError, EvidenceError
+from auditor.files import is_nameable
 from auditor.storage.held import scratch_folder
 from auditor.wording import printable
 
@@ -81,6 +82,8 @@ def _write(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, target: Path) -> No
     """zipfile stops at an entry's stated size and checks its CRC, so a false size inflates nothing."""
     if entry.header_offset < 0:
         raise zipfile.BadZipFile(f"{entry.filename} lies before the start of the file")
+    if not is_nameable(entry.orig_filename):
+        raise AuditError(printable(f"no file can be named {entry.orig_filename} here; verify this zip on Linux"))
     target.parent.mkdir(parents=True, exist_ok=True)
     with archive.open(entry) as source, target.open("xb") as file:
         shutil.copyfileobj(source, file)

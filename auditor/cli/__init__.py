@@ -3,20 +3,22 @@
 import atexit
 import copy
 import gc
-import io
 import os
 import signal
 import sys
+import traceback
 from typing import Annotated, NoReturn
 
 import typer
 
 from auditor.cli import attest, cache, code, diff, doctor, explain, export, fleet, init, rebuild, robust, run
+from auditor.cli.streams import Streams
 from auditor.errors import AuditError, EvidenceError, is_expected, message_of
-from auditor.wording import printable
+from auditor.wording import listing, printable
 
 INTERRUPTED = 130
 _MOST_PROBLEMS_SHOWN = 20
+_ON_WINDOWS = ("attest", "export", "diff", "explain")
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, context_settings={"help_option_names": ["-h", "--help"]})
 app.command()(run.run)
@@ -51,6 +53,11 @@ def _mlaudit(
     if context.invoked_subcommand is None:
         print(context.get_help(), file=sys.stderr)
         raise typer.Exit(2)
+    if not hasattr(os, "fork") and context.invoked_subcommand not in _ON_WINDOWS:
+        raise AuditError(
+            f"`mlaudit {context.invoked_subcommand}` needs Linux, such as WSL 2; "
+            f"here you can use {listing(_ON_WINDOWS, len(_ON_WINDOWS))}"
+        )
 
 
 def _app_for(first_word: list[str]) -> typer.Typer:
@@ -68,13 +75,13 @@ def main() -> NoReturn:
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # The search for them reads every installed package.
-    for ending in (signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(ending) == signal.SIG_DFL:
+    for ending in (getattr(signal, name, None) for name in ("SIGTERM", "SIGHUP")):
+        if ending and signal.getsignal(ending) == signal.SIG_DFL:
             signal.signal(ending, signal.default_int_handler)  # So that they clean up as Ctrl-C does.
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # A terminal that lacks "²" must not lose the verdict.
+    streams = Streams()
     try:
         status = _app_for(sys.argv[1:2])(prog_name="mlaudit", standalone_mode=False) or 0
+        streams.finish()
     except (KeyboardInterrupt, typer.Abort):
         status = INTERRUPTED
     except typer.TyperException as error:
@@ -85,12 +92,14 @@ def main() -> NoReturn:
         _fail("the evidence does not verify:", error.exit_code, problems)
     except AuditError as error:
         _fail(str(error), error.exit_code)
-    except Exception as error:
-        if os.environ.get("MLAUDIT_DEBUG"):
-            raise
-        # Never exit 1, which would read as a finding.
-        hint = "" if is_expected(error) else "; set MLAUDIT_DEBUG=1 for the traceback"
-        _fail(message_of(error) + hint, 2)
+    except BaseException as error:  # Also a library's `sys.exit`: only a command's own status may be 0 or 1.
+        # Typer turns a broken pipe to any other process into `sys.exit(1)`.
+        fault = error.__context__ or error if isinstance(error, SystemExit) else error
+        is_debugging = bool(os.environ.get("MLAUDIT_DEBUG"))
+        if is_debugging:
+            traceback.print_exception(fault)
+        hint = "" if is_debugging or is_expected(fault) else "; set MLAUDIT_DEBUG=1 for the traceback"
+        _fail(message_of(fault) + hint, 2)
     if status == INTERRUPTED:
         _fail("interrupted", INTERRUPTED)
     sys.exit(status)
