@@ -21,6 +21,7 @@ from auditor.claims.spread import spread_of
 from auditor.records.claims import Claim, MetricStatement, Verdict
 from auditor.records.evidence import Evidence
 from auditor.records.metrics import Evaluation, MetricValue, ReportedValue
+from auditor.records.repeats import why_not_repeated
 from auditor.wording import count
 
 # Relative gaps that other package versions, or another draw of an unseeded run, can explain.
@@ -156,7 +157,7 @@ class _Result:
         return any(d.subject == evaluation.id and d.kind == "predictions" for d in differences)
 
     def _doubt_of_match(self, found: _Recomputed, values: list[_Recomputed], named: candidates.Named) -> str | None:
-        evaluation, rerun = found.evaluation, self._evidence.rerun
+        evaluation = found.evaluation
         if evaluation.labels != "data":
             return "its labels could not be traced to the data"
         if evaluation.doubt:
@@ -170,10 +171,8 @@ class _Result:
         across = generalisation.spoken_of(self._claim.claim_text)
         if across and evaluation.id not in generalisation.held_out(across, self._evidence):
             return generalisation.what_is_missing(across)
-        if rerun is None or rerun.incomplete:
-            return "no rerun confirms it"
-        if self._rerun_changed(evaluation):
-            return "the rerun gave other predictions; fix the seeds to settle it"
+        if unrepeated := why_not_repeated(self._evidence, evaluation):
+            return unrepeated
         if not named.certain and len({(e.fit, e.estimator) for e in named.evaluations}) > 1:
             return f"it is not clear which model “{self._said.model}” is; name its class to settle it"
         if not self._is_usual(found):

@@ -86,6 +86,10 @@ class Receipt(Record):
     files_read: list[str] = []
     files_written: list[WrittenFile] = []
     files_fetched: list[WrittenFile] = []  # With the network: all it wrote, in its home ("~/") too.
+    # With the network: how the audit's later runs repeat it. "offline" with the files that it fetched; with the
+    # "network" again; or not at all, and those files are "replayed" in its place.
+    later_runs: Literal["offline", "network", "replayed"] | None = None
+    replayed: bool = False  # It did not run: this is a copy of the first run's receipt.
     files_deleted: list[str] = []
     # Access times see every read. Where the file system keeps none, only Python's own reads are seen.
     reads_seen_by: Literal["access-times", "probe"] = "access-times"

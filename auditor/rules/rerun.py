@@ -1,11 +1,19 @@
 from auditor.bundle import paths
 from auditor.records.base import Level, Site
 from auditor.records.evidence import Evidence
+from auditor.records.metrics import Evaluation
 from auditor.records.outputs import Difference
+from auditor.records.repeats import why_replayed
 from auditor.records.verdict import Severity
 from auditor.rules.interface import Hit, Result, Rule, found, passed, skipped
+from auditor.wording import count
 
 _TELLING_FIRST = ("command", "predictions", "weights", "reported", "metric")
+_HOW = {
+    "offline": "ran offline, with the files that it had fetched",
+    "network": "had the network again, since it does not do the same work offline",
+    "replayed": "gave no result and ran only once: its files served as data",
+}
 
 
 def check(evidence: Evidence) -> Result:
@@ -15,10 +23,20 @@ def check(evidence: Evidence) -> Result:
     if delta.incomplete:
         return skipped(f"the rerun did not finish: {delta.incomplete}", escalates=True)
     if not delta.differences:
-        return passed() if delta.compared else skipped("the run gave no predictions, weights or metrics to compare")
+        return _agreement(evidence, delta.compared)
     first = min(delta.differences, key=lambda difference: _TELLING_FIRST.index(difference.kind))
     notes = [difference.message for difference in delta.differences if difference.kind == "metric"][:2]
     return found([Hit(f"a second run differs: {first.message}", _cause(first, evidence), notes, [paths.RERUN_DELTA])])
+
+
+def _agreement(evidence: Evidence, compared: int) -> Result:
+    if not compared:
+        return skipped("the run gave no predictions, weights or metrics to compare")
+    subjects: list[Evaluation | str] = [*evidence.metrics.evaluations, *(v.workflow for v in evidence.metrics.reported)]
+    if why := next(filter(None, (why_replayed(evidence, subject) for subject in subjects)), None):
+        return skipped(f"a result was not made again: {why}")
+    notes = [f"; `{r.command}` {_HOW[r.later_runs]}" for r in evidence.workflows if r.later_runs]
+    return passed(f"a second run agrees on {count(compared, 'result')}{''.join(notes)}")
 
 
 def _cause(difference: Difference, evidence: Evidence) -> Site | None:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from auditor.bundle import paths
 from auditor.records.base import Level
 from auditor.records.evidence import Evidence
+from auditor.records.repeats import why_replayed
 from auditor.records.staleness import Drift, SavedResults
 from auditor.records.verdict import Severity
 from auditor.rules.interface import Hit, Result, Rule, found, not_applicable, passed, skipped
@@ -68,6 +69,8 @@ def _doubt(file: SavedResults, evidence: Evidence) -> str | None:
         return evidence.why_incomplete
     if evidence.rerun is None or evidence.rerun.incomplete:
         return "it differs from a fresh run, but no rerun confirms that"
+    if why := why_replayed(evidence, file.workflow):
+        return f"it differs from a fresh run, but {why}"
     if not file.repeatable or file.workflow in _varying_workflows(evidence):
         return "it differs from a fresh run, but so does a second fresh run; fix the seeds to settle it"
     if not _convincing(file, evidence):

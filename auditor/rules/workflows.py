@@ -70,6 +70,9 @@ def check_failed(evidence: Evidence) -> Result:
 def check_network(evidence: Evidence) -> Result:
     if not evidence.workflows:
         return skipped(evidence.why_incomplete)
+    online = next((receipt for receipt in evidence.workflows if receipt.later_runs in ("network", "replayed")), None)
+    if online and not failures(evidence, "network"):
+        return skipped(f"`{online.command}` was allowed the network, and did its work only with it")
     return found(
         _hit(
             f"`{receipt.command}` needs the network: {failure.message}",

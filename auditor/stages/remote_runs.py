@@ -19,6 +19,7 @@ from auditor.records.base import Record
 from auditor.records.execution import Receipt
 from auditor.records.fleet import Functionary
 from auditor.stages.context import Audit
+from auditor.stages.downloads import replayed
 from auditor.stages.journal import link_tree
 from auditor.stages.replica import Blueprint, blueprint_of, replica
 from auditor.stages.runs import Command, Run
@@ -32,7 +33,8 @@ _EVENTS = "events"
 
 class _Order(Record):
     blueprint: Blueprint
-    downloads: list[Receipt]  # Of the workflows whose files are in the parcel, and which do not run again.
+    first_run: list[Receipt]  # Of the workflows that had the network.
+    downloads: list[str]  # Those of them whose files are in the parcel.
     folder: str
     probe: dict[str, Any]
     seconds: float | None
@@ -46,8 +48,9 @@ class RemoteRuns:
     def __init__(self, audit: Audit, cluster: Cluster) -> None:
         assert audit.run is not None
         self._audit, self._cluster, self._packing = audit, cluster, threading.Lock()
+        self._fetching = [each for each in audit.run.commands if each.receipt.network]
         self._replayed = {
-            each.receipt.name: each for each in audit.run.commands if each.receipt.name in audit.downloads
+            each.receipt.name: replayed(each) for each in self._fetching if each.receipt.later_runs == "replayed"
         }
 
     def run(self, folder: str, probe: Mapping[str, object], deadline: float | None) -> tuple[Run, Functionary]:
@@ -57,7 +60,8 @@ class RemoteRuns:
             blueprint, parcel = self._packed
         order = _Order(
             blueprint=blueprint,
-            downloads=[command.receipt for command in self._replayed.values()],
+            first_run=[command.receipt for command in self._fetching],
+            downloads=list(audit.downloads),
             folder=folder,
             probe=dict(probe),
             seconds=None if deadline is None else deadline - time.monotonic(),
@@ -82,7 +86,7 @@ class RemoteRuns:
         if [receipt.name for receipt, _ in commands] != [each.name for each in audit.subject.manifest.plan.workflows]:
             raise EvidenceError("the worker ran other workflows than were asked for")
         # The files that the run wrote stay on the worker; the receipts have their digests.
-        run = Run(audit.runner.workspace(audit.runner.new_folder()), replayed=set(self._replayed))
+        run = Run(audit.runner.workspace(audit.runner.new_folder()))
         for receipt, outputs in commands:
             if receipt.name in self._replayed:
                 run.commands.append(self._replayed[receipt.name])
@@ -100,9 +104,9 @@ def run_once(assignment: Assignment) -> None:
     deadline = None if order.seconds is None else time.monotonic() + order.seconds
     with replica(order.blueprint, assignment.parcel) as audit:
         assert audit.runner is not None
-        replayed = [Command(receipt, Trace(), []) for receipt in order.downloads]
-        audit.run = Run(audit.runner.workspace(audit.runner.new_folder()), replayed)
-        audit.downloads = {each.name: assignment.parcel / f"download-{each.name}" for each in order.downloads}
+        fetching = [Command(receipt, Trace(), []) for receipt in order.first_run]
+        audit.run = Run(audit.runner.workspace(audit.runner.new_folder()), fetching)
+        audit.downloads = {name: assignment.parcel / f"download-{name}" for name in order.downloads}
         threads = {"OMP_NUM_THREADS": str(assignment.cores)}
         run = run_workflows(audit, order.folder, probe=order.probe, deadline=deadline, env=threads)
 

@@ -13,7 +13,7 @@ from auditor.stages.context import Audit
 from auditor.stages.outputs import outputs_of
 from auditor.stages.runs import Run
 from auditor.stages.workflows import run_workflows
-from auditor.wording import count
+from auditor.wording import count, listing
 
 _RUNS_FOR_A_SPREAD = 6
 _LONGEST_REPEATED = 120  # Seconds of one run, below the forensic level.
@@ -42,7 +42,8 @@ def gather(audit: Audit) -> str | None:
     stopped = next((receipt.failure for receipt in second.receipts if receipt.stopped_by), None)
     compared, differences = (0, []) if stopped else compared_with_first(audit, second)
     again = {output.path: output.sha256 for output in outputs_of(audit, second)}
-    outputs = outputs_of(audit, first)
+    replayed = {receipt.name for receipt in second.receipts if receipt.replayed}
+    outputs = [output for output in outputs_of(audit, first) if output.workflow not in replayed]
     seeds_again = {(seed.generator, str(seed.site)): seed.value for seed in randomness_of(seen.trace).seeds}
     changing = [s for s in randomness.seeds if seeds_again.get((s.generator, str(s.site)), s.value) != s.value]
     varies = any(each.kind == "predictions" for each in differences)
@@ -60,6 +61,7 @@ def gather(audit: Audit) -> str | None:
     staleness.gather(audit, first, second)
     second.discard()
     summary = count(len(differences), "difference") if differences else "matches" if compared else "nothing to compare"
+    summary += f"; {listing(sorted(replayed))} not run again" if replayed else ""
     audit.progress.detail("cut short" if stopped else summary)
     return None
 

@@ -28,7 +28,6 @@ class Command:
 class Run:
     workspace: Workspace
     commands: list[Command] = field(default_factory=list)
-    replayed: set[str] = field(default_factory=set)  # Downloads that were taken over from the first run.
 
     @property
     def receipts(self) -> list[Receipt]:
@@ -38,7 +37,7 @@ class Run:
         """Frees the disk, since a forensic audit makes dozens of runs."""
         remove_tree(self.workspace.root.parent)
         for command in self.commands:
-            if command.receipt.name not in self.replayed:
+            if not command.receipt.replayed:
                 remove_tree(command.trace.folders[command.receipt.name])
 
     @cached_property
