@@ -1,7 +1,8 @@
-# The in-toto layout of a bundle, by format version.
+# The in-toto layout of a bundle, by the first format version that has it. It serves later formats until the next
+# entry, so that the layouts which owners have signed stay valid.
 #
 # A verifier compares a bundle's layout byte for byte with the one made from this file, so nothing
-# that a released level uses may change. Add a format version instead.
+# that a released level uses may change. Add an entry instead.
 #
 # Each step lists the rules for its products, in order; `*` also matches `/`. The rest is derived:
 # the product rules end in `DISALLOW *`, and a step's materials must hold all that earlier steps

@@ -55,7 +55,10 @@ def verify(
     baseline: _Path | None = None,
     fail_on: str = "gate",
 ) -> "AuditResult":
-    """Verify a bundle offline, as `mlaudit attest verify` does. Raises EvidenceError when it does not verify."""
+    """Verify a bundle offline, as `mlaudit attest verify` does. Raises EvidenceError when it does not verify.
+
+    A quick audit fails unless `min_level` or the policy names that level.
+    """
     from auditor.attest.store import load_trust
     from auditor.bundle.archive import open_bundle
     from auditor.policy.verify import Demands, verify_bundle

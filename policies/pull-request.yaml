@@ -1,7 +1,10 @@
-# For every change, usually at the quick level: only a critical finding or a very low score blocks a merge.
+# For every change, usually at the quick level: a critical finding, failing tests or a very low score block a merge.
 version: 1
 name: pull-request
 extends: default
+
+require:
+  level: quick
 
 thresholds:
   pass: 70

@@ -19,7 +19,7 @@ _KINDS: tuple[ChainKind, ...] = (*Level, ROBUSTNESS)
 class SignedLayouts(Record):
     version: Literal[1]
     owner: str  # The owner's public key, in PEM form.
-    layouts: dict[str, str]  # By "FORMAT/LEVEL": the text of `root.layout`.
+    layouts: dict[str, str]  # By "VERSION/LEVEL": the text of `root.layout`.
 
 
 def write_layouts(out: Path, owner: SigningKey, functionaries: Sequence[PublicKey]) -> None:
@@ -58,4 +58,4 @@ def read_layout(path: Path, kind: ChainKind, functionary: PublicKey | None) -> t
 
 
 def _name(kind: ChainKind) -> str:
-    return f"{FORMAT_VERSION}/{kind}"
+    return f"{LayoutDefinition(kind).version}/{kind}"

@@ -23,9 +23,10 @@ class LayoutDefinition:
     """The steps of one level in one format version, and the files that each may produce."""
 
     def __init__(self, level: ChainKind, format_version: int = FORMAT_VERSION) -> None:
-        definition = _formats()[format_version]
+        self.version = max(version for version in _formats() if version <= format_version)
+        definition = _formats()[self.version]
         self.steps: list[str] = list(definition["levels"][level])
-        self._title = f"mlaudit bundle, format {format_version}, level {level}"
+        self._title = f"mlaudit bundle, format {self.version}, level {level}"
         self._expires: str = definition["expires"]
         self._product_rules: dict[str, list[list[str]]] = {
             step: [rule.split() for rule in definition["products"][step]] for step in self.steps

@@ -1,11 +1,11 @@
 """The verdict on a claimed number, before any finding is taken into account."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from auditor.bundle import paths
-from auditor.claims import candidates, generalisation
+from auditor.claims import candidates
 from auditor.claims.agreement import (
     agrees,
     is_named_by,
@@ -14,21 +14,19 @@ from auditor.claims.agreement import (
     shown_like,
     spread_agrees,
 )
-from auditor.claims.headline import value_title
-from auditor.claims.outcome import Outcome
+from auditor.claims.key_values import value_title
+from auditor.claims.links import evaluation_doubts
+from auditor.claims.outcome import LINKS, Doubt, Outcome, untested
 from auditor.claims.reported import fabricated_values
 from auditor.claims.spread import spread_of
-from auditor.records.claims import Claim, MetricStatement, Verdict
+from auditor.records.claims import Claim, LinkName, LinkState, MetricStatement, Verdict, Why
 from auditor.records.evidence import Evidence
 from auditor.records.metrics import Evaluation, MetricValue, ReportedValue
-from auditor.records.repeats import why_not_repeated
 from auditor.wording import count
 
 # Relative gaps that other package versions, or another draw of an unseeded run, can explain.
 _SMALL_GAP = 0.03
 _UNSEEDED_GAP = 0.15
-# Among more different values than this, one is likely to match by luck.
-_LUCKY_AMONG = 12
 # Their size does not tell a result on the logarithm of the label from one on the label.
 _UNITLESS = ("mape", "r2", "explained_variance")
 
@@ -40,10 +38,10 @@ class _Recomputed:
 
 
 def judge_result(claim: Claim, evidence: Evidence) -> Outcome:
-    if claim.statement is None:
-        return Outcome(Verdict.NOT_TESTED, "it names no metric that can be recomputed from predictions")
-    if claim.statement.aside:
+    if claim.statement and claim.statement.aside:
         return Outcome(Verdict.NOT_APPLICABLE, f"no result of this repository: {claim.statement.aside}")
+    if claim.statement is None:
+        return untested("not-traced", "it names no metric that can be recomputed from predictions")
     return _Result(claim, claim.statement, evidence).judge()
 
 
@@ -59,29 +57,32 @@ class _Result:
         named = candidates.of_model(said, scope, evidence)
         values = self._values(candidates.on_split(said, named.evaluations, evidence))
         if equal := [found for found in values if self._equals(found)]:
-            doubts = [(self._doubt_of_match(found, values, named), found) for found in equal]
-            doubt, best = min(doubts, key=lambda pair: pair[0] is not None)
-            verdict = Verdict.INCONCLUSIVE if doubt else Verdict.VERIFIED
-            return self._outcome(
-                verdict, best, f", but {doubt}" if doubt else "", [found for d, found in doubts if not d]
-            )
+            doubts = [(list(self._doubts_of_match(found, values, named)), found) for found in equal]
+            fewest, best = min(doubts, key=lambda pair: bool(pair[0]))
+            return self._outcome(best, [found for each, found in doubts if not each]).doubted(fewest)
 
         elsewhere = next((found for found in self._values(named.evaluations) if self._equals(found)), None)
         if elsewhere and (not values or said.split is None):
-            return self._outcome(Verdict.INCONCLUSIVE, elsewhere, ", which is not what the claim reads as")
+            reason = "that is not what the claim reads as"
+            doubt = Doubt("reported", "ambiguous", reason)
+            if elsewhere.evaluation.split == "train":
+                doubt = Doubt("held_out", "not-held-out", "the claim does not call it a training score", "broken")
+            return self._outcome(elsewhere).doubted([doubt, *self._evaluation_doubts(elsewhere)])
         if not values:
             return self._untested(bool(scope), bool(named.evaluations))
         final = [v for v in values if not v.evaluation.interim] or values
         nearest = min([v for v in final if self._is_usual(v)] or final, key=self._gap)
-        if doubt := self._doubt_of_mismatch(nearest, values, named):
-            return self._outcome(Verdict.INCONCLUSIVE, nearest, f", but {doubt}")
+        if obstacle := self._doubt_of_mismatch(nearest, values, named):
+            return self._outcome(nearest).doubted([Doubt("reported", *obstacle), *self._evaluation_doubts(nearest)])
         if self._is_on_working_scale(nearest, final):
             nearest = min((v for v in final if not self._is_on_working_scale(v, final)), key=self._gap)
         note = f"; {said.written} is its result on {self._describe_rows(elsewhere.evaluation)}" if elsewhere else ""
         spread = spread_of(nearest.evaluation, nearest.value, evidence)
         if spread and self._rerun_changed(nearest.evaluation):
             note += f"; it varies, but by only {shown_like(said, spread.deviation)} over {spread.runs} runs"
-        return self._outcome(Verdict.REFUTED, nearest, note)
+        outcome = self._outcome(nearest)
+        refuted = replace(outcome, verdict=Verdict.REFUTED, reason=outcome.reason + note)
+        return refuted.doubted([Doubt("reported", "undermined", "", "broken"), *self._evaluation_doubts(nearest)])
 
     def _values(self, evaluations: Sequence[Evaluation]) -> list[_Recomputed]:
         found = [_Recomputed(e, value) for e in evaluations for value in e.values if is_named_by(self._said, value)]
@@ -156,63 +157,62 @@ class _Result:
         differences = self._evidence.rerun.differences if self._evidence.rerun else []
         return any(d.subject == evaluation.id and d.kind == "predictions" for d in differences)
 
-    def _doubt_of_match(self, found: _Recomputed, values: list[_Recomputed], named: candidates.Named) -> str | None:
-        evaluation = found.evaluation
-        if evaluation.labels != "data":
-            return "its labels could not be traced to the data"
-        if evaluation.doubt:
-            return evaluation.doubt
-        if evaluation.interim and self._said.split in ("test", None) and not self._said.iteration:
-            return f"that was after {count(evaluation.step or 0, 'step')}, with weights that were not kept"
-        if not evaluation.whole:
-            return "that is only a part of the split"
-        if evaluation.fitted_rows and evaluation.split != "train":
-            return f"the model was fitted on {evaluation.fitted_rows:,} of those rows"
-        across = generalisation.spoken_of(self._claim.claim_text)
-        if across and evaluation.id not in generalisation.held_out(across, self._evidence):
-            return generalisation.what_is_missing(across)
-        if unrepeated := why_not_repeated(self._evidence, evaluation):
-            return unrepeated
+    def _evaluation_doubts(self, found: _Recomputed) -> Iterator[Doubt]:
+        return evaluation_doubts(self._claim, found.evaluation, self._evidence)
+
+    def _doubts_of_match(
+        self, found: _Recomputed, values: list[_Recomputed], named: candidates.Named
+    ) -> Iterator[Doubt]:
+        said, evaluation = self._said, found.evaluation
+        if evaluation.interim and said.split in ("test", None) and not said.iteration:
+            reason = f"that was after {count(evaluation.step or 0, 'step')}, with weights that were not kept"
+            yield Doubt("reported", "ambiguous", reason)
+        yield from self._evaluation_doubts(found)
         if not named.certain and len({(e.fit, e.estimator) for e in named.evaluations}) > 1:
-            return f"it is not clear which model “{self._said.model}” is; name its class to settle it"
+            reason = f"it is not clear which model “{said.model}” is; name its class to settle it"
+            yield Doubt("reported", "ambiguous", reason)
         if not self._is_usual(found):
-            return "the repository averages this metric in another way"
-        if not spread_agrees(self._said, found.value):
-            return "the spread after the ± was not observed"
-        if self._said.condition and not self._was_reported(found):
-            return f"the claim is narrowed by “{self._said.condition}”"
-        if len({round(v.value.value, 6) for v in values}) > _LUCKY_AMONG and not self._was_reported(found):
-            return f"the run never reports it, and one of {len(values)} values may match by luck"
-        return None
+            yield Doubt("reported", "ambiguous", "the repository averages this metric in another way")
+        if not spread_agrees(said, found.value):
+            yield Doubt("reported", "not-reported", "the spread after the ± was not observed")
+        if self._was_reported(found):
+            return
+        if said.condition:
+            yield Doubt("reported", "ambiguous", f"the claim is narrowed by “{said.condition}”")
+        rivals = {round(v.value.value, 6) for v in values if self._is_usual(v) and not v.evaluation.interim}
+        if len(rivals) > 1 and not self._was_computed(found):
+            reason = f"the run never reports it, and one of {len(rivals)} values may match by luck"
+            yield Doubt("reported", "not-reported", reason)
 
     def _doubt_of_mismatch(
         self, nearest: _Recomputed, values: list[_Recomputed], named: candidates.Named
-    ) -> str | None:
+    ) -> tuple[Why, str] | None:
         said, evidence, gap = self._said, self._evidence, self._gap(nearest)
         invented = fabricated_values(evidence)
         if any(value.explained_by != "recomputation" and value not in invented for value in self._printed()):
-            return f"the run reports {said.written} from a calculation that could not be followed"
+            return "not-traced", f"the run reports {said.written} from a calculation that could not be followed"
         if not evidence.ran_to_the_end:
-            return evidence.why_incomplete
+            return "not-run", evidence.why_incomplete
         if said.condition or said.iteration:
-            return f"the claim is narrowed by “{said.condition or said.iteration}”"
+            return "ambiguous", f"the claim is narrowed by “{said.condition or said.iteration}”"
         if not named.certain:
-            return f"it is not clear that “{said.model}” is a model that ran"
+            return "ambiguous", f"it is not clear that “{said.model}” is a model that ran"
         if said.class_label and (nearest.value.class_label or "").casefold() != said.class_label.casefold():
-            return f"it is not clear which class “{said.class_label}” is"
+            return "ambiguous", f"it is not clear which class “{said.class_label}” is"
         if not any(found.evaluation.whole for found in values):
-            return "that is only a part of the split"
+            return "undermined", "that is only a part of the split"
         if self._claim.sample_output:
-            return "the number is given as a sample of output"
+            return "ambiguous", "the number is given as a sample of output"
         if luck := next(filter(None, (self._within_luck(found, gap) for found in (nearest, *values))), None):
-            return f"{luck}; fix the seeds to settle it"
+            return "unstable", f"{luck}; fix the seeds to settle it"
         if said.spread is not None and abs(nearest.value.value - said.value) <= said.spread and not nearest.value.folds:
-            return "the claim is a mean over runs that were not observed"
+            return "not-run", "the claim is a mean over runs that were not observed"
         if gap < _SMALL_GAP and evidence.environment.guessed:
-            return "the gap is small and the package versions had to be guessed; pin them to settle it"
+            return "unstable", "the gap is small and the package versions had to be guessed; pin them to settle it"
         if gap < 2 * _SMALL_GAP and said.comparison == "about":
-            return "the claim is only approximate"
-        return self._unseen_origin(values)
+            return "ambiguous", "the claim is only approximate"
+        unseen = self._unseen_origin(values)
+        return ("not-run", unseen) if unseen else None
 
     def _within_luck(self, found: _Recomputed, gap: float) -> str | None:
         """How another run of an unseeded workflow could give the claimed value."""
@@ -264,22 +264,21 @@ class _Result:
         said, evidence = self._said, self._evidence
         ran = any(self._claim.site.file in receipt.files_read for receipt in evidence.workflows)
         if self._claim.origin in ("notebook-text", "notebook-output") and evidence.workflows and not ran:
-            return Outcome(Verdict.NOT_TESTED, "its notebook was not run")
-        if self._printed():
-            return Outcome(
-                Verdict.INCONCLUSIVE,
-                f"the run reports {said.written}, but no observed prediction gives that {self._title}",
-                refs=[paths.METRICS_REPORT],
-            )
+            return untested("not-run", "its notebook was not run")
+        if printed := [value for value in self._printed() if value.explained_by != "recomputation"]:
+            reason = f"the run reports {said.written}, but no observed prediction gives that {self._title}"
+            outcome = untested("not-traced", reason)
+            links: dict[LinkName, LinkState] = {**outcome.links, "reported": "shown"}
+            if printed[0] in fabricated_values(evidence):
+                outcome, links["computed"] = replace(outcome, why="undermined"), "broken"
+            return replace(outcome, verdict=Verdict.INCONCLUSIVE, refs=[paths.METRICS_REPORT], links=links)
         if not evidence.ran_to_the_end:
-            reason = evidence.why_incomplete
-        elif not any_scored:
-            reason = "no prediction that it could be about was observed"
-        elif not model_ran:
-            reason = f"no model that ran is a “{said.model}”"
-        else:
-            reason = f"the run gave no {' '.join(filter(None, [said.split, self._title]))}"
-        return Outcome(Verdict.NOT_TESTED, reason)
+            return untested("not-run", evidence.why_incomplete)
+        if not any_scored:
+            return untested("not-traced", "no prediction that it could be about was observed")
+        if not model_ran:
+            return untested("not-run", f"no model that ran is a “{said.model}”")
+        return untested("not-reported", f"the run gave no {' '.join(filter(None, [said.split, self._title]))}")
 
     def _describe_rows(self, evaluation: Evaluation) -> str:
         if evaluation.split == "cv":
@@ -288,16 +287,18 @@ class _Result:
         plural = "rows of one fold" if evaluation.split == "fold" else None
         return count(evaluation.rows, kinds.get(evaluation.split, "row"), plural)
 
-    def _outcome(self, verdict: Verdict, found: _Recomputed, more: str, equals: Sequence[_Recomputed] = ()) -> Outcome:
+    def _outcome(self, found: _Recomputed, equals: Sequence[_Recomputed] = ()) -> Outcome:
+        """What it is where nothing is in doubt."""
         evaluation, value = found.evaluation, found.value
         reason = (
             f"{evaluation.estimator}'s {value_title(value)} on "
-            f"{self._describe_rows(evaluation)} is {shown_like(self._said, value.value)}{more}"
+            f"{self._describe_rows(evaluation)} is {shown_like(self._said, value.value)}"
         )
         return Outcome(
-            verdict,
+            Verdict.VERIFIED,
             reason,
             refs=[f"{paths.PREDICTIONS}#{evaluation.id}", paths.METRICS_REPORT],
             observed=value.value,
             evaluations=list(dict.fromkeys([evaluation.id, *(other.evaluation.id for other in equals)])),
+            links=dict.fromkeys(LINKS, "shown"),
         )

@@ -48,7 +48,9 @@ def verify(
     trust_config: options.TrustConfig = None,
     policy: options.Policy = "default",
     commit: Annotated[str | None, Option(metavar="ID", help="The commit id that it must be the audit of.")] = None,
-    min_level: Annotated[options.LevelName | None, Option(help="Fail an audit of a lower level.")] = None,
+    min_level: Annotated[
+        options.LevelName | None, Option(help="Fail an audit of a lower level. Default: the policy's, or standard.")
+    ] = None,
     artifact: Annotated[list[Path] | None, Option(metavar="FILE", help="A file that it must cover.")] = None,
     rebuild: Annotated[list[Path] | None, Option(metavar="BUNDLE", help="Another party's rebuild of it.")] = None,
     baseline: options.Baseline = None,

@@ -24,8 +24,9 @@ def export(
     from auditor.attest.store import load_trust
     from auditor.export.formats import STANDARD_OUTPUT, export_bundle
     from auditor.policy.verify import Demands
+    from auditor.records.base import Level
 
     trust = load_trust(keys or (), store=trust_store, identity=identity, issuer=issuer, sigstore_config=trust_config)
-    result = export_bundle(bundle, form, out, trust, Demands(policy=policy))
+    result = export_bundle(bundle, form, out, trust, Demands(policy=policy, min_level=Level.QUICK))
     if out != STANDARD_OUTPUT:
         print(f"Verified the bundle ({result.gate}, score {result.score}) and wrote {out}.", file=sys.stderr)

@@ -62,12 +62,11 @@ def _verify_options(result: AuditResult, request: "AuditRequest") -> Iterator[st
 
 
 def show_verification(result: AuditResult) -> None:
-    signed, *rest = terminal.verification(result)
     checked = [_labelled("Verified", f"{artifact.file} {artifact.description}") for artifact in result.artifacts]
     for rebuild in result.rebuilds:
         outcome = "matches" if rebuild.matches else "differs"
         checked.append(_labelled("Verified", f"the rebuild signed by {parts.signer(rebuild.chain)} {outcome}"))
-    show([signed, *checked, *rest, *_own_policy_lines(result), *baseline_lines(result)])
+    show([*terminal.verification(result), *checked, *_own_policy_lines(result), *baseline_lines(result)])
 
 
 def _own_policy_lines(result: AuditResult) -> Iterator[Text]:

@@ -72,7 +72,7 @@ def audit_snapshot(assignment: Assignment) -> None:
 
 def verified_audit(bundle: Bundle, order: AuditOrder, worker: Functionary, trust: Trust, policy: str) -> AuditResult:
     """As `mlaudit attest verify` judges it today. Raises EvidenceError unless it is the audit that was ordered."""
-    result, evidence = verify_bundle(bundle, trust, Demands(policy=policy))
+    result, evidence = verify_bundle(bundle, trust, Demands(policy=policy, min_level=order.options.level))
     assert result.chain is not None
     asked, audited = order.revision, evidence.repo.revision
     is_same = {

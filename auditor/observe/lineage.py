@@ -2,7 +2,7 @@
 
 import json
 
-from auditor.claims.headline import headline_values, value_title
+from auditor.claims.key_values import key_values, value_title
 from auditor.observe.checkpoints import is_model_file
 from auditor.records.evidence import Evidence
 from auditor.records.lineage import COMMIT, Edge, Gap, Lineage, Node, Relation, metrics_id
@@ -189,7 +189,7 @@ class _Drawing:
         )
         self._predictor(evaluation)
         self._join(evaluation.sources, "tests", name)
-        if shown := [f"{value_title(value)} {value.value:.4g}" for value in headline_values(evaluation)]:
+        if shown := [f"{value_title(value)} {value.value:.4g}" for value in key_values(evaluation)]:
             self._add(Node(id=metrics_id(name), kind="metrics", label=shown[0], detail=", ".join(shown)))
             self._join([name], "scored-as", metrics_id(name))
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from statistics import fmean, pstdev
 
-from auditor.claims.headline import headline_values
+from auditor.claims.key_values import key_values
 from auditor.observe.observation import Observation
 from auditor.observe.tuning_events import Tried, Tuned
 from auditor.records.metrics import METRICS, Evaluation
@@ -65,12 +65,12 @@ def _of_library(event: Tuned, refit: str | None, evaluations: Sequence[Evaluatio
 
 
 def _fold_values(evaluation: Evaluation) -> dict[str, list[float | None]]:
-    return {value.metric: [*value.folds] for value in headline_values(evaluation) if value.folds}
+    return {value.metric: [*value.folds] for value in key_values(evaluation) if value.folds}
 
 
 def _recomputed(evaluation: Evaluation) -> Tuning:
     """No library scored these folds, so their scores are ours."""
-    main = (headline_values(evaluation) or evaluation.values)[0]
+    main = (key_values(evaluation) or evaluation.values)[0]
     return Tuning(
         id="",
         kind="cross-validation",

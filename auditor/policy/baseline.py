@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import get_args
 
 from auditor.errors import AuditError
+from auditor.policy import results
 from auditor.policy.model import Policy
 from auditor.policy.requirements import Facts, objections
-from auditor.policy.score import doubts_beyond_checks
+from auditor.policy.score import blocking_checks, tolerance_doubts
 from auditor.records.judgement import AuditResult, BaselineComparison, FailOn, GateByNew, Judgement
 from auditor.records.verdict import Finding, Gate, Objection, Severity, strictest
 from auditor.wording import count, listing
@@ -51,9 +52,13 @@ class Baseline:
 
 def newly_unmet(policy: Policy, then: Judgement, now: Judgement) -> Iterator[Objection]:
     """What the policy holds against an audit without any finding or check that says so."""
-    known, doubts = (doubts_beyond_checks(policy, side.checks, side.claims) for side in (then, now))
+    yield from (Objection(Gate.ESCALATE, doubt) for doubt in results.newly_unsettled(then, now))
+    known, doubts = (tolerance_doubts(policy, side.checks) for side in (then, now))
     yield from (Objection(Gate.ESCALATE, doubt) for doubt in doubts if doubt not in known)
-    if not now.checks.level.reaches(policy.require.level):
+    wanting = {(check.name, check.status) for check in then.checks.checks}
+    if names := [c.name for c in blocking_checks(policy, now.checks) if (c.name, c.status) not in wanting]:
+        yield Objection(Gate.ESCALATE, f"A pass needs checks that newly failed or were not made: {listing(names, 6)}.")
+    if policy.require.level and not now.checks.level.reaches(policy.require.level):
         yield Objection(Gate.FAIL, f"The policy requires a {policy.require.level} audit.")
     lost = sorted({*now.verdict.gold_standard_unmet} - {*then.verdict.gold_standard_unmet})
     if policy.require.gold_standard and lost:

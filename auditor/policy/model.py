@@ -96,7 +96,7 @@ class AllowedIdentity(_Section):
 
 
 class Requirements(_Section):
-    level: Level = Level.QUICK
+    level: Level | None = None  # Without one, any level can pass an audit, and a verifier demands standard.
     hermetic: bool = False
     sandboxes: list[Literal["docker", "nix", "bubblewrap", "unshare"]] | None = Field(None, min_length=1)
     gold_standard: bool = False

@@ -10,8 +10,10 @@ from dataclasses import dataclass
 from datetime import date
 from fractions import Fraction
 
+from auditor.policy import results
 from auditor.policy.model import CATEGORIES, Policy
 from auditor.policy.waivers import assess
+from auditor.records.attestation import FORMAT_VERSION
 from auditor.records.base import Level
 from auditor.records.claims import ClaimVerdict, ClaimVerdicts, Verdict
 from auditor.records.verdict import (
@@ -29,6 +31,8 @@ from auditor.records.verdict import (
 from auditor.wording import listing
 
 _GRAVEST_FIRST = (Severity.CRITICAL, Severity.MAJOR, Severity.MINOR)
+_BARRED = {"major": (), "minor": (Severity.MAJOR,), "none": (Severity.MAJOR, Severity.MINOR)}  # By `max_severity`.
+_TESTS = "tests-failed"
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,7 @@ def judge(
     *,
     day: date = date.max,
     objections: Sequence[Objection] = (),
+    format_version: int = FORMAT_VERSION,
 ) -> AuditVerdict:
     """Waivers count if they hold on `day`. `objections` are those of the policy's requirements on the evidence."""
     assessment = assess(policy, checks.checks, findings.findings if isinstance(findings, Findings) else findings, day)
@@ -59,10 +64,14 @@ def judge(
     tallies = _tallies(policy, checks.checks, found)
     score = _score(tallies)
     refusals, doubts = ([o.reason for o in objections if o.gate == gate] for gate in (Gate.FAIL, Gate.ESCALATE))
+    if format_version == 1:
+        doubts = [*results.none_decided(checks, claims), *doubts]
+    else:
+        doubts = [*results.unsettled(checks, claims), *_unshown(policy, checks), *doubts]
 
     rows = (
         (Gate.FAIL, _critical_findings(found) + _unmet_requirements(policy, checks, found) + refusals),
-        (Gate.ESCALATE, _escalations(policy, checks, claims) + _held_back(policy, checks, found, score) + doubts),
+        (Gate.ESCALATE, _escalations(policy, checks) + doubts or _held_back(policy, checks, found, score)),
         (Gate.FAIL, _shortfall(score, policy.thresholds.conditional, "a conditional pass")),
         (Gate.CONDITIONAL_PASS, _conditions(policy, score, claims, minimal_unmet, checks.checks)),
     )
@@ -105,7 +114,7 @@ def _tallies(policy: Policy, checks: Sequence[Check], findings: Sequence[Finding
             continue
         weight = _exact(policy.weights[category])
         costs = [
-            (weight / len(applicable), _describe_unearned(check))
+            (weight * max(Fraction(1, len(applicable)), _penalty_at_stake(policy, check)), _describe_unearned(check))
             for check in applicable
             if check.status == "skipped" or (check.status == "failed" and check.name not in rules)
         ]
@@ -121,6 +130,17 @@ def _tallies(policy: Policy, checks: Sequence[Check], findings: Sequence[Finding
                 losses.append(f"{_points(lost)} lost: {cause}")
         tallies.append(_Tally(category, weight, earned, losses))
     return tallies
+
+
+def _at_stake(policy: Policy, check: Check) -> Severity | None:
+    """The gravest finding that a skipped check may have missed."""
+    return policy.severities.get(check.name, check.severity) if check.severity and check.status == "skipped" else None
+
+
+def _penalty_at_stake(policy: Policy, check: Check) -> Fraction:
+    """A skipped check costs what its finding would, or hiding the evidence of a fault would raise the score."""
+    severity = _at_stake(policy, check)
+    return _exact(getattr(policy.penalties, severity)) if severity else Fraction(0)
 
 
 def _rules_at(severity: Severity, findings: Sequence[Finding]) -> dict[str, int]:
@@ -144,10 +164,9 @@ def _gold_unmet(policy: Policy, checks: Sequence[Check]) -> list[str]:
 
 def _unmet_requirements(policy: Policy, checks: Checks, findings: Sequence[Finding]) -> list[str]:
     require, reasons = policy.require, []
-    if not checks.level.reaches(require.level):
+    if require.level and not checks.level.reaches(require.level):
         reasons.append(f"This is a {checks.level} audit, and the policy requires a {require.level} one.")
-    barred = {"major": (), "minor": (Severity.MAJOR,), "none": (Severity.MAJOR, Severity.MINOR)}
-    for severity in barred[require.max_severity]:
+    for severity in _BARRED[require.max_severity]:
         if rules := list(_rules_at(severity, findings)):
             reasons.append(f"The policy allows no {severity} finding, and there is one of {listing(rules, 8)}.")
     if require.gold_standard and (unmet := _gold_unmet(policy, checks.checks)):
@@ -162,22 +181,40 @@ def _critical_findings(findings: Sequence[Finding]) -> list[str]:
     ]
 
 
-def _escalations(policy: Policy, checks: Checks, claims: Sequence[ClaimVerdict]) -> list[str]:
+def _escalations(policy: Policy, checks: Checks) -> list[str]:
     reasons = [check.reason or _sentence(_describe_unearned(check)) for check in checks.checks if check.escalates]
-    return reasons + doubts_beyond_checks(policy, checks, claims)
+    return reasons + tolerance_doubts(policy, checks)
 
 
-def doubts_beyond_checks(policy: Policy, checks: Checks, claims: Sequence[ClaimVerdict]) -> list[str]:
-    reasons = []
-    results = {claim.verdict for claim in claims if claim.claim_type == "metrics"} - {Verdict.NOT_APPLICABLE}
-    looks_at_results = checks.level.reaches(Level.STANDARD) and checks.focus in (None, "metrics")
-    if looks_at_results and results and not results & {Verdict.VERIFIED, Verdict.REFUTED}:
-        reasons.append("The repository claims results, and the audit could confirm or refute none of them.")
-    if checks.tolerance > policy.tolerance_ceiling:
-        reasons.append(
-            f"The audit allowed a tolerance of {checks.tolerance * 100:g}%, "
-            f"and this policy allows at most {policy.tolerance_ceiling * 100:g}%."
+def tolerance_doubts(policy: Policy, checks: Checks) -> list[str]:
+    if checks.tolerance <= policy.tolerance_ceiling:
+        return []
+    return [
+        f"The audit allowed a tolerance of {checks.tolerance * 100:g}%, "
+        f"and this policy allows at most {policy.tolerance_ceiling * 100:g}%."
+    ]
+
+
+def blocking_checks(policy: Policy, checks: Checks) -> list[Check]:
+    """Failed tests and, from the standard level up, each skipped check whose failure would have barred a pass."""
+    barred = {Severity.CRITICAL, *_BARRED[policy.require.max_severity]}
+    return [
+        check
+        for check in checks.checks
+        if (check.name, check.status) == (_TESTS, "failed")
+        or (
+            check.status == "skipped"
+            and checks.level.reaches(Level.STANDARD)
+            and (check.name == _TESTS or _at_stake(policy, check) in barred)
         )
+    ]
+
+
+def _unshown(policy: Policy, checks: Checks) -> list[str]:
+    blocking = blocking_checks(policy, checks)
+    reasons = ["The repository's tests fail."] if any(check.status == "failed" for check in blocking) else []
+    if names := [check.name for check in blocking if check.status == "skipped"]:
+        reasons.append(f"A pass needs checks that could not be made: {listing(names, 6)}.")
     return reasons
 
 

@@ -13,6 +13,7 @@ from auditor.attest.trust import Trust
 from auditor.bundle import paths
 from auditor.bundle.archive import open_bundle
 from auditor.bundle.reader import Bundle
+from auditor.claims.headline import presented
 from auditor.errors import AuditError, EvidenceError, InputError
 from auditor.policy import custody
 from auditor.policy.attestations import statement_problems
@@ -24,9 +25,9 @@ from auditor.policy.model import Policy
 from auditor.policy.requirements import Facts, objections
 from auditor.policy.score import judge
 from auditor.policy.waivers import assess
-from auditor.records.attestation import Chain, EvidenceManifest
+from auditor.records.attestation import FORMAT_VERSION, Chain, EvidenceManifest
 from auditor.records.base import Level
-from auditor.records.claims import ClaimVerdict, ClaimVerdicts
+from auditor.records.claims import ClaimInventory, ClaimVerdict, ClaimVerdicts
 from auditor.records.environment import EnvironmentReport
 from auditor.records.evidence import Evidence
 from auditor.records.judgement import AuditResult, BaselineComparison, CheckedArtifact, Judgement, Rebuild
@@ -39,7 +40,7 @@ from auditor.wording import printable
 class Demands:
     policy: str = "default"
     commit: str | None = None
-    min_level: Level | None = None
+    min_level: Level | None = None  # Without one: the policy's level, or else standard.
     artifacts: Sequence[Path] = ()
     rebuilds: Sequence[Path] = ()  # Bundles of `mlaudit rebuild`.
     baseline: Path | None = None
@@ -65,12 +66,20 @@ def read_result(bundle: Bundle, chain: Chain | None = None) -> AuditResult:
         verdict=verdict,
         checks=bundle.record(paths.CHECKS, Checks),
         findings=bundle.record(paths.FINDINGS, Findings).findings,
-        claims=bundle.record(paths.CLAIM_VERDICTS, ClaimVerdicts).claims,
+        claims=_claim_verdicts(bundle),
         baseline=bundle.record(paths.BASELINE, BaselineComparison) if bundle.has(paths.BASELINE) else None,
         revision=bundle.record(paths.REPO_MANIFEST, RepoManifest).revision,
         isolation=bundle.record(paths.ENVIRONMENT_REPORT, EnvironmentReport).isolation,
         chain=chain,
     )
+
+
+def _claim_verdicts(bundle: Bundle) -> list[ClaimVerdict]:
+    """Format 1 does not say which results are headlines, and a verifier's gate needs to know."""
+    verdicts = bundle.record(paths.CLAIM_VERDICTS, ClaimVerdicts).claims
+    if bundle.record(paths.MANIFEST, EvidenceManifest).format_version > 1:
+        return verdicts
+    return presented(verdicts, bundle.record(paths.CLAIM_INVENTORY, ClaimInventory).claims)
 
 
 def authenticate(bundle: Bundle, trusted: Trusted) -> tuple[AuditResult, Evidence]:
@@ -112,10 +121,7 @@ def verify_bundle(bundle: Bundle, trusted: Trusted, demands: Demands) -> tuple[A
     facts = Facts.of(bundle, evidence)
     own = judged(policy, facts, result.checks, result.findings, result.claims, now.date())
     demanded = custody.objections(policy.require, chain, rebuilds, now)
-    if demands.min_level and not chain.level.reaches(demands.min_level):
-        demanded.append(
-            Objection(Gate.FAIL, f"This is a {chain.level} audit, and a {demands.min_level} one is required.")
-        )
+    demanded += _level_objections(chain.level, demands.min_level, policy)
     recorded = [Objection(result.gate, reason) for reason in result.reasons]
     added = [reason for reason in own.verdict.reasons if (own.verdict.gate, reason) not in recorded]
     under_own = [Objection(own.verdict.gate, f"Under policy {policy.name}: {reason}") for reason in added]
@@ -133,12 +139,30 @@ def verify_bundle(bundle: Bundle, trusted: Trusted, demands: Demands) -> tuple[A
     return (gated_by_new(result, demanded) if demands.fail_on == "new" else result), evidence
 
 
+def _level_objections(level: Level, named: Level | None, policy: Policy) -> Iterator[Objection]:
+    if named and not level.reaches(named):
+        yield Objection(Gate.FAIL, f"This is a {level} audit, and a {named} one is required.")
+    if not named and not policy.require.level and not level.reaches(Level.STANDARD):
+        yield Objection(
+            Gate.FAIL,
+            "A standard audit is required. Audit with --level standard; or, where nothing is released on its word, "
+            "verify with --min-level quick or --policy pull-request.",
+        )
+
+
 def judged(
-    policy: Policy, facts: Facts, checks: Checks, findings: Sequence[Finding], claims: list[ClaimVerdict], day: date
+    policy: Policy,
+    facts: Facts,
+    checks: Checks,
+    findings: Sequence[Finding],
+    claims: list[ClaimVerdict],
+    day: date,
+    format_version: int = FORMAT_VERSION,
 ) -> Judgement:
-    """What `policy` makes of an audit on `day`."""
+    """What `policy` makes of an audit on `day`, by the arithmetic of that format."""
+    raised = objections(policy.require, facts)
     return Judgement(
-        verdict=judge(policy, checks, findings, claims, day=day, objections=objections(policy.require, facts)),
+        verdict=judge(policy, checks, findings, claims, day=day, objections=raised, format_version=format_version),
         checks=checks,
         findings=assess(policy, checks.checks, findings, day).findings,
         claims=claims,
@@ -150,7 +174,8 @@ def _check_verdict(bundle: Bundle, evidence: Evidence, result: AuditResult, chai
         policy = parse_policy(bundle.read_bytes(paths.POLICY))
     except InputError as error:
         raise EvidenceError(f"{paths.POLICY} is malformed ({error})") from error
-    again = judged(policy, Facts.of(bundle, evidence), result.checks, result.findings, result.claims, chain.day)
+    facts = Facts.of(bundle, evidence)
+    again = judged(policy, facts, result.checks, result.findings, result.claims, chain.day, chain.format_version)
     derived, recorded = again.verdict, result.verdict
     if (derived.gate, derived.score, derived.band, chain.level) != (
         recorded.gate,

@@ -5,7 +5,7 @@ from typing import Final, Literal
 
 from auditor.records.base import Level, Record
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 ROBUSTNESS: Final = "robustness"
 
 ChainKind = Level | Literal["robustness"]  # It decides the steps.

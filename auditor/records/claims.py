@@ -178,6 +178,15 @@ class Verdict(StrEnum):
     NOT_APPLICABLE = "NOT_APPLICABLE"
 
 
+# Why a result is undecided.
+Why = Literal[
+    "not-run", "not-reported", "not-traced", "ambiguous", "not-held-out", "undermined", "unstable", "reproduced-only"
+]
+# From a claim to the rows that its model was trained on. VERIFIED needs all of them shown.
+LinkName = Literal["reported", "computed", "whole", "held_out", "repeated"]
+LinkState = Literal["shown", "broken", "not_shown"]
+
+
 class ClaimVerdict(Record):
     claim_id: str
     claim_text: str
@@ -191,6 +200,12 @@ class ClaimVerdict(Record):
     claimed: float | None = None
     observed: float | None = None
     evaluation: str | None = None  # The id of the evaluation that `observed` was recomputed from.
+    # The rest is for results alone.
+    stated: str | None = None  # The claim in a few words: "XGBoost test accuracy 0.93".
+    headline: bool = False  # Exit status 0 needs it VERIFIED.
+    same_as: str | None = None  # An earlier claim of the same number, with which it counts as one.
+    why: Why | None = None
+    links: dict[LinkName, LinkState] = {}
 
 
 class ClaimVerdicts(Record):

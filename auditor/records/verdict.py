@@ -72,6 +72,8 @@ class Check(Record):
     status: Literal["passed", "failed", "skipped", "not_applicable"]
     reason: str = ""
     escalates: bool = False  # A person must look, whatever the score.
+    severity: Severity | None = None  # Of the gravest finding that it can make: what is at stake when it is skipped.
+    unexamined: list[str] = []  # Evaluations that it could not look at, whose results cannot be VERIFIED.
 
 
 class Checks(Record):

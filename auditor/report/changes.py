@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from auditor.claims.agreement import metric_title
-from auditor.claims.headline import headline_values
+from auditor.claims.key_values import key_values
 from auditor.records.evidence import Evidence
 from auditor.records.judgement import Judgement
 from auditor.records.outputs import Change
@@ -75,7 +75,7 @@ def _checkpoints(evidence: Evidence) -> Facts:
 def _metrics(evidence: Evidence) -> Facts:
     evaluations = [evaluation for evaluation in evidence.metrics.evaluations if evaluation.split != "fold"]
     for name, evaluation in zip(_numbered([f"{e.estimator} {e.split}" for e in evaluations]), evaluations, strict=True):
-        for value in headline_values(evaluation):
+        for value in key_values(evaluation):
             yield f"{name} {metric_title(value.metric)}", f"{value.value:.6g}"
 
 

@@ -1,17 +1,18 @@
 """The cover of an audit's page: docs/audit_report.html."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 from auditor.records.base import Level
-from auditor.records.claims import Verdict
+from auditor.records.claims import ClaimVerdict, Verdict
 from auditor.records.judgement import Judgement
 from auditor.records.verdict import Gate, Severity
-from auditor.report import outline, parts
-from auditor.report.blocks import Code, Inline, Reference, Strong, Tone, joined, prose
+from auditor.report import outline, parts, results
+from auditor.report.blocks import Badge, Code, Inline, Reference, Strong, Tone, joined, prose
 from auditor.report.dossier import Dossier
 from auditor.report.page import Cover, Tile, render_page
-from auditor.report.sections.common import SEVERITY_TONES, gate_badge
-from auditor.report.sections.findings import finding_anchor
+from auditor.report.sections.common import SEVERITY_TONES, gate_badge, verdict_badge
+from auditor.report.sections.findings import claim_anchor, finding_anchor
 from auditor.wording import count
 
 _MEANINGS = {
@@ -41,11 +42,13 @@ def _cover(dossier: Dossier) -> Cover:
         "commit": ["Commit ", commit],
         "worktree": ["Work tree", [" on ", commit] if commit else None],
     }
+    scope = f": {results.NOT_CHECKED}" if verdict.level == Level.QUICK else f" of {focus} alone" if focus else ""
     critical = _critical(judgement)
     reasons = critical or [prose(reason) for reason in dossier.reasons]
+    said = results.Said([*dossier.reasons, *(f.message for f in judgement.findings if f.severity == Severity.CRITICAL)])
     more = [f"And {len(reasons) - _MOST_REASONS} more."] if len(reasons) > _MOST_REASONS else []
     return Cover(
-        kind=f"{verdict.level.capitalize()} audit" + (f" of {focus} alone" if focus else ""),
+        kind=f"{verdict.level.capitalize()} audit{scope}",
         title=revision.name,
         subtitle=joined(
             [origin.get(revision.origin, "Plain folder"), dossier.chain.created[:10], f"Policy {verdict.policy}"], " · "
@@ -53,9 +56,16 @@ def _cover(dossier: Dossier) -> Cover:
         outcome=gate_badge(dossier.gate),
         meaning=_WHATEVER_THE_SCORE if critical else _MEANINGS[dossier.gate],
         reasons=[*reasons[:_MOST_REASONS], *more],
+        results=[] if verdict.level == Level.QUICK else _result_lines(judgement, said),
         score=verdict.score,
         score_name=verdict.band,
-        tiles=[_claims(judgement), _findings(judgement), _checks(judgement), _not_checked(judgement)],
+        tiles=[
+            _results(judgement),
+            *_other_claims(judgement),
+            _findings(judgement),
+            _checks(judgement),
+            _not_checked(judgement),
+        ],
         notices=_notices(dossier),
     )
 
@@ -74,8 +84,6 @@ def _notices(dossier: Dossier) -> list[Inline]:
     notices: list[Inline] = []
     if focus := parts.focus_notice(judgement):
         notices.append(Strong(focus))
-    if recorded.level == Level.QUICK:
-        notices.append("A quick audit runs no workflow, so it confirms no claimed result.")
     if applied := sum(waiver.status == "applied" for waiver in recorded.waivers):
         notices.append(["This gate rests on ", Reference(count(applied, "waiver"), "waivers"), "."])
     if judgement.baseline:
@@ -89,15 +97,42 @@ def _notices(dossier: Dossier) -> list[Inline]:
     return notices
 
 
-def _claims(judgement: Judgement) -> Tile:
-    claims = [claim for claim in judgement.claims if claim.verdict != Verdict.NOT_APPLICABLE]
-    verdicts = Counter(claim.verdict for claim in claims)
-    if not claims:
-        return Tile("Claims verified", "None", "no checkable claim was found", "claim-verdicts")
-    all_verified = verdicts[Verdict.VERIFIED] == len(claims)
-    tone: Tone = "bad" if verdicts[Verdict.REFUTED] else "good" if all_verified else "warn"
-    detail = parts.claim_tally([claim for claim in claims if claim.verdict != Verdict.VERIFIED]) or "every one holds"
-    return Tile("Claims verified", f"{verdicts[Verdict.VERIFIED]} of {len(claims)}", detail, "claim-verdicts", tone)
+def _result_lines(judgement: Judgement, said: results.Said) -> list[tuple[Badge, Inline]]:
+    listed = results.headlines(judgement.claims)
+    shown, rest = listed[: results.MOST_LINES], listed[results.MOST_LINES :]
+    lines: list[tuple[Badge, Inline]] = [
+        (
+            verdict_badge(line.claim.verdict),
+            [
+                Strong(line.stated),
+                [" (", Reference(line.claim.source, claim_anchor(line.claim.claim_id)), ") "],
+                prose(line.outcome),
+            ],
+        )
+        for line in results.lines(shown, said)
+    ]
+    more = (Badge(f"{len(rest)} more"), Reference(parts.claim_tally(rest), "claim-verdicts"))
+    return [*lines, more] if rest else lines
+
+
+def _results(judgement: Judgement) -> Tile:
+    listed = results.headlines(judgement.claims)
+    if not listed:
+        return Tile("Results verified", "None", "no result is claimed", "claim-verdicts")
+    return _verified("Results verified", listed)
+
+
+def _other_claims(judgement: Judgement) -> list[Tile]:
+    """That a file exists says nothing of a result, so the two are never added up."""
+    listed = [claim for claim in results.facts(judgement.claims) if claim.verdict != Verdict.NOT_APPLICABLE]
+    return [_verified("Other claims", listed)] if listed else []
+
+
+def _verified(name: str, claims: Sequence[ClaimVerdict]) -> Tile:
+    others = [claim for claim in claims if claim.verdict != Verdict.VERIFIED]
+    tone: Tone = "bad" if any(claim.verdict == Verdict.REFUTED for claim in others) else "warn" if others else "good"
+    value = f"{len(claims) - len(others)} of {len(claims)}"
+    return Tile(name, value, parts.claim_tally(others) or "all verified", "claim-verdicts", tone)
 
 
 def _findings(judgement: Judgement) -> Tile:

@@ -8,7 +8,7 @@ from typing import Any
 
 from auditor.bundle import paths
 from auditor.bundle.reader import RECORD_LIMIT, Bundle
-from auditor.claims.headline import headline_values, value_title
+from auditor.claims.key_values import key_values, value_title
 from auditor.claims.models_in_use import ModelInUse, models_in_use
 from auditor.records.attestation import Chain
 from auditor.records.claims import ClaimVerdict, Verdict
@@ -105,7 +105,7 @@ def _data_of(model: ModelInUse) -> list[str]:
 
 def _metrics(model: ModelInUse) -> Iterator[Json]:
     for evaluation in model.evaluations:
-        for value in headline_values(evaluation):
+        for value in key_values(evaluation):
             if math.isfinite(value.value):
                 interval = value.interval
                 yield _given(

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 
 from auditor.bundle import paths
-from auditor.claims.headline import headline_values, value_title
+from auditor.claims.key_values import key_values, value_title
 from auditor.claims.models_in_use import ModelInUse, models_in_use
 from auditor.records.evidence import Evidence
 from auditor.records.judgement import Judgement
@@ -104,7 +104,7 @@ def _results(evaluations: Sequence[Evaluation]) -> Table:
     held_out_first = sorted(evaluations, key=lambda evaluation: evaluation.split == "train")
     return Table(
         ("Evaluation", "Rows", "Metric", "Value", "Uncertainty", "Majority class or mean"),
-        [_result(evaluation, value) for evaluation in held_out_first for value in headline_values(evaluation)],
+        [_result(evaluation, value) for evaluation in held_out_first for value in key_values(evaluation)],
     )
 
 

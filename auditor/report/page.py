@@ -50,6 +50,7 @@ class Cover:
     outcome: Badge
     meaning: Inline
     reasons: Sequence[Inline] = ()
+    results: Sequence[tuple[Badge, Inline]] = ()
     score: int | None = None  # Of 100.
     score_name: str = ""
     tiles: Sequence[Tile] = ()

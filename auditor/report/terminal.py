@@ -9,13 +9,14 @@ from rich.text import Text
 from auditor.bundle import paths
 from auditor.bundle.reader import Bundle
 from auditor.records.base import Level
-from auditor.records.claims import Verdict
+from auditor.records.claims import ClaimVerdict, Verdict
 from auditor.records.judgement import AuditResult
 from auditor.records.outputs import Change
 from auditor.records.verdict import Finding, Gate, Severity, WaiverUse
 from auditor.redact import without_credentials
-from auditor.report import parts
+from auditor.report import parts, results
 from auditor.report.highlights import Highlights
+from auditor.report.results import Said
 from auditor.wording import count, listing, printable, shorten
 
 _GATE_STYLES = {
@@ -36,35 +37,55 @@ def _line(*pieces: str | tuple[str, str]) -> Text:
 
 
 def headline(result: AuditResult) -> Text:
+    unchecked = f"{results.NOT_CHECKED}; " if result.level == Level.QUICK else ""
     return _line(
         (result.gate, f"bold {_GATE_STYLES[result.gate]}"),
-        f"  {parts.subject(result.revision)}: score {result.score}/100, {result.verdict.band} ({result.level} audit)",
+        f"  {parts.subject(result.revision)}: {unchecked}",
+        f"score {result.score}/100, {result.verdict.band} ({result.level} audit)",
     )
 
 
-def reasons(result: AuditResult, most: int | None = _MOST_LINES) -> Iterator[Text]:
-    return (_line(f"  {reason}") for reason in result.reasons[:most])
+def _opening(result: AuditResult, highlights: Highlights, said: Said, everything: bool) -> Iterator[Text]:
+    """The gate, and the results that it stands on."""
+    yield headline(result)
+    if focus := parts.focus_notice(result):
+        yield _line(f"  {focus}")
+    listed = results.headlines(result.claims)
+    yield _line(("Results: ", "bold"), results.tally(result))
+    if result.level == Level.QUICK and not everything:
+        return
+    most = len(listed) if everything else results.MOST_LINES
+    for line in results.lines(listed[:most], said):
+        outcome = f"{line.outcome}{highlights.interval(line.claim)}".strip()
+        yield _claim(line.claim, f"{line.stated}: {outcome}" if outcome else line.stated)
+    if listed[most:]:
+        yield _line(f"  and {len(listed) - most} more: {parts.claim_tally(listed[most:])}")
+
+
+def _reasons(reasons: Sequence[str], said: Said) -> Iterator[Text]:
+    fresh = [reason for reason in reasons if said.is_new(reason)]
+    return (_line(("     " if index else "Why: ", "bold"), reason) for index, reason in enumerate(fresh))
 
 
 def summary(result: AuditResult, bundle: Bundle | None = None, *, everything: bool = False) -> Iterator[Text]:
     """With the bundle, it also tells of the evidence behind the result."""
     most = None if everything else _MOST_LINES
     highlights = Highlights.of(bundle) if bundle else Highlights()
-    yield headline(result)
-    if focus := parts.focus_notice(result):
-        yield _line(f"  {focus}")
+    # A finding that is shown in full has the line and the fix, so its sentence stands there.
+    said = Said(finding.message for finding in _in_full(result, everything))
+    yield from _opening(result, highlights, said, everything)
     if not any(finding.severity == Severity.CRITICAL for finding in parts.standing(result.findings)):
-        yield from reasons(result, most)
-    yield from _findings(result, everything)
+        yield from _reasons(result.reasons[:most], said)
+    yield from _findings(result, said, everything)
     yield Text()
     for check in result.checks.checks:
         if check.name == "rebuild-mismatch" and check.status == "passed" and check.reason:
             yield _line(("Rebuild: ", "bold"), check.reason)
-    yield from _claims(result, highlights, most)
+    yield from _other_claims(result, said, everything)
     for topic, text in highlights.lines(with_code=not result.checks.focus):
         yield _line((f"{topic}: ", "bold"), text)
     yield from waivers(result.verdict.waivers)
-    yield from _unchecked(result, most)
+    yield from _unchecked(result, said, most)
     report = paths.HTML_REPORT if bundle is None or bundle.has(paths.HTML_REPORT) else paths.REPORT
     yield _line(("Report: ", "bold"), f"{result.bundle}/{report}")
 
@@ -78,18 +99,23 @@ def waivers(uses: Sequence[WaiverUse]) -> Iterator[Text]:
             yield _line((heading, "bold"), f"{use.rule}{covered}, {shorten(parts.waiver_terms(use), 140)}")
 
 
-def _findings(result: AuditResult, everything: bool) -> Iterator[Text]:
-    findings = result.findings if everything else parts.standing(result.findings)
-    in_full = len(findings) if everything else int(bool(findings) and findings[0].severity != Severity.MINOR)
-    for finding in findings[:in_full]:
+def _in_full(result: AuditResult, everything: bool) -> list[Finding]:
+    worst = parts.standing(result.findings)[:1]
+    return result.findings if everything else [finding for finding in worst if finding.severity != Severity.MINOR]
+
+
+def _findings(result: AuditResult, said: Said, everything: bool) -> Iterator[Text]:
+    in_full = _in_full(result, everything)
+    for finding in in_full:
         yield Text()
         yield from _finding(finding, result)
-    rest = findings[in_full:]
+    rest = [] if everything else parts.standing(result.findings)[len(in_full) :]
     if rest:
         yield Text()
     for finding in rest[: _MOST_LINES + 1]:
         where = f" ({parts.place(finding)})" if finding.file else ""
-        yield _line(_label(finding), f": {shorten(finding.message, 110)}{where}")
+        message = f": {shorten(finding.message, 110)}" if said.is_new(finding.message) else ""
+        yield _line(_label(finding), f"{message}{where}")
     if hidden := rest[_MOST_LINES + 1 :]:
         yield _line(f"and {count(len(hidden), 'more finding')}: {listing(sorted({f.rule for f in hidden}), 4)}")
 
@@ -112,27 +138,26 @@ def _finding(finding: Finding, result: AuditResult) -> Iterator[Text]:
         yield _line((f"{margin} = ", "blue"), note)
 
 
-def _claims(result: AuditResult, highlights: Highlights, most: int | None) -> Iterator[Text]:
-    if not result.claims:
-        yield _line(("Claims: ", "bold"), "none found")
-        return
-    yield _line(("Claims: ", "bold"), parts.claim_tally(result.claims))
+def _claim(claim: ClaimVerdict, text: str) -> Text:
+    return _line("  ", (claim.verdict, _CLAIM_STYLES.get(claim.verdict, "")), f" {claim.source}: {text}")
+
+
+def _other_claims(result: AuditResult, said: Said, everything: bool) -> Iterator[Text]:
     order = list(parts.VERDICT_WORDS)
-    claims = sorted(result.claims, key=lambda claim: (order.index(claim.verdict), claim.claim_type != "metrics"))
-    if most is not None:
-        decided = (Verdict.REFUTED, Verdict.INCONCLUSIVE, Verdict.VERIFIED)
-        claims = [
-            c for c in claims if c.verdict == Verdict.REFUTED or (c.verdict in decided and c.claim_type == "metrics")
-        ]
-    for claim in claims[:most]:
-        verdict = (claim.verdict, _CLAIM_STYLES.get(claim.verdict, ""))
-        yield _line("  ", verdict, f" {claim.source}: {claim.reason}{highlights.interval(claim)}")
+    for name, claims in results.beside(result.claims):
+        yield _line((f"{name}: ", "bold"), parts.claim_tally(claims))
+        refuted = [claim for claim in claims if claim.verdict == Verdict.REFUTED][:_MOST_LINES]
+        for line in results.lines(
+            sorted(claims, key=lambda c: order.index(c.verdict)) if everything else refuted, said
+        ):
+            yield _claim(line.claim, ": ".join(filter(None, [line.stated, line.outcome])))
 
 
-def _unchecked(result: AuditResult, most: int | None) -> Iterator[Text]:
+def _unchecked(result: AuditResult, said: Said, most: int | None) -> Iterator[Text]:
     skipped = list(parts.skipped_by_reason(result).items())
     for reason, names in skipped[:most]:
-        yield _line(("Skipped: ", "bold"), f"{listing(names, most or len(names))}. {reason}")
+        why = f" {reason}" if said.is_new(reason) else ""
+        yield _line(("Skipped: ", "bold"), f"{listing(names, most or len(names))}.{why}")
     if hidden := [name for _, names in skipped[most or len(skipped) :] for name in names]:
         yield _line(("Skipped: ", "bold"), f"{listing(hidden, 6)}.")
     if result.checks.not_assessed:
@@ -158,16 +183,15 @@ def verification(result: AuditResult) -> Iterator[Text]:
     chain = result.chain
     assert chain is not None
     files = count(sum(len(step.products) for step in chain.steps), "file")
+    said = Said()
+    yield from _opening(result, Highlights(), said, everything=False)
+    yield from _reasons(result.reasons, said)
+    yield from waivers(result.verdict.waivers)
+    yield from _unchecked(result, said, _MOST_LINES)
     yield _line(
         ("Verified: ", "bold"),
         f"{len(chain.steps)} steps and {files}, signed by {parts.signer(chain)} on {chain.created}",
     )
-    yield headline(result)
-    if focus := parts.focus_notice(result):
-        yield _line(f"  {focus}")
-    yield from reasons(result, None)
-    yield from waivers(result.verdict.waivers)
-    yield from _unchecked(result, _MOST_LINES)
 
 
 def unverified(bundle: str) -> Text:

@@ -41,6 +41,8 @@ def apply_rules(evidence: Evidence) -> tuple[list[Check], list[Finding]]:
                 status=result.status,
                 reason=_sentence(without_credentials(hits[0].message if hits else result.reason)),
                 escalates=result.escalates or (rule.escalates and bool(hits)),
+                severity=rule.gravest or rule.severity,
+                unexamined=list(result.unexamined),
             )
         )
     if evidence.repo.focus:

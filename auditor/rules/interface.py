@@ -29,6 +29,7 @@ class Result:
     reason: str = ""
     hits: Sequence[Hit] = ()
     escalates: bool = False
+    unexamined: Sequence[str] = ()  # Evaluations that it could not look at, whose results cannot be VERIFIED.
 
 
 def found(hits: Iterable[Hit]) -> Result:
@@ -66,6 +67,7 @@ class Rule:
     explanation: str  # For `mlaudit explain` and the docs: when it fires, why that matters, its limits.
     fix: str
     severity: Severity | None = None
+    gravest: Severity | None = None  # Where a finding can be graver than `severity`.
     escalates: bool = False  # Its findings make the gate ESCALATE.
     # One cause gives one finding: a hit is dropped when one of these rules has one on its line or its claims.
     yields_to: Sequence[str] = ()

@@ -140,6 +140,7 @@ RULES = [
     replace(
         _DATA,
         name="leak-preprocessing",
+        gravest=Severity.CRITICAL,
         title="Preprocessing learns from training rows alone",
         check=_check("preprocessing", undermines=False),
         explanation="A step that learns from data saw test rows, and its output reached the model: a scaler, an "

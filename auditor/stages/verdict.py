@@ -23,7 +23,7 @@ def conclude(audit: Audit, policy_file: bytes, signing: Signing, baseline: Basel
     evidence = verified_evidence(writer.bundle, chain)
 
     made, findings = apply_rules(evidence)
-    claims = decide(evidence, findings)
+    claims = decide(evidence, made, findings)
     declared = [claim.tolerance for claim in evidence.claims if claim.tolerance is not None]
     checks = Checks(
         level=evidence.level,

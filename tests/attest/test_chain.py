@@ -149,9 +149,9 @@ def test_a_signed_manifest_must_agree_with_the_links(audit):
 
 
 def test_a_newer_format_asks_for_an_upgrade(audit):
-    audit.sign_again(audit.link("data"), lambda link: link["environment"]["mlaudit"].update(format_version=2))
+    audit.sign_again(audit.link("data"), lambda link: link["environment"]["mlaudit"].update(format_version=3))
     (problem,) = audit.problems()
-    assert "format 2" in problem
+    assert "format 3" in problem
     assert "upgrade mlaudit" in problem
 
 

@@ -59,7 +59,7 @@ def test_the_manifest_lists_every_file_but_itself_the_layout_and_the_links(origi
     assert unlisted == {paths.MANIFEST, paths.LAYOUT, *map(original.link, steps_for(Level.STANDARD))}
     sbom = next(entry for entry in manifest.files if entry.path == paths.SBOM)
     assert (sbom.step, sbom.size) == ("environment", (original.root / paths.SBOM).stat().st_size)
-    assert (manifest.format_version, manifest.audit_id) == (1, original.verify().audit_id)
+    assert (manifest.format_version, manifest.audit_id) == (2, original.verify().audit_id)
 
 
 def test_two_audits_share_a_layout_and_not_an_id(original, other):

@@ -10,7 +10,7 @@ from auditor.records.verdict import Checks, Findings, Gate, Severity
 from tests.policy.builders import DEFAULT, check, finding
 
 
-def claim(verdict, claim_type="metrics"):
+def claim(verdict, claim_type="metrics", headline=True):
     return ClaimVerdict(
         claim_id="C001",
         claim_text="",
@@ -18,6 +18,7 @@ def claim(verdict, claim_type="metrics"):
         source="README.md:3",
         verdict=verdict,
         reason="",
+        headline=headline and claim_type == "metrics",
     )
 
 
@@ -115,18 +116,54 @@ def test_a_low_score_escalates_only_when_skips_alone_explain_it():
 
 
 @pytest.mark.parametrize(
-    ("level", "claims", "gate"),
+    ("level", "claims", "gate", "in_format_1"),
     [
-        (Level.STANDARD, [claim(Verdict.INCONCLUSIVE), claim(Verdict.NOT_TESTED)], Gate.ESCALATE),
-        (Level.FORENSIC, [claim(Verdict.NOT_TESTED), claim(Verdict.VERIFIED, "data")], Gate.ESCALATE),
-        (Level.QUICK, [claim(Verdict.NOT_TESTED)], Gate.PASS),
-        (Level.STANDARD, [claim(Verdict.NOT_TESTED), claim(Verdict.VERIFIED)], Gate.PASS),
-        (Level.STANDARD, [claim(Verdict.NOT_APPLICABLE), claim(Verdict.NOT_TESTED, "code")], Gate.PASS),
-        (Level.STANDARD, [claim(Verdict.REFUTED)], Gate.CONDITIONAL_PASS),
+        (Level.STANDARD, [claim(Verdict.VERIFIED), claim(Verdict.VERIFIED)], Gate.PASS, Gate.PASS),
+        (Level.STANDARD, [claim(Verdict.INCONCLUSIVE), claim(Verdict.NOT_TESTED)], Gate.ESCALATE, Gate.ESCALATE),
+        (Level.FORENSIC, [claim(Verdict.NOT_TESTED), claim(Verdict.VERIFIED, "data")], Gate.ESCALATE, Gate.ESCALATE),
+        (Level.QUICK, [claim(Verdict.NOT_TESTED)], Gate.PASS, Gate.PASS),
+        (Level.STANDARD, [claim(Verdict.NOT_TESTED), claim(Verdict.VERIFIED)], Gate.ESCALATE, Gate.PASS),
+        (Level.STANDARD, [claim(Verdict.NOT_TESTED, headline=False), claim(Verdict.VERIFIED)], Gate.PASS, Gate.PASS),
+        (Level.STANDARD, [claim(Verdict.NOT_TESTED, "code")], Gate.PASS, Gate.PASS),
+        (Level.STANDARD, [claim(Verdict.REFUTED)], Gate.ESCALATE, Gate.CONDITIONAL_PASS),
+        (Level.STANDARD, [claim(Verdict.REFUTED, headline=False)], Gate.ESCALATE, Gate.CONDITIONAL_PASS),
+        (Level.STANDARD, [claim(Verdict.REFUTED, "data")], Gate.CONDITIONAL_PASS, Gate.CONDITIONAL_PASS),
     ],
 )
-def test_claimed_results_must_be_settled_from_standard_up(level, claims, gate):
-    assert verdict_of(EVERY_CATEGORY, claims=claims, level=level).gate == gate
+def test_every_headline_must_be_verified_from_standard_up_and_no_result_refuted(level, claims, gate, in_format_1):
+    checks = Checks(level=level, checks=EVERY_CATEGORY)
+    assert [judge(DEFAULT, checks, [], claims, format_version=version).gate for version in (2, 1)] == [
+        gate,
+        in_format_1,
+    ]
+
+
+@pytest.mark.parametrize("level", Level)
+def test_failing_tests_never_pass(level):
+    checks = [*EVERY_CATEGORY, check("tests-failed", status="failed")]
+    verdict = verdict_of(checks, [finding("tests-failed", "major")], level=level)
+    assert (verdict.gate, verdict.reasons) == (Gate.ESCALATE, ["The repository's tests fail."])
+
+
+@pytest.mark.parametrize(
+    ("name", "severity", "level", "gate"),
+    [
+        ("leak", "critical", Level.STANDARD, Gate.ESCALATE),
+        ("leak", "critical", Level.QUICK, Gate.PASS),
+        ("leak", "major", Level.STANDARD, Gate.PASS),
+        ("tests-failed", "major", Level.STANDARD, Gate.ESCALATE),
+    ],
+)
+def test_a_skipped_check_bars_a_pass_where_its_failure_would(name, severity, level, gate):
+    skipped = check(name, "security", "skipped", severity=severity)
+    assert verdict_of([*EVERY_CATEGORY, skipped], level=level).gate == gate
+
+
+@pytest.mark.parametrize("severity", Severity)
+def test_a_skipped_check_costs_no_less_than_its_finding(severity):
+    failed, skipped = (check("rule", status=status, severity=severity) for status in ("failed", "skipped"))
+    others = scoring(20, out_of=20)
+    assert verdict_of([*others, skipped]).score == verdict_of([*others, failed], [finding("rule", severity)]).score
 
 
 def test_a_tolerance_above_the_policys_ceiling_escalates():

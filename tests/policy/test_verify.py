@@ -48,6 +48,12 @@ def waived(tmp_path_factory):
     return quick_audit(folder, policy=policy_file(folder, WAIVING % "2999-01-01"))
 
 
+@pytest.fixture(scope="module")
+def printing(tmp_path_factory):
+    files = {"train.py": "print('Accuracy: 0.991')\n"}
+    return quick_audit(tmp_path_factory.mktemp("printing"), files, says="The accuracy is 0.991.")
+
+
 def test_a_waived_finding_stays_in_the_bundle_and_the_report(waived):
     assert waived.gate == "CONDITIONAL_PASS"
     assert waived.finding("secret-committed")["waiver"]["owner"] == "Platform team"
@@ -56,7 +62,7 @@ def test_a_waived_finding_stays_in_the_bundle_and_the_report(waived):
 
 def test_a_verifier_honours_a_waiver_only_while_its_own_policy_does(waived, tmp_path):
     gates = [
-        auditor.verify(waived.bundle, policy=policy_file(tmp_path, text)).gate
+        auditor.verify(waived.bundle, policy=policy_file(tmp_path, text), min_level="quick").gate
         for text in (WAIVING % "2999-01-01", WAIVING % "2020-01-01", WAIVING.partition("waivers")[0])
     ]
     assert gates == ["CONDITIONAL_PASS", "FAIL", "FAIL"]
@@ -67,6 +73,27 @@ def test_a_verifiers_lenient_policy_is_shown_and_does_not_lift_the_signed_gate(f
     assert done.exit_code == 1
     assert "Signed: FAIL" in done.stdout
     assert "Today: CONDITIONAL_PASS" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("options", "status"),
+    [
+        ({}, 1),
+        ({"policy": "extends: default"}, 1),
+        ({"min_level": "quick"}, 0),
+        ({"policy": "extends: pull-request"}, 0),
+        ({"policy": "extends: default\nrequire: {level: quick}"}, 0),
+        ({"policy": "extends: pull-request", "min_level": "standard"}, 1),
+    ],
+)
+def test_a_quick_audit_verifies_only_for_one_who_names_that_level(printing, tmp_path, options, status):
+    policy = {"policy": policy_file(tmp_path, options["policy"])} if "policy" in options else {}
+    assert auditor.verify(printing.bundle, **options | policy).exit_code == status
+
+
+def test_a_quick_audit_says_in_its_first_line_that_it_checked_no_result(printing):
+    for options in (["show"], ["verify"], ["verify", "--policy", "pull-request"]):
+        assert "no result was checked" in command("attest", *options, printing.bundle).stdout.splitlines()[0]
 
 
 def test_the_oldest_bundle_is_judged_by_requirements_that_it_never_knew(tmp_path):
@@ -133,14 +160,15 @@ def test_old_findings_pass_with_fail_on_new_and_the_signed_gate_stays(failed, tm
 
     assert (now.gate, now.json(paths.BASELINE)["new"]) == ("FAIL", [])
     assert command(*options).exit_code == 1
-    assert command(*options, "--fail-on", "new").exit_code == 0
-    assert command(*options, "--fail-on", "new", "--min-level", "standard").exit_code == 1
+    assert command(*options, "--fail-on", "new", "--min-level", "quick").exit_code == 0
+    assert command(*options, "--fail-on", "new").exit_code == 1
 
 
 def test_a_new_finding_is_named_and_sets_the_exit_status(failed, tmp_path):
     now = quick_audit(tmp_path, LEAKY | {"src/upload.py": f'secret = "{TOKEN[:-1]}x"\n'})
 
-    done = command("attest", "verify", now.bundle, "--baseline", failed.bundle, "--fail-on", "new", "--json")
+    options = ["--baseline", failed.bundle, "--fail-on", "new", "--min-level", "quick", "--json"]
+    done = command("attest", "verify", now.bundle, *options)
 
     assert done.exit_code == 1
     assert [finding["file"] for finding in json.loads(done.stdout)["baseline"]["new"]] == ["src/upload.py"]

@@ -25,6 +25,10 @@ def gate_badge(gate: Gate) -> Badge:
     return Badge(gate.replace("_", " "), _GATE_TONES[gate])
 
 
+def verdict_badge(verdict: Verdict) -> Badge:
+    return Badge(verdict.replace("_", " "), VERDICT_TONES.get(verdict, "muted"))
+
+
 def digest(sha256: str | None) -> Code | None:
     return Code(sha256[:16]) if sha256 else None
 

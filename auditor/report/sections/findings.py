@@ -6,7 +6,7 @@ from auditor.claims.agreement import shown_like
 from auditor.records.claims import ClaimVerdict, MetricStatement
 from auditor.records.metrics import MetricValue
 from auditor.records.verdict import Finding, WaiverUse
-from auditor.report import charts, parts
+from auditor.report import charts, parts, results
 from auditor.report.blocks import (
     Aside,
     Badge,
@@ -15,6 +15,7 @@ from auditor.report.blocks import (
     Card,
     Code,
     Drawing,
+    Heading,
     Inline,
     Paragraph,
     Reference,
@@ -26,7 +27,7 @@ from auditor.report.blocks import (
     prose,
 )
 from auditor.report.dossier import Dossier
-from auditor.report.sections.common import SEVERITY_TONES, VERDICT_TONES
+from auditor.report.sections.common import SEVERITY_TONES, VERDICT_TONES, verdict_badge
 from auditor.wording import count, shorten
 
 _WAIVER_TONES: dict[str, Tone] = {"applied": "review", "expired": "bad", "unused": "muted"}
@@ -41,18 +42,25 @@ def finding_anchor(index: int) -> str:
 
 
 def claims(dossier: Dossier) -> Section:
-    order = list(parts.VERDICT_WORDS)
-    listed = sorted(dossier.judgement.claims, key=lambda claim: order.index(claim.verdict))
-    if not listed:
-        return Section("Claim verdicts", [Paragraph("No checkable claim was found.")])
+    """Results first, and apart from the claims about files, data and training."""
+    everything = dossier.judgement.claims
     statements = {claim.claim_id: claim.statement for claim in dossier.evidence.claims}
-    table = Table(
-        ["Claim", "Claimed", "Recomputed", "Claimed ▼, recomputed ●", "Verdict"],
-        [_claim(dossier, claim, statements.get(claim.claim_id)) for claim in listed],
-        most=None,
-        anchors=[claim_anchor(claim.claim_id) for claim in listed],
-    )
-    return Section("Claim verdicts", [Paragraph(f"{parts.claim_tally(listed)}."), table])
+    order = list(parts.VERDICT_WORDS)
+    repeats = [claim for claim in everything if claim.same_as]
+    groups = [("Headline results", results.headlines(everything)), *results.beside(everything)]
+    shown = {claim.claim_id for _, group in groups for claim in group}
+    groups.append(("Stated again", [claim for claim in repeats if claim.claim_id not in shown]))
+    blocks: list[Block] = []
+    for title, group in groups:
+        listed = sorted(group, key=lambda claim: order.index(claim.verdict))
+        table = Table(
+            ["Claim", "Claimed", "Recomputed", "Claimed ▼, recomputed ●", "Verdict"],
+            [_claim(dossier, claim, statements.get(claim.claim_id)) for claim in listed],
+            most=None,
+            anchors=[claim_anchor(claim.claim_id) for claim in listed],
+        )
+        blocks += [Heading(f"{title}: {parts.claim_tally(listed)}"), table] if listed else []
+    return Section("Claim verdicts", blocks or [Paragraph("No checkable claim was found.")])
 
 
 def _claim(dossier: Dossier, claim: ClaimVerdict, statement: MetricStatement | None) -> list[Inline]:
@@ -70,13 +78,26 @@ def _claim(dossier: Dossier, claim: ClaimVerdict, statement: MetricStatement | N
         observed = [shown(claim.observed), span]
         if claim.claimed is not None:
             mark = Drawing(charts.claim_mark(claim.claimed, charts.Range("", claim.observed, low, high, colour=tone)))
+    reason: Inline = (
+        ["as ", Reference(claim.same_as, claim_anchor(claim.same_as))] if claim.same_as else prose(claim.reason)
+    )
     return [
         [shorten(claim.claim_text, 160), Aside(f"{claim.claim_id}, {claim.source}")],
         statement.written if statement else None if claim.claimed is None else number(claim.claimed),
         observed,
         mark,
-        [Badge(claim.verdict.replace("_", " "), tone), Aside(prose(claim.reason))],
+        [verdict_badge(claim.verdict), claim.why and f" {claim.why}", Aside(reason), _links(claim)],
     ]
+
+
+def _links(claim: ClaimVerdict) -> Aside | None:
+    if claim.same_as or set(claim.links.values()) <= {"not_shown"}:
+        return None
+    words = {"shown": "Shown", "broken": "Broken", "not_shown": "Not shown"}
+    named = {
+        word: [name.replace("_", " ") for name, s in claim.links.items() if s == state] for state, word in words.items()
+    }
+    return Aside(" ".join(f"{word}: {', '.join(names)}." for word, names in named.items() if names))
 
 
 def _bounds(value: MetricValue | None) -> tuple[float | None, float | None]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from auditor.claims.agreement import metric_title
-from auditor.claims.headline import headline_values, value_title
+from auditor.claims.key_values import key_values, value_title
 from auditor.records.challenges import Challenges, Comparison, Outcome
 from auditor.records.metrics import Evaluation, MetricValue
 from auditor.records.outputs import Change, Difference
@@ -65,7 +65,7 @@ def _evaluations(evaluations: Sequence[Evaluation]) -> Table:
             _SPLIT_NAMES.get(e.split, e.split),
             e.rows,
             e.labels,
-            ", ".join(map(_value, headline_values(e))) or "no labels",
+            ", ".join(map(_value, key_values(e))) or "no labels",
         ]
         for e in evaluations
     ]
@@ -81,7 +81,7 @@ def _value(value: MetricValue) -> str:
 
 def _metric_figures(dossier: Dossier, evaluations: Sequence[Evaluation]) -> Iterator[Figure]:
     """One for each metric that is claimed, or else for the commonest."""
-    values = [(evaluation, value) for evaluation in evaluations for value in headline_values(evaluation)]
+    values = [(evaluation, value) for evaluation in evaluations for value in key_values(evaluation)]
     present = {value.metric for _, value in values}
     claimed = [claim.metric for claim in dossier.judgement.claims if claim.metric and claim.metric in present]
     for metric in dict.fromkeys(claimed or [name for name in ("accuracy", "r2") if name in present]):

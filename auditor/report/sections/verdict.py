@@ -1,8 +1,9 @@
 """The score, what remains uncertain, and what to do."""
 
+from auditor.records.base import Level
 from auditor.records.claims import ClaimVerdict, Verdict
 from auditor.records.verdict import CategoryScore, Gate
-from auditor.report import charts, parts
+from auditor.report import charts, parts, results
 from auditor.report.blocks import (
     Badge,
     Block,
@@ -38,9 +39,11 @@ _PROBE_LIMIT = (
 def verdict(dossier: Dossier) -> Section:
     """For a format without a cover."""
     recorded = dossier.judgement.verdict
-    outcome = f", with a score of {recorded.score}/100 at the {recorded.level} level: {recorded.band}."
+    unchecked = f"{results.NOT_CHECKED}, " if recorded.level == Level.QUICK else ""
+    outcome = f", {unchecked}with a score of {recorded.score}/100 at the {recorded.level} level: {recorded.band}."
     reasons = Bullets([prose(reason) for reason in dossier.reasons])
-    return Section("Verdict", [Paragraph([Strong(dossier.gate), outcome]), reasons, *score(dossier).blocks])
+    tally = Paragraph(f"Headline results: {results.tally(dossier.judgement)}.")
+    return Section("Verdict", [Paragraph([Strong(dossier.gate), outcome]), tally, reasons, *score(dossier).blocks])
 
 
 def score(dossier: Dossier) -> Section:

@@ -1,0 +1,30 @@
+"""The links of a result that depend on its evaluation alone: whole, held out and repeated."""
+
+from collections.abc import Iterator
+
+from auditor.claims import generalisation
+from auditor.claims.outcome import Doubt
+from auditor.records.claims import Claim
+from auditor.records.evidence import Evidence
+from auditor.records.metrics import Evaluation
+from auditor.records.repeats import why_not_repeated, why_replayed
+
+
+def evaluation_doubts(claim: Claim, evaluation: Evaluation, evidence: Evidence) -> Iterator[Doubt]:
+    if evaluation.labels != "data":
+        yield Doubt("whole", "not-traced", "its labels could not be traced to the data")
+    if evaluation.doubt:
+        yield Doubt("held_out", "not-held-out", evaluation.doubt)
+    if not evaluation.whole:
+        yield Doubt("whole", "undermined", "that is only a part of the split", "broken")
+    if evaluation.fitted_rows and evaluation.split != "train":
+        reason = f"the model was fitted on {evaluation.fitted_rows:,} of those rows"
+        yield Doubt("held_out", "not-held-out", reason, "broken")
+    across = generalisation.spoken_of(claim.claim_text)
+    if across and evaluation.id not in generalisation.held_out(across, evidence):
+        yield Doubt("held_out", "not-held-out", generalisation.what_is_missing(across))
+    if unrepeated := why_not_repeated(evidence, evaluation):
+        if evidence.rerun and not evidence.rerun.incomplete and not why_replayed(evidence, evaluation):
+            yield Doubt("repeated", "unstable", unrepeated, "broken")
+        else:
+            yield Doubt("repeated", "not-run", unrepeated)
