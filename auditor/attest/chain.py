@@ -145,6 +145,8 @@ class _Verification:
         if binding and binding.audit_id != self._context.audit_id:
             yield f"{paths.SIGSTORE} is the signature of another audit"
         began = datetime.fromisoformat(self._context.created)
+        if binding:  # A signer can set its own clock back, and cannot set Sigstore's.
+            began = max(began, datetime.fromisoformat(binding.logged))
         signers = [self._key.keyid, layout.key_id if layout else None, binding.identity if binding else None]
         for signer in dict.fromkeys(filter(None, signers)):
             if objection := self._trust.objection(signer, began):

@@ -1,11 +1,10 @@
 """Sigstore: binds one audit's layout, and so the key in it, to an identity. sigstore is slow to import."""
 
-import json
 import logging
 import os
 import sys
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -23,6 +22,7 @@ if TYPE_CHECKING:
 
 SIGNER_TYPE = statement.own_type("signer")
 TOKEN_VARIABLE = "SIGSTORE_ID_TOKEN"
+_OTHER_ROOTS = "; a private instance needs --trust-config, and newer public roots `mlaudit attest trust refresh`"
 _ISSUER_EXTENSION = "1.3.6.1.4.1.57264.1.1"
 
 
@@ -30,7 +30,7 @@ _ISSUER_EXTENSION = "1.3.6.1.4.1.57264.1.1"
 class Binding:
     identity: Identity
     audit_id: str
-    logged: str | None  # The log's own time, where it gives one.
+    logged: str  # The earliest time that the log or a timestamp authority signed for it.
 
 
 def bind(layout: bytes, audit_id: str, config_file: Path | None) -> tuple[bytes, Identity]:
@@ -66,10 +66,12 @@ def verify_binding(data: bytes, layout_sha256: str, trust: Trust) -> Binding:
         signed = Bundle.from_json(data)
         identity = _identity_in(signed)
         expected = policy.Identity(identity=identity.subject, issuer=identity.issuer)
-        payload_type, payload = Verifier(trusted_root=config.trusted_root).verify_dsse(signed, expected)
-        (entry,) = json.loads(signed.to_json())["verificationMaterial"]["tlogEntries"]
+        verifier = Verifier(trusted_root=config.trusted_root)
+        payload_type, payload = verifier.verify_dsse(signed, expected)
+        # A bundle may also hold times that nobody trusted signed, and no public call tells them apart.
+        when = min(stamp.time for stamp in verifier._establish_time(signed))
     except Exception as error:
-        hint = "" if trust.sigstore_config else "; a private instance needs --trust-config"
+        hint = "" if trust.sigstore_config else _OTHER_ROOTS
         raise EvidenceError(printable(f"{paths.SIGSTORE} does not verify: {_cause(error)}{hint}")) from error
     if identity not in trust.identities:
         raise EvidenceError(
@@ -78,10 +80,24 @@ def verify_binding(data: bytes, layout_sha256: str, trust: Trust) -> Binding:
     claim = statement.parse(payload, paths.SIGSTORE, SIGNER_TYPE)
     if payload_type != PAYLOAD_TYPE or claim.subjects != {paths.LAYOUT: layout_sha256}:
         raise EvidenceError(f"{paths.LAYOUT} is not the layout that {paths.SIGSTORE} signs")
-    # Only the promise signs the time.
-    seconds = int(entry.get("integratedTime") or 0) if entry.get("inclusionPromise") else 0
-    when = f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%dT%H:%M:%SZ}" if seconds else None
-    return Binding(identity, str(claim.predicate.get("auditId")), when)
+    return Binding(identity, str(claim.predicate.get("auditId")), f"{when.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}")
+
+
+def refresh_roots(url: str | None, first_root: Path | None) -> bytes:
+    """Updates the cached roots from an instance's TUF repository, and returns them as a client trust configuration.
+
+    `url` is None for the public instance. `first_root` is the TUF root with which trust in a private one begins.
+    """
+    from sigstore.models import ClientTrustConfig
+
+    if first_root and not url:
+        raise AuditError("--tuf-root is for a private instance; name that with --tuf-url")
+    try:
+        config = ClientTrustConfig.from_tuf(url, bootstrap_root=first_root) if url else ClientTrustConfig.production()
+        return config._inner.to_json().encode()
+    except Exception as error:
+        hint = "; the first time, it needs --tuf-root" if url and not first_root else ""
+        raise AuditError(f"cannot refresh Sigstore's roots: {_cause(error.__cause__ or error)}{hint}") from error
 
 
 def _config(path: Path | None, *, offline: bool) -> "ClientTrustConfig":

@@ -16,6 +16,7 @@ from auditor.attest.statement import Resource, Statement, make, own_type
 from auditor.bundle import paths
 from auditor.bundle.reader import RECORD_LIMIT, Bundle
 from auditor.records.attestation import Chain
+from auditor.records.base import Level
 from auditor.records.claims import Verdict
 from auditor.records.evidence import Evidence
 from auditor.records.judgement import Judgement
@@ -102,6 +103,9 @@ class Attestations:
     def _summary(self) -> dict[str, Any]:
         verdict = self.judgement.verdict
         passed = verdict.gate.exit_code == 0
+        # slsa-verifier looks for a level by name, and does not know that ours include those below them.
+        lower = [level for level in Level if verdict.level.reaches(level)]
+        levels = lower if self.chain.format_version > 1 else [verdict.level]
         links = [link_path(step.name, self.chain.key_id) for step in self.chain.steps if step.name != "verdict"]
         return {
             "verifier": {"id": own_type("verifier"), "version": {"mlaudit": self.release}},
@@ -111,7 +115,7 @@ class Attestations:
             "inputAttestations": [{"uri": link, "digest": self._digest(link)} for link in links],
             "verificationResult": "PASSED" if passed else "FAILED",
             # No SLSA level is claimed: that depends on the machine and on who holds the key.
-            "verifiedLevels": [f"MLAUDIT_LEVEL_{verdict.level.upper()}" if passed else "FAILED"],
+            "verifiedLevels": [f"MLAUDIT_LEVEL_{level.upper()}" for level in levels] if passed else ["FAILED"],
         }
 
     def _provenance(self, model: Checkpoint) -> dict[str, Any]:

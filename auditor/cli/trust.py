@@ -93,6 +93,23 @@ def list_signers(store: Store = None) -> None:
         print("The trust store is empty.")
 
 
+@app.command()
+def refresh(
+    tuf_url: Annotated[str | None, Option(metavar="URL", help="A private instance. Default: the public one.")] = None,
+    tuf_root: Annotated[Path | None, Option(metavar="FILE", help="Its root.json, needed the first time.")] = None,
+    out: Annotated[Path | None, Option(metavar="FILE", help="Also write the roots as a --trust-config file.")] = None,
+) -> None:
+    """Download Sigstore's current roots of trust. Verifying never does."""
+    from auditor.attest.keyless import refresh_roots
+
+    if tuf_url and not out:
+        raise AuditError("--tuf-url needs --out: a private instance is trusted only through --trust-config")
+    config = refresh_roots(tuf_url, tuf_root)
+    if out:
+        out.write_bytes(config)
+    print("Sigstore's roots are current." + (f" Verify with --trust-config {out}." if out else ""))
+
+
 def _signer(name: str, key: Path | None, identity: str | None, issuer: str | None) -> "TrustedSigner":
     from auditor.attest.keys import load_trusted_keys, public_pem
     from auditor.attest.store import TrustedSigner

@@ -54,7 +54,7 @@ class Signer(Record):
     layout_key_id: str | None = None  # As the layout says, trusted or not. It only ever discounts a rebuild.
     identity: str | None = None  # With Sigstore: the certificate's subject,
     issuer: str | None = None  # who vouched for it,
-    logged: str | None = None  # and when the log took the entry.
+    logged: str | None = None  # and when, by the log or a timestamp authority.
 
 
 class SealedChain(Record):

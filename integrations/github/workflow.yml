@@ -25,6 +25,7 @@ jobs:
     if: github.event_name == 'push'
     runs-on: ubuntu-latest
     permissions:
+      actions: read # In a private repository, the upload to code scanning needs it.
       contents: read
       security-events: write
     steps:

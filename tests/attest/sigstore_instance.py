@@ -1,10 +1,11 @@
-"""A private Sigstore instance on loopback: an OIDC provider, a certificate authority and a transparency log."""
+"""A private Sigstore instance on loopback: an OIDC provider, a certificate authority, a log and a timestamper."""
 
 import base64
 import contextlib
 import hashlib
 import json
 import struct
+import subprocess
 import threading
 import time
 from datetime import UTC, datetime, timedelta
@@ -15,7 +16,9 @@ import jwt
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec
-from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat, PublicFormat
+
+from tests.programs import program
 
 ISSUER = "https://login.example.org"
 PERSON = "release@example.org"
@@ -110,6 +113,29 @@ class Authority:
         return draft.sign(self.key.private, hashes.SHA256())
 
 
+class Timestamper:
+    """An RFC 3161 authority: OpenSSL's, with a certificate from `authority`."""
+
+    def __init__(self, authority, folder):
+        key, self._folder = _Key().private, folder
+        name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "Test timestamper")])
+        usage = x509.ExtendedKeyUsage([x509.ExtendedKeyUsageOID.TIME_STAMPING])
+        certificate = authority._signed(authority._draft(name, key.public_key()).add_extension(usage, critical=True))
+        self.chain = [{"rawBytes": _base64(each.public_bytes(Encoding.DER))} for each in (certificate, authority.root)]
+        private = key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
+        (folder / "tsa.pem").write_bytes(private + certificate.public_bytes(Encoding.PEM))
+        (folder / "serial").write_text("01")
+        (folder / "tsa.cnf").write_text(
+            "[own]\nserial=serial\nsigner_cert=tsa.pem\nsigner_key=tsa.pem\nsigner_digest=sha256\n"
+            "default_policy=1.2.3.4\ndigests=sha256\ness_cert_id_alg=sha256\n"
+        )
+
+    def stamp(self, query):
+        (self._folder / "query").write_bytes(query)
+        command = [program("openssl"), "ts", "-reply", "-config", "tsa.cnf", "-section", "own", "-queryfile", "query"]
+        return subprocess.run(command, cwd=self._folder, capture_output=True, check=True).stdout
+
+
 class Log:
     """Rekor's first API. Each entry is proved in a tree of itself and one leaf before it."""
 
@@ -152,6 +178,8 @@ class _Handler(BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers["Content-Length"]))
         if self.path == "/token":
             self._answer({"access_token": token_for(PERSON)})
+        elif self.path == "/timestamp":
+            self._answer(self.server.timestamper.stamp(body))
         elif self.path == "/api/v2/signingCert":
             token = self.headers["Authorization"].removeprefix("Bearer ")
             subject = jwt.decode(token, options={"verify_signature": False})["sub"]
@@ -163,7 +191,7 @@ class _Handler(BaseHTTPRequestHandler):
             self._answer(self.server.log.append(json.loads(body)["spec"]["proposedContent"]), 201)
 
     def _answer(self, value, status=200, **headers):
-        body = json.dumps(value).encode()
+        body = value if isinstance(value, bytes) else json.dumps(value).encode()
         self.send_response(status)
         for name, text in {"Content-Length": str(len(body)), "Content-Type": "application/json", **headers}.items():
             self.send_header(name, text)
@@ -175,7 +203,7 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 class Instance(HTTPServer):
-    def __init__(self, folder):
+    def __init__(self, folder, timestamps=False):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url, self.authority, self.log = f"http://127.0.0.1:{self.server_port}", Authority(), Log()
         self.trusted_root, self.config = folder / "trusted_root.json", folder / "trust_config.json"
@@ -199,14 +227,18 @@ class Instance(HTTPServer):
             **{name: {"selector": "ANY"} for name in ("rekorTlogConfig", "tsaConfig")},
             "tsaUrls": [],
         }
+        if timestamps:
+            self.timestamper = Timestamper(self.authority, folder)
+            root["timestampAuthorities"] = [authority | {"certChain": {"certificates": self.timestamper.chain}}]
+            signing["tsaUrls"] = [here[0] | {"url": f"{self.url}/timestamp"}]
         media_type = "application/vnd.dev.sigstore.clienttrustconfig.v0.1+json"
         self.trusted_root.write_text(json.dumps(root))
         self.config.write_text(json.dumps({"mediaType": media_type, "trustedRoot": root, "signingConfig": signing}))
 
 
 @contextlib.contextmanager
-def running(folder):
-    with Instance(folder) as instance:
+def running(folder, timestamps=False):
+    with Instance(folder, timestamps) as instance:
         thread = threading.Thread(target=instance.serve_forever, kwargs={"poll_interval": 0.02})
         thread.start()
         try:

@@ -8,13 +8,13 @@ import pty
 import shutil
 import sys
 import webbrowser
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import jsonschema
 import pytest
 
 import auditor
-from auditor.attest import keys
+from auditor.attest import keys, seal
 from auditor.bundle import paths
 from auditor.errors import AuditError, EvidenceError
 from auditor.records.base import Level
@@ -185,6 +185,24 @@ def test_the_trust_store_names_and_revokes_an_identity(bundle, instance):
     command("attest", "trust", "revoke", "releases", "--reason", "left the team")
     with pytest.raises(EvidenceError, match="revoked: left the team"):
         verify(bundle, instance)
+
+
+def test_a_retired_identity_gains_nothing_by_setting_its_clock_back(tmp_path, instance, monkeypatch):
+    class LastYear(datetime):
+        @classmethod
+        def now(cls, zone):
+            return datetime.now(zone) - timedelta(days=365)
+
+    monkeypatch.setenv("SIGSTORE_ID_TOKEN", token_for(PERSON))
+    monkeypatch.setattr(seal, "datetime", LastYear)
+    backdated = keyless_audit(tmp_path, instance)
+    command("attest", "trust", "add", "releases", "--identity", PERSON, "--issuer", ISSUER)
+
+    command("attest", "trust", "retire", "releases", "--at", f"{datetime.now() + timedelta(days=2):%Y-%m-%d}")
+    assert verify(backdated, instance).chain.signer.name == "releases"
+    command("attest", "trust", "retire", "releases", "--at", f"{datetime.now() - timedelta(days=2):%Y-%m-%d}")
+    with pytest.raises(EvidenceError, match="was retired on"):
+        verify(backdated, instance)
 
 
 @pytest.mark.slow
