@@ -7,8 +7,7 @@ from pathlib import Path
 
 from auditor.errors import AuditError
 
-# In the home folder, these show a container engine that runs in a virtual machine.
-_VIRTUAL_ENGINES = (".docker/desktop", ".colima", ".config/colima")
+_VIRTUAL_ENGINES = (".docker/desktop", ".colima", ".config/colima")  # In the home folder.
 
 
 def cache_dir() -> Path:
@@ -20,11 +19,16 @@ def config_dir() -> Path:
     return _user_dir("MLAUDIT_CONFIG_DIR", "XDG_CONFIG_HOME", ".config")
 
 
+def has_virtual_engine() -> bool:
+    """Whether containers may run in a virtual machine, which may see nothing outside the home folder."""
+    return sys.platform == "darwin" or any(os.path.isdir(os.path.expanduser(f"~/{name}")) for name in _VIRTUAL_ENGINES)
+
+
 def scratch_dir() -> Path:
-    """Holds the temporary folders. Docker Desktop and Colima may see nothing outside the home folder."""
+    """Holds the temporary folders."""
     if chosen := os.environ.get("MLAUDIT_SCRATCH_DIR"):
         folder = Path(chosen)
-    elif sys.platform == "darwin" or any(os.path.isdir(os.path.expanduser(f"~/{name}")) for name in _VIRTUAL_ENGINES):
+    elif has_virtual_engine():
         folder = cache_dir() / "scratch"
     else:
         folder = Path(tempfile.gettempdir())

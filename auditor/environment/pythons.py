@@ -81,7 +81,8 @@ def missing_python(wanted: str, on_offer: Sequence[Interpreter]) -> AuditError:
     versions = ", ".join(dict.fromkeys(interpreter.version for interpreter in on_offer))
     return AuditError(
         f"the repository needs Python {wanted}, and the sandbox has {versions}; "
-        f"install it with `uv python install '{wanted}'`, or name a base image that has it"
+        f"install it with `uv python install '{wanted}'`, or for the docker sandbox "
+        "run `mlaudit doctor --build-base` or name a base image that has it"
     )
 
 

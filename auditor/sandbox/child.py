@@ -7,9 +7,8 @@ import subprocess
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
-from auditor.errors import AuditError
 from auditor.files import decode
-from auditor.sandbox.interface import Job
+from auditor.sandbox.interface import Job, NotStartedError
 from auditor.sandbox.supervise import STDERR, STDOUT, Running
 from auditor.sandbox.usage import Process, descendants
 
@@ -107,7 +106,7 @@ class Child(Running):
         code = self._launcher.returncode
         if not self._started:
             lines = decode(self._complaint).strip().splitlines() or [f"exit status {code}"]
-            raise AuditError(f"the {self._name} sandbox did not start: {lines[-1]}")
+            raise NotStartedError(f"the {self._name} sandbox did not start: {lines[-1]}")
         return code if code >= 0 else 128 - code
 
     def _close_streams(self) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from auditor.errors import AuditError
-from auditor.sandbox.choose import BACKENDS, working_namespaces
+from auditor.sandbox.choose import BACKENDS, cure_for, working_namespaces
 from auditor.sandbox.interface import SandboxOptions
 from auditor.sandbox.nix.store import Store
 from auditor.storage.held import scratch_folder
@@ -15,19 +15,20 @@ class Diagnosis(NamedTuple):
     backend: str
     works: bool
     detail: str
-    how_to_get: str  # Empty when it works.
+    how_to_get: str  # Empty when it works, or when no cure is known.
 
 
 def survey(options: SandboxOptions | None = None) -> list[Diagnosis]:
     """In the order in which `auto` tries them."""
     found = []
-    for name, backend in BACKENDS.items():
+    for name in BACKENDS:
         with scratch_folder() as scratch:
             (source := scratch / "source").mkdir()
             try:
                 found.append(Diagnosis(name, True, _tried(name, source, scratch, options or SandboxOptions()), ""))
             except AuditError as error:
-                found.append(Diagnosis(name, False, str(error), backend.cure))
+                cure = cure_for(name, error) or (BACKENDS[name].install if name == "docker" else "")
+                found.append(Diagnosis(name, False, str(error), cure))
     return found
 
 
@@ -38,10 +39,12 @@ def _tried(name: str, source: Path, scratch: Path, options: SandboxOptions) -> s
         return f"{store.version}, hermetic, for repositories with a flake.nix or shell.nix"
     sandbox = BACKENDS[name].open(source, scratch, options)
     try:
-        isolation = sandbox.isolation()
+        isolation, pythons = sandbox.isolation(), sandbox.interpreters()
     finally:
         sandbox.close()
     if not isolation.isolated:
         return "not isolated, and used only when asked for by name"
     version = f"{isolation.details.get('engine', '')} {isolation.version}".strip()
-    return ", ".join([version, "hermetic" if isolation.hermetic else "isolated", *isolation.gpus])
+    minors = sorted({int(python.version.split(".")[1]) for python in pythons})
+    offered = "Python " + " ".join(f"3.{minor}" for minor in minors)
+    return ", ".join([version, "hermetic" if isolation.hermetic else "isolated", offered, *isolation.gpus])

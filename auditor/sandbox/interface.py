@@ -22,6 +22,10 @@ class NotInstalledError(AuditError):
     """A back end's program, engine or image is not on this machine."""
 
 
+class NotStartedError(AuditError):
+    """A launcher could not set up its namespaces."""
+
+
 @dataclass(frozen=True)
 class SandboxOptions:
     """The operator's choices. A repository's own configuration must never set these."""

@@ -17,6 +17,7 @@ USER = "audit"
 USER_ID = 1000
 HOSTNAME = "sandbox"
 NIX_STORE = "/nix/store"
+WHEEL_LIBRARIES = "/mlaudit/lib"  # For a Python from Nix, whose loader looks in no system folder.
 SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
 
 _SYSTEM_FOLDERS = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
@@ -101,7 +102,10 @@ def planned(job: Job, system: System, scratch: Path, user_id: int = USER_ID) -> 
             env |= network_env
         ordered = _ordered([*mounts, *job.mounts])
         _make_mount_points(ordered)
-        env = _checked(env | dict(job.env), job.argv)
+        env |= job.env
+        if any(name.startswith(f"{WHEEL_LIBRARIES}/") for name in (*system.links, *(m.target for m in ordered))):
+            env["LD_LIBRARY_PATH"] = ":".join(filter(None, [env.get("LD_LIBRARY_PATH"), WHEEL_LIBRARIES]))
+        env = _checked(env, job.argv)
         yield Plan(folder, ordered, system.links, system.devices, env, 2 * job.limits.memory_bytes)
     finally:
         remove_tree(folder)

@@ -11,6 +11,8 @@ from pathlib import Path
 
 from auditor.files import read_text, sha256_bytes
 from auditor.sandbox.interface import Interpreter, Mount
+from auditor.sandbox.nix.host_python import store_mounts
+from auditor.sandbox.plan import NIX_STORE
 
 OLDEST = (3, 8)
 
@@ -21,8 +23,12 @@ _DESCRIBE = (
 )
 # A shell script for a hermetic sandbox, which prints what `described` reads.
 LIST_PYTHONS = f"""IFS=:
-for folder in $PATH; do
-    [ -x "$folder/python3" ] && "$folder/python3" -I -S -c "{_DESCRIBE}"
+for folder in $PATH /opt/python/*/bin; do
+    for python in "$folder"/python3 "$folder"/python3.[89] "$folder"/python3.[1-9][0-9]; do
+        [ -x "$python" ] || continue
+        [ "$python" != "$folder/python3" ] && [ "$python" -ef "$folder/python3" ] && continue
+        "$python" -I -S -c "{_DESCRIBE}"
+    done
 done"""
 
 _NAME = re.compile(r"python3(\.\d+)?")
@@ -98,6 +104,8 @@ def _supported(version: str) -> bool:
 
 
 def _mounts(executable: Path, version: str) -> tuple[Mount, ...]:
+    if executable.is_relative_to(NIX_STORE):
+        return store_mounts(executable)
     prefix = executable.parent.parent
     if str(prefix) in ("/usr", "/usr/local"):
         return ()

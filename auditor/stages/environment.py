@@ -2,9 +2,11 @@
 
 import importlib
 from datetime import datetime
+from functools import partial
 
 from auditor.bundle import paths
 from auditor.environment.build import build_environment
+from auditor.environment.python_check import python_shortfall
 from auditor.environment.request import EnvironmentRequest
 from auditor.records.base import Level
 from auditor.records.source import ImportedPackage, SourceFacts
@@ -53,28 +55,27 @@ def recipe(audit: Audit) -> tuple[EnvironmentRequest, Sandbox]:
     request, subject = audit.request, audit.subject
     revision = subject.manifest.revision
     options = SandboxOptions(request.base_image, request.use_dockerfile, request.gpu, request.allow_build_network)
-    sandbox = open_sandbox(request.sandbox, subject.snapshot.tree, audit.scratch / "sandbox", options)
-    audit.cleanup.callback(sandbox.close)
-    return (
-        EnvironmentRequest(
-            source=subject.snapshot.tree,
-            scratch=audit.scratch / "environment",
-            redactor=audit.redact,
-            project_name=revision.name,
-            python=subject.python,
-            requirement_files=subject.requirement_files,
-            commit_date=datetime.fromisoformat(revision.commit_date) if revision.commit_date else None,
-            tools=_tools(audit),
-            imported=_imported(audit),
-            allow_build_network=request.allow_build_network,
-            allow_repo_index=request.allow_repo_index,
-            keep_archives=request.vendor,
-            cold=subject.locked is not None,
-            replay=subject.locked,
-            progress=audit.progress.detail,
-        ),
-        sandbox,
+    wanted = EnvironmentRequest(
+        source=subject.snapshot.tree,
+        scratch=audit.scratch / "environment",
+        redactor=audit.redact,
+        project_name=revision.name,
+        python=subject.python,
+        requirement_files=subject.requirement_files,
+        commit_date=datetime.fromisoformat(revision.commit_date) if revision.commit_date else None,
+        tools=_tools(audit),
+        imported=_imported(audit),
+        allow_build_network=request.allow_build_network,
+        allow_repo_index=request.allow_repo_index,
+        keep_archives=request.vendor,
+        cold=subject.locked is not None,
+        replay=subject.locked,
+        progress=audit.progress.detail,
     )
+    check = partial(python_shortfall, wanted)
+    sandbox = open_sandbox(request.sandbox, wanted.source, audit.scratch / "sandbox", options, check)
+    audit.cleanup.callback(sandbox.close)
+    return wanted, sandbox
 
 
 def _imported(audit: Audit) -> list[ImportedPackage]:

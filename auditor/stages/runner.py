@@ -91,7 +91,7 @@ class Runner:
         started = datetime.now(UTC)
         outcome = self._runtime.run(job, tools=step.tools)
         if shutil.disk_usage(own).free < _FULL:  # The probe's records, and the command's own work, may be lost.
-            raise AuditError("the disk of the temporary folder is full; make room or set TMPDIR, and audit again")
+            raise AuditError(f"{step.name} found no space left on its disk")
         changes = workspace.changes()
         files.make_accessible(results)
         trace = read_trace(results / "events", step.name, audit.quote)

@@ -13,29 +13,36 @@ from auditor.locations import cache_dir, scratch_dir
 _FULL = 2**20  # Bytes. With less, a program may fail in any way at all.
 
 
+_in_use: list[Path] = []
+
+
 class FullDiskError(AuditError):
+    _JOINT = "; the disk that holds "
+
     def __init__(self, cause: str, folder: Path, free: int) -> None:
-        super().__init__(f"{cause}; the disk that holds {folder} has {free / 2**20:,.1f} MiB free: {_cure(folder)}")
-        self.cause, self.free = cause, free
+        place = f"{self._JOINT}{folder} has {free / 2**20:,.1f} MiB free: {_cure(folder)}"
+        super().__init__(cause.partition(self._JOINT)[0] + place)
+        self.folder, self.free = folder, free
 
 
 @contextlib.contextmanager
 def naming_full_disk(folder: Path) -> Iterator[None]:
-    """It must end before the folder's files are removed. Where these blocks nest, the fullest disk is named."""
+    """Of all folders in such blocks, the one with least room is named, before any file is removed from it."""
+    _in_use.append(folder)
     try:
         yield
     except EvidenceError:
         raise
+    except FullDiskError as error:  # On its way here, the folder's name may have been redacted.
+        raise FullDiskError(str(error), error.folder, error.free) from error
     except Exception as error:
-        free = _free_bytes(folder)
-        if free is None:
-            raise
-        if isinstance(error, FullDiskError):
-            if free < error.free:
-                raise FullDiskError(error.cause, folder, free) from error
-        elif free < _FULL or _is_lack_of_space(error):
-            raise FullDiskError(message_of(error), folder, free) from error
+        rooms = [(free, each) for each in list(_in_use) if (free := _free_bytes(each)) is not None]
+        if rooms and (min(rooms)[0] < _FULL or _is_lack_of_space(error)):
+            free, fullest = min(rooms)
+            raise FullDiskError(message_of(error), fullest, free) from error
         raise
+    finally:
+        _in_use.remove(folder)
 
 
 def _is_lack_of_space(error: Exception) -> bool:
@@ -53,6 +60,6 @@ def _free_bytes(folder: Path) -> int | None:
 def _cure(folder: Path) -> str:
     if folder == scratch_dir():
         return "make room, or set MLAUDIT_SCRATCH_DIR"
-    if folder.is_relative_to(cache_dir()) or folder.is_relative_to(cache_dir().resolve()):
-        return "run `mlaudit cache prune`, or set MLAUDIT_CACHE_DIR"
+    if folder.resolve().is_relative_to(cache_dir().resolve()):
+        return "run `mlaudit cache prune --to 0`, or set MLAUDIT_CACHE_DIR"
     return "make room, or choose another --out"

@@ -97,5 +97,5 @@ def test_a_full_disk_is_our_error_and_the_earlier_bundle_stays(places, tmp_path,
 
     *_, error, status, left = done.stderr.splitlines()
     assert (status, left) == ("exit 2", "bundle"), done.stderr
-    assert ("No space left" in error or "disk" in error) and "internal error" not in error
+    assert f"the disk that holds {small}" in error and "internal error" not in error
     assert auditor.verify(tmp_path / "earlier").chain.audit_id in done.stdout

@@ -13,7 +13,6 @@ import platform
 import pwd
 import shutil
 import sys
-import sysconfig
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -75,7 +74,7 @@ class Backend:
         if not self.user:
             return [sys.executable]
         # The tests' own Python may lie in a home folder that is closed to others.
-        search = f"PYTHONPATH={ROOT}:{sysconfig.get_path('purelib')}"
+        search = f"PYTHONPATH={ROOT}:{Path(pytest.__file__).parents[1]}"
         switch = [shutil.which("setpriv"), "--reuid", self.user, "--regid", "nogroup", "--clear-groups"]
         return [*switch, "/usr/bin/env", search, f"/usr/bin/python3.{sys.version_info.minor}"]
 

@@ -1,14 +1,20 @@
 import os
 import shutil
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import pytest
 
+from auditor.environment.python_check import python_shortfall
+from auditor.environment.request import EnvironmentRequest
 from auditor.errors import AuditError
+from auditor.redact import Redactor
+from auditor.sandbox import user_namespaces
 from auditor.sandbox.choose import SandboxOptions, open_sandbox
 from auditor.sandbox.doctor import survey
 from auditor.sandbox.gpu import described_gpus
+from tests.projects import write_files
 from tests.sandbox.backends import Backend, set_up
 from tests.sandbox.harness import WITHOUT_NAMESPACES, auditor_on
 
@@ -30,6 +36,26 @@ def test_auto_passes_over_an_engine_without_a_base_image_and_says_so() -> None:
         assert auditor.call("isolation").backend == "bubblewrap"
 
 
+@pytest.mark.parametrize(
+    ("files", "backend", "passed_over"),
+    [
+        ({".python-version": "3.11"}, "docker", []),
+        ({".python-version": "3.17"}, "docker", []),  # The nearest stands in, on any sandbox.
+        ({".python-version": "3.18"}, "bubblewrap", ["it has no Python 3.18"]),
+        ({"pyproject.toml": "[project]\nname='x'\nrequires-python='>=3.18'"}, "bubblewrap", ["the repository needs"]),
+    ],
+)
+def test_auto_passes_over_a_sandbox_only_for_one_that_has_the_python(tmp_path, files, backend, passed_over) -> None:
+    write_files(tmp_path, {"include/python3.18/patchlevel.h": '#define PY_VERSION "3.18.0"', "bin/python3.18": ""})
+    podman = set_up("podman")
+    env = podman.env | {"PATH": f"{tmp_path}/bin:{os.environ['PATH']}"}
+    with auditor_on(replace(podman, env=env, files=files)) as auditor:
+        check = partial(python_shortfall, EnvironmentRequest(auditor.source, tmp_path, Redactor({}), "x"))
+        reasons = auditor.call("open", "auto", auditor.source, auditor.folder / "scratch", SandboxOptions(), check)
+        assert auditor.call("isolation").backend == backend
+    assert [reason[:20] for _, reason in reasons] == [reason[:20] for reason in passed_over]
+
+
 def test_auto_needs_nothing_but_util_linux(tmp_path: Path) -> None:
     env = NO_ENGINE | {"PATH": path_with(tmp_path, "unshare", "setpriv")}
     with auditor_on(Backend("auto", env, {"shell.nix": "{}"})) as auditor:
@@ -40,9 +66,10 @@ def test_auto_needs_nothing_but_util_linux(tmp_path: Path) -> None:
 def test_auto_never_falls_back_to_no_isolation() -> None:
     with (
         auditor_on(Backend("auto", NO_ENGINE), WITHOUT_NAMESPACES) as auditor,
-        pytest.raises(AuditError, match=r"^no sandbox works here .*apt-get install bubblewrap`$"),
+        pytest.raises(AuditError, match=r"^no sandbox works here .*bubblewrap sandbox did not start") as refusal,
     ):
         auditor.open()
+    assert "apt-get install bubblewrap" not in str(refusal.value)
 
 
 @pytest.mark.parametrize(
@@ -59,6 +86,7 @@ def test_a_choice_that_cannot_be_met_is_explained(
     name: str, options: SandboxOptions, message: str, tmp_path: Path, monkeypatch: pytest.MonkeyPatch
 ) -> None:
     monkeypatch.setenv("PATH", os.devnull)
+    monkeypatch.setattr(user_namespaces, "_ROOT", tmp_path)
     with pytest.raises(AuditError, match=message):
         open_sandbox(name, tmp_path, tmp_path / "scratch", options)
 
@@ -69,7 +97,7 @@ def test_the_doctor_tells_what_works_and_how_to_get_the_rest(monkeypatch: pytest
     found = {diagnosis.backend: diagnosis for diagnosis in survey()}
     assert [name for name in found if found[name].works] == ["nix", "bubblewrap", "unshare", "none"]
     assert "does not answer" in found["docker"].detail
-    assert "docker build -t" in found["docker"].how_to_get
+    assert "mlaudit doctor --build-base" in found["docker"].how_to_get
 
 
 def test_gpus_are_recorded_by_model_memory_and_driver() -> None:

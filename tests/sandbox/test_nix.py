@@ -2,6 +2,7 @@ import json
 import os
 import platform
 import re
+import shutil
 import subprocess
 from dataclasses import replace
 from pathlib import Path
@@ -12,6 +13,7 @@ from uv import find_uv_bin
 from auditor.errors import AuditError
 from auditor.files import sha256_bytes
 from auditor.sandbox.interface import VENV, Mount
+from tests.projects import write_files
 from tests.sandbox.backends import ROOT, nix_files, set_up
 from tests.sandbox.harness import auditor_on, loopback_server
 
@@ -49,6 +51,53 @@ def test_builders_and_the_shell_hook_are_confined_like_any_job() -> None:
         auditor.open()
         assert auditor.shell("echo $SEEN $BUILT").stdout == "hook builder\n"
         assert not (auditor.source / "planted").exists()
+
+
+def test_the_shells_python_packages_do_not_beat_the_environment_and_its_own_folders_stay() -> None:
+    with auditor_on(set_up("nix")) as auditor:
+        # As nixpkgs' set-up hook does for each Python package of a shell.
+        package = "mkdir $out/site; echo \\\"print('shell')\\\" > $out/site/pkg.py"
+        files = nix_files(hook="export PYTHONPATH=${stdenv}/site:$PWD/src PYTHONHOME=/nowhere", build=package)
+        replace(auditor.backend, files=files).add_files(auditor.source)
+        auditor.open()
+        mounts = [Mount(Path(find_uv_bin()), "/mlaudit/uv"), Mount(auditor.new_folder(), VENV, writable=True)]
+        script = f"""/mlaudit/uv venv -q -p {auditor.call("interpreters")[0].executable} {VENV}
+            echo "print('locked')" > {VENV}/lib/python3.11/site-packages/pkg.py
+            mkdir src; echo "print('own')" > src/own.py
+            cat /nix/store/*/site/pkg.py; {VENV}/bin/python -c 'import pkg, own'"""
+        result = auditor.shell(script, mounts)
+        assert result.stdout.split() == ["print('shell')", "locked", "own"], result.stderr
+
+
+@pytest.mark.parametrize("sandbox", ["bubblewrap", "unshare"])
+def test_a_python_from_the_store_brings_its_closure_and_the_libraries_of_wheels(sandbox: str, tmp_path: Path) -> None:
+    set_up("nix")
+    python, library, private = (f"/nix/store/{letter * 32}-{letter}" for letter in "abc")
+    write_files(tmp_path, {f".{path}/README": "" for path in (python, library, private)})
+    for folder in ("bin", "lib"):
+        (tmp_path / f".{python}/{folder}").mkdir()
+    shutil.copy("/usr/bin/python3.11", tmp_path / f".{python}/bin")
+    (tmp_path / f".{python}/lib/python3.11").symlink_to(f"{library}/standard")
+    (tmp_path / f".{library}/standard").symlink_to("/usr/lib/python3.11")
+    references = f"{library}\n\n0\n{private}\n\n0\n{python}\n\n1\n{library}\n"
+    # This machine, with that store.
+    tops = [str(top) for top in Path("/").iterdir() if top.name != "nix" and top.exists()]
+    wrapper = ["bwrap", "--die-with-parent", "--bind", str(tmp_path / "nix"), "/nix"]
+    for top in tops:
+        wrapper += ["--symlink", os.readlink(top), top] if os.path.islink(top) else ["--dev-bind", top, top]
+    subprocess.run([*wrapper, "nix-store", "--register-validity"], input=references.encode(), check=True)
+    backend = replace(set_up(sandbox), env={"PATH": f"{python}/bin:{os.environ['PATH']}"})
+    code = """import ctypes, os
+ctypes.CDLL("libstdc++.so.6")
+print(os.__file__, *sorted(os.listdir("/nix/store")), "/mlaudit/lib/libstdc++" in open("/proc/self/maps").read())"""
+
+    with auditor_on(backend, wrapper) as auditor:
+        auditor.open()
+        (found,) = [each for each in auditor.call("interpreters") if each.executable.startswith(python)]
+        result = auditor.run([found.executable, "-S", "-X", "frozen_modules=off", "-c", code], found.mounts)
+
+    shown = [Path(python).name, Path(library).name]
+    assert result.stdout.split() == [f"{python}/lib/python3.11/os.py", *shown, "True"], result.stderr
 
 
 def test_a_shell_nix_gets_the_operators_nixpkgs(tmp_path: Path) -> None:

@@ -5,11 +5,13 @@ import re
 import shutil
 from collections.abc import Callable
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 from auditor.codeaudit.fix.records import Rejection, TestEvidence, TestRun
 from auditor.environment.build import build_environment
-from auditor.environment.interface import BuiltEnvironment, Runtime
+from auditor.environment.interface import Runtime
+from auditor.environment.python_check import python_shortfall
 from auditor.environment.request import EnvironmentRequest
 from auditor.errors import AuditError
 from auditor.files import read_text, sha256_bytes
@@ -17,7 +19,7 @@ from auditor.redact import Redactor
 from auditor.repo.config import load_config
 from auditor.repo.snapshot import Snapshot
 from auditor.sandbox.choose import open_sandbox
-from auditor.sandbox.interface import HOME, WORK, Job, Limits, Mount, Outcome, Sandbox, SandboxOptions
+from auditor.sandbox.interface import HOME, WORK, Job, Limits, Mount, Outcome, SandboxOptions
 from auditor.storage.usage import using_cache
 
 _TAIL_LINES, _TAIL_CHARACTERS = 20, 2000
@@ -29,11 +31,13 @@ def run_tests(
     redact = Redactor()
     redact.hide(str(scratch), "<scratch>")
     options = SandboxOptions(build_network=run.allow_build_network)
+    wanted = _request(run, snapshot, scratch, redact, progress)
+    check = partial(python_shortfall, wanted)
     with (
         using_cache(),
-        contextlib.closing(open_sandbox(run.sandbox, snapshot.tree, scratch / "sandbox", options)) as sandbox,
+        contextlib.closing(open_sandbox(run.sandbox, snapshot.tree, scratch / "sandbox", options, check)) as sandbox,
     ):
-        built = _environment(run, snapshot, sandbox, scratch, redact, progress)
+        built = build_environment(wanted, sandbox)
         isolation = built.report.isolation
         known = {"command": redact(run.command), "sandbox": isolation.backend, "lock_sha256": built.report.lock_sha256}
         if built.runtime is None:
@@ -69,11 +73,11 @@ def run_tests(
     return evidence, rejections
 
 
-def _environment(
-    run: TestRun, snapshot: Snapshot, sandbox: Sandbox, scratch: Path, redact: Redactor, progress: Callable[[str], None]
-) -> BuiltEnvironment:
+def _request(
+    run: TestRun, snapshot: Snapshot, scratch: Path, redact: Redactor, progress: Callable[[str], None]
+) -> EnvironmentRequest:
     config, revision = load_config(snapshot.tree), snapshot.revision
-    request = EnvironmentRequest(
+    return EnvironmentRequest(
         source=snapshot.tree,
         scratch=scratch / "environment",
         redactor=redact,
@@ -86,7 +90,6 @@ def _environment(
         allow_repo_index=run.allow_repo_index,
         progress=progress,
     )
-    return build_environment(request, sandbox)
 
 
 def _may_need_pytest(command: str) -> bool:

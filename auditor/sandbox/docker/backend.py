@@ -1,7 +1,6 @@
 """The container back end."""
 
 import copy
-import os
 import re
 import tempfile
 from collections.abc import Sequence
@@ -11,10 +10,12 @@ from typing import Any
 
 from auditor.errors import AuditError
 from auditor.files import decode, read_bytes, read_text, sha256_bytes
+from auditor.locations import has_virtual_engine
 from auditor.records.environment import Isolation, SystemPackage
 from auditor.sandbox import gpu
-from auditor.sandbox.docker import images
+from auditor.sandbox.docker import images, sharing
 from auditor.sandbox.docker.container import Container
+from auditor.sandbox.docker.dockerfile import DOCKERFILE
 from auditor.sandbox.docker.engine import Engine, engine_errors
 from auditor.sandbox.docker.ownership import identity_on, lent
 from auditor.sandbox.interface import (
@@ -27,13 +28,11 @@ from auditor.sandbox.interface import (
     Sandbox,
     SandboxOptions,
 )
-from auditor.sandbox.plan import SYSTEM_PATH, USER_ID, System, planned
+from auditor.sandbox.plan import SYSTEM_PATH, USER_ID, Plan, System, planned
 from auditor.sandbox.pythons import LIST_PYTHONS, described
 from auditor.sandbox.selftest import confirmed_guarantees
 from auditor.sandbox.supervise import supervise
 from auditor.sandbox.usage import DiskMeter
-
-DEFAULT_BASE_IMAGE = "mlaudit-base:bookworm"
 
 _LIST_PACKAGES = "dpkg-query -Wf 'deb ${Package} ${Version} ${Architecture}\\n' 2>/dev/null"
 _SURVEY_SECONDS = 60
@@ -64,7 +63,7 @@ class Docker(Sandbox):
             self._system = replace(self._system, devices=["nvidia"])
         details = {"engine": self._engine.name, "base_image": self._image}
         if options.use_dockerfile:
-            details["dockerfile_sha256"] = sha256_bytes(read_bytes(source, images.DOCKERFILE) or b"")
+            details["dockerfile_sha256"] = sha256_bytes(read_bytes(source, DOCKERFILE) or b"")
             details["build_network"] = "allowed" if options.build_network else "none"
         self._isolation = Isolation(
             backend="docker",
@@ -81,7 +80,7 @@ class Docker(Sandbox):
         if options.use_dockerfile:
             name = images.from_dockerfile(self._engine, source, options.build_network)
         else:
-            name = options.base_image or os.environ.get("MLAUDIT_BASE_IMAGE") or DEFAULT_BASE_IMAGE
+            name = images.base_name(options.base_image)
         if image := self._engine.image(name):
             return image
         raise NotInstalledError(f"{self._engine.name} has no base image named {name}, and mlaudit pulls none")
@@ -125,10 +124,18 @@ class Docker(Sandbox):
         identity = self._identity
         with (
             planned(job, self._system, self._scratch, identity.user_id) as wanted,
-            lent(wanted, identity) as plan,
+            lent(sharing.within_sight(wanted) if has_virtual_engine() else wanted, identity) as plan,
         ):
             disk = DiskMeter(plan.writable, all_will_change=identity.lends)
-            return supervise(job, disk, lambda: Container(self._engine, self._image, self._python, identity, job, plan))
+            return supervise(job, disk, lambda: self._start(job, plan))
+
+    def _start(self, job: Job, plan: Plan) -> Container:
+        try:
+            return Container(self._engine, self._image, self._python, self._identity, job, plan)
+        except AuditError as error:
+            if has_virtual_engine():
+                raise AuditError(f"{error}; {sharing.HINT}") from error
+            raise
 
     def with_environment(self, venv: Path, key: str) -> tuple[Sandbox, Sequence[Mount]]:
         derived = copy.copy(self)

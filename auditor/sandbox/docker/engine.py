@@ -14,7 +14,12 @@ from auditor.sandbox.plan import HOSTNAME
 LABEL = "mlaudit"
 PATIENCE_SECONDS = 600
 
-_USER_SOCKETS = (".docker/run/docker.sock", ".docker/desktop/docker.sock", ".colima/default/docker.sock")
+_USER_SOCKETS = (
+    ".docker/run/docker.sock",
+    ".docker/desktop/docker.sock",
+    ".colima/default/docker.sock",
+    ".config/colima/default/docker.sock",
+)
 _DESCRIPTORS = 4096
 _TASKS = 2**15
 

@@ -1,23 +1,39 @@
 """Builds images, each named by its content so that it is built once."""
 
 import hashlib
-import re
+import os
 import tarfile
 import tempfile
-from collections.abc import Iterator
-from itertools import takewhile
+from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 
 from auditor.errors import AuditError, InputError
 from auditor.files import read_text, sha256_bytes
+from auditor.sandbox.docker.dockerfile import DOCKERFILE, needed_images, refuse_buildkit_syntax
 from auditor.sandbox.docker.engine import LABEL, Engine, engine_errors
 from auditor.sandbox.docker.ownership import public_mode
 from auditor.sandbox.interface import VENV
 
-DOCKERFILE = "Dockerfile"
+BASE_IMAGE = "mlaudit-base:bookworm"
 
 _ENVIRONMENTS = "mlaudit-env"
 _REPOSITORIES = "mlaudit-repo"
+
+
+def base_name(chosen: str | None) -> str:
+    return chosen or os.environ.get("MLAUDIT_BASE_IMAGE") or BASE_IMAGE
+
+
+def build_base(folder: Path, name: str, say: Callable[[str], None]) -> str:
+    """Builds our own Dockerfile, in `folder`, and returns the image's id. Only this ever pulls an image."""
+    engine = Engine()
+    with closing(engine.api), engine_errors(f"cannot build {name}"):
+        for event in engine.api.build(str(folder), tag=name, rm=True, forcerm=True, decode=True):
+            if "error" in event:
+                raise AuditError(f"cannot build {name}: {event['error']}")
+            say(event.get("stream", ""))
+        return str(engine.api.inspect_image(name)["Id"])
 
 
 def with_venv(engine: Engine, base: str, venv: Path, key: str, scratch: Path) -> str:
@@ -54,6 +70,7 @@ def from_dockerfile(engine: Engine, source: Path, network: bool) -> str:
     text = read_text(source, DOCKERFILE)
     if text is None:
         raise AuditError(f"the repository has no {DOCKERFILE} at its root")
+    refuse_buildkit_syntax(text, classic=not engine.is_podman)
     for line, image in needed_images(text, network):
         if not engine.image(image):
             raise InputError(DOCKERFILE, line, f"the image {image} is not here; run `{engine.name} pull {image}`")
@@ -80,51 +97,3 @@ def from_dockerfile(engine: Engine, source: Path, network: bool) -> str:
                 hint = "" if network else " (it ran without the network, which only the operator can allow)"
                 raise InputError(DOCKERFILE, None, f"does not build{hint}: {' '.join(event['error'].split())}")
         return str(engine.api.inspect_image(name)["Id"])
-
-
-def needed_images(dockerfile: str, network: bool) -> Iterator[tuple[int, str]]:
-    """The images that a build would pull if they were missing, with their lines.
-
-    Without `network` it refuses downloads, which the engine makes itself, whatever the build's network.
-    """
-    stages, arguments = {"scratch"}, dict[str, str]()
-    for line, keyword, words in _instructions(dockerfile):
-        flags = list(takewhile(lambda word: word.startswith("--"), words))
-        plain = words[len(flags) :]
-        images = re.findall(r"(?:--|,)from=([^\s,]+)", " ".join(flags).replace('"', ""))
-        if keyword == "ARG":
-            for name, _, value in (word.partition("=") for word in plain):
-                arguments.setdefault(name, value.strip("\"'"))
-        elif keyword == "FROM":
-            images = plain[:1]
-        elif keyword == "ADD" and not network and re.search(r"://|git@|\$|\\", " ".join(plain[:-1] or plain)):
-            raise InputError(DOCKERFILE, line, "ADD may download a file, and the build has no network")
-        for image in images if keyword in ("FROM", "COPY", "RUN") else ():
-            name = _expanded(image.strip("\"'"), arguments)
-            if name.lower() not in stages and not name.isdigit():
-                yield line, name
-        if keyword == "FROM":
-            stages.update(name.lower() for name in plain[2:3])
-
-
-def _instructions(dockerfile: str) -> Iterator[tuple[int, str, list[str]]]:
-    directive = re.search(r"^#\s*escape\s*=\s*(\S)", dockerfile, re.I | re.M)
-    escape = directive[1] if directive else "\\"
-    start, pending = 0, ""
-    for number, line in enumerate([*dockerfile.split("\n"), "END"], 1):
-        if not line.strip() or line.lstrip().startswith("#"):
-            continue
-        start = start if pending else number
-        pending += line.rstrip().removesuffix(escape)
-        if not line.rstrip().endswith(escape):
-            keyword, *words = re.sub(r"^\s*ONBUILD\s", "", pending, flags=re.I).split()
-            yield start, keyword.upper(), words
-            pending = ""
-
-
-def _expanded(text: str, arguments: dict[str, str]) -> str:
-    return re.sub(
-        r"\$(?:(\w+)|\{(\w+)(?::-([^}]*))?\})",
-        lambda match: arguments.get(match[1] or match[2]) or match[3] or "",
-        text,
-    )

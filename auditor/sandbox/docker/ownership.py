@@ -49,7 +49,7 @@ def lent(plan: Plan, identity: Identity) -> Iterator[Plan]:
     mounts = [
         mount
         if mount.writable or _is_public(mount.source)
-        else replace(mount, source=_public_copy(mount.source, plan.folder / f"public-{index}"))
+        else replace(mount, source=public_copy(mount.source, plan.folder / f"public-{index}"))
         for index, mount in enumerate(plan.mounts)
     ]
     try:
@@ -89,7 +89,7 @@ def _is_public(root: Path) -> bool:
     return all(mode & 0o007 == public_mode(mode) & 0o007 for mode in modes)
 
 
-def _public_copy(source: Path, copy: Path) -> Path:
+def public_copy(source: Path, copy: Path) -> Path:
     for path in _tree(source):
         target, mode = copy / os.path.relpath(path, source), os.lstat(path).st_mode
         if stat.S_ISDIR(mode):

@@ -11,15 +11,13 @@ from auditor.files import read_bytes, read_text, sha256_bytes
 from auditor.records.environment import Isolation, SystemPackage
 from auditor.sandbox.gpu import with_gpus
 from auditor.sandbox.interface import WORK, Interpreter, Job, Limits, Mount, Outcome, Sandbox, SandboxOptions
+from auditor.sandbox.nix.host_python import EXPECTED_LIBRARIES
 from auditor.sandbox.nix.shell import LOCK, Shell, build_shell, nix_file
 from auditor.sandbox.nix.store import Store
-from auditor.sandbox.plan import NIX_STORE, System, hardware_mounts
+from auditor.sandbox.plan import NIX_STORE, WHEEL_LIBRARIES, System, hardware_mounts
 from auditor.sandbox.pythons import LIST_PYTHONS, described
 
 _SCRIPT = "/mlaudit/shell.sh"
-_WHEEL_LIBRARIES = "/mlaudit/lib"
-# Wheels and uv expect these of any Linux, and Nix's loader does not look for them.
-_EXPECTED_LIBRARIES = ("libstdc++.so.6", "libgcc_s.so.1", "libgomp.so.1", "libz.so.1")
 _LOADERS = {"ld-linux-x86-64.so.2": "/lib64", "ld-linux-aarch64.so.1": "/lib"}
 _PRINT_VARIABLES = 'while IFS= read -r -d "" entry; do printf "%s\\0" "$entry"; done </proc/$$/environ'
 _ENTER = f"""exec 9>&1 >&2
@@ -67,8 +65,8 @@ class Nix(Sandbox):
         for name, folder in _LOADERS.items():
             links |= self._link(f"{folder}/{name}", f"lib/{name}")
         links |= self._link("/usr/bin/env", "bin/env")
-        for name in _EXPECTED_LIBRARIES:
-            links |= self._link(f"{_WHEEL_LIBRARIES}/{name}", f"lib/{name}")
+        for name in EXPECTED_LIBRARIES:
+            links |= self._link(f"{WHEEL_LIBRARIES}/{name}", f"lib/{name}")
         bare = System([Mount(self._folder, NIX_STORE), *hardware_mounts()], links, path=["/bin"])
         script = self._scratch / "shell.sh"
         script.write_text(shell.script)
@@ -78,8 +76,7 @@ class Nix(Sandbox):
         env = {name: value for name, _, value in pairs if name and not _PASSING.fullmatch(name)}
         if "PATH" not in env:
             raise AuditError(f"the shellHook of {shell.file} does not return")
-        env["LD_LIBRARY_PATH"] = ":".join(filter(None, [env.get("LD_LIBRARY_PATH"), _WHEEL_LIBRARIES]))
-        return replace(bare, path=env.pop("PATH").split(":"), env=env)
+        return replace(bare, path=env.pop("PATH").split(":"), env=_without_python_packages(env))
 
     def _link(self, name: str, relative: str) -> dict[str, str]:
         """A link called `name` to the first store path that holds `relative`, if any does."""
@@ -111,3 +108,11 @@ class Nix(Sandbox):
             name, *version = re.split(r"-(?=\d)", path.partition("-")[2], maxsplit=1)
             packages.append(SystemPackage(name=name, version="".join(version), reference=path, sha256=digest))
         return packages
+
+
+def _without_python_packages(env: dict[str, str]) -> dict[str, str]:
+    """nixpkgs puts a shell's packages on PYTHONPATH, where they would be imported in place of the locked ones."""
+    kept = {name: value for name, value in env.items() if not re.fullmatch(r"PYTHON(PATH|HOME)|NIX_PYTHON\w+", name)}
+    folders = [folder for folder in env.get("PYTHONPATH", "").split(":") if folder]
+    own = [folder for folder in folders if Path(WORK, folder).is_relative_to(WORK)]
+    return kept | ({"PYTHONPATH": ":".join(own)} if own else {})
