@@ -104,6 +104,11 @@ def _run_steps(
             progress.finish(None)
             continue
         skipped = stages[step](audit) if step in stages else None
+        if step == "execution" and audit.trials:
+            from auditor.stages.retry import in_another_environment
+
+            in_another_environment(audit, signing, stages[step])
+            sealer = audit.trials.sealer or sealer
         if step == "verdict":
             from auditor.stages.verdict import conclude
 

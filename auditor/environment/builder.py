@@ -9,7 +9,7 @@ import re
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import date, timedelta
+from datetime import date
 from pathlib import Path
 
 from packaging.specifiers import SpecifierSet
@@ -23,6 +23,7 @@ from auditor.environment.explanation import Explanation
 from auditor.environment.index import IndexFile, release_of
 from auditor.environment.jobs import INPUT, OUTPUT, SCRIPTS, StepFailed
 from auditor.environment.lock import Pin
+from auditor.environment.pythons import YEAR
 from auditor.environment.resolver import Offer, Query, Unsolvable
 from auditor.environment.target import FOREIGN, minor_of, wheel_rank
 from auditor.environment.workshop import Workshop
@@ -37,8 +38,9 @@ _DEFAULT_BACKEND = "setuptools.build_meta:__legacy__"
 _DEFAULT_REQUIRES = ["setuptools>=40.8.0"]
 _DEEPEST = 3  # Source archives that are needed to build source archives.
 _MOST_STEPS = 60
-_YEAR = timedelta(days=365)
-# Larger source archives of packages that do publish wheels take too long to compile, as NumPy's does.
+_LONGEST_BUILD = 600  # Seconds. A build that is stopped is no defect.
+# A larger source archive of a package that does publish wheels may take long to compile, as NumPy's does.
+# It is built only where no Python has wheels for the pins.
 _QUICK_TO_COMPILE = 2**20
 _VERSION_VARIABLES = (
     "SETUPTOOLS_SCM_PRETEND_VERSION",
@@ -182,6 +184,7 @@ class Builder:
                 cwd=f"{WORK}/{prefix}".rstrip("/"),
                 env={} if released else dict.fromkeys(_VERSION_VARIABLES, source.version),
                 network=self.shop.build_network,
+                seconds=_LONGEST_BUILD,
             )
             if (asked := read_text(out, "requires.txt", 2**16)) is None:
                 return self._the_wheel(out), needed
@@ -242,7 +245,8 @@ class Builder:
             if not sources or (newest := max(sources, key=lambda file: file.version)).filename in tried:
                 continue
             wheels = [file.filename for file in files if file.is_wheel and file.version == newest.version]
-            if name in FOREIGN or (wheels and (newest.size or 0) > _QUICK_TO_COMPILE):
+            is_slow = wheels and (newest.size or 0) > _QUICK_TO_COMPILE and name not in query.compiled
+            if name in FOREIGN or is_slow:
                 continue
             return self._pin(name, newest)
         return None
@@ -257,7 +261,7 @@ class Builder:
 def _postponed(query: Query, names: Sequence[str]) -> dict[str, date]:
     """A year later for each, so that they stay as near to the other packages as they can."""
     days = {name: query.postponed.get(name, query.as_of) for name in names}
-    return {name: day + _YEAR for name, day in days.items() if day and day < date.today()}
+    return {name: day + YEAR for name, day in days.items() if day and day < date.today()}
 
 
 def _unpacker(archive: Path) -> str:

@@ -15,7 +15,7 @@ from auditor.repo.requirements.interface import Entry, Need
 def with_forgotten(
     plan: Plan, wanted: Wanted, planner: Planner, imported: Sequence[ImportedPackage]
 ) -> tuple[Plan, list[str]]:
-    """The plan, and what was added to it. Nothing is, where that would change what is already planned."""
+    """The plan, and what was added to it. Versions that the audit chose may move for them; no pin does unsigned."""
     if not (pins := plan.pins):
         return plan, []
     known = [*(pin.name for pin in pins), *(entry.name for entry in wanted.entries)]
@@ -27,8 +27,10 @@ def with_forgotten(
     if not forgotten:
         return plan, []
     wider = planner.plan(replace(wanted, entries=(*wanted.entries, *forgotten.values())))
-    chosen = {pin.name: pin.version for pin in wider.pins or ()}
-    is_harmless = (wider.python, wider.problems, wider.repairs) == (plan.python, plan.problems, plan.repairs)
-    if is_harmless and all(chosen.get(pin.name) == pin.version for pin in pins):
-        return wider, sorted(forgotten)
+    if wider.pins is None and wider.problems[-1].kind == "no-cpu-build":
+        return plan.model_copy(update={"problems": [*plan.problems, wider.problems[-1]]}), []
+    chosen = {pin.name for pin in wider.pins or ()}
+    keeps_all = all(pin.name in chosen for pin in pins if wanted.named(pin.name))
+    if keeps_all and wider.problems == plan.problems and (added := sorted(chosen.intersection(forgotten))):
+        return wider, added
     return plan, []

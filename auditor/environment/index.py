@@ -223,7 +223,8 @@ def _html_links(text: str, base: str) -> list[_Link]:
             if tag == "a" and anchor.get("href"):
                 url, fragment = urldefrag(urljoin(base, anchor["href"]))
                 digest = fragment.removeprefix("sha256=") if fragment.startswith("sha256=") else None
-                links.append(_Link(url, digest, anchor.get("data-requires-python"), None, "data-yanked" in anchor))
+                python, uploaded = anchor.get("data-requires-python"), anchor.get("data-upload-time")
+                links.append(_Link(url, digest, python, uploaded, "data-yanked" in anchor))
 
     Anchors().feed(text)
     return links

@@ -36,3 +36,5 @@ class BuiltEnvironment:
     files: dict[str, bytes] = field(default_factory=dict)  # For the bundle's environment/ folder, by name.
     archives: Sequence[Path] = ()  # Every wheel and source archive used, for --vendor.
     tools_problem: str | None = None  # Why the tools layer could not be installed.
+    site: Path | None = None  # The environment's site-packages on this machine.
+    pythons: Sequence[int] = ()  # The minor versions on offer that the repository admits.

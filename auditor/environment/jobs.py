@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from auditor.files import read_text
-from auditor.sandbox.interface import VENV, Interpreter, Job, Mount, Sandbox
+from auditor.sandbox.interface import VENV, Interpreter, Job, Limits, Mount, Sandbox
 
 UV = "/mlaudit/uv"
 SCRIPTS = "/mlaudit/scripts"
@@ -41,6 +41,7 @@ class Jobs:
         cwd: str = "/tmp",
         env: Mapping[str, str] | None = None,
         network: bool = False,
+        seconds: float = Limits.seconds,
     ) -> str:
         """Returns the step's output. Raises StepFailed."""
         logs = self.new_folder("log")
@@ -53,6 +54,7 @@ class Jobs:
             env={"UV_PYTHON_DOWNLOADS": "never", "UV_NO_WRAP": "1", **(env or {})},
             path=[f"{VENV}/bin"],
             mounts=[*interpreter.mounts, *own, *mounts],
+            limits=Limits(seconds=seconds),
             network=network,
         )
         outcome = self._sandbox.run(job)

@@ -55,6 +55,17 @@ def installed(site: Path) -> list[Distribution]:
     return sorted(filter(None, found), key=lambda distribution: distribution.name)
 
 
+def provider(site: Path, module: str) -> str | None:
+    """The installed distribution that has a module's file, or else most of its name."""
+    path, best = module.replace(".", "/"), (0, "")
+    steps = [path[:at] for at, letter in enumerate(f"{path}/") if letter == "/"]
+    for folder in sorted(site.glob("*.dist-info")):
+        record = "\n" + (read_text(site, f"{folder.name}/RECORD", _LIMIT) or "")
+        depth = sum(f"\n{step}/" in record or f"\n{step}." in record for step in steps)
+        best = max(best, (depth, canonicalize_name(folder.name.partition("-")[0])))
+    return best[1] if best[0] else None
+
+
 def broken_requirements(distributions: Sequence[Distribution], interpreter: Interpreter) -> list[str]:
     """What `pip check` would print."""
     versions = {distribution.name: distribution.version for distribution in distributions}

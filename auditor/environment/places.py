@@ -26,6 +26,7 @@ from auditor.errors import AuditError
 from auditor.files import open_inside, walk
 from auditor.records.base import Site
 from auditor.records.environment import Fault, InstallProblem
+from auditor.records.execution import Repair
 from auditor.repo.known_packages import WELL_KNOWN
 from auditor.repo.requirements.interface import Declarations, Entry, Location, parse_requirement
 
@@ -170,12 +171,13 @@ def _git_archive(target: str, folder: Path) -> Path:
 
 def _without(wanted: Wanted, location: Location, unusable: _Unusable) -> Wanted:
     name = location.name or next(iter(release_of(filename_of(location.target)) or ()), None)
-    repair = f"left out {location.site}"
+    change = f"left out {location.site}"
     if isinstance(name, str) and name in WELL_KNOWN:
         wanted = replace(wanted, entries=(*wanted.entries, Entry(_requirement(name, location), location.site)))
-        repair = f"took {name} from the index"
+        change = f"took {name} from the index"
+    repair = Repair(kind="package", change=change if unusable.fault else f"{change}: {unusable}", original=name)
     if unusable.fault is None:
-        return replace(wanted, repairs=(*wanted.repairs, f"{repair}: {unusable}"))
+        return replace(wanted, repairs=(*wanted.repairs, repair))
     problem = InstallProblem(kind=unusable.fault, message=str(unusable), package=location.name, site=location.site)
     return replace(wanted, problems=(*wanted.problems, problem), repairs=(*wanted.repairs, repair))
 

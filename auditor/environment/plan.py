@@ -9,11 +9,12 @@ from auditor.environment.explanation import Explanation
 from auditor.environment.lock import Pin
 from auditor.environment.repair import Repairer, without_cuda, without_known_obstacles
 from auditor.environment.resolver import Query, Unsolvable
-from auditor.environment.search import Search, Solution
+from auditor.environment.search import Search, Solution, cuda_torch
 from auditor.environment.wanted import Wanted, lines
 from auditor.errors import AuditError
 from auditor.records.base import Record, Site
 from auditor.records.environment import InstallProblem
+from auditor.records.execution import Repair
 from auditor.repo.requirements.interface import Need
 
 
@@ -22,7 +23,8 @@ class Plan(Record):
     pins: list[Pin] | None  # None when no repair was enough.
     as_of: date | None = None
     problems: list[InstallProblem] = []
-    repairs: list[str] = []
+    repairs: list[Repair] = []
+    is_undated: bool = False  # The index gives no upload times.
 
 
 @dataclass(frozen=True)
@@ -32,12 +34,14 @@ class Planner:
 
     def plan(self, wanted: Wanted) -> Plan:
         """Cached for a day. A plan without departures holds nothing of the repository, so many share it."""
-        shop, choice = self.search.shop, self.search.choice
+        shop, choice, declared = self.search.shop, self.search.choice, wanted
         wanted = without_known_obstacles(wanted, choice.candidates[0])
         if shop.settings.cpu_torch and wanted.named("torch"):
             wanted = without_cuda(wanted, self.search.cpu_torch_builds())
         shared = shop.key(
-            [candidate.identity for candidate in choice.candidates],
+            list(Plan.model_fields),
+            [candidate.identity for candidate in (*choice.candidates, *choice.others)],
+            len(choice.candidates),
             self.search.as_of,
             lines(wanted.entries),
             lines(wanted.constraints),
@@ -54,13 +58,14 @@ class Planner:
             # A build may have failed for want of a compiler, which the operator may install next.
             if plan.pins is not None and not shop.failed_builds:
                 shop.cache.remember("plans", shared if final == fresh else own, plan.model_dump_json().encode())
-        notes = {"problems": [*wanted.problems, *plan.problems], "repairs": [*wanted.repairs, *plan.repairs]}
+        problems = [_naming_the_pin(problem, declared) for problem in plan.problems]
+        notes = {"problems": [*wanted.problems, *problems], "repairs": [*wanted.repairs, *plan.repairs]}
         return plan.model_copy(update=notes)
 
     def _work_out(self, wanted: Wanted) -> tuple[Plan, Wanted]:
-        if not (found := self.search.best(wanted)):
-            wanted, latest = self._repair(wanted)
-            found = latest and (self.search.best(wanted) or latest)
+        wanted, found = self._solve(wanted)
+        if found and self.search.shop.settings.cpu_torch and (torch := cuda_torch(found.pins)):
+            wanted, found = self._around_cpu_torch(wanted, torch)
         if found:
             wanted = self._check_hashes(wanted, found.pins)
         plan = Plan(
@@ -69,8 +74,26 @@ class Planner:
             as_of=found.query.as_of if found else None,
             problems=list(wanted.problems),
             repairs=list(wanted.repairs),
+            is_undated=bool(found and self.search.as_of and not found.query.as_of)
+            and not self.search.is_dated(found.pins if found else []),
         )
         return plan, wanted
+
+    def _solve(self, wanted: Wanted) -> tuple[Wanted, Solution | None]:
+        if found := self.search.best(wanted):
+            return wanted, found
+        wanted, latest = self._repair(wanted)
+        return wanted, latest and (self.search.best(wanted) or latest)
+
+    def _around_cpu_torch(self, wanted: Wanted, torch: Pin) -> tuple[Wanted, Solution | None]:
+        """For an operator who refuses CUDA: a Python that their build is for, and pins that give way to it."""
+        choice = self.search.choice
+        for search in self.search.for_cpu_torch([*choice.candidates, *choice.others]):
+            repaired, found = replace(self, search=search)._solve(wanted)
+            if found and any(pin.name == "torch" for pin in found.pins):
+                return repaired, found
+        problem = InstallProblem(kind="no-cpu-build", message=f"torch {torch.version}", package="torch")
+        return replace(wanted, problems=(*wanted.problems, problem)), None
 
     def _repair(self, wanted: Wanted) -> tuple[Wanted, Solution | None]:
         """Against the latest releases, since a defect is what would stop an install today."""
@@ -126,5 +149,15 @@ class Planner:
             # The list may name the same release's wheel for another platform.
             if not any(file.sha256 in entry.hashes for file in self.search.shop.index.files(pin.name)):
                 message = f"no archive of {pin.name} {pin.version} has one of the listed hashes"
-                wanted = wanted.noting(entry, "conflict", message, f"installed {pin.filename} all the same")
+                repair = Repair(kind="lock", change=f"installed {pin.filename} all the same", original=pin.name)
+                wanted = wanted.noting(entry, "conflict", message, repair)
         return wanted
+
+
+def _naming_the_pin(problem: InstallProblem, declared: Wanted) -> InstallProblem:
+    if problem.kind != "no-cpu-build":
+        return problem
+    entry = min(declared.named("torch"), key=lambda each: not each.requirement.specifier, default=None)
+    asked = f"{entry.requirement} ({entry.site})" if entry else f"the requirements, which need {problem.message}"
+    message = f"MLAUDIT_CPU_TORCH is set, and your find-links hold no +cpu wheel that can stand in for {asked}"
+    return problem.model_copy(update={"message": message, "site": entry and entry.site})

@@ -16,6 +16,7 @@ from auditor.environment.lock import Pin
 from auditor.environment.repair import fault_of_build
 from auditor.files import make_accessible, remove_tree
 from auditor.records.environment import InstallProblem
+from auditor.records.execution import Repair
 from auditor.repo.requirements.interface import Entry, Need, Project
 
 _MISSING_MODULE = re.compile(r"ModuleNotFoundError: No module named")
@@ -29,10 +30,13 @@ class ProjectLayer:
     # What the built packages require beyond the lock, as when setup.py computes its list.
     unmet: list[Entry] = field(default_factory=list)
     problems: list[InstallProblem] = field(default_factory=list)
-    repairs: list[str] = field(default_factory=list)
+    repairs: list[Repair] = field(default_factory=list)
 
 
-def install_projects(projects: Sequence[Project], source: Path, builder: Builder, pins: Sequence[Pin]) -> ProjectLayer:
+def install_projects(
+    projects: Sequence[Project], source: Path, builder: Builder, pins: Sequence[Pin], added: Sequence[str] = ()
+) -> ProjectLayer:
+    """`added` are among the pins on a guess, so a project that requires one still has it unmet."""
     if not projects:
         return ProjectLayer(source)
     shop = builder.shop
@@ -59,7 +63,7 @@ def install_projects(projects: Sequence[Project], source: Path, builder: Builder
         return replace(result, tree=source)
     make_accessible(result.tree)
     result.folders = [project.folder or "." for project in wheels.values()]
-    result.unmet = _unmet(wheels, builder, pins)
+    result.unmet = _unmet(wheels, builder, [pin for pin in pins if pin.name not in added])
     return result
 
 
@@ -82,7 +86,8 @@ def _note_failure(result: ProjectLayer, project: Project, failure: StepFailed, n
         why = "needs the network to build" if fault == "needs-consent" else "does not build"
         message = f"{name} {why}: {failure}"
         result.problems.append(InstallProblem(kind=fault, message=message, package=project.name, site=project.site))
-    result.repairs.append(f"did not install {name}" + ("" if fault else f": {failure}"))
+    change = f"did not install {name}" + ("" if fault else f": {failure}")
+    result.repairs.append(Repair(kind="package", change=change, original=name))
 
 
 def _unmet(wheels: dict[Path, Project], builder: Builder, pins: Sequence[Pin]) -> list[Entry]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, timedelta
 
 from packaging.specifiers import SpecifierSet
@@ -18,7 +18,8 @@ _WHEELS_FOLLOW_DAYS = 120  # From a Python's release until the scientific packag
 _IN_COMMON_USE_YEARS = 3
 _DAYS_BETWEEN_PATCHES = 61
 _INSTALLATION_LASTS_DAYS = 540
-_EARLIEST_DAY = date(2020, 3, 1)  # Before it there are few wheels for 3.8, the oldest Python that audits run on.
+YEAR = timedelta(days=365)
+EARLIEST_DAY = date(2020, 3, 1)  # Before it there are few wheels for 3.8, the oldest Python that audits run on.
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,17 @@ class PythonChoice:
     candidates: Sequence[Interpreter]  # One for each minor version, the likeliest first.
     allowed: frozenset[int]  # The minor versions that the repository admits, on offer or not.
     requested: str | None = None
-    stand_in: bool = False  # No Python on offer is one that it asks for.
+    asked: frozenset[int] = frozenset(MINORS)  # As `allowed`, and with what a README says. Empty for Python 2.
+    others: Sequence[Interpreter] = ()  # Not among the candidates, though no installer would refuse them.
+
+    def stands_in(self, interpreter: Interpreter) -> bool:
+        return minor_of(interpreter) not in self.asked
+
+    def names(self, interpreter: Interpreter) -> bool:
+        return self.asked == {minor_of(interpreter)}
+
+    def only(self, interpreters: Sequence[Interpreter]) -> "PythonChoice":
+        return replace(self, candidates=interpreters, others=())
 
 
 def choose_pythons(
@@ -41,7 +52,7 @@ def choose_pythons(
     if configured:
         asked = [(python_specifier(configured) or SpecifierSet(), configured, True)]
     else:
-        asked = [(wish.specifier, wish.written, wish.binding) for wish in wishes]
+        asked = [(wish.specifier, wish.written, wish.binding) for wish in wishes if not wish.in_prose]
     binding = allowed = frozenset(MINORS)
     requested = None
     # A wish that contradicts a firmer or earlier one is passed over.
@@ -50,13 +61,19 @@ def choose_pythons(
             requested = written if narrowed != allowed or requested is None else requested
             allowed = narrowed
             binding = narrowed if is_binding else binding
+    preferred = allowed
+    if requested is None:  # What is left only orders the candidates: the pins may know better.
+        soft = [each[:2] for each in asked] or [(wish.specifier, wish.written) for wish in wishes]
+        for specifier, written in soft[:1]:
+            if _minors(specifier) or specifier.contains("2.7.18"):
+                preferred, requested = _minors(specifier), written
 
     def likelihood(interpreter: Interpreter) -> tuple[object, ...]:
         minor = minor_of(interpreter)
         too_new = as_of is not None and (as_of - _released(minor)).days < _WHEELS_FOLLOW_DAYS
         exact = all(specifier.contains(interpreter.version) for specifier, _, _ in asked)
         return (
-            min(abs(minor - wanted) for wanted in allowed),
+            min(abs(minor - wanted) for wanted in preferred or [0]),
             not exact,
             interpreter.version != requested,
             minor != notebook_minor,
@@ -68,12 +85,13 @@ def choose_pythons(
     by_minor: dict[int, Interpreter] = {}
     for interpreter in sorted(on_offer, key=likelihood):
         by_minor.setdefault(minor_of(interpreter), interpreter)
+    near = [interpreter for minor, interpreter in by_minor.items() if minor in binding]
     if fitting := [interpreter for minor, interpreter in by_minor.items() if minor in allowed]:
-        return PythonChoice(fitting, allowed, requested)
-    if near := [interpreter for minor, interpreter in by_minor.items() if minor in binding]:
-        return PythonChoice(near, allowed, requested, stand_in=True)
+        return PythonChoice(fitting, allowed, requested, preferred, [each for each in near if each not in fitting])
+    if near:
+        return PythonChoice(near, allowed, requested, preferred)
     if max(binding) < 8 and not configured:  # Older than any that an audit can run on.
-        return PythonChoice(list(by_minor.values()), allowed, requested, stand_in=True)
+        return PythonChoice(list(by_minor.values()), allowed, requested, preferred)
     raise missing_python(requested or "", on_offer)
 
 
@@ -89,7 +107,7 @@ def missing_python(wanted: str, on_offer: Sequence[Interpreter]) -> AuditError:
 def commit_day(commit_date: datetime | None) -> date | None:
     """None when that is today or later, since then nothing newer exists."""
     day = commit_date and commit_date.astimezone(UTC).date()
-    return max(day, _EARLIEST_DAY) if day and day < datetime.now(UTC).date() else None
+    return max(day, EARLIEST_DAY) if day and day < datetime.now(UTC).date() else None
 
 
 def notebook_era(versions: Sequence[str], day: date | None) -> tuple[int | None, date | None]:
@@ -107,7 +125,13 @@ def notebook_era(versions: Sequence[str], day: date | None) -> tuple[int | None,
         return minor, day
     # The notebook is an old one, and the patch release says more exactly when its Python was installed.
     installed = released + timedelta(days=patch * _DAYS_BETWEEN_PATCHES)
-    return minor, max(min(last, installed + timedelta(days=_INSTALLATION_LASTS_DAYS)), _EARLIEST_DAY)
+    return minor, max(min(last, installed + timedelta(days=_INSTALLATION_LASTS_DAYS)), EARLIEST_DAY)
+
+
+def later_days(day: date, interpreter: Interpreter) -> list[date]:
+    """A year apart, from the first after `day` on which packages had wheels for that Python."""
+    first = max(day + YEAR, _released(minor_of(interpreter)) + timedelta(days=_WHEELS_FOLLOW_DAYS))
+    return [first + years * YEAR for years in range(-(-(datetime.now(UTC).date() - first).days // YEAR.days))]
 
 
 def _released(minor: int) -> date:

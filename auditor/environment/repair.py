@@ -11,10 +11,11 @@ from auditor.environment.builder import BuildFailed
 from auditor.environment.explanation import Explanation
 from auditor.environment.index import Index, IndexFile
 from auditor.environment.target import FOREIGN, applies, minor_of, wheel_rank
-from auditor.environment.wanted import Wanted
+from auditor.environment.wanted import Wanted, another_release, left_out, renamed
 from auditor.errors import AuditError
 from auditor.records.base import Site
 from auditor.records.environment import Fault
+from auditor.records.execution import Repair
 from auditor.repo.imports import STANDARD_LIBRARY
 from auditor.repo.known_packages import WELL_KNOWN, distribution_of
 from auditor.repo.requirements.interface import Entry, Need
@@ -54,12 +55,12 @@ def without_known_obstacles(wanted: Wanted, interpreter: Interpreter) -> Wanted:
         wanted = wanted.loosening("sklearn", new_name="scikit-learn")
         if not harmless:
             message = "sklearn is a retired name that refuses to install; the package is scikit-learn"
-            wanted = wanted.noting(entry, "invalid-requirement", message, "installed scikit-learn for sklearn")
+            wanted = wanted.noting(entry, "invalid-requirement", message, renamed("sklearn", "scikit-learn"))
     for name, (broken, ceiling) in _ONLY_BEFORE_3_8.items():
         versions = wanted.range_of(name)
         pins = (clause.version.removesuffix(".*") for clause in versions if clause.operator == "==")
         if any(SpecifierSet(broken).contains(pin) for pin in pins):
-            why, repair = "it needs a Python before 3.8", f"took another release of {name} than {versions}"
+            why, repair = "it needs a Python before 3.8", another_release(name, versions)
             wanted = wanted.loosening(name, ceiling).noting(wanted.named(name)[0], None, why, repair)
     return wanted
 
@@ -69,19 +70,19 @@ def without_cuda(wanted: Wanted, cpu_builds: list[IndexFile]) -> Wanted:
     why = "MLAUDIT_CPU_TORCH is set"
     for entry in {entry.name: entry for entry in wanted.entries}.values():
         if _CUDA_LIBRARY.fullmatch(entry.name):
-            wanted = wanted.loosening(entry.name).dropping(entry.name).noting(entry, None, why, "left out CUDA")
+            wanted = wanted.loosening(entry.name).dropping(entry.name).noting(entry, None, why, left_out("CUDA"))
     if not any(build.admitted(wanted.range_of("torch")) for build in cpu_builds):
         for name in _RELEASED_WITH_TORCH:
             if versions := wanted.range_of(name):
-                repair = f"took another release of {name} than {versions}"
+                repair = another_release(name, versions)
                 wanted = wanted.loosening(name).noting(wanted.named(name)[0], None, why, repair)
-    return replace(wanted, repairs=tuple(dict.fromkeys(wanted.repairs)))
+    return replace(wanted, repairs=tuple({repair.change: repair for repair in wanted.repairs}.values()))
 
 
 def _without_foreign(wanted: Wanted, name: str) -> Wanted:
     message = f"{name} exists only for another operating system"
     repaired = wanted.loosening(name).dropping(name)
-    return repaired.noting(wanted.named(name)[0], "other-platform", message, f"left out {name}")
+    return repaired.noting(wanted.named(name)[0], "other-platform", message, left_out(name))
 
 
 @dataclass(frozen=True)
@@ -128,13 +129,13 @@ class Repairer:
         entry, module = wanted.named(name)[0], name.replace("-", "_")
         if module in STANDARD_LIBRARY or name == "python":
             message = f"{name} is part of Python itself, not a package to install"
-            return wanted.dropping(name).noting(entry, "invalid-requirement", message, f"left out {name}")
+            return wanted.dropping(name).noting(entry, "invalid-requirement", message, left_out(name))
         if (meant := distribution_of(module)) and meant != name:
             message = f"{name} is on no configured index; that module comes from {meant}"
             wanted = wanted.loosening(name, new_name=meant)
-            return wanted.noting(entry, "unknown-package", message, f"installed {meant} for {name}")
+            return wanted.noting(entry, "unknown-package", message, renamed(name, meant))
         fault, message = self._absent("unknown-package", f"{name} is on no configured index")
-        return wanted.dropping(name).noting(entry, fault, message, f"left out {name}")
+        return wanted.dropping(name).noting(entry, fault, message, left_out(name))
 
     def _unavailable(self, wanted: Wanted, name: str) -> Wanted | None:
         """The step for a package that cannot be had in the asked range, whatever else is installed."""
@@ -150,10 +151,12 @@ class Repairer:
                 return self._no_such_version(wanted, entry, files)
             if all(file.is_wheel and "linux" not in file.filename and "-any" not in file.filename for file in admitted):
                 return self._other_release(wanted, name, files, "other-platform", f"{asked} has no build for Linux")
+            # Where the pins suit no other Python either, whoever follows them compiles this.
+            sources = [file for file in admitted if not file.is_wheel and file.supports(self.interpreter.version)]
+            if sources and not self.python_missing and name not in wanted.compiled:
+                return replace(wanted, compiled=wanted.compiled | {name})
             message = f"{asked} has no wheel for Python 3.{minor_of(self.interpreter)}"
-            # With no Linux wheel for any Python, its users compile it. That this fails is not known.
-            for_linux = any(file.is_wheel and re.search("linux|-any", file.filename) for file in admitted)
-            fault: Fault | None = "conflict" if for_linux and not self.python_missing else None
+            fault: Fault | None = None if sources or self.python_missing else "conflict"
             return self._other_release(wanted, name, files, fault, message)
         return None
 
@@ -162,7 +165,8 @@ class Repairer:
         public, plus, build = str(entry.requirement.specifier).partition("+")
         if plus and entry.pinned and "," not in public + build:
             fault, message = self._absent("other-platform", f"the {build} build of {name} is on no configured index")
-            return wanted.loosening(name, public).noting(entry, fault, message, f"took {name}{public} for {asked}")
+            repair = Repair(kind="release", change=f"took {name}{public} for {asked}", original=asked)
+            return wanted.loosening(name, public).noting(entry, fault, message, repair)
         fault, message = self._absent("unknown-version", f"no release of {name} matches {asked}")
         return self._other_release(wanted, name, files, fault, message)
 
@@ -171,19 +175,18 @@ class Repairer:
         soft = [name for name in suspects if all(e.need is not Need.DECLARED for e in wanted.named(name))]
         suspects = soft or suspects
         bound = [name for name in suspects if wanted.range_of(name)][:_MOST_SUSPECTS]
-        fault: Fault | None = None if self.python_missing else "conflict"
+        # What has no wheel here may have one for another Python, or may build.
+        fault: Fault | None = None if self.python_missing or explanation.without_wheels else "conflict"
         if bound:
             yielding = (name for name in bound if self._settles(wanted.loosening(name), suspects))
             name = next(yielding, bound[0])
-            repair = f"took another release of {name} than {wanted.range_of(name)}"
+            repair = another_release(name, wanted.range_of(name))
             entry = min(wanted.named(name), key=lambda entry: not entry.requirement.specifier)
             return wanted.loosening(name).noting(entry, fault, explanation.summary(), repair)
         for name in suspects:
             if wanted.dropping(name) != wanted:
                 fault = "other-platform" if FOREIGN & set(explanation.without_wheels) else fault
-                return wanted.dropping(name).noting(
-                    wanted.named(name)[0], fault, explanation.summary(), f"left out {name}"
-                )
+                return wanted.dropping(name).noting(wanted.named(name)[0], fault, explanation.summary(), left_out(name))
         return None
 
     def _settles(self, wanted: Wanted, suspects: list[str]) -> bool:
@@ -198,14 +201,14 @@ class Repairer:
         entry = min(wanted.named(name), key=lambda entry: not entry.requirement.specifier)
         usable = sorted({f.version for f in files if self._installable(f) and not (f.yanked or f.version.pre)})
         if not (versions and usable) or any(pin.name == name for pin in wanted.archives):
-            return wanted.loosening(name).dropping(name).noting(entry, fault, message, f"left out {name}")
+            return wanted.loosening(name).dropping(name).noting(entry, fault, message, left_out(name))
         named = Version(match[0]) if (match := re.search(r"\d+(\.\d+)*", str(versions))) else usable[-1]
         later = next((version for version in usable if version >= named), None)
         # A ceiling and not a pin, so that other packages can still have their say.
         ceiling = f"<{later.major}.{later.minor + 1}" if later and fault != "unknown-version" else ""
         if name in wanted.capped:
             return wanted.loosening(name)
-        repair = f"took another release of {name} than {versions}"
+        repair = another_release(name, versions)
         return wanted.loosening(name, ceiling).noting(entry, fault, message, repair)
 
     def _blame_dependent(self, wanted: Wanted, fault: Fault | None, what: str) -> Wanted | None:
@@ -213,9 +216,9 @@ class Repairer:
         for dependent in explanation.mentioned({entry.name for entry in wanted.entries}) if explanation else ():
             entry, message = wanted.named(dependent)[0], f"{dependent} needs {what}"
             if wanted.range_of(dependent):
-                repair = f"took another release of {dependent} than {wanted.range_of(dependent)}"
+                repair = another_release(dependent, wanted.range_of(dependent))
                 return wanted.loosening(dependent).noting(entry, fault, message, repair)
-            return wanted.dropping(dependent).noting(entry, fault, message, f"left out {dependent}")
+            return wanted.dropping(dependent).noting(entry, fault, message, left_out(dependent))
         return None
 
     def _absent(self, fault: Fault, message: str) -> tuple[Fault, str]:

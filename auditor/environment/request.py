@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 from pathlib import Path
 
 from auditor.records.environment import EnvironmentReport
@@ -18,6 +18,16 @@ class LockedEnvironment:
     python_version: str
     report: EnvironmentReport
     vendored: Path | None = None  # A folder that holds every archive. With it no index is asked.
+
+
+@dataclass(frozen=True)
+class Adjustment:
+    """What to do otherwise than the plan would, after something failed in the planned environment."""
+
+    day: date | None = None  # Of the releases. Today means the latest.
+    python: int | None = None  # A minor version.
+    loosened: tuple[str, ...] = ()  # Packages whose declared versions give way.
+    added: tuple[str, ...] = ()
 
 
 def _silent(message: str) -> None:
@@ -39,5 +49,6 @@ class EnvironmentRequest:
     allow_repo_index: bool = False  # Also covers requirements given by URL.
     keep_archives: bool = False
     cold: bool = False  # Start with every cache empty.
+    adjustment: Adjustment = Adjustment()
     replay: LockedEnvironment | None = None
     progress: Callable[[str], None] = _silent

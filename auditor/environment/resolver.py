@@ -61,6 +61,7 @@ class Query:
     operator_constraints: bool = True
     with_dependencies: bool = True
     postponed: Mapping[str, date] = field(default_factory=dict)  # Packages with a later day than `as_of`.
+    compiled: frozenset[str] = frozenset()  # Packages to build from source, however large they are.
 
 
 class Resolver:

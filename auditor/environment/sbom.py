@@ -2,11 +2,14 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
+
+from packageurl import PackageURL
 
 from auditor.environment.metadata import Distribution
 from auditor.errors import AuditError
@@ -56,6 +59,7 @@ def complete(
     python_version: str,
     packages: Sequence[InstalledPackage],
     system: Sequence[SystemPackage],
+    os_release: str,
 ) -> bytes:
     """Adds what metadata lacks: the project, its Python, the archives' digests and system packages."""
     bom = json.loads(described)
@@ -63,7 +67,7 @@ def complete(
     # The tool also lists what some distributions keep beside the standard library.
     libraries = [component for component in bom.get("components", []) if component["bom-ref"] in digests]
     others = [{"bom-ref": "python-runtime", "type": "platform", "name": "python", "version": python_version}]
-    others += [_system_component(number, package) for number, package in enumerate(system)]
+    others += [_system_component(number, package, os_release) for number, package in enumerate(system)]
     bom["components"] = [library | _hashes(digests[library["bom-ref"]]) for library in libraries] + others
     bom.setdefault("metadata", {})["component"] = {
         "bom-ref": _ROOT,
@@ -83,11 +87,38 @@ def complete(
     return json.dumps(bom, indent=2, sort_keys=True).encode() + b"\n"
 
 
-def _system_component(number: int, package: SystemPackage) -> dict[str, Any]:
+def needed_by(described: str, roots: Collection[str]) -> set[str]:
+    """`roots`, and all the packages that they require in turn."""
+    edges = {
+        edge["ref"].partition("==")[0]: [reference.partition("==")[0] for reference in edge.get("dependsOn", [])]
+        for edge in json.loads(described).get("dependencies", [])
+    }
+    needed, pending = set[str](), list(roots)
+    while pending:
+        if (name := pending.pop()) not in needed:
+            needed.add(name)
+            pending += edges.get(name, [])
+    return needed
+
+
+def _purl(package: SystemPackage, os_release: str) -> str:
+    """Scanners match a Debian package by its distribution and release. A Nix store path has no type of its own."""
+    if not package.reference.endswith(".deb"):
+        checksum = {"checksum": f"sha256:{package.sha256}"} if package.sha256 else None
+        return str(PackageURL("generic", None, package.name, package.version or None, checksum))
+    release = dict(re.findall(r"""^(\w+)=["']?([\w.-]+)""", os_release, re.M))
+    vendor = release.get("ID", "debian")
+    qualifiers = {"arch": package.reference.removesuffix(".deb").rpartition("_")[2]}
+    qualifiers |= {"distro": f"{vendor}-{release['VERSION_ID']}"} if "VERSION_ID" in release else {}
+    return str(PackageURL("deb", vendor, package.name, package.version, qualifiers))
+
+
+def _system_component(number: int, package: SystemPackage, os_release: str) -> dict[str, Any]:
     return {
         "bom-ref": f"system-{number}",
         "type": "library",
         "name": package.name,
+        "purl": _purl(package, os_release),
         **({"version": package.version} if package.version else {}),
         "properties": [{"name": "mlaudit:reference", "value": package.reference}],
         **_hashes(package.sha256),

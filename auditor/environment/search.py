@@ -1,7 +1,7 @@
 """Looks for the most faithful way to install requirements as they stand.
 
 Best is the likeliest Python with the releases of the commit's day. Another Python comes next, then building
-from source and moving single packages to a later day, and last the latest releases.
+from source and moving single packages to a later day, and last the first later year whose releases fit together.
 """
 
 from collections.abc import Iterator, Sequence
@@ -16,12 +16,11 @@ from auditor.environment.builder import Builder, BuildFailed
 from auditor.environment.explanation import Explanation
 from auditor.environment.index import Index, IndexFile
 from auditor.environment.lock import Pin
-from auditor.environment.pythons import PythonChoice
+from auditor.environment.pythons import PythonChoice, later_days
 from auditor.environment.resolver import Query, Unsolvable
 from auditor.environment.target import applies, minor_of, wheel_rank
 from auditor.environment.wanted import Wanted, lines
 from auditor.environment.workshop import Workshop
-from auditor.errors import AuditError
 from auditor.sandbox.interface import Interpreter
 
 # Until Python 3.12 every environment came with setuptools, and packages of those years import
@@ -42,8 +41,13 @@ class Search:
     shop: Workshop
     choice: PythonChoice
     as_of: date | None
+    imposed: Sequence[str] = ()  # Constraints of ours, which no repair loosens.
 
     def best(self, wanted: Wanted) -> Solution | None:
+        found = self._first(wanted)
+        return found and self._with_setuptools(self._with_cpu_torch(self._not_held_back(found, wanted), wanted))
+
+    def _first(self, wanted: Wanted) -> Solution | None:
         for interpreter, as_of, bending in self._attempts(wanted):
             try:
                 query = self.query(wanted, interpreter, as_of)
@@ -55,13 +59,28 @@ class Search:
                 if any(e.name in unknown and not e.requirement.marker for e in wanted.entries) and not as_of:
                     return None
             else:
-                return self._with_setuptools(self._with_cpu_torch(self._not_held_back(found, wanted)))
+                return found if as_of else self._earliest(found)
         return None
+
+    def _earliest(self, latest: Solution) -> Solution:
+        """Old code is likelier to work with the first releases that fit than with today's."""
+        if self.as_of is None or not self.is_dated(latest.pins):
+            return latest
+        for day in later_days(self.as_of, latest.query.interpreter):
+            with suppress(Unsolvable, BuildFailed):
+                return self.solve(replace(latest.query, as_of=day))
+        return latest
+
+    def is_dated(self, pins: Sequence[Pin]) -> bool:
+        """False when the index gives no upload times, without which no day can be kept to."""
+        names = [pin.name for pin in pins if pin.url.startswith("http")][:_PARALLEL_LOOKUPS] or [p.name for p in pins]
+        return not names or any(file.uploaded for name in names for file in self.shop.index.files(name))
 
     def query(self, wanted: Wanted, interpreter: Interpreter, as_of: date | None) -> Query:
         builder = Builder(self.shop, interpreter, self.as_of)
         offers = [builder.offer(pin, exclusive=True) for pin in wanted.archives]
-        return Query(interpreter, lines(wanted.entries), lines(wanted.constraints), as_of, offers)
+        constraints = [*lines(wanted.constraints), *self.imposed]
+        return Query(interpreter, lines(wanted.entries), constraints, as_of, offers, compiled=wanted.compiled)
 
     def solve(self, query: Query) -> Solution:
         """Raises Unsolvable or BuildFailed."""
@@ -90,12 +109,18 @@ class Search:
             return misses[own], min((abs(own - minor) for minor in perfect), default=0)
 
         best = min(self.choice.candidates, key=distance)
-        return best, misses[minor_of(best)] > 0 and bool(perfect)
+        return best, bool(self.imposed) or (misses[minor_of(best)] > 0 and bool(perfect))
 
     def cpu_torch_builds(self) -> list[IndexFile]:
         """Those in the operator's find-links, the latest first."""
         own = Index(replace(self.shop.settings, indexes=())).files("torch")
         return sorted((file for file in own if file.version.local == "cpu"), key=lambda f: f.version, reverse=True)
+
+    def for_cpu_torch(self, pythons: Sequence[Interpreter]) -> Iterator["Search"]:
+        """One for each of the operator's CPU builds that one of `pythons` can install."""
+        for build in self.cpu_torch_builds():
+            if fitting := [each for each in pythons if _fits([build], minor_of(each), each.platform)]:
+                yield replace(self, choice=self.choice.only(fitting), imposed=[f"torch=={build.version}"])
 
     def _attempts(self, wanted: Wanted) -> Iterator[tuple[Interpreter, date | None, bool]]:
         candidates = self.choice.candidates
@@ -121,30 +146,25 @@ class Search:
                         found = other
         return found
 
-    def _with_cpu_torch(self, found: Solution) -> Solution:
+    def _with_cpu_torch(self, found: Solution, wanted: Wanted) -> Solution:
         """The operator's own CPU build, where it satisfies, saves gigabytes."""
-        if not any(pin.name == "torch" and not pin.version.endswith("+cpu") for pin in found.pins):
-            return found
-        builds = self.cpu_torch_builds()
-        for as_of in dict.fromkeys([found.query.as_of, None]):
-            for interpreter in sorted(self.choice.candidates, key=lambda each: each != found.query.interpreter):
-                for build in builds:
-                    if _fits([build], minor_of(interpreter), interpreter.platform):
-                        query = replace(found.query, interpreter=interpreter, as_of=as_of)
-                        with suppress(Unsolvable, BuildFailed):
-                            return self.solve(_constrained(query, f"torch=={build.version}"))
-        if self.shop.settings.cpu_torch:
-            raise AuditError("MLAUDIT_CPU_TORCH is set, and your find-links hold no +cpu wheel of torch that will do")
-        return found
+        pythons = sorted(self.choice.candidates, key=lambda each: each != found.query.interpreter)
+        searches = self.for_cpu_torch(pythons) if cuda_torch(found.pins) and not self.imposed else ()
+        return next(filter(None, (search._first(wanted) for search in searches)), found)
 
     def _with_setuptools(self, found: Solution) -> Solution:
         interpreter, names = found.query.interpreter, {pin.name for pin in found.pins}
         old = self.as_of is not None and self.as_of < _SETUPTOOLS_TAKEN_FOR_GRANTED_UNTIL
         if old and minor_of(interpreter) <= _LAST_MINOR_WITH_SETUPTOOLS and names and "setuptools" not in names:
+            day = min(found.query.as_of or _SETUPTOOLS_TAKEN_FOR_GRANTED_UNTIL, _SETUPTOOLS_TAKEN_FOR_GRANTED_UNTIL)
             with suppress(Unsolvable):
-                added = self.shop.resolver.resolve(Query(interpreter, ["setuptools"], as_of=self.as_of))
+                added = self.shop.resolver.resolve(Query(interpreter, ["setuptools"], as_of=day))
                 return replace(found, pins=[*found.pins, *added])
         return found
+
+
+def cuda_torch(pins: Sequence[Pin]) -> Pin | None:
+    return next((pin for pin in pins if pin.name == "torch" and not pin.version.endswith("+cpu")), None)
 
 
 def _constrained(query: Query, constraint: str) -> Query:

@@ -8,6 +8,7 @@ from packaging.specifiers import SpecifierSet
 
 from auditor.environment.lock import Pin
 from auditor.records.environment import Fault, InstallProblem
+from auditor.records.execution import Repair
 from auditor.repo.requirements.interface import Entry, Need
 
 
@@ -17,8 +18,9 @@ class Wanted:
     constraints: tuple[Entry, ...] = ()
     archives: tuple[Pin, ...] = ()  # Named by path or URL. Each also has an entry.
     problems: tuple[InstallProblem, ...] = ()
-    repairs: tuple[str, ...] = ()
+    repairs: tuple[Repair, ...] = ()
     capped: frozenset[str] = frozenset()  # Packages whose range is a repair's, and not the repository's.
+    compiled: frozenset[str] = frozenset()  # Packages to build from source, however large they are.
 
     def named(self, name: str) -> list[Entry]:
         return [entry for entry in (*self.entries, *self.constraints) if entry.name == name]
@@ -45,7 +47,7 @@ class Wanted:
         capped = self.capped | {name} if versions.startswith("<") else self.capped - {name}
         return replace(self, entries=tuple(entries), constraints=constraints, capped=capped)
 
-    def noting(self, entry: Entry, fault: Fault | None, message: str, repair: str) -> "Wanted":
+    def noting(self, entry: Entry, fault: Fault | None, message: str, repair: Repair) -> "Wanted":
         """Records a departure, and a problem where the repository is to blame. `fault` None is ours."""
         invented = entry.need is Need.OPTIONAL and fault in ("unknown-package", "unknown-version")
         if entry.need is Need.OPTIONAL and not invented and not entry.pinned:
@@ -54,8 +56,22 @@ class Wanted:
         if fault and (entry.need is Need.DECLARED or invented):
             problems += (InstallProblem(kind=fault, message=message, package=entry.name, site=entry.site),)
         else:
-            repair = f"{repair}: {message}"
+            repair = repair.model_copy(update={"change": f"{repair.change}: {message}"})
         return replace(self, problems=problems, repairs=(*self.repairs, repair))
+
+
+def left_out(name: str) -> Repair:
+    return Repair(kind="package", change=f"left out {name}", original=name)
+
+
+def renamed(name: str, meant: str) -> Repair:
+    return Repair(kind="package", change=f"installed {meant} for {name}", original=name, replacement=meant)
+
+
+def another_release(name: str, versions: SpecifierSet) -> Repair:
+    return Repair(
+        kind="release", change=f"took another release of {name} than {versions}", original=f"{name}{versions}"
+    )
 
 
 def lines(entries: Iterable[Entry]) -> list[str]:

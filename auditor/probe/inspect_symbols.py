@@ -12,7 +12,9 @@ import importlib.metadata
 import inspect
 import json
 import os
+import re
 import sys
+import traceback
 import types
 import warnings
 from typing import Any, Iterable
@@ -32,6 +34,7 @@ class Missing(Exception):
 class Inspector:
     def __init__(self) -> None:
         self.unimportable: dict[str, str] = {}
+        self.causes: dict[str, dict[str, Any]] = {}
         self._errors: dict[str, BaseException] = {}
 
     def load(self, name: str) -> Any:
@@ -79,6 +82,7 @@ class Inspector:
             if owner:
                 raise Missing("module", owner, child, _names_in(sys.modules.get(owner)))
             self.unimportable[name] = f"{type(self._errors[name]).__name__}: {self._errors[name]}"[:300]
+            self.causes[name] = _cause(self._errors[name], name)
         return module
 
     def _in_module(self, module: types.ModuleType, spelt: str, name: str) -> Any:
@@ -94,6 +98,24 @@ class Inspector:
         if certain and self.does_not_exist(child) and not _is_namespace(module):
             raise Missing("name", spelt, name, _names_in(module))
         return sys.modules.get(child)
+
+
+def _cause(error: BaseException, imported: str) -> dict[str, Any]:
+    """What was asked of which module, and the installed module that asked."""
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    names = [str(frame.f_globals.get("__name__")) for frame in frames if "site-packages" in frame.f_code.co_filename]
+    # Before Python 3.10 only the message names these.
+    attribute = re.match(r"module '([\w.]+)' has no attribute '(\w+)'", str(error))
+    name = re.match(r"cannot import name '(\w+)'", str(error))
+    module = attribute[1] if attribute else getattr(error, "name", None) if isinstance(error, ImportError) else None
+    askers = [each for each in names if each.partition(".")[0] != (module or "").partition(".")[0]]
+    raised_in = (askers or names or [imported])[-1]
+    return {
+        "exception": type(error).__name__,
+        "module": module or raised_in,
+        "symbol": attribute[2] if attribute else name and name[1],
+        "raised_in": raised_in,
+    }
 
 
 def _is_namespace(module: object) -> bool:
@@ -167,6 +189,7 @@ def answer(questions: dict[str, Any]) -> dict[str, Any]:
         "installed": installed_names(set(questions["names"])),
         "absent": [name for name in questions["modules"] if inspector.is_absent(name)],
         "unimportable": inspector.unimportable,
+        "causes": inspector.causes,
         "missing": missing,
     }
 

@@ -32,6 +32,14 @@ class DeclaredRequirement(Record):
     pinned: bool  # By `==` or by a lock file.
     site: Site
 
+    def admits(self, version: str) -> bool:
+        from packaging.requirements import InvalidRequirement, Requirement
+
+        try:
+            return Requirement(self.requirement).specifier.contains(version, prereleases=True)
+        except InvalidRequirement:
+            return True
+
 
 class InstalledPackage(Record):
     name: str  # Normalised.
@@ -57,6 +65,7 @@ Fault = Literal[
     "build-failed",
     "other-platform",
     "needs-consent",  # A build that wants the network, or an index that the repository names.
+    "no-cpu-build",  # The operator refuses CUDA, and has no build of torch that fits. No defect.
 ]
 
 
@@ -79,13 +88,31 @@ class EnvironmentReport(Record):
     packages: list[InstalledPackage] = []
     lock_sha256: str | None = None
     problems: list[InstallProblem] = []
-    repairs: list[str] = []  # How a repaired environment departs from the declared one.
-    attempts: list[Repair] = []  # Each change that was tried after a failure, in order.
+    repairs: list[str] = []  # How a repaired environment departs from the declared one: the `attempts` that worked.
+    attempts: list[Repair] = []  # Each departure, and each change that was tried and taken back, in order.
+    python_declared: bool = False  # The repository names this minor version and no other.
+    may_be_python2: bool = False  # It names no Python 3.
+    python2_files: list[str] = []  # Only where it names no Python 3.
+    locked: list[str] = []  # Packages whose installed version is that of a lock file or a constraint.
+    unasked: list[str] = []  # Installed packages that nothing declared needs, directly or not.
+    notes: list[str] = []  # What a reader should know of how the versions were chosen.
     inferred: list[str] = []  # Well-known packages installed only for their imports.
     added: list[str] = []  # Those of them that were put beside declared ones. Together they are one repair.
     resolved_as_of: str | None = None  # The last day whose releases were considered; None for the latest.
     projects: list[str] = []  # Folders of the repository that were installed, editable.
     archives: list[Archive] = []
+
+    @property
+    def python_chosen(self) -> bool:
+        return not self.python_declared
+
+    def chose(self, name: str) -> bool:
+        """Whether the audit picked the installed version of a package, as against a pin or a lock."""
+        if name in self.locked:
+            return False
+        installed = [package.version for package in self.packages if package.name == name]
+        pins = [each for each in self.declared if each.name == name and each.pinned]
+        return not (installed and pins and all(pin.admits(installed[0]) for pin in pins))
 
     @property
     def holds_all_as_declared(self) -> bool:

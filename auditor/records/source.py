@@ -3,7 +3,7 @@
 from typing import Literal
 
 from auditor.records.base import Record, Site
-from auditor.records.execution import Receipt
+from auditor.records.execution import Failure, Receipt
 
 INSTANCE = "()"  # A step of a name's path: an object made by calling what came before.
 
@@ -117,6 +117,7 @@ class Inspection(Record):
     installed: dict[str, str] = {}  # Each import name that is there, with its distribution where it has one.
     absent: list[str] = []  # Modules that no installed package provides.
     unimportable: dict[str, str] = {}  # Modules that are there and fail, with the error.
+    causes: dict[str, Failure] = {}  # The same errors, typed.
     unknown_symbols: list[UnknownSymbol] = []
     receipt: Receipt | None = None  # None when an earlier audit had the same environment and questions.
 

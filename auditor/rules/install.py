@@ -1,28 +1,41 @@
 from auditor.bundle import paths
 from auditor.records.base import Level
-from auditor.records.environment import InstallProblem
+from auditor.records.environment import EnvironmentReport, InstallProblem
 from auditor.records.evidence import Evidence
 from auditor.records.verdict import Severity
 from auditor.rules.interface import Hit, Result, Rule, failed, found, skipped
+from auditor.rules.our_choices import OURS
 from auditor.wording import listing
+
+_OPERATORS = ("needs-consent", "no-cpu-build")  # What the operator's settings rule out.
 
 
 def check(evidence: Evidence) -> Result:
     environment = evidence.environment
-    problems = [p for p in environment.problems if p.kind not in ("unknown-package", "needs-consent", "other-platform")]
+    problems = [p for p in environment.problems if p.kind not in ("unknown-package", "other-platform", *_OPERATORS)]
     notes = (
         [f"the audit went on in a repaired environment: {listing(environment.repairs)}"] if environment.repairs else []
     )
-    hits = [Hit(problem.message, problem.site, notes, [paths.ENVIRONMENT_REPORT]) for problem in problems]
+    hits = [_hit(problem, environment, notes) for problem in problems]
     if foreign := [problem for problem in environment.problems if problem.kind == "other-platform"]:
         hits.append(_other_platform(foreign, notes))
     if hits:
         return found(hits)
-    if waiting := [problem.message for problem in environment.problems if problem.kind == "needs-consent"]:
+    if waiting := [problem.message for problem in environment.problems if problem.kind in _OPERATORS]:
         return skipped(waiting[0], escalates=True)
     if environment.problems and environment.status == "failed":
         return failed(environment.problems[0].message)
     return found([])
+
+
+def _hit(problem: InstallProblem, environment: EnvironmentReport, notes: list[str]) -> Hit:
+    """Versions that contradict each other do so everywhere. A build may work on the author's Python."""
+    ours = problem.kind == "build-failed" and environment.python_chosen
+    if ours:
+        notes = [f"{OURS}: it chose the Python, and this may build on another", *notes]
+    return Hit(
+        problem.message, problem.site, notes, [paths.ENVIRONMENT_REPORT], severity=Severity.MAJOR if ours else None
+    )
 
 
 def _other_platform(problems: list[InstallProblem], notes: list[str]) -> Hit:
@@ -47,7 +60,8 @@ RULES = [
         check=check,
         explanation="The declared dependencies conflict, name a version that does not exist, or do not build. "
         "Nobody can reproduce a result in an environment that cannot be made. It is major when only packages "
-        "of another platform are in the way. An index that is down is never this finding: it stops the audit.",
+        "of another platform are in the way, or a build fails on a Python that mlaudit chose. An index that is down "
+        "is never this finding: it stops the audit.",
         fix="pin a set of versions that resolves together, and try it in a fresh environment",
     )
 ]

@@ -2,8 +2,10 @@
 
 from auditor.bundle import paths
 from auditor.records.evidence import Evidence
+from auditor.records.execution import Failure
 from auditor.records.source import Startup
 from auditor.rules.interface import Hit, Result, found, not_applicable, passed, skipped
+from auditor.rules.our_choices import OURS, why_ours
 from auditor.rules.unknown_symbol import cause_of
 from auditor.wording import count
 
@@ -30,9 +32,14 @@ def _excuse(startup: Startup, evidence: Evidence) -> str | None:
     is_a_package = any(found.top == package and found.origin != "local" for found in evidence.source.imports)
     if is_a_package and environment.improvised:
         return "the audit did not install every package that it may need"
-    if startup.in_package and environment.improvised:
-        return "the audit chose the versions of the packages"
-    return startup.excuse
+    if startup.in_package and (environment.improvised or environment.guessed):
+        return f"{OURS}: it chose the versions of the packages"
+    # A package that is absent is missing at any version.
+    module = None if is_a_package and package == startup.missing_module else startup.missing_module
+    failure = Failure(
+        cause="error", message=startup.message or "", exception=startup.exception, site=startup.site, module=module
+    )
+    return why_ours(failure, evidence) or startup.excuse
 
 
 def _hit(startup: Startup, evidence: Evidence) -> Hit:

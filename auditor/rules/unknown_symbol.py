@@ -1,5 +1,3 @@
-from packaging.requirements import InvalidRequirement, Requirement
-
 from auditor.bundle import paths
 from auditor.records.base import Level, Site
 from auditor.records.evidence import Evidence
@@ -7,6 +5,7 @@ from auditor.records.source import UnknownSymbol, Use
 from auditor.records.verdict import Severity
 from auditor.rules.imports import failure_sites, why_uninspected
 from auditor.rules.interface import Hit, Result, Rule, found, skipped
+from auditor.rules.our_choices import OURS, why_python2
 from auditor.wording import listing
 
 _LACKS = {"module": "has no module", "name": "has no", "keyword": "takes no keyword"}
@@ -55,25 +54,24 @@ def _installed(symbol: UnknownSymbol, evidence: Evidence) -> Hit:
     environment, name = evidence.environment, evidence.inspection.installed.get(symbol.package)
     version = next((package.version for package in environment.packages if package.name == name), None)
     if name is None or version is None:
-        chosen = [] if environment.python_requested else ["the repository names no Python, so the audit chose this one"]
+        chosen = [f"{OURS}: it chose this Python; if another has it, name that one"] * environment.python_chosen
         where = f" in Python {environment.python_version}"
-        return _hit(symbol, evidence, where, chosen, paths.INSPECTION, ours=bool(chosen) and symbol.similar is None)
-    declared = [each for each in environment.declared if each.name == name]
-    replaced = any(not _admits(each.requirement, version) for each in declared)
+        return _hit(symbol, evidence, where, chosen, paths.INSPECTION, ours=environment.python_chosen)
     notes = []
-    if replaced:
-        notes = [f"the declared release of {name} could not be installed, and may have it"]
-    elif environment.guessed and not any(each.pinned for each in declared):
-        notes = [f"nothing pins {name}, so the audit chose {version}; if another release has it, pin that one"]
-    return _hit(symbol, evidence, f" in {name} {version}", notes, paths.INSPECTION, ours=replaced)
+    if any(not each.admits(version) for each in environment.declared if each.name == name):
+        notes = [f"{OURS}: it could not use the declared release of {name}, which may have it"]
+    elif environment.chose(name):
+        notes = [f"{OURS}: nothing pins {name}, so it chose {version}; if another release has it, pin that one"]
+    return _hit(symbol, evidence, f" in {name} {version}", notes, paths.INSPECTION, ours=bool(notes))
 
 
 def _hit(symbol: UnknownSymbol, evidence: Evidence, where: str, notes: list[str], source: str, *, ours: bool) -> Hit:
     """`ours` when the audit's own choice of a version may be the cause."""
     use, reached = _foremost(symbol, evidence)
     others = [str(other.site) for other in symbol.uses if other is not use]
+    python2 = why_python2(use.site, evidence)
     notes = [
-        *notes,
+        *([python2] if python2 else notes),
         *([] if reached else ["no workflow reaches this line"]),
         *([f"also at {listing(others)}"] if others else []),
     ]
@@ -82,16 +80,9 @@ def _hit(symbol: UnknownSymbol, evidence: Evidence, where: str, notes: list[str]
         use.site,
         notes,
         [source],
-        severity=Severity.CRITICAL if reached and not ours else Severity.MAJOR,
+        severity=Severity.CRITICAL if reached and not (ours or python2) else Severity.MAJOR,
         fix=f"did you mean `{symbol.similar}`?" if symbol.similar else None,
     )
-
-
-def _admits(requirement: str, version: str) -> bool:
-    try:
-        return Requirement(requirement).specifier.contains(version, prereleases=True)
-    except InvalidRequirement:
-        return True
 
 
 RULES = [
@@ -104,8 +95,9 @@ RULES = [
         check=check,
         explanation="An imported name, a module's attribute, a method or a keyword argument does not exist in the "
         "installed version, or in the repository's own module. It was invented, or belongs to another release. It "
-        "is major in code that no workflow reaches. Code that catches the error or tests the version or platform "
-        "first does not count, nor does a function that takes any keyword.",
+        "is major in code that no workflow reaches, and where mlaudit chose the Python or the version. Code that "
+        "catches the error or tests the version or platform first does not count, nor does a function that takes "
+        "any keyword.",
         fix="use what the installed version has, or pin the version that the code was written for",
     )
 ]

@@ -1,5 +1,6 @@
 from auditor.bundle import paths
 from auditor.records.base import Level
+from auditor.records.environment import EnvironmentReport
 from auditor.records.evidence import Evidence
 from auditor.records.source import Advisory
 from auditor.records.verdict import Severity
@@ -16,7 +17,8 @@ def check(evidence: Evidence) -> Result:
     if advisories.source is None:
         return skipped(advisories.problem or "there is no source of advisories")
     by_package: dict[str, list[Advisory]] = {}
-    for advisory in advisories.found:
+    ours = sorted({each.package for each in advisories.found if not _is_theirs(each, environment)})
+    for advisory in (each for each in advisories.found if _is_theirs(each, environment)):
         known = by_package.setdefault(advisory.package, [])
         # Several databases publish the same flaw under their own names.
         if not any({advisory.id, *advisory.aliases} & {other.id, *other.aliases} for other in known):
@@ -25,7 +27,22 @@ def check(evidence: Evidence) -> Result:
         return found(_hit(listed, evidence) for listed in by_package.values())
     if len(advisories.not_covered) == len(environment.packages):
         return skipped("the index has advisory data for none of the installed packages")
-    return passed(f"the index has no data on {listing(advisories.not_covered)}" if advisories.not_covered else "")
+    remarks = [f"the index has no data on {listing(advisories.not_covered)}"] if advisories.not_covered else []
+    remarks += [f"advisories on {listing(ours)} do not count: mlaudit added or back-dated them"] if ours else []
+    return passed("; ".join(remarks))
+
+
+def _is_theirs(advisory: Advisory, environment: EnvironmentReport) -> bool:
+    """Whether whoever installs what the repository declares gets the flaw too."""
+    name = advisory.package
+    if not environment.chose(name):
+        return True
+    declared = [each for each in environment.declared if each.name == name]
+    if name in environment.unasked or not all(each.admits(advisory.version) for each in declared):
+        return False
+    if environment.resolved_as_of is None:
+        return True
+    return bool(advisory.fixed_in) and not any(all(d.admits(fix) for d in declared) for fix in advisory.fixed_in)
 
 
 def _hit(advisories: list[Advisory], evidence: Evidence) -> Hit:
@@ -49,7 +66,8 @@ RULES = [
         check=check,
         explanation="A security advisory covers an installed version. Advisories come from the OSV data given with "
         "--advisories, or else from the JSON API of the configured index. With neither the check is skipped: an "
-        "index that has no advisories does not make a package clean.",
+        "index that has no advisories does not make a package clean. A package that mlaudit added does not count, nor "
+        "one that it took from an earlier day while the requirements admit the fix.",
         fix="move to a release that has the fix",
     )
 ]

@@ -5,7 +5,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import yaml
 from packaging.utils import canonicalize_name
@@ -17,6 +17,15 @@ from auditor.records.source import Advisory
 from auditor.wording import shorten
 
 _SUFFIXES = (".json", ".jsonl", ".yaml", ".yml")
+
+
+class _TextLoader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
+    """Reads every scalar but null as text, so that version 1.10 does not become the number 1.1."""
+
+    yaml_implicit_resolvers: ClassVar[dict[str, list[Any]]] = {
+        first: [(tag, pattern) for tag, pattern in resolvers if tag.endswith(":null")]
+        for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
+    }
 
 
 def advisories_in(source: Path, installed: Mapping[str, str]) -> list[Advisory]:
@@ -70,8 +79,7 @@ def _documents(source: Path) -> Iterator[tuple[str, str]]:
 def _entries(name: str, text: str) -> list[Any]:
     try:
         if name.endswith((".yaml", ".yml")):
-            # Without types, so that version 1.10 does not become the number 1.1.
-            document = yaml.load(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
+            document = yaml.load(text, _TextLoader)
         elif name.endswith(".jsonl"):
             document = [json.loads(line) for line in text.splitlines() if line.strip()]
         else:

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from auditor.stages.earlier import EarlierAudit
     from auditor.stages.runner import Runner
     from auditor.stages.runs import Run
+    from auditor.stages.trials import Trials
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,8 @@ class Audit:
     recipe: tuple[EnvironmentRequest, Sandbox] | None = None  # To build it again.
     runner: "Runner | None" = None  # None without an environment.
     run: "Run | None" = None  # The first run of the workflows.
+    receipts: Sequence[Receipt] = ()  # Of the execution step.
+    trials: "Trials | None" = None  # None where no other environment is tried.
     downloads: dict[str, Path] = field(default_factory=dict)  # By workflow: a copy of what it fetched.
     # Told when a workflow of the first run fails as another environment could mend. It raises to start again in one.
     mend_environment: Callable[[Receipt], None] | None = None

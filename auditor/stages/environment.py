@@ -19,11 +19,35 @@ from auditor.wording import count, listing
 
 
 def gather(audit: Audit) -> str | None:
-    request = audit.request
+    before = audit.writer.bundle.files()
     # Even with warm caches, most of this step is waiting for other processes.
     loaded = in_background(lambda: importlib.import_module("auditor.stages.execution"))
-    _, sandbox = audit.recipe = recipe(audit)
-    built = audit.environment = build_environment(*audit.recipe)
+    audit.recipe = recipe(audit)
+    audit.environment = build_environment(*audit.recipe)
+    loaded()
+    if _may_try_others(audit):
+        from auditor.stages.trials import Trials
+
+        trials = Trials(audit, before)
+        trials.mend_imports()
+        audit.trials = trials
+    record(audit)
+    return None
+
+
+def _may_try_others(audit: Audit) -> bool:
+    """A rebuild replays the lock, and where the repository fixes everything there is nothing of ours to change."""
+    report = audit.environment.report
+    is_open = report.python_chosen or any(report.chose(package.name) for package in report.packages)
+    runs_workflows = audit.request.level.reaches(Level.STANDARD) and audit.subject.manifest.plan.workflows
+    reads_source = audit.writer.bundle.has(paths.SOURCE_FACTS)
+    return bool(is_open and runs_workflows and reads_source and audit.environment.runtime and not audit.subject.locked)
+
+
+def record(audit: Audit) -> None:
+    """Writes the step's evidence, and readies the runner."""
+    assert audit.recipe is not None
+    request, built, sandbox = audit.request, audit.environment, audit.recipe[1]
     audit.write_redacted(paths.ENVIRONMENT_REPORT, built.report)
     for name, content in built.files.items():
         audit.writer.write(f"{paths.ENVIRONMENT}/{name}", content)
@@ -35,7 +59,6 @@ def gather(audit: Audit) -> str | None:
     if audit.writer.bundle.has(paths.SOURCE_FACTS):  # A robustness run reads no source, so it has nothing to ask.
         record_lookups(audit)
 
-    loaded()
     report = built.report
     if built.runtime:
         from auditor.stages.runner import Runner
@@ -48,7 +71,6 @@ def gather(audit: Audit) -> str | None:
         audit.progress.detail(f"{packages}, sandbox: {report.isolation.backend}{passed_over}")
     else:
         audit.progress.detail("does not install")
-    return None
 
 
 def recipe(audit: Audit) -> tuple[EnvironmentRequest, Sandbox]:

@@ -66,6 +66,7 @@ def _record(audit: Audit, receipts: list[Receipt]) -> None:
     if not receipts:
         audit.progress.detail("no command to run")
         return
+    audit.receipts = receipts
     audit.writer.write_records(paths.COMMANDS, receipts)
     failed = sum(receipt.failure is not None for receipt in receipts)
     audit.progress.detail(count(len(receipts), "command") + (f", {failed} failed" if failed else ""))

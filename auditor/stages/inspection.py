@@ -12,6 +12,7 @@ from auditor.bundle import paths
 from auditor.environment.cache import Cache, key_of
 from auditor.locations import cache_dir
 from auditor.records.base import Record
+from auditor.records.execution import Failure
 from auditor.records.source import Inspection, SourceFacts, UnknownSymbol, Use
 from auditor.source.symbols import foremost
 from auditor.stages.background import in_background
@@ -29,7 +30,15 @@ class _Missing(Record):
     similar: str | None = None
 
 
+class _Cause(Record):
+    exception: str
+    module: str
+    symbol: str | None
+    raised_in: str
+
+
 class _Answers(Record):
+    causes: dict[str, _Cause] = {}
     installed: dict[str, str] = {}
     absent: list[str] = []
     unimportable: dict[str, str] = {}
@@ -38,8 +47,7 @@ class _Answers(Record):
 
 def start_inspection(audit: Audit) -> Callable[[], None]:
     """Returns the function that waits for it and records it."""
-    facts = audit.writer.bundle.record(paths.SOURCE_FACTS, SourceFacts)
-    inspection = in_background(lambda: _inspect(audit, facts))
+    inspection = in_background(lambda: audit.trials.current.inspection if audit.trials else inspect_packages(audit))
 
     def finish() -> None:
         audit.write_redacted(paths.INSPECTION, Inspection.model_validate(with_quotes(audit, inspection().model_dump())))
@@ -47,7 +55,9 @@ def start_inspection(audit: Audit) -> Callable[[], None]:
     return finish
 
 
-def _inspect(audit: Audit, facts: SourceFacts) -> Inspection:
+def inspect_packages(audit: Audit, folder: str = paths.EXECUTION) -> Inspection:
+    """The logs go under `folder` of the bundle."""
+    facts = audit.writer.bundle.record(paths.SOURCE_FACTS, SourceFacts)
     names = {module.partition(".")[0] for module in facts.modules} | {s.package for s in facts.unknown_own_symbols}
     questions = {
         "modules": facts.modules,
@@ -60,7 +70,7 @@ def _inspect(audit: Audit, facts: SourceFacts) -> Inspection:
     text, receipt = cache.recall("answers", key) if cache else None, None
     if text is None:
         shown = "(look up names in the installed packages)"
-        text, receipt = Questioner(audit).ask("inspect_symbols", questions, shown=shown, with_tree=False)
+        text, receipt = Questioner(audit).ask("inspect_symbols", questions, shown=shown, with_tree=False, folder=folder)
     try:
         answers = _Answers.model_validate_json(text or b"")
     except ValidationError:
@@ -73,6 +83,10 @@ def _inspect(audit: Audit, facts: SourceFacts) -> Inspection:
         installed={name: canonicalize_name(distribution) for name, distribution in answers.installed.items()},
         absent=answers.absent,
         unimportable=answers.unimportable,
+        causes={
+            module: Failure(cause="error", message=cause.exception, **cause.model_dump())
+            for module, cause in answers.causes.items()
+        },
         unknown_symbols=_unknown_symbols(facts, answers),
         receipt=receipt,
     )

@@ -24,7 +24,9 @@ class Questioner(Runner):
     def new_folder(self) -> Path:
         return Path(tempfile.mkdtemp(prefix="questions-", dir=self._audit.scratch))
 
-    def ask(self, script: str, questions: object, *, shown: str, with_tree: bool) -> tuple[bytes | None, Receipt]:
+    def ask(
+        self, script: str, questions: object, *, shown: str, with_tree: bool, folder: str = paths.EXECUTION
+    ) -> tuple[bytes | None, Receipt]:
         """The answers are untrusted, and None when the script did not get to its end."""
         workspace = self.workspace(None if with_tree else self.new_folder())
         (workspace.home / "questions.json").write_text(json.dumps(questions))
@@ -32,7 +34,7 @@ class Questioner(Runner):
         root = '"$root" ' if with_tree else ""
         command = f"root=$PWD; cd && python -m {PROBE_PACKAGE}.{script} {root}questions.json {RESULTS}/answers.json"
         step = Step(f"mlaudit-{script.replace('_', '-')}", command, role="inspection", shown=shown, seconds=_SECONDS)
-        done, results = self.run(step, workspace, paths.EXECUTION)
+        done, results = self.run(step, workspace, folder)
         return files.read_bytes(results, "answers.json"), done.receipt
 
 

@@ -12,13 +12,14 @@ from auditor.records.execution import Receipt
 from auditor.records.repo import Workflow
 from auditor.records.source import SourceFacts, Startup, Startups
 from auditor.repo.inputs import is_ignored
+from auditor.rules.our_choices import OURS
 from auditor.source.codebase import Module
 from auditor.stages.context import Audit
 from auditor.stages.questions import Questioner, why_unanswered
 from auditor.wording import shorten
 
 _PLAIN = re.compile(r"python[\d.]*(?: -[uB])* (?:-m (?P<module>[\w.]+)|[^\s-]\S*\.py)(?: [^;&|\n]*)?")
-_FROM_THE_SYSTEM = re.compile(r"\.so[.\d]*: cannot open|_tkinter|GLIBC|display|CUDA|libgomp|OpenMP", re.I)
+FROM_THE_SYSTEM = re.compile(r"\.so[.\d]*: cannot open|_tkinter|GLIBC|display|CUDA|libgomp|OpenMP", re.I)
 # A library that reads a file or a device when it is imported fails in other ways.
 _OF_THE_CODE = re.compile(
     r"(?:ModuleNotFound|Import|Syntax|Indentation|Tab|Name|UnboundLocal|Attribute|Type|Value|Argument)Error"
@@ -90,16 +91,16 @@ def _judged(audit: Audit, startup: Startup, launch: _Launch) -> Startup:
 
 def _excuse(audit: Audit, startup: Startup, launch: _Launch) -> str | None:
     module, snapshot = startup.missing_module, audit.subject.snapshot
-    if _FROM_THE_SYSTEM.search(startup.message or "") or not _OF_THE_CODE.fullmatch(startup.exception or ""):
+    if FROM_THE_SYSTEM.search(startup.message or "") or not _OF_THE_CODE.fullmatch(startup.exception or ""):
         return "it needs something that the sandbox does not have"
     if not launch.exact and startup.exception in ("ImportError", "ModuleNotFoundError"):
         return "the command may start it with other folders on its path"
     if (
         startup.exception == "SyntaxError"
-        and not audit.environment.report.python_requested
+        and audit.environment.report.python_chosen
         and _is_newer_syntax(audit, startup)
     ):
-        return "it may be written for a later Python than the one that the audit chose"
+        return f"{OURS}: it may be written for a later Python than the one that it chose"
     if module is None:
         return None
     imports = audit.writer.bundle.record(paths.SOURCE_FACTS, SourceFacts).imports

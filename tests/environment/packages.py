@@ -51,8 +51,9 @@ class File:
     name: str
     filename: str
     content: bytes
-    uploaded: str = "2021-01-01"
+    uploaded: str | None = "2021-01-01"
     yanked: str | bool = False
+    size: int | None = None  # As the index lists it.
 
     @property
     def sha256(self):
@@ -78,14 +79,14 @@ def wheel(name, version="1.0", *, requires=(), tag="py3-none-any", files=None, s
     return File(name, f"{module}-{version}-{tag}.whl", buffer.getvalue(), **listing)
 
 
-def sdist(name, version="1.0", **options):
+def sdist(name, version="1.0", *, size=None, **options):
     stem, buffer = f"{name.replace('-', '_')}-{version}", io.BytesIO()
     with tarfile.open(fileobj=buffer, mode="w:gz") as archive:
         for path, text in buildable(name, version, **options).items():
             member = tarfile.TarInfo(f"{stem}/{path}")
             member.size, member.mtime = len(text.encode()), 1_600_000_000
             archive.addfile(member, io.BytesIO(text.encode()))
-    return File(name, f"{stem}.tar.gz", buffer.getvalue())
+    return File(name, f"{stem}.tar.gz", buffer.getvalue(), size=size)
 
 
 class LocalIndex(ThreadingHTTPServer):
@@ -138,7 +139,8 @@ class _Handler(BaseHTTPRequestHandler):
                 "filename": file.filename,
                 "url": f"/files/{file.filename}",
                 "hashes": {"sha256": file.sha256},
-                "upload-time": f"{file.uploaded}T12:00:00Z",
+                **({"upload-time": f"{file.uploaded}T12:00:00Z"} if file.uploaded else {}),
+                **({"size": file.size} if file.size else {}),
                 "yanked": file.yanked,
             }
             for file in index.files.values()

@@ -55,7 +55,7 @@ def test_the_likeliest_python_comes_first(circumstances, expected):
 def test_the_nearest_python_stands_in_for_one_that_is_only_preferred():
     choice = chosen(wish="3.7")
 
-    assert (choice.candidates[0].version, choice.stand_in) == ("3.8.18", True)
+    assert (choice.candidates[0].version, choice.stands_in(choice.candidates[0])) == ("3.8.18", True)
 
 
 def test_a_required_python_that_the_machine_lacks_is_our_problem():
@@ -131,8 +131,10 @@ def test_an_operator_can_refuse_cuda_and_the_pins_that_give_way_are_no_defect(bu
     index.add(wheel("torch", "3.0", requires=libraries), *map(wheel, libraries), wheel("nvidia-ml-py"))
     frozen = {"requirements.txt": "torch==3.0\nnvidia-cublas-cu12==1.0\nnvidia-curand==1.0\nnvidia-ml-py==1.0"}
     monkeypatch.setenv("MLAUDIT_CPU_TORCH", "1")
-    with pytest.raises(AuditError, match=r"no \+cpu wheel of torch"):
-        build(frozen)
+    refused = build(frozen)
+    [problem] = refused.report.problems
+    assert (refused.report.status, refused.runtime, problem.kind) == ("failed", None, "no-cpu-build")
+    assert problem.message.endswith("no +cpu wheel that can stand in for torch==3.0 (requirements.txt:1)")
 
     monkeypatch.setenv("PIP_FIND_LINKS", str(tree({cpu.filename: cpu.content})))
     built = build(frozen)
@@ -145,12 +147,12 @@ def test_an_operator_can_refuse_cuda_and_the_pins_that_give_way_are_no_defect(bu
     ]
 
 
-def test_a_forgotten_well_known_package_is_added_unless_it_would_move_another(build, index):
+def test_a_forgotten_well_known_package_is_added_unless_a_pin_would_have_to_move(build, index):
     index.add(wheel("numpy", "1.0"), wheel("numpy", "2.0"), wheel("seaborn"), wheel("scipy", requires=["numpy<2"]))
 
-    def importing(module, distribution):
+    def importing(module, distribution, listed="numpy==2.0"):
         imported = ImportedPackage(module=module, distribution=distribution, sites=[Site(file="train.py")])
-        return build({"requirements.txt": "numpy"}, imported=[imported])
+        return build({"requirements.txt": listed}, imported=[imported])
 
     built = importing("seaborn", "seaborn")
     assert versions(built) == {"numpy": "2.0", "seaborn": "1.0"}
@@ -158,6 +160,8 @@ def test_a_forgotten_well_known_package_is_added_unless_it_would_move_another(bu
     for module, distribution in (("numpy", "numpy"), ("scipy", "scipy"), ("somebodys_kit", None)):
         built = importing(module, distribution)
         assert (versions(built), built.report.status) == ({"numpy": "2.0"}, "installed")
+    beside_no_pin = importing("scipy", "scipy", listed="numpy")
+    assert (versions(beside_no_pin), beside_no_pin.report.unasked) == ({"numpy": "1.0", "scipy": "1.0"}, ["scipy"])
 
 
 def test_a_conflict_names_the_pin_to_change_and_only_that_pin_gives_way(build, index):

@@ -111,6 +111,7 @@ def test_each_format_gives_its_requirements_lines_and_python(tree, name):
 SAMPLES = {name: content for name, (content, _) in FORMATS.items()} | {
     "requirements.txt": "-r other.txt\n-e ./lib[a]\nkit @ https://host/kit.zip ; os_name == 'nt'\n-i https://host",
     "README.md": "pip install -e . 'numpy>=1' -r other.txt git+https://host/kit#egg=kit",
+    "pylock.toml": 'lock-version = "1.0"\n[[packages]]\nname = "kit"\nwheels = [{hashes = {sha256 = "a"}}]',
     "Pipfile.lock": '{"default": {"kit": {"version": "==1", "git": "https://host/kit", "extras": ["a"]}}}',
 }
 SLIPS = ["", "[", "]", "'", '"', "\\", "\0", "\n", "=", ";", "@", "../", "://[", "{}", "1", "é", "x" * 300]
@@ -242,7 +243,9 @@ def test_projects_in_subfolders_are_found_and_their_disagreement_is_no_defect(tr
     declared = read_declarations(tree({**files, "docs/requirements.txt": "sphinx"}))
 
     assert (declared.files, names(declared), declared.problems) == (list(files), ["numpy", "scipy"], [])
-    assert declared.repairs == ["took numpy==1 of api/requirements.txt:1 over model/requirements.txt:1"]
+    assert [each.change for each in declared.repairs] == [
+        "took numpy==1 of api/requirements.txt:1 over model/requirements.txt:1"
+    ]
 
 
 def test_imports_are_inferred_only_when_nothing_is_declared(tree):

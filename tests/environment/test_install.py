@@ -2,6 +2,7 @@
 
 import json
 import platform
+import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from importlib.metadata import version
@@ -44,7 +45,10 @@ def test_the_sbom_is_valid_and_lists_what_is_really_installed(build, index, sand
 
     class WithSystemPackages(OnePython):
         def system_packages(self):
-            return [SystemPackage(name="glibc", version="2.40", reference="/nix/store/x-glibc", sha256="a" * 64)]
+            return [
+                SystemPackage(name="glibc", version="2.40", reference="/nix/store/x-glibc", sha256="a" * 64),
+                SystemPackage(name="zlib1g", version="1:1.2-1", reference="zlib1g_1:1.2-1_amd64.deb"),
+            ]
 
     index.add(wheel("alpha", requires=["snake-case"]), wheel("snake-case", "2.0"))
 
@@ -58,7 +62,9 @@ def test_the_sbom_is_valid_and_lists_what_is_really_installed(build, index, sand
     inspected = [each["metadata"] for each in json.loads(built.files["pip_inspect.json"])["installed"]]
     assert inspected == [{"name": "alpha", "version": "1.0"}, {"name": "snake-case", "version": "2.0"}]
     assert {"ref": "alpha==1.0", "dependsOn": ["snake-case==2.0"]} in bom["dependencies"]
-    assert "glibc" in [each["name"] for each in bom["components"]]
+    purls = {each["name"]: each.get("purl") for each in bom["components"]}
+    assert purls["glibc"] == f"pkg:generic/glibc@2.40?checksum=sha256:{'a' * 64}"
+    assert re.fullmatch(r"pkg:deb/\w+/zlib1g@1:1\.2-1\?arch=amd64(&distro=.+)?", purls["zlib1g"])
 
 
 def test_a_second_audit_asks_no_index_and_runs_no_job(build, index, sandbox):

@@ -79,6 +79,13 @@ def test_an_offline_advisory_covers_its_ranges(tmp_path, version, covered):
     assert len(advisories_in(tmp_path, {"my-tool": version})) == covered
 
 
+@pytest.mark.parametrize(("withdrawn", "found"), [("null", 1), ("~", 1), ("", 1), ("2024-01-01T00:00:00Z", 0)])
+def test_only_a_date_withdraws_an_advisory_in_yaml(tmp_path, withdrawn, found):
+    affected = "affected:\n- package: {ecosystem: PyPI, name: my-tool}\n  versions: [1.10]"
+    write_files(tmp_path, {"a.yaml": f"id: PYSEC-1\nwithdrawn: {withdrawn}\n{affected}"})
+    assert len(advisories_in(tmp_path, {"my-tool": "1.10"})) == found
+
+
 def test_offline_advisories_may_be_a_file_or_a_zip(tmp_path):
     write_files(tmp_path, {"a.json": f"[{osv({'introduced': '0'})}]"})
     with zipfile.ZipFile(tmp_path / "all.zip", "w") as archive:

@@ -13,8 +13,11 @@ from auditor.repo.loose import items, table
 from auditor.repo.requirements.interface import Declarations, Entry, Need, Text, parse_requirement
 from auditor.yamlfile import load_yaml
 
-_SPEC = re.compile(r"(?:[\w/.-]+::)?([\w.-]+)\s*(?:([<>!~]=?.*)|=*\s*(\d[\w.*]*)(?:[=\s].*)?)?")
-_INDEX_NAMES = {
+# conda's MatchSpec: channel::name VERSION BUILD[key=value, ...]
+_SPEC = re.compile(r"(?:\S+::)?(?P<name>\w[\w.-]*)\s*(?P<rest>[^\[\]]*?)\s*(?:\[(?P<options>.*)\])?")
+_VERSION_OPTION = re.compile(r"""\bversion\s*=\s*(?:(["'])(.*?)\1|([^,\s]+))""")
+_CLAUSE = re.compile(r"(==|[<>!~]=|[<>=])?(\d[\w.+!]*?)(\.?\*)?")
+INDEX_NAMES = {
     "matplotlib-base": "matplotlib",
     "opencv": "opencv-python-headless",
     "py-opencv": "opencv-python-headless",
@@ -61,16 +64,31 @@ def read_export(path: str, content: str) -> Declarations:
 def _add(found: Declarations, spec: str, site: Site) -> None:
     if not (match := _SPEC.fullmatch(spec.strip())):
         return
-    name: str = canonicalize_name(match[1])
-    version = match[3] or ""
+    name: str = canonicalize_name(match["name"])
+    option = _VERSION_OPTION.search(match["options"] or "")
+    specifier = _specifier(option[2] or option[3] or "" if option else match["rest"])
     if name == "python":
-        found.wish_python(version or match[2], site)
+        found.wish_python(re.sub(r"^==([\d.]+?)(\.\*)?$", r"\1", specifier), site)
     elif name not in _NOT_LIBRARIES:
-        name = _INDEX_NAMES.get(name, name)
-        # To conda, "=1.2" means any 1.2.x.
-        loose = version.count(".") < 2 and "*" not in version and "==" not in spec
-        specifier = f"=={version}{'.*' * loose}" if version else match[2] or ""
+        name = INDEX_NAMES.get(name, name)
         if requirement := parse_requirement(name + specifier) or parse_requirement(name):
             # An unfamiliar name may be a C library, and something unrelated on the index.
             group = None if name in WELL_KNOWN else "conda"
             found.entries.append(Entry(requirement, site, Need.TRANSLATED, group))
+
+
+def _specifier(written: str) -> str:
+    """In PEP 440's terms. That has no "or", so of alternatives it is the latest, which satisfies the whole."""
+    joined = re.sub(r"(?<=[<>=,|])\s+|\s+(?=[,|])|[()]", "", written.strip())
+    versions = re.split(r"\s|(?<=[\w*])=", joined)[0]  # A build string may follow.
+    return max(map(_clauses, versions.split("|")), key=lambda text: [int(n) for n in re.findall(r"\d{1,9}", text)])
+
+
+def _clauses(alternative: str) -> str:
+    clauses = []
+    for match in filter(None, map(_CLAUSE.fullmatch, alternative.split(","))):
+        operator, version, star = match.groups("")
+        if operator in ("", "="):  # To conda, "=1.2" means any 1.2.x.
+            operator, star = "==", star or "*" * (version.count(".") < 2)
+        clauses.append(f"{operator}{version}{'.*' if star and operator in ('==', '!=') else ''}")
+    return ",".join(clauses)

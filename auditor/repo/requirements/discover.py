@@ -14,9 +14,10 @@ from pathlib import Path
 from auditor.errors import InputError
 from auditor.files import read_text
 from auditor.records.base import Site
+from auditor.records.execution import Repair
 from auditor.repo.documents import find_readmes
 from auditor.repo.known_packages import may_provide
-from auditor.repo.requirements import install_commands, pyproject, python_version
+from auditor.repo.requirements import install_commands, listed_versions, pyproject, python_version
 from auditor.repo.requirements.formats import LOCK_FILES, read_file
 from auditor.repo.requirements.inference import infer
 from auditor.repo.requirements.interface import Declarations, Entry, Location, Need, Project
@@ -60,6 +61,7 @@ class _Discovery:
             self._take_project(folder, None, frozenset())
         if not configured:
             self._take_code()
+            self._take_listed_versions()
         return self._finished()
 
     def _take_lists(self, paths: Sequence[str]) -> None:
@@ -92,15 +94,28 @@ class _Discovery:
         if versions and all(found.site.cell for found in self.survey.imports):
             self.found.notebook_pythons += versions
 
+    def _take_listed_versions(self) -> None:
+        """They settle only what the files leave open."""
+        found = self.found
+        for path in find_readmes(self.tree)[:1]:
+            listed = listed_versions.read(self.tree, path)
+            found.pythons += [] if found.pythons else listed.pythons
+            fixed = {entry.name for entry in (*found.entries, *found.constraints) if entry.pinned}
+            for entry in listed.constraints:
+                is_wanted = self._is_used(entry.name, None) or any(e.name == entry.name for e in found.entries)
+                if is_wanted and entry.name not in fixed and not _outdated(entry, found.entries):
+                    found.constraints.append(entry)
+
     def _read_with_lock(self, path: str) -> Declarations:
         folder, name = posixpath.split(path)
-        if name in LOCK_FILES["pyproject.toml"] or name == "Pipfile.lock":
+        if name != "pylock.toml" and any(name in locks for locks in LOCK_FILES.values()):
             owner = next(owner for owner, locks in LOCK_FILES.items() if name in locks)
             name = owner if posixpath.join(folder, owner) in self.survey.files else name
         found = read_file(self.tree, posixpath.join(folder, name))
         locks = [posixpath.join(folder, lock) for lock in LOCK_FILES.get(name, ())]
         if found.files and (lock := next((lock for lock in locks if lock in self.survey.files), None)):
-            locked = read_file(self.tree, lock)
+            # A lock that could also stand alone lists the indirect requirements too.
+            locked = replace(read_file(self.tree, lock), entries=[], locations=[])
             # The managers lock again when their lock has fallen behind, so that is no defect.
             locked.constraints = [pin for pin in locked.constraints if not _outdated(pin, found.entries)]
             found.extend(locked)
@@ -120,7 +135,7 @@ class _Discovery:
         for entry in listed.entries:  # As in `all = ["project[plots]"]`.
             if entry.name in own_names and (entry.group is None or entry.group in extras):
                 extras |= entry.requirement.extras
-        taken = Declarations(pythons=listed.pythons if leads else [])
+        taken = Declarations(pythons=listed.pythons if leads else [], locked=listed.locked)
         for entry in listed.entries:
             required = entry.group is None or entry.group in extras
             if required and leads:
@@ -208,7 +223,8 @@ class _Discovery:
             leading = pins.get(entry.name, entry)
             separate = home_of(entry.site.file) != home_of(leading.site.file) and not entry.site.cell
             if separate and entry.pinned and entry.requirement.specifier != leading.requirement.specifier:
-                found.repairs.append(f"took {leading.requirement} of {leading.site} over {entry.site}")
+                change = f"took {leading.requirement} of {leading.site} over {entry.site}"
+                found.repairs.append(Repair(kind="release", change=change, original=str(entry.requirement)))
         found.entries = [
             entry
             for entry in found.entries
@@ -218,6 +234,6 @@ class _Discovery:
 
 
 def _outdated(pin: Entry, wanted: Sequence[Entry]) -> bool:
-    versions = [specifier.version for specifier in pin.requirement.specifier]
+    versions = [specifier.version.removesuffix(".*") for specifier in pin.requirement.specifier]
     ranges = [entry.requirement.specifier for entry in wanted if entry.name == pin.name]
     return bool(ranges) and not any(allowed.contains(v, prereleases=True) for allowed in ranges for v in versions)

@@ -7,9 +7,11 @@ from pathlib import Path
 
 from auditor.repo.requirements import (
     conda,
+    pdm_lock,
     pip_file,
     pipfile,
     poetry,
+    pylock,
     pyproject,
     setup_cfg,
     setup_py,
@@ -21,7 +23,12 @@ Reader = Callable[[Path, str], Declarations]
 
 CONDA_FILE = re.compile(r"(environment|conda[_-]?(env\w*)?|env)\.ya?ml", re.I)
 PROJECT_FILES = ("pyproject.toml", "setup.cfg", "setup.py")
-LOCK_FILES = {"pyproject.toml": ("uv.lock", "poetry.lock"), "Pipfile": ("Pipfile.lock",)}
+PYLOCK = re.compile(r"pylock(\.[^./]+)?\.toml")
+LOCK_FILES = {
+    "pyproject.toml": ("uv.lock", "poetry.lock", "pdm.lock", "pylock.toml"),
+    "Pipfile": ("Pipfile.lock",),
+    "requirements.txt": ("pylock.toml",),
+}
 
 _READERS: dict[str, Reader] = {
     r"pyproject\.toml": pyproject.read,
@@ -29,6 +36,8 @@ _READERS: dict[str, Reader] = {
     r"setup\.py": setup_py.read,
     r"uv\.lock": uv_lock.read,
     r"poetry\.lock": poetry.read_lock,
+    r"pdm\.lock": pdm_lock.read,
+    PYLOCK.pattern: pylock.read,
     r"Pipfile": pipfile.read,
     r"Pipfile\.lock": pipfile.read_lock,
     r".*\.ya?ml": conda.read,

@@ -18,7 +18,8 @@ _LEAD = r"(?:^[\s>*+$%!#-]*(?:\d+[.)]\s*)?(?:\([\w-]+\)\s*)?[$>]?|[`:;]|&&|<code
 _PIP = r"(?:sudo\s+)?(?:(?:\S*python[\d.]*|py|\{sys\.executable\})\s+-m\s+|uv\s+|\S*/)?pip[\d.]*\s+install"
 _PIP_INSTALL = re.compile(rf"{_LEAD}{_PIP}\s+(.+?)(?=\s#|`|&&|\|\||</|'''|\s\d?>|\s\||;\s*pip|$)", re.I)
 _MANAGERS = {
-    re.compile(r"\b(?:uv (?:sync|run)|(?:poetry|pdm) (?:install|run))\b"): "pyproject.toml",
+    re.compile(r"\b(?:uv (?:sync|run)|(?:poetry|pdm) (?:install|run|sync))\b"): "pyproject.toml",
+    re.compile(r"\bpip sync pylock\.toml\b"): "pylock.toml",
     re.compile(r"\bpipenv (?:install|sync)\b"): "Pipfile",
     re.compile(r"\b(?:conda|mamba|micromamba) env (?:create|update)\b"): "environment.yml",
 }

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from enum import StrEnum
 from urllib.parse import urlsplit
@@ -13,6 +14,7 @@ from packaging.utils import canonicalize_name
 
 from auditor.records.base import Site
 from auditor.records.environment import InstallProblem
+from auditor.records.execution import Repair
 from auditor.redact import without_credentials
 
 _VERSION = re.compile(r"v?\d[\w.!+*-]*")
@@ -86,6 +88,7 @@ class PythonWish:
     written: str
     site: Site
     binding: bool  # Installers refuse other versions, as for requires-python.
+    in_prose: bool = False  # A README says so, and may be older than the pins.
 
 
 @dataclass
@@ -99,7 +102,12 @@ class Declarations:
     pythons: list[PythonWish] = field(default_factory=list)
     notebook_pythons: list[str] = field(default_factory=list)  # As saved, when all code is in notebooks.
     problems: list[InstallProblem] = field(default_factory=list)
-    repairs: list[str] = field(default_factory=list)
+    repairs: list[Repair] = field(default_factory=list)
+    locked: list[Entry] = field(default_factory=list)  # All that lock files list, followed or not.
+
+    @property
+    def may_be_python2(self) -> bool:
+        return all(wish.specifier.contains("2.7.18") for wish in self.pythons)
 
     def extend(self, other: "Declarations") -> None:
         for part in fields(self):
@@ -121,7 +129,11 @@ class Declarations:
     def reject(self, site: Site, message: str, repair: str | None = None) -> None:
         message = without_credentials(message)
         self.problems.append(InstallProblem(kind="invalid-requirement", message=message, site=site))
-        self.repairs.append(repair or f"left out {site}")
+        self.repairs.append(Repair(kind="package", change=repair or f"left out {site}"))
+
+    def lock(self, entry: Entry) -> None:
+        self.constraints.append(entry)
+        self.locked.append(entry)
 
     def wish_python(self, written: object, site: Site, *, binding: bool = False) -> None:
         if isinstance(written, str) and (specifier := python_specifier(written)):
@@ -160,6 +172,11 @@ def parse_requirement(text: str) -> Requirement | None:
         return None
     # After "===" anything at all may stand.
     return requirement if all(_VERSION.fullmatch(clause.version) for clause in requirement.specifier) else None
+
+
+def settled(marker: str, term: str, is_true: Callable[[re.Match[str]], bool]) -> str:
+    """The marker with each match of `term`, which is about a choice of extras, replaced by its truth value."""
+    return re.sub(term, lambda match: f"os_name {'!=' if is_true(match) else '=='} ''", marker)
 
 
 def python_specifier(written: str) -> SpecifierSet | None:

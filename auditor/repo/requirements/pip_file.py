@@ -12,6 +12,7 @@ from packaging.utils import canonicalize_name
 
 from auditor.files import read_text
 from auditor.records.base import Site
+from auditor.records.execution import Repair
 from auditor.repo.requirements import conda
 from auditor.repo.requirements.interface import (
     Declarations,
@@ -83,7 +84,7 @@ def _add_option(
         if path in including or len(including) > _DEEPEST_INCLUDE:
             return
         if "://" in value:
-            found.repairs.append(f"left out the remote file that {site} includes")
+            found.repairs.append(Repair(kind="package", change=f"left out the remote file that {site} includes"))
         elif read_text(tree, path) is None:
             found.reject(site, f"{value} is included, but is not a file of the repository")
         elif path not in found.files:

@@ -38,7 +38,7 @@ def read_lock(tree: Path, path: str) -> Declarations:
     _add_settings(found, text, table(data, "_meta", "requires"), table(data, "_meta").get("sources"))
     if read_text(tree, path.removesuffix(".lock")) is None:
         return found
-    return Declarations(files=[path], constraints=found.entries)
+    return Declarations(files=[path], constraints=found.entries, locked=list(found.entries))
 
 
 def _add_packages(

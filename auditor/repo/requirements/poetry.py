@@ -60,10 +60,11 @@ def read_lock(tree: Path, path: str) -> Declarations:
         site = text.find(rf'^name = "{re.escape(name)}"', line)
         line = site.line
         # Older lock files do not say which of a package's versions is for which Python.
-        if table(package, "source").get("type") in (None, "legacy") and (marker or versions[name] == 1):
-            condition = f"; {marker}" if versions[name] > 1 else ""
-            if requirement := parse_requirement(f"{name}=={package.get('version')}{condition}"):
-                found.constraints.append(Entry(requirement, site))
+        is_decided = marker or versions[name] == 1
+        condition = f"; {marker}" if marker and versions[name] > 1 else ""
+        requirement = parse_requirement(f"{name}=={package.get('version')}{condition}")
+        if requirement and table(package, "source").get("type") in (None, "legacy"):
+            (found.lock if is_decided else found.locked.append)(Entry(requirement, site))
     return found
 
 

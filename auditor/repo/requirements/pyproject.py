@@ -9,7 +9,7 @@ from packaging.utils import canonicalize_name
 
 from auditor.files import read_text
 from auditor.repo.loose import items, strings, table
-from auditor.repo.requirements import pip_file, poetry
+from auditor.repo.requirements import conflicts, pip_file, poetry
 from auditor.repo.requirements.interface import (
     Declarations,
     Location,
@@ -29,12 +29,14 @@ def read(tree: Path, path: str) -> Declarations:
 
     lists: list[tuple[str, str | None, Any]] = [("dependencies", None, project.get("dependencies"))]
     lists.append(("dev-dependencies", "dev", uv.get("dev-dependencies")))
-    for groups in (
-        table(project, "optional-dependencies"),
-        table(data, "dependency-groups"),
-        table(data, "tool", "pdm", "dev-dependencies"),
+    passed_over = conflicts.passed_over(tree, path, uv.get("conflicts"))
+    for kind, groups in (
+        ("extra", table(project, "optional-dependencies")),
+        ("group", table(data, "dependency-groups")),
+        ("group", table(data, "tool", "pdm", "dev-dependencies")),
     ):
-        lists += [(name, canonicalize_name(name), listed) for name, listed in groups.items()]
+        named = [(name, canonicalize_name(name), listed) for name, listed in groups.items()]
+        lists += [each for each in named if (kind, each[1]) not in passed_over]
     for key, group, listed in lists:
         start = text.find_key(key).line
         for requirement in strings(listed):

@@ -7,7 +7,7 @@ from auditor.files import read_text
 from auditor.repo.requirements.interface import Declarations, Text
 
 NAMES = (".python-version", "runtime.txt", ".tool-versions")
-_VERSION = re.compile(r"\s*(?:c?python[-@\s]*)?(3\.\d+(?:\.\d+)?)(?![\d.])", re.I)
+_VERSION = re.compile(r"\s*(?:c?python[-@\s]*)?([23]\.\d+(?:\.\d+)?)(?![\d.])", re.I)
 
 
 def read(tree: Path, path: str) -> Declarations:

@@ -6,11 +6,13 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
+from auditor.files import read_text
 from auditor.records.base import Site
 from auditor.repo.imports import Import, third_party_imports
 from auditor.repo.layout import project_files
 from auditor.repo.notebooks import Notebook, is_notebook, read_notebook
-from auditor.repo.requirements.formats import CONDA_FILE, LOCK_FILES, PROJECT_FILES, read_file
+from auditor.repo.python2 import is_python2
+from auditor.repo.requirements.formats import CONDA_FILE, LOCK_FILES, PROJECT_FILES, PYLOCK, read_file
 from auditor.repo.requirements.interface import normal_path
 
 _MAIN_LIST = re.compile(r"(req[a-z]*m[ea]n?ts?|reqs?)(\.txt)+|requirements/(base|main|common|prod\w*)\.txt", re.I)
@@ -31,6 +33,11 @@ class Survey:
     @cached_property
     def modules(self) -> set[str]:
         return {found.module for found in self.imports if not found.guarded}
+
+    @cached_property
+    def python2_files(self) -> list[str]:
+        scripts = [path for path in self.files if path.endswith(".py") and is_python2(read_text(self.tree, path) or "")]
+        return scripts + [each.path for each in self.notebooks if (each.python_version or "").startswith("2.")]
 
     @cached_property
     def has_tests(self) -> bool:
@@ -65,7 +72,9 @@ class Survey:
         ordered = [
             *sorted(filter(_MAIN_LIST.fullmatch, names), key=lambda name: name != "requirements.txt"),
             *locked,
+            *(name for name in ["pylock.toml"] if name in names),
             *(name for name in (*PROJECT_FILES, "Pipfile") if name in names),
+            *sorted(name for name in filter(PYLOCK.fullmatch, names) if name != "pylock.toml"),
             *(name for name in ["Pipfile.lock"] if name in names and "Pipfile" not in names),
             *filter(CONDA_FILE.fullmatch, names),
             *sorted(filter(_ANY_LIST.fullmatch, names), key=lambda name: ("cpu" not in name, len(name))),

@@ -78,6 +78,7 @@ def _installation(report: EnvironmentReport) -> list[Block]:
     text = f"Python {report.python_version} with {count(len(report.packages), 'package')}, from {declared}."
     if report.resolved_as_of:
         text += f" Unpinned packages were resolved as of {report.resolved_as_of}."
+    text = " ".join([text, *report.notes])
     repairs: Inline = [
         Strong("All later evidence comes from a repaired environment"),
         f": {listing(report.repairs, 10)}.",
