@@ -16,4 +16,4 @@ def python_shortfall(request: EnvironmentRequest, on_offer: Sequence[Interpreter
         return None
     wishes = read_declarations(request.source, request.requirement_files).pythons
     choice = choose_pythons(on_offer, request.python, wishes, None, None)
-    return f"it has no Python {choice.requested}" if choice.stand_in else None
+    return f"it has no Python {choice.requested}" if choice.stands_in(choice.candidates[0]) else None
