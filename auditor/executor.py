@@ -3,17 +3,22 @@
 import os
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+
+from auditor.interruption import interruptible
 
 if TYPE_CHECKING:
     from auditor.bundle.reader import Bundle
     from auditor.records.base import Record
     from auditor.records.fleet import Functionary
     from auditor.storage.parcel import Parcel
+
+T = TypeVar("T")
 
 RECEIPT = "worker.intoto.jsonl"  # In a bundle, beside the evidence of a run that a worker made.
 
@@ -22,13 +27,18 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+class _Pool(ThreadPoolExecutor):
+    def submit(self, fn: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
+        return super().submit(interruptible(partial(fn, *args, **kwargs)))
+
+
 @contextmanager
 def local_executor(jobs: int | None = None, abandoned: threading.Event | None = None) -> Iterator[Executor]:
     """For jobs that wait on another process, or on `Cluster.perform`.
 
     After an error or an interrupt, those not yet begun are dropped, and `abandoned` tells the others to stop.
     """
-    executor = ThreadPoolExecutor(jobs or cores())
+    executor = _Pool(jobs or cores())
     try:
         yield executor
     except BaseException:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from auditor.attest.chain import verify_chain
@@ -16,11 +17,13 @@ from auditor.records.base import Level
 from auditor.records.judgement import AuditResult
 from auditor.stages import environment, snapshot
 from auditor.stages.background import short_turns
+from auditor.stages.clock import Clock
 from auditor.stages.context import Audit
 from auditor.stages.earlier import read_baseline, read_earlier
 from auditor.stages.later import later_stage
 from auditor.stages.request import AuditRequest, Progress
 from auditor.stages.signing import Signing
+from auditor.stages.time_limit import run_stage
 from auditor.stages.withholding import WithholdingWriter
 from auditor.storage.held import scratch_folder
 from auditor.storage.usage import using_cache
@@ -50,6 +53,7 @@ def run_audit(request: AuditRequest, progress: Progress, stages: Mapping[str, St
     """A stage named "verdict" runs before the judgement, as part of that step."""
     if request.focus and request.level == Level.QUICK:
         request = replace(request, level=Level.STANDARD)
+    clock = Clock(request.time_limit)
     policy, policy_file = load_policy(request.policy)
     check_options(request.baseline, request.fail_on)
     signing = Signing(request)
@@ -58,9 +62,9 @@ def run_audit(request: AuditRequest, progress: Progress, stages: Mapping[str, St
         earlier = [read_earlier(path, signing.trust(request.against_keys)) for path in request.against]
         baseline = read_baseline(request.baseline, signing.trust(request.baseline_keys)) if request.baseline else None
         cleanup.enter_context(short_turns())
-        cleanup.enter_context(using_cache(lambda: _announce_pruning(progress)))
+        cleanup.enter_context(using_cache(lambda: _announce_pruning(progress), partial(clock.within_limit, "cache")))
         scratch = cleanup.enter_context(scratch_folder())
-        audit = Audit(request, policy, writer, scratch, progress, cleanup, earlier=earlier)
+        audit = Audit(request, policy, writer, scratch, progress, cleanup, earlier=earlier, clock=clock)
         audit.redact.hide(str(scratch), "<scratch>")
         cleanup.callback(audit.journal.close, finished=False)
         try:
@@ -95,7 +99,7 @@ def _run_steps(
     for number, step in enumerate(steps_for(audit.request.level)):
         progress.start(step)
         # The steps before it are made again in any case: they show whether this is still the same audit.
-        if step == "execution" and audit.request.level.reaches(Level.STANDARD):
+        if step == "execution" and audit.request.level.reaches(Level.STANDARD) and not audit.clock.was_reached:
             from auditor.stages.resume import resume
 
             sealer, sealed_before = resume(audit, signing, policy_file) or (sealer, 0)
@@ -103,8 +107,8 @@ def _run_steps(
             progress.detail("kept from the interrupted audit")
             progress.finish(None)
             continue
-        skipped = stages[step](audit) if step in stages else None
-        if step == "execution" and audit.trials:
+        skipped = run_stage(audit, step, stages[step]) if step in stages else None
+        if step == "execution" and audit.trials and not audit.clock.unfinished:
             from auditor.stages.retry import in_another_environment
 
             in_another_environment(audit, signing, stages[step])
@@ -114,7 +118,9 @@ def _run_steps(
 
             conclude(audit, policy_file, signing, baseline)
         sealer.seal(step, skipped)
-        if step == "execution":
+        if audit.clock.was_reached:  # An audit that went on from here would not know what was cut short.
+            audit.journal.close(finished=True)
+        elif step == "execution":
             from auditor.stages.resume import keep_first_run
 
             keep_first_run(audit)

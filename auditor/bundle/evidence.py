@@ -50,6 +50,17 @@ _OPTIONAL: dict[str, tuple[str, type[Record]]] = {
 }
 
 
+def fields_under(*prefixes: str) -> set[str]:
+    """The fields of `Evidence` that are read from the paths that begin so."""
+    places = {name: path for name, (path, _) in _OPTIONAL.items()} | {
+        "environment": paths.ENVIRONMENT_REPORT,
+        "has_sbom": paths.SBOM,
+        "has_dataset_card": paths.DATASET_CARD,
+        "receipts": paths.COMMANDS,
+    }
+    return {name for name, path in places.items() if path.startswith(prefixes)}
+
+
 def read_evidence(bundle: Bundle, level: Level) -> Evidence:
     present: dict[str, Any] = {
         name: bundle.record(path, kind) for name, (path, kind) in _OPTIONAL.items() if bundle.has(path)

@@ -55,7 +55,8 @@ def fleet(
         Path | None, Option(metavar="FILE", help="An owner's layout for the workers' keys, which are then trusted.")
     ] = None,
     wait: Annotated[float, Option(metavar="SECONDS", help="How long to wait while the cluster has no worker.")] = 60,
-    time_limit: Annotated[float | None, Option(metavar="SECONDS", help="The time limit of each audit.")] = None,
+    time_limit: options.TimeLimit = None,
+    config: options.Config = None,
     sandbox: options.Sandbox = "auto",
     timeout: options.Timeout = 1800,
     memory: options.Memory = 8,
@@ -94,7 +95,7 @@ def fleet(
 
     asked = AuditOptions.model_validate(context.params)
     request = FleetRequest(
-        options=asked, policy=policy, layout=layout, advisories=advisories, time_limit=time_limit, resume=resume
+        options=asked, policy=policy, layout=layout, advisories=advisories, config=config, resume=resume
     )
     connection = Connection(**_connection(context.params), wait=wait, workers=workers, key=key)
     entries = read_list(listed)

@@ -23,6 +23,10 @@ Sandbox = Annotated[
     Option(help="auto takes the first that works."),
 ]
 Timeout = Annotated[float, Option(metavar="SECONDS", help="The time limit of each command.")]
+TimeLimit = Annotated[
+    float | None, Option(metavar="SECONDS", help="The time limit of a whole audit, which still ends in a report.")
+]
+Config = Annotated[Path | None, Option(metavar="FILE", help="An mlaudit.yaml to use in place of the repository's.")]
 Memory = Annotated[float, Option(metavar="GIB", help="The memory limit of each command.")]
 AllowNetwork = Annotated[
     list[str] | None,

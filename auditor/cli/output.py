@@ -1,6 +1,7 @@
 """Results go to stdout, and progress to stderr."""
 
 import sys
+import threading
 import time
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Self
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from auditor.stages.request import AuditRequest
 
 _MOST_CHANGED_FINDINGS = 10
+_SILENCE = 30  # Seconds.
 
 
 def show(lines: Iterable[Text]) -> None:
@@ -44,6 +46,7 @@ def _subject(request: "AuditRequest") -> Iterator[str]:
     yield request.repo
     yield from ("--worktree",) if request.worktree else ()
     yield from ("--commit", request.commit) if request.commit else ()
+    yield from ("--config", str(request.config)) if request.config else ()
     repeated = {"--workflow": request.workflows, "--command": request.commands, "--input": request.inputs}
     for option, values in repeated.items():
         for value in values:
@@ -104,19 +107,35 @@ def _labelled(label: str, text: str) -> Text:
 
 
 class LiveProgress:
-    """A line for each finished step; on a terminal, also a spinner that says what is happening."""
+    """A line for each finished step; meanwhile a spinner says what is running, or in a log a line now and then."""
 
-    def __init__(self) -> None:
+    def __init__(self, time_limit: float | None = None) -> None:
         self._console = Console(stderr=True, highlight=False)
         self._spinner = self._console.status("") if self._console.is_terminal else None
         self._step, self._detail, self._began = "", "", 0.0
+        self._end = time_limit and time.monotonic() + time_limit
+        self._closed = threading.Event()
 
     def __enter__(self) -> Self:
+        threading.Thread(target=self._keep_showing, daemon=True).start()
         return self
 
     def __exit__(self, *exception: object) -> None:
+        self._closed.set()
         if self._spinner:
             self._spinner.stop()
+
+    def _keep_showing(self) -> None:
+        while not self._closed.wait(1 if self._spinner else _SILENCE):
+            if self._spinner:
+                self._spinner.update(self._running())
+            elif self._step and time.monotonic() - self._began >= _SILENCE / 2:
+                self._console.print(Text("  ") + self._running(), soft_wrap=True)
+
+    def _running(self) -> Text:
+        now = time.monotonic()
+        left = f" ({max(self._end - now, 0):.0f} s left)" if self._end else ""
+        return Text(f"{self._step:<12} {now - self._began:5.0f} s  {self._detail or 'working'}{left}")
 
     def start(self, step: str) -> None:
         self._step, self._began = step, time.monotonic()
@@ -125,11 +144,12 @@ class LiveProgress:
     def detail(self, message: str) -> None:
         self._detail = printable(shorten(message, 90))
         if self._spinner:
-            self._spinner.update(Text(f"{self._step:<12} {self._detail}"))
+            self._spinner.update(self._running())
             self._spinner.start()
 
     def finish(self, skipped: str | None) -> None:
-        self.__exit__()
+        if self._spinner:
+            self._spinner.stop()
         summary = f"skipped: {skipped}" if skipped else self._detail
         seconds = time.monotonic() - self._began
         self._console.print(Text(f"  {self._step:<12} {seconds:5.1f} s  {summary}", style="dim"), soft_wrap=True)

@@ -22,6 +22,7 @@ def run(
     commands: Annotated[
         list[str] | None, Option("--command", metavar="CMD", help="Run this, not the README's commands.")
     ] = None,
+    config: options.Config = None,
     claims: Annotated[Path | None, Option(metavar="FILE", help="More claims, in the form of claims.yaml.")] = None,
     inputs: options.Inputs = None,
     sandbox: options.Sandbox = "auto",
@@ -38,6 +39,7 @@ def run(
     trust_store: options.TrustStore = None,
     fail_on: options.FailOn = "gate",
     timeout: options.Timeout = 1800,
+    time_limit: options.TimeLimit = None,
     memory: options.Memory = 8,
     allow_network: options.AllowNetwork = None,
     allow_build_network: options.AllowBuildNetwork = False,
@@ -80,7 +82,7 @@ def run(
     # Every other option is named as its field of the request.
     others = ("as_json", *fleet.CLUSTER_OPTIONS)
     request = AuditRequest.of(**{name: value for name, value in context.params.items() if name not in others})
-    with fleet.audit_stages(context.params, request.level) as stages, LiveProgress() as progress:
+    with fleet.audit_stages(context.params, request.level) as stages, LiveProgress(request.time_limit) as progress:
         published = run_audit(request, progress, stages)
     show_audit(published, request, as_json)
     raise Exit(published.result.exit_code)

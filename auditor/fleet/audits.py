@@ -15,6 +15,7 @@ from auditor.stages.request import AuditRequest, NoProgress
 
 # In the parcel, beside the tree.
 POLICY = "policy.yaml"
+CONFIG = "mlaudit.yaml"
 LAYOUT = "layout.json"
 ADVISORIES = "advisories"  # With the suffix of the operator's file.
 
@@ -25,6 +26,7 @@ class AuditOptions(Record):
     level: Level = Level.QUICK
     sandbox: str = "auto"
     timeout: float = 1800.0
+    time_limit: float | None = None
     memory: float = 8.0
     allow_build_network: bool = False
     allow_repo_index: bool = False
@@ -57,6 +59,7 @@ def audit_snapshot(assignment: Assignment) -> None:
         out=assignment.out,
         key=assignment.key,
         policy=str(folder / POLICY),
+        config=next(folder.glob(CONFIG), None),
         layout=next(folder.glob(LAYOUT), None),
         advisories=next(folder.glob(f"{ADVISORIES}*"), None),
     )

@@ -13,7 +13,7 @@ from typing import Any
 from auditor.attest.trust import Trust
 from auditor.bundle import codec
 from auditor.bundle.reader import Bundle
-from auditor.errors import AuditError, EvidenceError, message_of, require_positive
+from auditor.errors import AuditError, EvidenceError, message_of
 from auditor.executor import Cluster, local_executor
 from auditor.files import sha256_bytes
 from auditor.fleet import audits
@@ -27,6 +27,7 @@ from auditor.records.fleet import FleetResult, FleetRow, Functionary
 from auditor.records.judgement import AuditResult
 from auditor.records.verdict import Severity
 from auditor.redact import Redactor
+from auditor.repo.config import read_operator_config
 from auditor.repo.snapshot import take_snapshot
 from auditor.report.parts import standing
 from auditor.stages.request import AuditRequest
@@ -36,6 +37,7 @@ from auditor.wording import printable, shorten
 
 _MOST_AT_ONCE = 512
 _SPARE = 2  # Besides those on workers: one that is being copied out, and one that is being verified.
+_TO_REPORT = 300  # Seconds past --time-limit, after which a worker that sent no bundle is given up.
 _BETWEEN_REPORTS = 10  # Seconds.
 
 
@@ -45,14 +47,15 @@ class FleetRequest:
     policy: str = "default"
     layout: Path | None = None
     advisories: Path | None = None
-    time_limit: float | None = None  # Seconds for one attempt at one repository.
+    config: Path | None = None
     resume: bool = True
 
     def __post_init__(self) -> None:
         # What is wrong for every repository is said once, before any work.
         AuditRequest.of(**dict(self.options), out=Path(), advisories=self.advisories)
         load_policy(self.policy)
-        require_positive("--time-limit", self.time_limit)
+        if self.config:
+            read_operator_config(self.config)
 
 
 class Coordinator:
@@ -123,6 +126,8 @@ class Coordinator:
         contents = {TREE: snapshot.tree, audits.POLICY: scratch / audits.POLICY}
         if layout := self._request.layout:
             contents[audits.LAYOUT] = layout.resolve()
+        if config := self._request.config:
+            contents[audits.CONFIG] = config.resolve()
         if advisories := self._request.advisories:
             contents[audits.ADVISORIES + advisories.suffix] = advisories.resolve()
         return order, pack(contents, scratch / "parcel")
@@ -140,7 +145,7 @@ class Coordinator:
             return None
 
     def _audited(self, entry: Entry, order: AuditOrder, parcel: Parcel) -> dict[str, Any]:
-        limit = self._request.time_limit
+        limit = order.options.time_limit and order.options.time_limit + _TO_REPORT
         with self._cluster.perform(audits.audit_snapshot, order, parcel, self._abandoned, limit) as delivery:
             known = self._verified(entry, delivery.files, order, delivery.worker)
             self._folder.keep(entry.name, delivery)

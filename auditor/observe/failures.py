@@ -95,7 +95,7 @@ def _explain(failure: Failure, receipt: Receipt, trace: Trace, tail: str, given:
 
 def _stopped(reason: str, limits: Limits) -> str:
     return {
-        "timeout": f"it was stopped after {limits.seconds:g} s (see --timeout)",
+        "timeout": f"it was stopped after {round(limits.seconds, 1):g} s (see {limits.time_option})",
         "memory": f"it was stopped for using more than {limits.memory_bytes / 2**30:g} GiB of memory (see --memory)",
         "output": f"it was stopped for printing more than {limits.output_bytes / 2**20:g} MiB",
         "processes": f"it was stopped for starting more than {limits.processes} processes",

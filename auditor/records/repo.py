@@ -21,6 +21,7 @@ LeftOutKind = Literal[
     "other-os",
     "duplicate",
     "not-selected",
+    "long-running",  # The README says that it takes hours, and --timeout allows less; or it needs such a step.
     "other",
 ]
 
@@ -55,6 +56,7 @@ class LeftOutCommand(Record):
     site: Site | None = None
     kind: LeftOutKind = "other"
     path: str | None = None  # For "missing-script": the file, relative to the repository.
+    seconds: float | None = None  # For "long-running": what the README says.
 
 
 class TestPlan(Record):
@@ -70,6 +72,7 @@ class Plan(Record):
     workflows: list[Workflow] = []
     left_out: list[LeftOutCommand] = []
     tests: TestPlan = TestPlan()
+    env: dict[str, str] = {}  # The config's variables, for the workflows and the tests.
 
 
 class Revision(Record):
@@ -98,6 +101,7 @@ class RepoManifest(Record):
     plan: Plan = Plan()
     tolerance: Tolerance = Tolerance()
     rebuild_of: OriginalAudit | None = None
+    operator_config: str | None = None  # The text of --config, which took the place of the repository's own.
     ci_gates: list[str] = []  # CI configurations that run an audit.
     focus: Focus | None = None
     fitting_files: list[str] = []  # Scripts and notebooks whose code fits a model, tests aside.

@@ -1,5 +1,6 @@
-"""The repository's own settings: `mlaudit.yaml`, or `[tool.mlaudit]` in `pyproject.toml`."""
+"""A repository's settings: `mlaudit.yaml`, `[tool.mlaudit]` in `pyproject.toml`, or the file of --config."""
 
+import json
 import os
 import re
 import tomllib
@@ -10,7 +11,7 @@ from typing import Any
 from pydantic import PrivateAttr
 
 from auditor.errors import InputError
-from auditor.files import read_text
+from auditor.files import decode, read_text
 from auditor.records.base import Site
 from auditor.records.settings import Tolerance
 from auditor.repo.config_model import Settings
@@ -33,6 +34,7 @@ class Config(Settings):
     """The settings, and where each was written. With no file, everything is discovered."""
 
     _file: str | None = PrivateAttr(None)
+    _is_operators: bool = PrivateAttr(False)
     _lines: list[str] = PrivateAttr([])
     _line_of: Callable[[KeyPath], int | None] | None = PrivateAttr(None)
 
@@ -40,9 +42,14 @@ class Config(Settings):
     def file(self) -> str | None:
         return self._file
 
+    @property
+    def operator_text(self) -> str | None:
+        """The file, when it is that of --config."""
+        return "\n".join(self._lines) if self._is_operators else None
+
     def site(self, *path: str | int) -> Site | None:
-        """Where a setting stands, as in `site("tolerance", "claims")`."""
-        if self._file is None or self._line_of is None:
+        """Where a setting stands in the repository, as in `site("tolerance", "claims")`."""
+        if self._file is None or self._line_of is None or self._is_operators:
             return None
         line = self._line_of(path)
         text = self._lines[line - 1].strip() if line and line <= len(self._lines) else ""
@@ -58,12 +65,15 @@ class Config(Settings):
         return Tolerance(**declared)
 
     def error(self, path: KeyPath, problem: str) -> InputError:
-        site = self.site(*path)
-        return InputError(self._file or CONFIG_FILE, site.line if site else None, problem)
+        return InputError(self._file or CONFIG_FILE, self._line_of(path) if self._line_of else None, problem)
 
 
-def load_config(tree: Path) -> Config:
-    """Raises InputError with the file and line of the first mistake."""
+def load_config(tree: Path, given: Path | None = None) -> Config:
+    """The operator's file, if `given`, replaces the repository's. Raises InputError at the first mistake."""
+    if given:
+        config = _from_yaml(tree, read_operator_config(given), str(given))
+        config._is_operators = True
+        return config
     names = sorted(name for name in os.listdir(tree) if re.fullmatch(r"\.?mlaudit\.ya?ml", name, re.I))
     if len(names) > 1:
         raise InputError(names[0], None, f"{names[1]} is there too; keep one of them")
@@ -71,8 +81,7 @@ def load_config(tree: Path) -> Config:
         text = read_text(tree, names[0], _SIZE_LIMIT)
         if text is None:
             raise InputError(names[0], None, "must be a regular file of at most 1 MiB")
-        document = load_yaml(text, names[0])
-        return _validate(tree, document.data, names[0], text, lambda path: document.line(*path))
+        return _from_yaml(tree, text, names[0])
 
     text = read_text(tree, _PYPROJECT, _SIZE_LIMIT) or ""
     try:
@@ -85,7 +94,21 @@ def load_config(tree: Path) -> Config:
         raise InputError(_PYPROJECT, int(place[1]) if place else None, f"invalid TOML: {problem}") from None
     if not isinstance(tools, dict) or "mlaudit" not in tools:
         return Config()
-    return _validate(tree, tools["mlaudit"], _PYPROJECT, text, lambda path: _toml_line(text, path))
+    data = _with_variables_as_text(
+        tools["mlaudit"], lambda _, value: json.dumps(value) if isinstance(value, int | float) else None
+    )
+    return _validate(tree, data, _PYPROJECT, text, lambda path: _toml_line(text, path))
+
+
+def read_operator_config(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            data = file.read(_SIZE_LIMIT + 1)
+    except OSError as error:
+        raise InputError(str(path), None, f"cannot be read: {error.strerror}") from None
+    if len(data) > _SIZE_LIMIT:
+        raise InputError(str(path), None, "must be at most 1 MiB")
+    return decode(data)
 
 
 def config_schema() -> dict[str, Any]:
@@ -93,12 +116,26 @@ def config_schema() -> dict[str, Any]:
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **Settings.model_json_schema()}
 
 
+def _from_yaml(tree: Path, text: str, file: str) -> Config:
+    document = load_yaml(text, file)
+    data = _with_variables_as_text(document.data, lambda name, _: document.written("env", name))
+    return _validate(tree, data, file, text, lambda path: document.line(*path))
+
+
+def _with_variables_as_text(data: Any, written: Callable[[str, Any], str | None]) -> Any:
+    """A program gets `0.10` and `off` as they were typed, and not as 0.1 and False."""
+    if not isinstance(data, dict) or not isinstance(data.get("env"), dict):
+        return data
+    texts = {name: written(name, value) for name, value in data["env"].items()}
+    return {**data, "env": data["env"] | {name: text for name, text in texts.items() if text is not None}}
+
+
 def _validate(tree: Path, data: Any, file: str, text: str, line_of: Callable[[KeyPath], int | None]) -> Config:
     data = {} if data is None else data
     for path in _key_paths(data):
         for action, pattern in _OPERATOR_ONLY.items():
             if re.fullmatch(pattern, str(path[-1]).lower().replace("-", "_")):
-                problem = f"{path[-1]!r} cannot be set by the repository: only the operator can {action}"
+                problem = f"{path[-1]!r} cannot be set in a config: only the operator can {action}"
                 raise InputError(file, line_of(path), problem)
     config = validate_record(_with_python_as_written(data, text, line_of), Config, file, line_of)
     config._file, config._lines, config._line_of = file, text.split("\n"), line_of

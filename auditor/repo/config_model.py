@@ -11,6 +11,12 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from auditor.records.settings import Tolerance, WorkflowKind
 
 _NAME = r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}"
+# These choose the programs, libraries or start-up code of a run, and so could replace the locked environment or the
+# probe. Of Python's own variables, only those known not to are allowed.
+_RESERVED_VARIABLE = re.compile(
+    r"PYTHON(?!(?:HASHSEED|WARNINGS|IOENCODING|UTF8)$).*|PATH|HOME|TMPDIR|VIRTUAL_ENV|GCONV_PATH"
+    r"|SHELL.*|BASH.*|ENV|IFS|CDPATH|PS4|(?:LD|DYLD|MLAUDIT|NIX|CONDA|UV|PIP|PYTEST|COVERAGE|XDG)_.*|JUPYTER.*|IPYTHON.*|_.*"
+)
 
 
 def _inside_repository(text: str) -> str:
@@ -52,6 +58,21 @@ def _command(text: str) -> str:
     return text.strip()
 
 
+def _variable(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
+        raise ValueError(f"{name!r} is not the name of a variable")
+    if _RESERVED_VARIABLE.fullmatch(name):
+        hint = "; a script that needs it takes it in its command" if name == "PYTHONPATH" else ""
+        raise ValueError(f"{name} cannot be set: it could switch off the probe or the locked environment{hint}")
+    return name
+
+
+def _variable_value(value: Any) -> str:
+    if not isinstance(value, str) or "\0" in value:
+        raise ValueError("should be text, a number or a truth value")
+    return value
+
+
 def _regular_expression(text: str) -> str:
     try:
         re.compile(text)
@@ -91,6 +112,7 @@ def _as_arguments(value: Any) -> Any:
 RelativePath = Annotated[str, AfterValidator(_inside_repository)]
 Fraction = Annotated[float, BeforeValidator(_fraction, json_schema_input_type=float | str)]
 Share = Annotated[float, BeforeValidator(_share, json_schema_input_type=float | str)]
+VariableValue = Annotated[str, BeforeValidator(_variable_value, json_schema_input_type=str | float | bool)]
 RegularExpression = Annotated[str, AfterValidator(_regular_expression)]
 
 
@@ -191,6 +213,9 @@ class Settings(_Section):
         list[Annotated[WorkflowSetting, BeforeValidator(_as_workflow, json_schema_input_type=WorkflowSetting | str)]]
         | None
     ) = Field(None, description="What to run, in order. Discovered when absent.")
+    env: dict[Annotated[str, AfterValidator(_variable)], VariableValue] = Field(
+        {}, description="Variables for the workflows and the tests. They go into the bundle, so give no secret."
+    )
     tests: TestsSetting | None = None
     tolerance: ToleranceSetting = Field(default_factory=ToleranceSetting)
     code: CodeSettings = Field(default_factory=CodeSettings)

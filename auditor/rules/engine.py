@@ -11,6 +11,7 @@ from auditor.records.verdict import Check, Finding, Severity
 from auditor.redact import without_credentials
 from auditor.rules.focus import narrowed
 from auditor.rules.interface import Hit, Result, Rule
+from auditor.rules.unfinished import Unfinished
 
 MOST_FINDINGS_PER_RULE = 8
 
@@ -24,7 +25,7 @@ def all_rules() -> dict[str, Rule]:
 def apply_rules(evidence: Evidence) -> tuple[list[Check], list[Finding]]:
     """Every check of the evidence's level, and the findings with the worst first."""
     due = [rule for rule in all_rules().values() if evidence.level.reaches(rule.level)]
-    results = {rule.name: rule.check(evidence) for rule in due}
+    results = {rule.name: _result_of(rule, evidence) for rule in due}
     checks, findings = [], []
     for rule in due:
         result = results[rule.name]
@@ -48,6 +49,13 @@ def apply_rules(evidence: Evidence) -> tuple[list[Check], list[Finding]]:
     if evidence.repo.focus:
         checks, findings = narrowed(evidence.repo.focus, checks, findings)
     return checks, sorted(findings, key=lambda finding: list(Severity).index(finding.severity))
+
+
+def _result_of(rule: Rule, evidence: Evidence) -> Result:
+    try:
+        return rule.check(evidence)
+    except Unfinished as missing:
+        return Result("skipped", str(missing))
 
 
 def _yielded(rule: Rule, results: dict[str, Result]) -> Result:

@@ -50,6 +50,7 @@ class Limits:
     processes: int = 512
     output_bytes: int = 16 * 2**20  # Of stdout and stderr together.
     disk_bytes: int = 20 * 2**30  # Growth of the writable mounts.
+    time_option: str = "--timeout"  # What set `seconds`, for messages.
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,8 @@ from concurrent.futures import Future
 from contextlib import contextmanager
 from typing import TypeVar
 
+from auditor.interruption import interruptible
+
 T = TypeVar("T")
 
 _SHORT_TURN = 0.0002  # Seconds.
@@ -26,10 +28,11 @@ def short_turns() -> Iterator[None]:
 def in_background(work: Callable[[], T]) -> Callable[[], T]:
     """Starts `work`, and returns the function that waits for its result."""
     result: Future[T] = Future()
+    task = interruptible(work)
 
     def run() -> None:
         try:
-            result.set_result(work())
+            result.set_result(task())
         except BaseException as error:
             result.set_exception(error)
 

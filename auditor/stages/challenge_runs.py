@@ -1,5 +1,6 @@
 """Makes the runs of a forensic audit, side by side and within one budget, and keeps the evidence of each."""
 
+import math
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -49,8 +50,8 @@ class Challenge:
 class Challenger:
     def __init__(self, audit: Audit, targets: Sequence[Target], cluster: Cluster | None = None) -> None:
         self._audit, self._targets = audit, targets
-        budget = audit.request.budget
-        self._deadline = None if budget is None else time.monotonic() + budget
+        budget = min(audit.request.budget or math.inf, audit.clock.left())
+        self._deadline = None if budget == math.inf else time.monotonic() + budget
         here = 1 if audit.request.gpu else min(cores(), _MOST_AT_ONCE)
         self._jobs = audit.request.jobs or (max(1, cluster.slots) if cluster else here)
         self._remote = RemoteRuns(audit, cluster) if cluster else None
@@ -89,6 +90,7 @@ class Challenger:
     def _made(self, challenge: Challenge) -> ChallengeRun:
         audit = self._audit
         if self.is_spent:
+            audit.clock.note_stopped(challenge.name)
             return _not_run(challenge, SPENT)
         # A run that must match the first to the last bit stays here: another processor may round otherwise.
         if self._remote and challenge.kind in _STATISTICAL:

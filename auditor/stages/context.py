@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,6 +20,7 @@ from auditor.repo.inputs import Input
 from auditor.repo.snapshot import Snapshot
 from auditor.sandbox.interface import Limits, Sandbox
 from auditor.source.quote import Quoter
+from auditor.stages.clock import Clock
 from auditor.stages.journal import Journal
 from auditor.stages.request import AuditRequest, Progress
 
@@ -53,6 +54,7 @@ class Audit:
     cleanup: ExitStack
     redact: Redactor = field(default_factory=Redactor)
     earlier: Sequence["EarlierAudit"] = ()
+    clock: Clock = field(default_factory=Clock)
     abandoned: threading.Event = field(default_factory=threading.Event)
     journal: Journal = field(init=False)
 
@@ -78,7 +80,10 @@ class Audit:
 
     @property
     def limits(self) -> Limits:
-        return Limits(seconds=self.request.timeout, memory_bytes=int(self.request.memory * 2**30))
+        """For a command that starts now."""
+        limits = Limits(seconds=self.request.timeout, memory_bytes=int(self.request.memory * 2**30))
+        left = self.clock.left()
+        return limits if left > limits.seconds else replace(limits, seconds=left, time_option="--time-limit")
 
     @property
     def why_no_run(self) -> str:

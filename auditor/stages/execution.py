@@ -59,6 +59,8 @@ def _prepare(audit: Audit) -> None:
 def _observe(audit: Audit, prepared: Callable[[], None]) -> object:
     """The run keeps its observation for the later steps."""
     prepared()
+    if audit.request.time_limit:  # Should it outlast the limit, that must not cost this step's evidence.
+        return None
     return audit.run and audit.run.observation
 
 

@@ -2,6 +2,7 @@
 
 import json
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 from auditor import files
@@ -34,7 +35,7 @@ class Questioner(Runner):
         root = '"$root" ' if with_tree else ""
         command = f"root=$PWD; cd && python -m {PROBE_PACKAGE}.{script} {root}questions.json {RESULTS}/answers.json"
         step = Step(f"mlaudit-{script.replace('_', '-')}", command, role="inspection", shown=shown, seconds=_SECONDS)
-        done, results = self.run(step, workspace, folder)
+        done, results = self.run(replace(step, configured=with_tree), workspace, folder)
         return files.read_bytes(results, "answers.json"), done.receipt
 
 

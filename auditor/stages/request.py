@@ -15,7 +15,7 @@ def parse_level(name: str) -> Level:
     return Level(name)
 
 
-_PATHS = ("out", "claims", "key", "advisories", "layout", "trust_config", "trust_store", "baseline")
+_PATHS = ("out", "config", "claims", "key", "advisories", "layout", "trust_config", "trust_store", "baseline")
 _LISTS_OF_PATHS = ("against", "against_keys", "baseline_keys")
 
 
@@ -28,12 +28,14 @@ class AuditRequest:
     worktree: bool = False
     workflows: Sequence[str] = ()
     commands: Sequence[str] = ()
+    config: Path | None = None  # In place of the repository's mlaudit.yaml.
     claims: Path | None = None
     inputs: Sequence[str] = ()
     sandbox: str = "auto"
     policy: str = "default"
     key: Path | None = None
     timeout: float = 1800  # Seconds for each command.
+    time_limit: float | None = None  # Seconds for the whole audit.
     memory: float = 8  # GiB for each command.
     allow_network: Sequence[str] = ()  # Names of workflows.
     allow_build_network: bool = False
@@ -71,6 +73,7 @@ class AuditRequest:
 
     def __post_init__(self) -> None:
         require_positive("--timeout", self.timeout)
+        require_positive("--time-limit", self.time_limit)
         require_positive("--memory", self.memory)
         require_positive("--budget", self.budget)
         if not 5 <= self.seeds <= 100:

@@ -7,6 +7,7 @@ made anew. An attempt that is no better is rolled back, and only its logs stay.
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from auditor.bundle import paths
@@ -44,7 +45,7 @@ class _Retry:
         given_up: set[tuple[str, str]] = set()
         while fault := next((each for each in self._faults() if _key(*each) not in given_up), None):
             given_up.add(_key(*fault))
-            self._mend(*fault)
+            self.audit.clock.as_a_command("another environment", partial(self._mend, *fault))
         if self.unsigned:
             self._record_with_receipts()
 

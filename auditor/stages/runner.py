@@ -53,6 +53,7 @@ class Step:
     probe: Mapping[str, object] | None = None  # The probe's settings; None runs without it.
     shown: str | None = None  # For the receipt, where `command` is our own plumbing.
     seconds: float | None = None
+    configured: bool = True  # Whether it gets the config's variables.
     env: Mapping[str, str] = field(default_factory=dict)
 
 
@@ -77,11 +78,13 @@ class Runner:
         mounts += [Mount(results, RESULTS, writable=True), Mount(self._probe_layer(step), PROBE_LAYER)]
         # The shell changes folder, because an earlier workflow may have failed to make it.
         script = step.command if step.cwd == "." else f"cd {shlex.quote(step.cwd)} || exit 2\n{step.command}"
+        # Not for a look at the packages alone, whose answers are cached for other repositories.
+        configured = audit.subject.manifest.plan.env if step.configured else {}
         job = Job(
             argv=["sh", "-c", 'exec "$(command -v bash || echo sh)" -c "$0"', script],
             stdout=own / "stdout",
             stderr=own / "stderr",
-            env={**_ENVIRONMENT, **step.env},
+            env={**_ENVIRONMENT, **configured, **step.env},
             mounts=mounts,
             limits=replace(audit.limits, seconds=min(audit.limits.seconds, step.seconds or audit.limits.seconds)),
             network=step.network,
@@ -90,6 +93,8 @@ class Runner:
         workspace.arm()
         started = datetime.now(UTC)
         outcome = self._runtime.run(job, tools=step.tools)
+        if outcome.stopped_by == "timeout":
+            audit.clock.note_stopped(step.shown or step.command)
         if shutil.disk_usage(own).free < _FULL:  # The probe's records, and the command's own work, may be lost.
             raise AuditError(f"{step.name} found no space left on its disk")
         changes = workspace.changes()

@@ -19,8 +19,10 @@ from auditor.repo.workflows import make_plan
 from auditor.source.quote import Quoter
 from auditor.stages import vendored_source
 from auditor.stages.background import in_background
+from auditor.stages.clock import SOURCE
 from auditor.stages.context import Audit, Subject
 from auditor.stages.source_facts import hide_secrets, record_source_facts
+from auditor.stages.time_limit import run_stage
 from auditor.wording import count
 
 
@@ -40,7 +42,7 @@ def gather(audit: Audit) -> str | None:
 
 def describe(audit: Audit, snapshot: Snapshot) -> None:
     request = audit.request
-    config = load_config(snapshot.tree)
+    config = load_config(snapshot.tree, request.config)
     plan = make_plan(snapshot.tree, config, commands=request.commands, only=request.workflows)
     claims = extract_claims(snapshot.tree, claims_file=request.claims, commit_messages=snapshot.commit_messages)
     _check_tolerances(claims, audit.policy.tolerance_ceiling)
@@ -50,6 +52,7 @@ def describe(audit: Audit, snapshot: Snapshot) -> None:
         inputs=[entry for given in inputs for entry in given.entries],
         plan=plan,
         tolerance=config.tolerance_within(audit.policy.tolerance_ceiling),
+        operator_config=config.operator_text,
         ci_gates=ci_gates(snapshot.tree, (entry.path for entry in snapshot.inventory)),
         focus=request.focus,
         fitting_files=_fitting_files(snapshot, plan),
@@ -67,7 +70,7 @@ def record(audit: Audit, subject: Subject) -> None:
     context = read_context(snapshot, subject.manifest, subject.claims, audit.request.level)
     audit.write_redacted(paths.CLAIM_CONTEXT, context)
     audit.writer.write(paths.FILE_INVENTORY, to_csv(snapshot.inventory))
-    record_source_facts(audit, secrets)
+    run_stage(audit, SOURCE, lambda audit: record_source_facts(audit, secrets))
     if snapshot.git_status is not None:
         audit.writer.write(paths.GIT_STATUS, audit.redact(snapshot.git_status))
     if audit.request.vendor:

@@ -1,7 +1,6 @@
 """Verifies the evidence so far, then judges it and writes the report."""
 
 from auditor.bundle import paths
-from auditor.claims.verdicts import decide
 from auditor.policy.baseline import Baseline
 from auditor.policy.consistency import verified_evidence
 from auditor.policy.requirements import Facts
@@ -10,9 +9,9 @@ from auditor.records.claims import ClaimVerdicts
 from auditor.records.verdict import Checks, Findings
 from auditor.report.ml_bom import ml_bom
 from auditor.rules.coverage import not_assessed
-from auditor.rules.engine import apply_rules
 from auditor.stages.context import Audit
 from auditor.stages.documents import write_reports
+from auditor.stages.judging import judge
 from auditor.stages.model_card import describe_models
 from auditor.stages.signing import Signing
 
@@ -22,8 +21,7 @@ def conclude(audit: Audit, policy_file: bytes, signing: Signing, baseline: Basel
     chain = signing.so_far(writer.bundle)
     evidence = verified_evidence(writer.bundle, chain)
 
-    made, findings = apply_rules(evidence)
-    claims = decide(evidence, made, findings)
+    made, findings, claims = judge(audit, evidence)
     declared = [claim.tolerance for claim in evidence.claims if claim.tolerance is not None]
     checks = Checks(
         level=evidence.level,

@@ -58,7 +58,10 @@ def note_growth(cache: Path, entry: Path) -> None:
 
 
 @contextlib.contextmanager
-def using_cache(before_pruning: Callable[[], None] = lambda: None) -> Iterator[None]:
+def using_cache(
+    before_pruning: Callable[[], None] = lambda: None,
+    run_pruning: Callable[[Callable[[], object]], object] = lambda work: work(),
+) -> Iterator[None]:
     """Nothing that is used meanwhile is pruned. Afterwards, a cache that has grown is brought under its limit."""
     limit, root = size_limit(), cache_dir()
     with contextlib.ExitStack() as running:
@@ -70,7 +73,7 @@ def using_cache(before_pruning: Callable[[], None] = lambda: None) -> Iterator[N
         with contextlib.suppress(OSError):
             if (root / _GROWN).exists() and _may_exceed(root, limit):
                 (root / _GROWN).unlink()
-                prune(int(limit * _FILLED_AFTER_PRUNING), before_pruning)
+                run_pruning(lambda: prune(int(limit * _FILLED_AFTER_PRUNING), before_pruning))
 
 
 def _may_exceed(root: Path, limit: int) -> bool:

@@ -90,3 +90,31 @@ def test_the_schema_allows_a_plain_command_and_no_other_keys():
     schema = config_schema()
     assert schema["additionalProperties"] is False
     assert {"type": "string"} in schema["properties"]["workflows"]["anyOf"][0]["items"]["anyOf"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "expected"),
+    [
+        ("mlaudit.yaml", "env: {RATE: 0.10, MODE: off, SEED: 007}", {"RATE": "0.10", "MODE": "off", "SEED": "007"}),
+        ("mlaudit.yaml", "env:\n  NONE:\n  PYTHONHASHSEED: 0", {"NONE": "", "PYTHONHASHSEED": "0"}),
+        ("pyproject.toml", "[tool.mlaudit.env]\nA = true\nB = 2\nC = 'c'", {"A": "true", "B": "2", "C": "c"}),
+    ],
+)
+def test_variables_are_text_as_it_was_typed(tmp_path, write, name, text, expected):
+    assert load_config(write(tmp_path, {name: text})).env == expected
+
+
+@pytest.mark.parametrize("name", ["PATH", "PYTHONPATH", "PYTHONHOME", "LD_PRELOAD", "BASH_ENV", "JUPYTER_PATH", "A=B"])
+def test_no_variable_can_replace_the_probe_or_the_environment(tmp_path, write, name):
+    with pytest.raises(InputError, match=f":3: .*{name}"):
+        load_config(write(tmp_path, {"mlaudit.yaml": f"env:\n  SEED: 1\n  {name}: x"}))
+
+
+def test_the_operators_config_replaces_the_repositorys_and_may_do_no_more(tmp_path, write):
+    tree = write(tmp_path / "tree", {"mlaudit.yaml": "{broken"})
+    outside = write(tmp_path, {"a.yaml": "python: 3.10", "b.yaml": "version: 1\nnetwork: true"})
+    assert load_config(tree, outside / "a.yaml").python == "3.10"
+    with pytest.raises(InputError, match=r"b\.yaml:2: .* open the network"):
+        load_config(tree, outside / "b.yaml")
+    with pytest.raises(InputError, match=r"c\.yaml: cannot be read"):
+        load_config(tree, outside / "c.yaml")

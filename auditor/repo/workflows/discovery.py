@@ -1,22 +1,28 @@
 """Asks each source in turn: the README, then pipeline files, then conventions."""
 
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from auditor.records.base import Site
+from auditor.records.claims import Claim
+from auditor.records.repo import WorkflowOrigin
 from auditor.repo.documents import find_readmes
 from auditor.repo.workflows import dvc, mlproject
 from auditor.repo.workflows.conventions import guess_workflows, guessed_step
-from auditor.repo.workflows.interpreter import parse_commands
+from auditor.repo.workflows.frameworks import is_kedro_project
+from auditor.repo.workflows.interpreter import commands_of
 from auditor.repo.workflows.invocation import Scripts
 from auditor.repo.workflows.makefile import Makefile
 from auditor.repo.workflows.ordering import in_order
+from auditor.repo.workflows.outline import Outline
+from auditor.repo.workflows.priority import add_producers, by_priority
 from auditor.repo.workflows.programs import has_placeholder, is_stand_in
 from auditor.repo.workflows.project import Project, folder_of, joined, stem_of
-from auditor.repo.workflows.readme import Mention, Snippet, read_readme
+from auditor.repo.workflows.readme import Duration, Heading, Mention, Snippet, read_readme
 from auditor.repo.workflows.runners import Reader
 from auditor.repo.workflows.session import Session
+from auditor.repo.workflows.shell import parse
 from auditor.repo.workflows.steps import Found, Step, kind_named
 from auditor.repo.workflows.testsuite import defines_tests
 
@@ -24,12 +30,16 @@ _MOST_WORKFLOWS = 50
 _STAGE = {"etl": 0, "train": 1, "other": 1, "eval": 2, "infer": 3}
 
 
-def discover(scripts: Scripts) -> Found:
+def discover(scripts: Scripts, results: Sequence[Claim] = ()) -> Found:
+    """`results` are the headline results."""
     project, found = scripts.project, Found()
     readmes = find_readmes(project.tree)
+    outlines = [Outline(readme) for readme in readmes]
+    for outline in outlines:
+        found.extend(_from_readme(scripts, outline))
     named: dict[str, Site] = {}
-    for readme in readmes:
-        found.extend(_from_readme(scripts, readme, named))
+    for site, path in (mention for outline in outlines for mention in outline.mentions):
+        named.setdefault(path, site)
 
     for source in _from_pipeline_files(scripts, list(dict.fromkeys([".", *map(_home_of, readmes)]))):
         found.tests = found.tests or source.tests
@@ -40,8 +50,11 @@ def discover(scripts: Scripts) -> Found:
     else:
         found.steps += _mentioned_with_results(scripts, found.steps, named)
 
-    _drop_repeats(found)
-    found.steps = _with_inputs_first(project, found.steps)
+    _drop_repeats(project, found, has_results=bool(results))
+    add_producers(scripts, found, outlines, results)
+    for outline in outlines:
+        found.steps = outline.with_durations(found.steps)
+    found.steps = by_priority(scripts, _with_inputs_first(project, found.steps))
     running = {step.command for step in found.steps}
     unique = {(each.command, each.kind): each for each in reversed(found.left_out)}
     found.left_out = [
@@ -61,15 +74,21 @@ def _reader(scripts: Scripts, folder: str) -> Reader:
     return Reader(scripts, Session(scripts.project, folder, folder))
 
 
-def _from_readme(scripts: Scripts, readme: str, named: dict[str, Site]) -> Found:
+def _from_readme(scripts: Scripts, outline: Outline) -> Found:
+    """Fills in `outline`."""
+    readme = outline.file
     project, reader = scripts.project, _reader(scripts, _home_of(readme))
     to_run: list[tuple[int, str, Site]] = []
     for item in read_readme(project.text(readme), not readme.lower().endswith(".rst")):
         site = project.site(readme, item.line)
         if isinstance(item, Snippet):
             _take_snippet(reader, item, site)
+        elif isinstance(item, Heading):
+            outline.headings.append(item.line)
+        elif isinstance(item, Duration):
+            outline.durations.append((site, item.seconds))
         elif path := _file_meant(reader, item, site):
-            named.setdefault(path, site)
+            outline.mentions.append((site, path))
             to_run += [(len(reader.found.steps), path, site)] if item.says_to_run else []
 
     # "Run `train.py`" counts only where no command spells out how.
@@ -91,16 +110,19 @@ def _from_readme(scripts: Scripts, readme: str, named: dict[str, Site]) -> Found
 def _take_snippet(reader: Reader, snippet: Snippet, site: Site) -> None:
     steps = reader.found.steps
     count, missing = len(steps), len(reader.found.left_out)
-    for command in parse_commands(snippet.text, site, "readme"):
+    script = parse(snippet.text)
+    # What stands in a loop or under a condition does not run just as it was written.
+    origin: WorkflowOrigin = "readme" if script.is_plain else "convention"
+    for command in commands_of(script, lambda _: site, origin):
         if snippet.is_code or _reads_as_command(command.words):
-            reader.take(replace(command, context=snippet.context, is_code=snippet.is_code))
+            reader.take(replace(command, context=snippet.context, is_code=snippet.is_code, is_valid=script.is_valid))
     if snippet.is_discouraged:
         if steps[count:] or reader.found.left_out[missing:]:
             del steps[count:], reader.found.left_out[missing:]
             reader.found.leave_out(snippet.text, "other", "the README does not offer it as a step to run", site)
     else:
         flags = {"is_alternative": snippet.is_alternative, "is_variation": snippet.is_variation}
-        steps[count:] = [replace(step, **flags) for step in steps[count:]]  # type: ignore[arg-type]
+        steps[count:] = [replace(step, asked_at=site, **flags) for step in steps[count:]]  # type: ignore[arg-type]
 
 
 def _reads_as_command(words: list[str]) -> bool:
@@ -134,6 +156,10 @@ def _from_pipeline_files(scripts: Scripts, folders: list[str]) -> Iterator[Found
                 reader = _reader(scripts, folder)
                 reader.take_stages(stages_of(project, path))
                 yield reader.found
+        if is_kedro_project(project, folder):
+            reader = _reader(scripts, folder)
+            reader.read("kedro run", Site(file=joined(folder, "pyproject.toml")), "convention")
+            yield reader.found
         if makefile_path := Makefile.find(project, folder):
             makefile, reader = Makefile(project, makefile_path), _reader(scripts, folder)
             for target in [*makefile.conventional_targets(), *({"test", "tests"} & makefile.rules.keys())]:
@@ -190,12 +216,17 @@ def _mentioned_with_results(scripts: Scripts, steps: list[Step], named: dict[str
             yield step
 
 
-def _drop_repeats(found: Found) -> None:
+def _drop_repeats(project: Project, found: Found, has_results: bool) -> None:
     kept: list[Step] = []
-    for step in found.steps:
+    for at, step in enumerate(found.steps):
+        earlier = _repeated(step, kept, has_results)
+        # A variant stays when it alone makes a file that a later step reads.
+        own = step.writes - {name for other in kept for name in other.writes}
+        later = (other for other in found.steps[at + 1 :] if not _repeated(other, [*kept, step], has_results))
+        is_needed = earlier and any(not project.named(name) for other in later for name in other.reads & own)
         if len(kept) >= _MOST_WORKFLOWS:
             found.leave_out(step.command, "other", "too many commands; choose in mlaudit.yaml", step.site)
-        elif earlier := next((other for other in kept if _repeats(step, other)), None):
+        elif earlier and not is_needed:
             if step.command != earlier.command:
                 found.leave_out(step.command, "duplicate", f"`{earlier.command}` does the same work", step.site)
         else:
@@ -205,6 +236,13 @@ def _drop_repeats(found: Found) -> None:
                 kept.remove(other)
             kept.append(step)
     found.steps = kept
+
+
+def _repeated(step: Step, kept: Sequence[Step], has_results: bool) -> Step | None:
+    """After one command that runs everything, a README shows its steps singly. A result may still need such a run."""
+    is_single = bool(step.scripts) and not step.is_in_batch and not has_results
+    in_batch = (other for other in kept if is_single and other.is_in_batch and step.files <= other.files)
+    return next((other for other in kept if _repeats(step, other)), None) or next(in_batch, None)
 
 
 def _repeats(step: Step, earlier: Step) -> bool:

@@ -2,19 +2,22 @@
 
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from auditor.records.base import Site
 from auditor.records.repo import LeftOutKind, TestPlan, WorkflowOrigin
+from auditor.records.settings import WorkflowKind
 from auditor.repo.workflows import programs, testsuite
+from auditor.repo.workflows.frameworks import hydra_values_not_given, hydra_values_to_give, is_kedro_project
 from auditor.repo.workflows.invocation import Scripts
 from auditor.repo.workflows.project import folder_of, joined, stem_of
+from auditor.repo.workflows.scripts import fits_anywhere
 from auditor.repo.workflows.session import Session
-from auditor.repo.workflows.shell import ASSIGNMENT, split_commands, unquoted, with_forward_slashes
+from auditor.repo.workflows.shell import ASSIGNMENT, Script, unquoted, with_forward_slashes
 from auditor.repo.workflows.steps import Found, Step
 
-_TOOL_MODULES = {"mlflow", "papermill", "nbconvert", "coverage", "dvc", *testsuite.RUNNERS}
+_TOOL_MODULES = {"mlflow", "papermill", "nbconvert", "coverage", "dvc", "kedro", *testsuite.RUNNERS}
 _NOTEBOOK_PROGRAMS = re.compile(r"jupyter[\w-]*|papermill|nbconvert|notebook")
 _DISTRIBUTED = re.compile(r"torchrun|accelerate|deepspeed|mpirun|horovodrun|spark-submit|torch\.distributed\.\w+")
 
@@ -30,6 +33,7 @@ class Command:
     prefix: str = ""  # Assignments in front of the program, or what is piped into it.
     context: str = ""  # The prose that leads up to it.
     is_code: bool = True
+    is_valid: bool = True  # False where a shell would refuse its line.
 
     @property
     def values(self) -> list[str]:
@@ -40,16 +44,19 @@ class Command:
         return " ".join(self.words)
 
 
-def parse_commands(line: str, site: Site, origin: WorkflowOrigin) -> list[Command]:
+def commands_of(script: Script, site_of: Callable[[int], Site], origin: WorkflowOrigin) -> list[Command]:
+    """`site_of` gives the place of a line of the script, counted from 0."""
     commands = []
-    for written in split_commands(line):
-        words = [with_forward_slashes(word) for word in written]
+    for simple in script.commands:
+        words = [with_forward_slashes(word) for word in simple.words]
+        if not words or words[0] in script.functions:
+            continue
         start = words.index("|") + 1 if words[0] in ("echo", "cat", "printf", "yes") and "|" in words else 0
         prefix, words = words[:start], programs.without_launcher(words[start:])
         while words[1:] and ASSIGNMENT.fullmatch(words[0]) and not all(map(ASSIGNMENT.fullmatch, words)):
             prefix, words = [*prefix, words[0]], programs.without_launcher(words[1:])
         if words:
-            commands.append(Command(words, " ".join(written), site, origin, " ".join([*prefix, ""])))
+            commands.append(Command(words, simple.written, site_of(simple.line), origin, " ".join([*prefix, ""])))
     return commands
 
 
@@ -62,7 +69,7 @@ class Interpreter:
 
     def take(self, command: Command) -> bool:
         """False for a program that is not known here."""
-        command = self._without_module_prefix(command)
+        command = self._with_own_program(self._without_module_prefix(command))
         program, arguments = command.values[0], command.values[1:]
         if self.session.follow(command.words):
             return True
@@ -71,8 +78,10 @@ class Interpreter:
         elif _NOTEBOOK_PROGRAMS.fullmatch(program) and ".ipynb" in command.text:
             self._take_notebook(command)
         elif entry := self.scripts.entry_points.get(program):
-            if command.is_code and (arguments or command.site.text.strip("$> ") == program):
+            if command.is_code:
                 self._take_script(command, entry.script, folder_of(entry.site.file), arguments, entry.function)
+        elif program == "kedro" and arguments[:1] == ["run"]:
+            self._take_kedro(command)
         elif kind := programs.left_out_kind(command.text):
             if " clone " in command.text:
                 self.session.note_clone(command.values)
@@ -98,8 +107,10 @@ class Interpreter:
         """Leave out a command that the reader has to fill in, and say whether this is one."""
         if variable := self.session.unset_variable(command.text):
             self.leave_out(command, "placeholder", f"the reader has to set ${variable}")
-        elif programs.has_placeholder(command.prefix + command.text):
+        elif any(map(programs.has_placeholder, (command.prefix + command.text, command.written.partition(" ")[2]))):
             self.leave_out(command, "placeholder", "the reader has to fill in a placeholder")
+        elif not command.is_valid:
+            self.leave_out(command, "placeholder", "it is not a whole shell command")
         else:
             return False
         return True
@@ -133,6 +144,27 @@ class Interpreter:
         module = tool.words[0]
         is_tool = module in _TOOL_MODULES or programs.left_out_kind(tool.text) or _DISTRIBUTED.fullmatch(module)
         return tool if is_tool and not self.project.module_file(module, self.session.cwd) else command
+
+    def _with_own_program(self, command: Command) -> Command:
+        """A template's `[package] conf.yaml` can only mean the project's one console script."""
+        is_blank = re.fullmatch(r"[<\[][\w-]+[>\]]", command.words[0]) and command.is_code
+        names_a_file = any(self.project.has_file(joined(self.session.cwd, value)) for value in command.values[1:])
+        if not (is_blank and names_a_file and len(self.scripts.entry_points) == 1):
+            return command
+        return replace(command, words=[*self.scripts.entry_points, *command.words[1:]], origin="convention")
+
+    def _take_kedro(self, command: Command) -> None:
+        folder = next((each for each in self.session.folders() if is_kedro_project(self.project, each)), None)
+        if folder is None or self.session.in_other_repository:
+            self.leave_out(command, "other", "there is no Kedro project in that folder")
+        elif {"-h", "--help"} & set(command.values):
+            self.leave_out(command, "other", "it only prints its usage")
+        elif not self.is_template(command):
+            source = joined(folder, "src") + "/"
+            code = (path for path in self.project.files if path.startswith(source) and path.endswith(".py"))
+            kind: WorkflowKind = "train" if any(fits_anywhere(self.project, path) for path in code) else "other"
+            text = command.prefix + command.text
+            self.add(Step("kedro-run", text, command.origin, folder, kind, command.site))
 
     def _take_tests(self, command: Command, arguments: Sequence[str]) -> None:
         cwd = self.session.cwd
@@ -214,6 +246,8 @@ class Interpreter:
         # A bare command in a sentence may be the script's name rather than its whole command line.
         is_abridged = facts.needs_arguments and not arguments and command.site.text.strip("$> ") != command.written
         is_guess = (facts.blocker and not is_fed and "<" not in command.text) or is_abridged
+        if facts.is_hydra and hydra_values_not_given(hydra_values_to_give(self.project, script), arguments):
+            is_guess = True  # Whether the run reads such a value, only running it can tell.
         origin = "convention" if is_guess and command.origin == "readme" else command.origin
         text = command.prefix + command.text
         step = self.scripts.step(

@@ -1,6 +1,7 @@
 """Decides whether one documented run of a script or notebook can be made."""
 
 import functools
+import itertools
 import posixpath
 import re
 import shlex
@@ -10,10 +11,12 @@ from dataclasses import dataclass, replace
 from auditor.records.base import Site
 from auditor.records.repo import LeftOutKind, WorkflowOrigin
 from auditor.repo.workflows.entrypoints import entry_points
+from auditor.repo.workflows.frameworks import HYDRA_PRINTS
 from auditor.repo.workflows.programs import REASONS
 from auditor.repo.workflows.project import Project, folder_of, joined, stem_of
 from auditor.repo.workflows.scripts import ScriptFacts, file_names, read_script
 from auditor.repo.workflows.steps import Step, kind_of
+from auditor.wording import words_in
 
 _BLOCKING_MODE = re.compile(r"-*(?:\w+=)?(?:interactive|i|serve\w*|gui|ui|web\w*|app|api|demo|chat|dashboard)")
 _PUBLISHES = re.compile(r"(?:deploy|upload|push|publish)(?:[_-]\w+)?|clean_?up")
@@ -70,14 +73,34 @@ class Scripts:
 
     def refusal(self, script: str, arguments: Sequence[str], entry: str | None = None) -> Refusal | None:
         facts = self.facts(script, entry)
-        if {"-h", "--help", "--version"} & set(arguments):
+        if {"-h", "--help", "--version", *(HYDRA_PRINTS if facts.is_hydra else ())} & set(arguments):
             return Refusal("other", "it only prints its usage")
+        if facts.is_packaging:
+            return Refusal("install", REASONS["install"])
+        if value := self._stand_in_value(script, arguments):
+            return Refusal("placeholder", f"{value} stands for a value of the reader's")
         if facts.optional_blocker and any(map(_BLOCKING_MODE.fullmatch, arguments)):
             return Refusal(facts.optional_blocker, REASONS[facts.optional_blocker])
         if facts.blocker and not _may_get_past(facts, arguments):
             return Refusal(facts.blocker, REASONS[facts.blocker])
         if not facts.fits and _PUBLISHES.fullmatch(stem_of(script)):
             return Refusal("unsafe", REASONS["unsafe"])
+        return None
+
+    def _stand_in_value(self, script: str, arguments: Sequence[str]) -> str | None:
+        """A value that only names its option, as in `--model model_name` or `--seed SEED`."""
+        words = [part for word in arguments for part in word.split("=", 1)]
+        for option, value in itertools.pairwise(words):
+            name, said = words_in(option), words_in(value)
+            if not re.fullmatch(r"[A-Za-z_]+", value) or not (
+                option.startswith("--") or f"{option}={value}" in arguments
+            ):
+                continue
+            is_metavar = value.isupper() and said == name
+            is_described = said[-1:] == ["name"] and said[:-1] in (name, name[:-1]) and len(said) > 1
+            is_real = self.project.has(value) or re.search(f"[\"']{value}[\"']", self.project.text(script))
+            if is_metavar or (is_described and not is_real and not _OUTPUT_OPTION.fullmatch(option)):
+                return value
         return None
 
     def stand_in_file(self, step: Step, arguments: Sequence[str], earlier: Sequence[Step]) -> str | None:

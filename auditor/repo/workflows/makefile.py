@@ -55,9 +55,20 @@ class Makefile:
 
     def conventional_targets(self) -> list[str]:
         """The targets that prepare, train and evaluate, going by their names; else one that does it all."""
-        plain = [name for name in self.rules if name.isalpha() and not re.match("test|clean|download", name)]
-        named = [name for kind in ("etl", "train", "eval") for name in plain if kind_named(name) == kind]
-        whole = [name for name in ("reproduce", "pipeline", "run", "all") if name in self.rules]
+        plain = [
+            name
+            for name in self.rules
+            if re.fullmatch(r"[A-Za-z_-]+", name) and not re.match("test|clean|download", name)
+        ]
+        named = []
+        for kind in ("etl", "train", "eval"):
+            matches = [name for name in plain if kind_named(name) == kind]
+            named += [
+                name for name in matches if name.isalpha()
+            ] or matches  # Beside `train`, `train-gpu` is a variant.
+        whole = [
+            name for name in ("reproduce", "results", "experiments", "pipeline", "run", "all") if name in self.rules
+        ]
         return named if any(kind_named(name) == "train" for name in named) else [*named, *whole[:1]]
 
     def recipe_lines(self, targets: Sequence[str]) -> list[RecipeLine]:

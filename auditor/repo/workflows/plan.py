@@ -1,5 +1,6 @@
 """Decides what runs: the operator's commands, else the config's, else what discovery finds."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,11 +8,14 @@ from pathlib import Path
 
 from auditor.errors import AuditError
 from auditor.records.base import Site
+from auditor.records.claims import Claim
 from auditor.records.repo import LeftOutCommand, Plan, TestPlan, Workflow, WorkflowOrigin
 from auditor.repo.config import Config
 from auditor.repo.notebooks import is_notebook
 from auditor.repo.workflows.discovery import discover
+from auditor.repo.workflows.durations import in_words
 from auditor.repo.workflows.invocation import Scripts
+from auditor.repo.workflows.priority import may_depend
 from auditor.repo.workflows.project import Project, stem_of
 from auditor.repo.workflows.runners import Reader
 from auditor.repo.workflows.session import Session
@@ -19,12 +23,24 @@ from auditor.repo.workflows.steps import Step, as_one_step, kind_named
 from auditor.repo.workflows.testsuite import find_test_files, plan_tests
 
 _LONGEST_NAME = 56
+_LONG = 3600  # Seconds.
 
 
-def make_plan(tree: Path, config: Config, *, commands: Sequence[str] = (), only: Sequence[str] = ()) -> Plan:
-    """`commands` are those of --command; `only` are the names or kinds of --workflow."""
+def make_plan(
+    tree: Path,
+    config: Config,
+    *,
+    commands: Sequence[str] = (),
+    only: Sequence[str] = (),
+    results: Sequence[Claim] = (),
+    seconds: float = math.inf,
+) -> Plan:
+    """`commands` are those of --command, and `only` the names or kinds of --workflow.
+
+    `results` are the headline results, and `seconds` is how long a command may run.
+    """
     scripts = Scripts(Project(tree))
-    found = discover(scripts)
+    found = discover(scripts, results)
     steps, left_out = found.steps, found.left_out
     if commands or config.workflows is not None:
         steps = [_given(scripts, command) for command in commands] or _configured(scripts, config)
@@ -37,12 +53,43 @@ def make_plan(tree: Path, config: Config, *, commands: Sequence[str] = (), only:
         for each in workflows
         if each not in selected
     ]
+    if not only:
+        selected, too_long = _without_long_training(scripts, list(zip(steps, workflows, strict=True)), seconds)
+        left_out += too_long
     if config.tests:
         files, site = find_test_files(scripts.project), config.site("tests")
         tests = TestPlan(files=files, arguments=config.tests.arguments, cwd=config.tests.cwd, site=site)
     else:
         tests = plan_tests(scripts.project, found.tests)
-    return Plan(workflows=selected, left_out=left_out, tests=tests)
+    return Plan(workflows=selected, left_out=left_out, tests=tests, env=config.env)
+
+
+def _without_long_training(
+    scripts: Scripts, planned: Sequence[tuple[Step, Workflow]], seconds: float
+) -> tuple[list[Workflow], list[LeftOutCommand]]:
+    """Also without the steps that need what it would have made."""
+    kept: list[Workflow] = []
+    skipped: list[tuple[Step, LeftOutCommand]] = []
+    for step, workflow in planned:
+        missing = {name for name in step.reads if not scripts.project.named(name)}
+        if step.stated and step.stated[0] >= _LONG and step.stated[0] >= seconds:
+            takes, site = step.stated
+            ask = f"--timeout {2 * takes:.0f}"
+            reason = f"{site} says that it takes {in_words(takes)}; to run it, audit again with {ask}"
+            left = LeftOutCommand(
+                command=step.command, kind="long-running", reason=reason, site=step.site, seconds=takes
+            )
+            skipped.append((step, left))
+        elif maker := next((left for other, left in skipped if other.writes & missing), None):
+            reason = f"it needs what `{maker.command}` makes"
+            skipped.append(
+                (step, LeftOutCommand(command=step.command, kind="long-running", reason=reason, site=step.site))
+            )
+        else:
+            # To run it without that step is our choice, and so is its failure.
+            is_our_choice = any(may_depend(scripts, step, other) for other, _ in skipped)
+            kept.append(workflow.model_copy(update={"origin": "convention"}) if is_our_choice else workflow)
+    return kept, [left for _, left in skipped]
 
 
 def _given(scripts: Scripts, command: str) -> Step:
@@ -55,12 +102,13 @@ def _given(scripts: Scripts, command: str) -> Step:
 
 def _configured(scripts: Scripts, config: Config) -> list[Step]:
     steps = []
+    origin: WorkflowOrigin = "config" if config.operator_text is None else "operator"
     for index, setting in enumerate(config.workflows or []):
         site = config.site("workflows", index)
         if setting.notebook is None:
-            step = _as_written(scripts, setting.command or "", setting.cwd, "config", site)
+            step = _as_written(scripts, setting.command or "", setting.cwd, origin, site)
         elif scripts.project.has_file(setting.notebook):
-            step = scripts.notebook_step(setting.notebook, "config", site)
+            step = scripts.notebook_step(setting.notebook, origin, site)
         else:
             problem = f"the repository has no notebook {setting.notebook}"
             raise config.error(("workflows", index, "notebook"), problem)
@@ -72,8 +120,7 @@ def _configured(scripts: Scripts, config: Config) -> list[Step]:
 def _as_written(scripts: Scripts, command: str, cwd: str, origin: WorkflowOrigin, site: Site | None) -> Step:
     """A command that was chosen for us is never changed or left out. It is read for its name and kind."""
     reader = Reader(scripts, Session(scripts.project, cwd, cwd))
-    for line in command.replace("\\\n", " ").split("\n"):
-        reader.read(line, site or Site(file="", text=command), origin)
+    reader.read(command, site or Site(file="", text=command), origin)
     parts = reader.found.steps
     if len(parts) == 1 and parts[0].notebook and re.fullmatch(r"jupyter[^&;|]*|papermill \S+ \S+", command):
         return replace(parts[0], origin=origin, site=site)

@@ -31,6 +31,7 @@ _PATTERNS: list[tuple[LeftOutKind, str]] = [
     ("install", r"python setup\.py|pre-commit install|git lfs install|pip-(?:compile|sync)"),
     ("server", r"streamlit|flask|uvicorn|gunicorn|fastapi|gradio|tensorboard|voila|chainlit|http\.server"),
     ("server", r"mlflow (?:ui|server|models serve)|bentoml serve|(?:panel|bokeh|mkdocs) serve|airflow|ngrok"),
+    ("server", r"kedro (?:viz|jupyter|ipython)"),
     ("server", r"jupyter(?:[- ]?(?:lab|notebook))?|notebook|waitress-serve|python manage\.py"),
     ("container", r"docker(?:-compose)?|podman|kubectl|helm|minikube|singularity|apptainer|sbatch|srun|qsub"),
     (
@@ -46,7 +47,7 @@ _PATTERNS: list[tuple[LeftOutKind, str]] = [
     ),
     ("unsafe", r"wandb|kill|pkill"),
     ("other-os", r"\S+\.(?:bat|cmd|ps1|exe)|powershell|pwsh|xcopy|del"),
-    ("other", r"git|dvc|black|isort|flake8|pylint|ruff|mypy|pre-commit|mkdocs|sphinx-build|bandit"),
+    ("other", r"git|dvc|kedro|black|isort|flake8|pylint|ruff|mypy|pre-commit|mkdocs|sphinx-build|bandit"),
 ]
 _COMPILED = [(kind, re.compile(rf"(?:{pattern})(?: |$)")) for kind, pattern in _PATTERNS]
 

@@ -8,9 +8,11 @@ from urllib.parse import unquote
 
 from markdown_it import MarkdownIt
 
+from auditor.repo.workflows.durations import stated_seconds
 from auditor.repo.workflows.shell import join_continued
 
 _LONGEST_LINE = 4000
+_MOST_CONTINUED = 100
 _OTHER_LANGUAGES = {
     "json",
     "yaml",
@@ -27,6 +29,10 @@ _FENCE = re.compile(r"\s*(?:`{3,}|~{3,}|'{3,}|\"{3}|´{3,}|[‘’]{3})\s*(?:(?:
 _PROMPT = re.compile(
     r"\s*(?:\([\w.-]+\)\s*)?(?:(?:[\w.-]+@\S*?)?[$%❯➜]\s+|\$(?=py)|PS[^>]{0,99}>\s*|[A-Z]:\\[^>]*>\s*)"
 )
+_SECOND_PROMPT = re.compile(r"\s*>+(?:\s|$)")
+_LOOP = re.compile(r"for \w+ in [^:\n]*(?:\n|$|; *do\b)")
+_CITATION = re.compile(r"[\s>]*@\w+\s*\{")
+_UNDERLINE = re.compile(r"([=^~\"'`#*+-])\1{3,}\s*")
 _DECORATION = re.compile(r"\s*(?:(?:[-*+•]|\d{1,2}[.)])\s+|>+\s*|[!%](?=[a-z]))*")
 _INLINE_CODE = re.compile(r"(`+)(?!`)(.+?)\1|<(?:code|kbd|pre)>(.+?)</(?:code|kbd|pre)>")
 _IN_PROSE = re.compile(r"""(?<![\w/-])(?:[Pp]ython[\d.]* +(?:-m +[\w.]+|\S+\.py)|jupyter \w+ +\S+\.ipynb)\b.*""")
@@ -74,18 +80,33 @@ class Mention:
     says_to_run: bool
 
 
-def read_readme(text: str, is_markdown: bool) -> Iterator[Snippet | Mention]:
+@dataclass(frozen=True)
+class Heading:
+    line: int
+
+
+@dataclass(frozen=True)
+class Duration:
+    line: int
+    seconds: float
+
+
+def read_readme(text: str, is_markdown: bool) -> Iterator[Snippet | Mention | Heading | Duration]:
     """Prose is searched for commands too, since fences are so often missing or unclosed."""
     text = re.sub(r"<!--.*?(?:-->|\Z)", lambda comment: "\n" * comment[0].count("\n"), text, flags=re.S)
     text = text.translate({0xA0: " ", 0x200B: None, 0xFEFF: None, 0: None, 0x201C: '"', 0x201D: '"'})
     lines = [line[:_LONGEST_LINE] for line in text.split("\n")]
     code, skipped, headings = _blocks(lines, is_markdown)
+    skipped |= _citations(lines)
     heading = context = ""
-    for number, line in join_continued(enumerate(lines, 1)):
+    for number, line in join_continued(_whole_commands(lines, code)):
         if number in headings:
             heading = context = line
+            yield Heading(number)
         if number in skipped or _FILE_TREE.search(line) or not line.strip() or _FENCE.fullmatch(line):
             continue
+        if seconds := stated_seconds(line):
+            yield Duration(number, seconds)
         is_unfinished = bool(_UNFINISHED.search(heading)) and len(heading.split()) < 6
         bare = _bare(line)
         is_code = (number in code or bool(_PROMPT.match(line))) and not _INLINE_CODE.search(bare)
@@ -128,7 +149,41 @@ def _blocks(lines: list[str], is_markdown: bool) -> tuple[set[int], set[int], se
                 skipped.add(start + 1)
     if not is_markdown:
         code.update(number for number, line in enumerate(lines, 1) if re.match(r"\s\s|\t", line))
+        headings.update(number for number, line in enumerate(lines) if _UNDERLINE.fullmatch(line) and lines[number - 1])
     return code, skipped, headings
+
+
+def _citations(lines: list[str]) -> set[int]:
+    """The lines of BibTeX entries, whose fields look like assignments."""
+    numbers, depth = set(), 0
+    for number, line in enumerate(lines, 1):
+        if (depth > 0 and line.strip() and not _FENCE.fullmatch(line)) or _CITATION.match(line):
+            numbers.add(number)
+            depth += line.count("{") - line.count("}")
+        else:
+            depth = 0
+    return numbers
+
+
+def _whole_commands(lines: list[str], code: set[int]) -> Iterator[tuple[int, str]]:
+    """Numbered lines. A command that the shell would go on reading is one, under its first number."""
+    number = 0
+    while number < len(lines):
+        first, text = number + 1, lines[number]
+        is_prompted, number = bool(_PROMPT.match(text)), number + 1
+        while number < min(len(lines), first + _MOST_CONTINUED) and (is_prompted or number + 1 in code):
+            following = lines[number]
+            second_prompt = _SECOND_PROMPT.match(following) if is_prompted or text.lstrip()[:1] == ">" else None
+            is_loop = _LOOP.match(_bare(text)) and not re.search(r"\bdone\b", text)
+            is_open = text.rstrip().endswith(("&&", "|")) and first in code and not text.lstrip().startswith(("|", "#"))
+            if text.rstrip().endswith("\\") and second_prompt:
+                text = f"{text.rstrip()[:-1].rstrip()} {following[second_prompt.end() :].strip()}"
+            elif (is_loop or is_open) and not _FENCE.fullmatch(following):
+                text += "\n" + following[second_prompt.end() if second_prompt else 0 :]
+            else:
+                break
+            number += 1
+        yield first, text
 
 
 def _bare(line: str) -> str:

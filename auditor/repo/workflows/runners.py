@@ -9,11 +9,11 @@ from dataclasses import replace
 from auditor.records.base import Site
 from auditor.records.repo import WorkflowOrigin
 from auditor.repo.workflows import dvc, mlproject
-from auditor.repo.workflows.interpreter import Command, Interpreter, parse_commands
+from auditor.repo.workflows.interpreter import Command, Interpreter, commands_of
 from auditor.repo.workflows.makefile import Makefile
 from auditor.repo.workflows.project import joined, stem_of
 from auditor.repo.workflows.session import Session
-from auditor.repo.workflows.shell import ASSIGNMENT, has_control_flow, join_continued
+from auditor.repo.workflows.shell import ASSIGNMENT, parse
 from auditor.repo.workflows.stagefile import Stage
 from auditor.repo.workflows.steps import Step, as_one_step, kind_named
 
@@ -44,8 +44,8 @@ class Reader(Interpreter):
     _budget: list[int] | None = None
 
     def read(self, line: str, site: Site, origin: WorkflowOrigin) -> bool:
-        """Take every command of a line. False when one of them is not understood."""
-        understood = [self.take(command) for command in parse_commands(line, site, origin)]
+        """Take every command of `line`. False when one of them is not understood."""
+        understood = [self.take(command) for command in commands_of(parse(line), lambda _: site, origin)]
         return all(understood)
 
     def take(self, command: Command) -> bool:
@@ -87,7 +87,7 @@ class Reader(Interpreter):
             inner.session.preparations = whole.session.preparations
             site = self.project.site(makefile.path, line.number)
             is_understood = inner.read(line.text, site, "pipeline-file")
-            is_exact &= line.is_exact and is_understood and not has_control_flow(line.text)
+            is_exact &= line.is_exact and is_understood and parse(line.text).is_plain
             whole._absorb(inner, line.target if "." not in line.target else None)
         text = shlex.join(["make", *targets])
         site = command.site if command else self.project.site(makefile.path, None)
@@ -139,13 +139,11 @@ class Reader(Interpreter):
         cwd, command = located
         script = joined(cwd, path)
         inner = self._inner(cwd)
-        is_exact = not arguments
-        for number, line in join_continued(enumerate(self.project.text(script).split("\n"), 1)):
-            is_exact &= not has_control_flow(line) and not re.search(r"\$[\d@*(]", line)
-            if loop := re.match(r"\s*for (\w+) in ([^\s;]+)", line):
-                inner.session.variables[loop[1]] = loop[2]
-            plain = re.sub(r"(?:^|;)\s*(?:then|else|do|if|\{)\s", ";", line)
-            is_exact &= inner.read(plain, self.project.site(script, number), "pipeline-file")
+        text = self.project.text(script)
+        parsed = parse(text)
+        commands = commands_of(parsed, lambda line: self.project.site(script, line + 1), "pipeline-file")
+        is_understood = all([inner.take(each) for each in commands])  # noqa: C419 - Each must be taken.
+        is_exact = is_understood and parsed.is_plain and not arguments and not re.search(r"\$[\d@*(]", text)
         # A script is often committed without its executable bit.
         words = ["bash", *command.words[command.values.index(path) :]]
         self._finish(inner, replace(command, words=words), stem_of(script), is_exact=is_exact, prefer_parts=False)
@@ -155,9 +153,12 @@ class Reader(Interpreter):
         found = inner.found
         is_safe = all(each.kind in ("other", "placeholder") for each in found.left_out)
         has_work = bool(found.steps) or (not is_exact and not found.tests and kind_named(name) is not None)
-        if is_safe and has_work and not (is_exact and prefer_parts):
+        # The tests have a run of their own, and what they fit is no part of the work.
+        holds_tests = bool(found.tests and found.steps) and all(each.kind == "other" for each in found.left_out)
+        found.steps = [replace(step, is_in_batch=len(found.steps) > 1) for step in found.steps]
+        if is_safe and has_work and not (is_exact and prefer_parts) and not holds_tests:
             whole = Step(name, command.prefix + command.text, command.origin, inner.session.home, site=command.site)
-            self.add(as_one_step(found.steps, whole))
+            self.add(as_one_step(found.steps, replace(whole, is_in_batch=len(found.steps) > 1)))
             self.found.tests += found.tests
             return
         if not is_exact:

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from auditor.repo.notebooks import is_notebook
+from auditor.repo.workflows.frameworks import hydra_values_to_give
 from auditor.repo.workflows.project import Project
 from auditor.repo.workflows.reach import Reach, reach
 from auditor.syntax import last_name
@@ -25,6 +27,14 @@ _EVALUATES = re.compile(
 _PREDICTS = re.compile(r"predict\w*|forecast|infer\w*|decision_function")
 _WRITES = re.compile(r"to_(?:csv|parquet|pickle|json|excel|feather|hdf)|dump|_?save\w*|write\w*")
 _READS = re.compile(r"read\w*|_?load\w*|genfromtxt|open")
+# Calls that may leave something on the disk and name no file to us.
+_OTHER_EFFECTS = re.compile(
+    r"mkdirs?|makedirs|system|popen|Popen|run|call|check_\w+|run_line_magic|run_cell_magic|copy(?:2|file|tree)|move"
+    r"|rename|remove|unlink|rmtree|symlink|touch|urlretrieve|extract\w*|download\w*|connect|to_(?:sql|netcdf|zarr)"
+    r"|log_\w*(?:model|artifact)s?|autolog|\w*Checkpoint\w*|\w*Trainer|\w*Writer|export\w*"
+)
+_SEARCHES = re.compile(r"\w*SearchCV|create_study|fmin")
+_NETWORK_PACKAGES = {"torch", "tensorflow", "keras", "jax", "flax", "lightning", "pytorch_lightning", "transformers"}
 _FILE_NAME = re.compile(r"[^\n{}*%]{0,200}\w\.[A-Za-z]\w{0,10}")
 _COSMETIC = re.compile(r"print|filterwarnings|getLogger|basicConfig|append|insert|use|set\w*|seed")
 
@@ -59,6 +69,15 @@ class ScriptFacts:
     blocker: Blocker | None  # Why it would never finish, when run with no arguments.
     optional_blocker: Blocker | None  # The same, with any arguments.
     fits_before_blocking: bool
+    has_main: bool  # It does other work when it is run than when it is imported.
+    is_packaging: bool  # A setup.py.
+    is_hydra: bool
+    searches: bool
+    trains_network: bool
+    # What `reads` and `writes` cannot show.
+    reads_unnamed: bool
+    writes_unnamed: bool
+    has_other_effects: bool
 
 
 def read_script(project: Project, path: str, entry: str | None = None) -> ScriptFacts:
@@ -74,22 +93,42 @@ def read_script(project: Project, path: str, entry: str | None = None) -> Script
             fits_first = fits_first or _is_fit(call)
             if blocker := _blocker(call, always):
                 break
-    reads, writes = _files_used(everything, calls)
+    read, written = _files_used(everything, calls)
+    reads, writes = set[str]().union(*read), set[str]().union(*written)
+    is_hydra, module = "hydra" in everything.packages, project.syntax(path)
     uses_argv = any(last_name(node) == "argv" for node in everything.nodes)
     return ScriptFacts(
         fits=any(map(_is_fit, calls)),
         evaluates=any(map(_EVALUATES.fullmatch, (name for name in names if name != "eval"))),
         predicts=any(map(_PREDICTS.fullmatch, names)),
-        does_work=entry is not None or _does_work(project.syntax(path)),
+        does_work=entry is not None or _does_work(module),
         reads=frozenset(reads - writes),
         writes=frozenset(writes),
         modules=tuple(everything.modules[1:]),
-        takes_arguments=uses_argv or bool(everything.packages & {"argparse", "click", "typer", "fire"}),
-        needs_arguments=any(map(_is_required_argument, calls)) or _indexes_argv(everything, names),
+        takes_arguments=uses_argv or is_hydra or bool(everything.packages & {"argparse", "click", "typer", "fire"}),
+        needs_arguments=any(map(_is_required_argument, calls))
+        or _indexes_argv(everything, names)
+        or (is_hydra and bool(hydra_values_to_give(project, path))),
         blocker=blocker,
         optional_blocker=optional_blocker,
         fits_before_blocking=fits_first,
+        has_main=any(last_name(node) == "__name__" for node in ast.walk(module)) if module else False,
+        is_packaging=posixpath.basename(path) == "setup.py" and bool(everything.packages & {"setuptools", "distutils"}),
+        is_hydra=is_hydra,
+        searches=any(map(_SEARCHES.fullmatch, names)),
+        trains_network=bool(everything.packages & _NETWORK_PACKAGES),
+        reads_unnamed=not all(read),
+        writes_unnamed=not all(written),
+        has_other_effects=module is None
+        or any(map(_OTHER_EFFECTS.fullmatch, names))
+        or (is_notebook(path) and '"!' in project.text(path)),
     )
+
+
+def fits_anywhere(project: Project, path: str) -> bool:
+    """For code that a framework calls, which cannot be followed from a script."""
+    module = project.syntax(path)
+    return module is not None and any(_is_fit(node) for node in ast.walk(module) if isinstance(node, ast.Call))
 
 
 def file_names(paths: frozenset[str]) -> set[str]:
@@ -160,7 +199,8 @@ def _indexes_argv(code: Reach, called: list[str]) -> bool:
     )
 
 
-def _files_used(code: Reach, calls: list[ast.Call]) -> tuple[set[str], set[str]]:
+def _files_used(code: Reach, calls: list[ast.Call]) -> tuple[list[set[str]], list[set[str]]]:
+    """The paths of each call that reads, and of each that writes. None, where a call computes its path."""
     constants: dict[str, set[str]] = {}
 
     def paths_in(expression: ast.AST) -> set[str]:
@@ -174,16 +214,18 @@ def _files_used(code: Reach, calls: list[ast.Call]) -> tuple[set[str], set[str]]
 
     for name, value in _path_assignments(code):
         constants.setdefault(name, set()).update(paths_in(value))
-    reads: set[str] = set()
-    writes: set[str] = set()
+    reads: list[set[str]] = []
+    writes: list[set[str]] = []
     for call in calls:
         name = last_name(call.func)
         modes = [getattr(part, "value", None) for part in [*call.args, *(k.value for k in call.keywords)]]
         opens_to_write = name == "open" and any(mode in ("w", "wb", "wt", "w+", "a", "x") for mode in modes)
+        paths = paths_in(call) if name == "open" or _WRITES.fullmatch(name) or _READS.fullmatch(name) else set()
         if opens_to_write or _WRITES.fullmatch(name):
-            writes |= paths_in(call)
-        elif _READS.fullmatch(name):
-            reads |= paths_in(call)
+            # A plain `write` goes to a stream, or to a file whose opening has been counted.
+            writes += [paths] if paths or name != "write" else []
+        elif _READS.fullmatch(name) and (call.args or call.keywords or name == "open" or name.startswith("read_")):
+            reads.append(paths)
     return reads, writes
 
 

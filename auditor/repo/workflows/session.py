@@ -60,7 +60,7 @@ class Session:
         self._is_outside = True
 
     def unset_variable(self, command: str) -> str | None:
-        names = re.findall(r"\$\{?([A-Za-z_][\w.]*)(?![\w.]*:?-)", re.sub(r"'[^']*'", "", command))
+        names = re.findall(r"\$\{?([A-Za-z_][\w.]*)(?![\w.]*:?-)", re.sub(r"'[^']*'|\\.", "", command))
         known = _ALWAYS_SET | self.variables.keys()
         return next((name for name in names if name.partition(".")[0] not in known), None)
 

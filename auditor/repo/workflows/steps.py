@@ -35,6 +35,15 @@ class Step:
     writes: frozenset[str] = frozenset()
     is_alternative: bool = False  # The docs offer it instead of an earlier command.
     is_variation: bool = False  # The docs show it as an example of options.
+    is_in_batch: bool = False  # One documented command runs it together with others.
+    is_headline: bool = False  # It may produce a headline result.
+    asked_at: Site | None = None  # The README's line, where `site` is in a file that the line hands its work to.
+    stated: tuple[float, Site] | None = None  # The seconds that the README says it takes, and where.
+
+    @property
+    def files(self) -> frozenset[str]:
+        """Its scripts, or its notebook."""
+        return frozenset([self.notebook] if self.notebook else self.scripts)
 
 
 @dataclass

@@ -39,6 +39,8 @@ def scope(dossier: Dossier) -> Section:
         ),
         ("Inventory", [f"{count(revision.file_count, 'file')}, SHA-256 ", Code(revision.tree_sha256)]),
         ("Inputs", listing([entry.path for entry in repo.inputs], 5)),
+        ("Config", None if repo.operator_config is None else "the operator's, in place of the repository's"),
+        ("Variables", ", ".join(f"{name}={value}" for name, value in repo.plan.env.items())),
         ("Level", verdict.level),
         ("Focus", dossier.judgement.checks.focus),
         ("Policy", verdict.policy),

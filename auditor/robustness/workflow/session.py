@@ -53,7 +53,8 @@ def open_session(plan: RobustnessPlan, locations: Mapping[str, Path | str], mach
             raise EvidenceError("the repository or an input changed while the run began")
         hide_secrets(audit, snapshot)
         config, entries = load_config(snapshot.tree), [entry for given in inputs for entry in given.entries]
-        manifest = RepoManifest(revision=snapshot.revision, inputs=entries, plan=Plan(workflows=options.workflows))
+        to_run = Plan(workflows=options.workflows, env=config.env)
+        manifest = RepoManifest(revision=snapshot.revision, inputs=entries, plan=to_run)
         audit.subject = Subject(snapshot, manifest, [], inputs, config.python, config.requirements)
         audit.quote = Quoter(snapshot.tree, audit.redact)
         audit.write_redacted(paths.REPO_MANIFEST, manifest)
