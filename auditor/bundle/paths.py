@@ -7,6 +7,7 @@ CHECKS = "checks.json"
 FINDINGS = "findings.json"
 CLAIM_INVENTORY = "claim_inventory.yaml"
 CLAIM_VERDICTS = "claim_verdicts.json"
+OBSTACLES = "obstacles.json"
 BASELINE = "baseline.json"
 CLAIM_LINEAGE = "lineage.json"
 

@@ -244,7 +244,8 @@ class _Result:
                 return f"{other.site.file} shows that number and was not run"
         plan = evidence.repo.plan
         whole_story = all(w.origin in ("readme", "config", "pipeline-file") for w in plan.workflows) and not any(
-            command.kind in ("not-selected", "gui", "interactive", "placeholder") for command in plan.left_out
+            command.kind in ("not-selected", "long-running", "gui", "interactive", "placeholder")
+            for command in plan.left_out
         )
         unrun = [path for path in evidence.repo.fitting_files if path not in read and not self._echoes(path, values)]
         return f"{unrun[0]} also trains a model and was not run" if unrun and not whole_story else None

@@ -19,6 +19,7 @@ def init(
 
     from auditor.claims.extract import extract_claims
     from auditor.claims.extract.claims_file import claims_schema, claims_text
+    from auditor.claims.headline import headline_claims
     from auditor.cli.skill import install_skill
     from auditor.repo.config import CONFIG_FILE, config_schema, load_config
     from auditor.repo.scaffold import config_text
@@ -42,7 +43,7 @@ def init(
         config, claims = load_config(tree), extract_claims(tree)
         claims_file = next((claim.site.file for claim in claims if claim.origin == "claims-file"), "claims.yaml")
         texts = {
-            config.file or CONFIG_FILE: config_text(tree, make_plan(tree, config)),
+            config.file or CONFIG_FILE: config_text(tree, make_plan(tree, config, results=headline_claims(claims))),
             claims_file: claims_text(claims),
         }
     for name, text in texts.items():

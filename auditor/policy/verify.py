@@ -31,6 +31,7 @@ from auditor.records.claims import ClaimInventory, ClaimVerdict, ClaimVerdicts
 from auditor.records.environment import EnvironmentReport
 from auditor.records.evidence import Evidence
 from auditor.records.judgement import AuditResult, BaselineComparison, CheckedArtifact, Judgement, Rebuild
+from auditor.records.obstacles import Obstacles
 from auditor.records.repo import RepoManifest
 from auditor.records.verdict import AuditVerdict, Checks, Finding, Findings, Gate, Objection, strictest
 from auditor.wording import printable
@@ -68,6 +69,7 @@ def read_result(bundle: Bundle, chain: Chain | None = None) -> AuditResult:
         findings=bundle.record(paths.FINDINGS, Findings).findings,
         claims=_claim_verdicts(bundle),
         baseline=bundle.record(paths.BASELINE, BaselineComparison) if bundle.has(paths.BASELINE) else None,
+        obstacles=bundle.record(paths.OBSTACLES, Obstacles).obstacles if bundle.has(paths.OBSTACLES) else [],
         revision=bundle.record(paths.REPO_MANIFEST, RepoManifest).revision,
         isolation=bundle.record(paths.ENVIRONMENT_REPORT, EnvironmentReport).isolation,
         chain=chain,

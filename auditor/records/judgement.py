@@ -5,6 +5,7 @@ from auditor.records.base import Record
 from auditor.records.claims import ClaimVerdict
 from auditor.records.environment import Isolation
 from auditor.records.lineage import Artifact
+from auditor.records.obstacles import Obstacle
 from auditor.records.repo import Revision
 from auditor.records.verdict import AuditVerdict, Checks, Finding, Gate
 
@@ -68,6 +69,7 @@ class AuditResult(Judgement):
     isolation: Isolation
     chain: Chain | None = None  # None when the bundle was read without verifying it.
     verifier_verdict: AuditVerdict | None = None  # Under the verifier's policy, with that policy's waivers.
+    obstacles: list[Obstacle] = []
     artifacts: list[CheckedArtifact] = []
     rebuilds: list[Rebuild] = []
     by_new: GateByNew | None = None

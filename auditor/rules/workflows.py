@@ -102,7 +102,7 @@ def check_inputs(evidence: Evidence) -> Result:
 
 def check_documented(evidence: Evidence) -> Result:
     plan = evidence.repo.plan
-    if any(workflow.documented for workflow in plan.workflows):
+    if any(workflow.documented for workflow in plan.workflows) or any(command.seconds for command in plan.left_out):
         return passed()
     if plan.workflows:
         return failed("the documentation gives no command that can run, so the audit had to guess")

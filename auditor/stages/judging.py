@@ -1,6 +1,6 @@
 """Applies the rules and decides the claims, on as much evidence as the audit had time for."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from auditor.bundle import paths
@@ -45,7 +45,8 @@ def judge(audit: Audit, evidence: Evidence) -> Judged:
         dropped = _fields_of(_OF_THE_RUN)
         blank = {name: Evidence.model_fields[name].get_default(call_default_factory=True) for name in dropped}
         judged = _judged(evidence.model_copy(update=blank), missing | dropped)
-    return judged._replace(checks=[*judged.checks, _time_check(clock)]) if clock.was_reached else judged
+    left_undone = [*_time_checks(clock), *_long_training_checks(evidence)]
+    return judged._replace(checks=[*judged.checks, *left_undone])
 
 
 def _fields_of(parts: Sequence[str]) -> set[str]:
@@ -82,16 +83,26 @@ def _undecided(claim: ClaimVerdict) -> ClaimVerdict:
     return claim.model_copy(update={"verdict": Verdict.INCONCLUSIVE, "reason": reason})
 
 
-def _time_check(clock: Clock) -> Check:
+def _time_checks(clock: Clock) -> Iterator[Check]:
+    if not clock.was_reached:
+        return
     stopped = [f"`{shorten(command, 60)}`" for command in dict.fromkeys(clock.stopped)]
     unfinished = [_PARTS[part][1] if part in _PARTS else "judging the run" for part in clock.unfinished]
     lost = [f"Stopped or never started: {listing(stopped, 5)}."] if stopped else []
     lost += [f"Not finished: {listing(unfinished, len(_PARTS) + 1)}."] if unfinished else []
+    reason = " ".join([f"The audit reached its --time-limit of {clock.limit:g} s.", *lost])
+    yield _escalation("time-limit", "The audit finished within its time limit", reason)
+
+
+def _long_training_checks(evidence: Evidence) -> Iterator[Check]:
+    if long := [command for command in evidence.repo.plan.left_out if command.seconds]:
+        longest = max(long, key=lambda command: command.seconds or 0)
+        reason = f"`{longest.command}` was not started: {longest.reason}."
+        yield _escalation("long-training", "All documented training was started", reason)
+
+
+def _escalation(name: str, title: str, reason: str) -> Check:
+    """Not `skipped`, since our own limit must cost the repository no points."""
     return Check(
-        name="time-limit",
-        title="The audit finished within its time limit",
-        category="auditability",
-        status="not_applicable",  # Our limit costs the repository no points of its own.
-        reason=" ".join([f"The audit reached its --time-limit of {clock.limit:g} s.", *lost]),
-        escalates=True,
+        name=name, title=title, category="auditability", status="not_applicable", reason=reason, escalates=True
     )

@@ -1,14 +1,17 @@
 """Copies out the commit, and records what it holds, what it claims and what it says to run."""
 
+import math
 import re
 
 from auditor.bundle import paths
 from auditor.bundle.inventory import to_csv
 from auditor.claims.context import read_context
 from auditor.claims.extract import extract_claims
+from auditor.claims.headline import headline_claims
 from auditor.environment.public_index import public_index
 from auditor.errors import AuditError, InputError
 from auditor.files import read_bytes
+from auditor.records.base import Level
 from auditor.records.claims import Claim, ClaimInventory
 from auditor.records.repo import Plan, RepoManifest
 from auditor.repo.ci import ci_gates
@@ -43,8 +46,16 @@ def gather(audit: Audit) -> str | None:
 def describe(audit: Audit, snapshot: Snapshot) -> None:
     request = audit.request
     config = load_config(snapshot.tree, request.config)
-    plan = make_plan(snapshot.tree, config, commands=request.commands, only=request.workflows)
     claims = extract_claims(snapshot.tree, claims_file=request.claims, commit_messages=snapshot.commit_messages)
+    plan = make_plan(
+        snapshot.tree,
+        config,
+        commands=request.commands,
+        only=request.workflows,
+        results=headline_claims(claims),
+        # A quick audit starts no training, and checks the imports of all of it.
+        seconds=request.timeout if request.level.reaches(Level.STANDARD) else math.inf,
+    )
     _check_tolerances(claims, audit.policy.tolerance_ceiling)
     inputs = resolve_inputs(request.inputs, snapshot)
     manifest = RepoManifest(

@@ -6,6 +6,7 @@ from auditor.policy.consistency import verified_evidence
 from auditor.policy.requirements import Facts
 from auditor.policy.verify import judged
 from auditor.records.claims import ClaimVerdicts
+from auditor.records.obstacles import Obstacles
 from auditor.records.verdict import Checks, Findings
 from auditor.report.ml_bom import ml_bom
 from auditor.rules.coverage import not_assessed
@@ -13,6 +14,7 @@ from auditor.stages.context import Audit
 from auditor.stages.documents import write_reports
 from auditor.stages.judging import judge
 from auditor.stages.model_card import describe_models
+from auditor.stages.obstacles import find_obstacles
 from auditor.stages.signing import Signing
 
 
@@ -41,6 +43,7 @@ def conclude(audit: Audit, policy_file: bytes, signing: Signing, baseline: Basel
     writer.write_record(paths.FINDINGS, Findings(findings=judgement.findings))
     writer.write_record(paths.CLAIM_VERDICTS, ClaimVerdicts(claims=claims))
     writer.write_record(paths.VERDICT, judgement.verdict)
+    writer.write_record(paths.OBSTACLES, Obstacles(obstacles=find_obstacles(evidence, judgement, audit.request)))
     describe_models(audit, evidence, judgement, chain)
     if evidence.has_sbom:
         writer.write(paths.ML_BOM, ml_bom(writer.bundle, evidence, judgement, chain))

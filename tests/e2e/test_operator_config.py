@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 import auditor
@@ -23,3 +25,22 @@ def test_a_config_from_outside_is_used_signed_and_kept_for_a_rebuild(repository,
         assert (manifest["operator_config"], manifest["plan"]["workflows"][0]["origin"]) == (text, "operator")
         assert audited.text("execution/job.stdout.txt") == "0.10 fast\n"
         assert str(tmp_path) not in audited.text("repo_snapshot/repo_manifest.json")
+
+
+def test_the_remedies_of_the_obstacles_get_a_repository_running(repository, audit, tmp_path):
+    readme = "Training takes about 2 hours.\n\n```sh\npython train.py\n```\n"
+    repo = repository({"README.md": readme, "train.py": "import os\nprint(os.environ['REGION'])\n"})
+
+    def obstacles(*options):
+        done = audit(repo, "--level", "standard", "--json", *options)
+        return json.loads(done.process.stdout)["obstacles"], done
+
+    [long], first = obstacles()
+    assert (long["kind"], first.gate) == ("long-training", "ESCALATE")
+    assert "--timeout 14400" in first.text("docs/audit_report.md")
+
+    [variable], _ = obstacles(*long["options"])
+    (tmp_path / "outside.yaml").write_text(json.dumps(variable["config"]).replace("<value>", "north"))
+
+    left, last = obstacles(*long["options"], "--config", tmp_path / "outside.yaml")
+    assert (left, last.text("execution/train.stdout.txt")) == ([], "north\n")

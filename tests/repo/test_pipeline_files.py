@@ -95,3 +95,75 @@ def test_an_entry_point_is_a_command(plan_of, readme, origin):
     }
     [workflow] = plan_of(files | {"README.md": readme}).workflows
     assert (workflow.kind, workflow.origin, workflow.scripts) == ("train", origin, ["src/lab/cli.py"])
+
+
+@pytest.mark.parametrize(
+    ("readme", "expected"),
+    [
+        ("```\npoetry run lab-fit  # trains\n```", ("lab-fit", "readme")),
+        ("Then run `lab-fit`.", ("lab-fit", "readme")),
+        ("```\nuv run [package] job.yaml\n```", ("lab-fit job.yaml", "convention")),
+    ],
+)
+def test_a_console_script_is_known_however_it_is_started(plan_of, readme, expected):
+    files = {"pyproject.toml": '[project.scripts]\nlab-fit = "cli:main"', "cli.py": "def main(): m.fit(X)"}
+    [workflow] = plan_of(files | {"README.md": readme, "job.yaml": ""}).workflows
+    assert (workflow.command, workflow.origin) == expected
+
+
+@pytest.mark.parametrize(
+    ("readme", "expected"),
+    [("", ("kedro run", "convention")), ("`kedro viz`, `kedro run -p a`", ("kedro run -p a", "readme"))],
+)
+def test_a_kedro_project_is_run_by_kedro(plan_of, readme, expected):
+    files = {"pyproject.toml": "[tool.kedro]", "src/lab/pipelines/a/nodes.py": "def train(X):\n    m.fit(X)"}
+    [workflow] = plan_of(files | {"README.md": readme}).workflows
+    assert (workflow.command, workflow.origin, workflow.kind) == (*expected, "train")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "origins"),
+    [("data=iris 'out=${data}' layers=[1,2]", ["readme"]), ("seed=1", ["convention"]), ("--cfg job", [])],
+)
+def test_a_hydra_command_is_documented_once_it_gives_the_mandatory_values(plan_of, arguments, origins):
+    script = "import hydra\n@hydra.main(config_path='conf', config_name='job')\ndef main(cfg): m.fit(X)\nmain()"
+    files = {"run.py": script, "conf/job.yaml": "defaults:\n  - data: ???\nseed: 0"}
+    plan = plan_of(files | {"README.md": f"```\npython run.py {arguments}\n```"})
+    assert [each.origin for each in plan.workflows] == origins
+
+
+def test_the_single_steps_of_a_target_that_does_all_are_not_run_again(plan_with_scripts):
+    readme = "`make all`\n\nThe first step: `python train.py --seed 9`"
+    assert len(plan_with_scripts({"README.md": readme, "Makefile": MAKEFILE}).workflows) == 2
+
+
+def test_a_shell_script_that_runs_the_tests_gives_its_steps(plan_with_scripts):
+    plan = plan_with_scripts({"README.md": "`bash all.sh`", "all.sh": "python train.py\npytest\n"})
+    assert (commands(plan), str(plan.tests.site)) == (["python train.py"], "all.sh:2")
+
+
+PARAMS = "fit: {name: a b, fast: true, slow: false, sizes: [1, x y], opt: {lr: 0.1}}"
+
+
+@pytest.mark.parametrize(
+    ("stage", "files", "expected"),
+    [
+        ("cmd: |\n      python train.py\n\n      python evaluate.py", {}, ["python train.py", "python evaluate.py"]),
+        ("cmd: >-\n      python train.py\n      --t 'a  b'", {}, ["python train.py --t 'a  b'"]),
+        ("cmd: python train.py ${fit}", {}, ["python train.py --name 'a b' --fast --sizes 1 'x y' --opt.lr 0.1"]),
+        (
+            "cmd: python train.py ${fit}",
+            {".dvc/config": "[core]\n    remote = a\n[parsing]\n    bool = boolean_optional\n    list = append\n"},
+            ["python train.py --name 'a b' --fast --no-slow --sizes 1 --sizes 'x y' --opt.lr 0.1"],
+        ),
+        (
+            "vars: ['more.json:fit']\n    cmd: python train.py ${fit.opt} ${fit.sizes[0]} ${fit.slow} \\${HOME}",
+            {"more.json": '{"fit": {"opt": {"decay": 2}}}'},
+            ["python train.py --lr 0.1 --decay 2 1 false ${HOME}"],
+        ),
+        ("matrix: {a: [1], b: [x]}\n    cmd: python train.py ${key} ${item}", {}, ["python train.py 1-x --a 1 --b x"]),
+    ],
+)
+def test_a_dvc_command_is_filled_in_and_split_as_dvc_does(plan_with_scripts, stage, files, expected):
+    plan = plan_with_scripts({"dvc.yaml": f"stages:\n  fit:\n    {stage}\n", "params.yaml": PARAMS} | files)
+    assert commands(plan) == expected

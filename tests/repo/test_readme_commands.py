@@ -225,3 +225,44 @@ def test_any_text_gives_a_plan_inside_the_repository(plan_with_scripts, pieces):
     text = " ".join(pieces)
     plan = plan_with_scripts({"README.md": f"{text}\n```\n{text}", "Makefile": f"all:\n\t{text}", "a.sh": text})
     assert all(each.cwd == "." and each.command for each in plan.workflows)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("```console\n$ python train.py \\\n> --k 3 \\\n> --n 2\ndone\n```", ["python train.py --k 3 --n 2"]),
+        ("```\npython train.py \\\n> log.txt\n```", ["python train.py > log.txt"]),
+        ("```\npython train.py &&\n  python evaluate.py\n```", ["python train.py", "python evaluate.py"]),
+        ("```\ncd <repo> && python train.py --t 'é; 😀' >log 2>&1 &\n```", ["python train.py --t 'é; 😀' >log 2>&1"]),
+        ("```\nyes|python train.py 2>&1 | tee log\n```", ["yes | python train.py 2>&1 | tee log"]),
+        ("```\nfor k in 1 2\ndo\n  python train.py $k\ndone\n```", ["python train.py 1", "python train.py 2"]),
+        ("```\n$ for k in a; do\n> python train.py ${k}\n> done\n```", ["python train.py a"]),
+        (
+            "```\n@misc{a,\n  title={On python evaluate.py},\n  year=2020\n}\n```\n`python train.py`",
+            ["python train.py"],
+        ),
+        ("`python train.py --out out_name --name name`", ["python train.py --out out_name --name name"]),
+    ],
+)
+def test_shell_is_read_as_a_shell_would(plan_with_scripts, text, expected):
+    assert [each.command for each in plan_with_scripts({"README.md": text}).workflows] == expected
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    ["--model model_name", "--seed SEED", "model=model_name", "--model lstm|gru", "(takes a while)", "it's"],
+)
+def test_a_line_that_the_reader_has_to_complete_is_no_command(plan_with_scripts, arguments):
+    plan = plan_with_scripts(fenced(f"python train.py {arguments}"))
+    assert documented(plan) == []
+
+
+def test_setup_py_is_no_workflow(plan_of):
+    plan = plan_of({"README.md": "Clone it and run setup.py:", "setup.py": "import setuptools\nsetup(find_packages())"})
+    assert (plan.workflows, [each.kind for each in plan.left_out]) == ([], ["install"])
+
+
+def test_a_variant_stays_when_a_later_step_reads_its_output(plan_of):
+    text = "`python gen.py`\n\nOptionally: `python gen.py --output big.csv`\n\nThen `python fit.py --data big.csv`"
+    plan = plan_of({"README.md": text, "gen.py": "rows.to_csv(args.output)", "fit.py": FITS})
+    assert len(plan.workflows) == 3

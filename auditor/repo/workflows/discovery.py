@@ -50,7 +50,7 @@ def discover(scripts: Scripts, results: Sequence[Claim] = ()) -> Found:
     else:
         found.steps += _mentioned_with_results(scripts, found.steps, named)
 
-    _drop_repeats(project, found, has_results=bool(results))
+    _drop_repeats(project, found, has_results=any(not claim.is_saved_output for claim in results))
     add_producers(scripts, found, outlines, results)
     for outline in outlines:
         found.steps = outline.with_durations(found.steps)
@@ -239,7 +239,7 @@ def _drop_repeats(project: Project, found: Found, has_results: bool) -> None:
 
 
 def _repeated(step: Step, kept: Sequence[Step], has_results: bool) -> Step | None:
-    """After one command that runs everything, a README shows its steps singly. A result may still need such a run."""
+    """After one command that runs everything, a README shows its steps singly. A stated result may need one."""
     is_single = bool(step.scripts) and not step.is_in_batch and not has_results
     in_batch = (other for other in kept if is_single and other.is_in_batch and step.files <= other.files)
     return next((other for other in kept if _repeats(step, other)), None) or next(in_batch, None)

@@ -151,7 +151,8 @@ class Interpreter:
         names_a_file = any(self.project.has_file(joined(self.session.cwd, value)) for value in command.values[1:])
         if not (is_blank and names_a_file and len(self.scripts.entry_points) == 1):
             return command
-        return replace(command, words=[*self.scripts.entry_points, *command.words[1:]], origin="convention")
+        words = [*self.scripts.entry_points, *command.words[1:]]
+        return replace(command, words=words, written=" ".join(words), origin="convention")
 
     def _take_kedro(self, command: Command) -> None:
         folder = next((each for each in self.session.folders() if is_kedro_project(self.project, each)), None)
