@@ -87,6 +87,15 @@ def read_text(root: Path, relative: str, limit: int = TEXT_LIMIT) -> str | None:
     return None if data is None else decode(data)
 
 
+def read_head(root: Path, relative: str, size: int = 2**16) -> str:
+    """The beginning of a text file of any size; empty when it cannot be opened."""
+    try:
+        with open_inside(root, relative) as file:
+            return decode(file.read(size))
+    except OSError:
+        return ""
+
+
 def decode(data: bytes) -> str:
     """Text as editors save it (UTF-8, UTF-16 with a BOM, Windows-1252), with every line end as LF."""
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):

@@ -74,7 +74,9 @@ class _Rebuild:
         wheels = self._bundle.root / paths.VENDORED_PACKAGES
         lock = decode(self._bundle.read_bytes(paths.LOCK))
         locked = LockedEnvironment(lock, environment.python_version, environment, wheels if wheels.is_dir() else None)
-        snapshot_stage.record(audit, Subject(snapshot, manifest, evidence.claims, inputs, locked=locked))
+        snapshot_stage.record(
+            audit, Subject(snapshot, manifest, evidence.claims, inputs, locked=locked, unread=evidence.unread)
+        )
 
     def _source(self, audit: Audit) -> Snapshot:
         revision, tree = self.evidence.repo.revision, audit.scratch / "snapshot"

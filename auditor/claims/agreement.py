@@ -24,26 +24,37 @@ def is_named_by(statement: MetricStatement, value: MetricValue) -> bool:
 
 
 def agrees(statement: MetricStatement, value: float, tolerance: float = 0.0) -> bool:
-    """Within the rounding or truncation of the number as written, plus a relative tolerance."""
+    """Within the rounding of the number as written, plus a relative tolerance. Cut digits may only understate."""
     scales = (1, 100) if statement.metric == "mape" else (1,)  # Its percent sign is often left out.
     return any(_agrees(statement, value * scale, tolerance) for scale in scales)
 
 
 def _agrees(statement: MetricStatement, value: float, tolerance: float) -> bool:
     kind = METRICS.get(statement.metric)
-    # "An R² of 1" does not mean anything above a half.
-    step = min(statement.step, 0.01) if statement.step >= 1 and kind and kind.bounded else statement.step
     claimed, slack = statement.value, abs(value) * (tolerance + _FLOAT_NOISE)
+    step = _step(statement)
     if statement.comparison == "at_least":
         return value >= claimed - slack
     if statement.comparison == "at_most":
         return value <= claimed + slack
     if statement.comparison == "range" and statement.upper is not None:
         return claimed - step / 2 - slack <= value <= statement.upper + step / 2 + slack
+    flatters = claimed > value if kind is None or kind.higher_is_better else claimed < value
+    allowed = step / 2
     if statement.comparison == "about":
-        slack += max(step / 2, _ABOUT * abs(claimed) - step / 2)
-    truncated = claimed * value >= 0 and -slack <= abs(value) - abs(claimed) < step * (1 - 1e-6)
-    return abs(value - claimed) <= step / 2 + slack or truncated
+        allowed = max(allowed if flatters else step, _ABOUT * abs(claimed))
+    return abs(value - claimed) <= allowed + slack or (is_truncation_of(statement, value) and not flatters)
+
+
+def is_truncation_of(statement: MetricStatement, value: float) -> bool:
+    return statement.value * value >= 0 and 0 <= abs(value) - abs(statement.value) < _step(statement) * (1 - 1e-6)
+
+
+def _step(statement: MetricStatement) -> float:
+    """ "An R² of 1" does not mean anything above a half, nor "1.0" anything above 0.95."""
+    kind = METRICS.get(statement.metric)
+    is_coarse = kind and kind.bounded and (statement.step >= 1 or statement.value == 1)
+    return min(statement.step, 0.01) if is_coarse else statement.step
 
 
 def spread_agrees(statement: MetricStatement, value: MetricValue) -> bool:

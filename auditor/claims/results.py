@@ -9,6 +9,7 @@ from auditor.claims import candidates
 from auditor.claims.agreement import (
     agrees,
     is_named_by,
+    is_truncation_of,
     metric_title,
     metrics_meant,
     shown_like,
@@ -38,11 +39,19 @@ class _Recomputed:
 
 
 def judge_result(claim: Claim, evidence: Evidence) -> Outcome:
-    if claim.statement and claim.statement.aside:
-        return Outcome(Verdict.NOT_APPLICABLE, f"no result of this repository: {claim.statement.aside}")
-    if claim.statement is None:
-        return untested("not-traced", "it names no metric that can be recomputed from predictions")
-    return _Result(claim, claim.statement, evidence).judge()
+    said = claim.statement
+    if said and said.aside:
+        by = f"says {claim.marked_at}" if claim.marked_at else "by its own words"
+        return Outcome(Verdict.NOT_APPLICABLE, f"no result of this repository, {by}: {said.aside}")
+    if said is None or not said.is_known:
+        name = f"this {said.name}" if said and said.name else "this number"
+        outcome = untested("not-traced", f"mlaudit cannot recompute {name} from predictions")
+    else:
+        outcome = _Result(claim, said, evidence).judge()
+    if said and said.unclear and outcome.verdict != Verdict.VERIFIED:
+        advice = f"{said.unclear}; quote it under `ours` or `not_ours` in claims.yaml"
+        return replace(outcome, reason=f"{outcome.reason}; {advice}")
+    return outcome
 
 
 class _Result:
@@ -193,6 +202,10 @@ class _Result:
             return "not-traced", f"the run reports {said.written} from a calculation that could not be followed"
         if not evidence.ran_to_the_end:
             return "not-run", evidence.why_incomplete
+        if said.unclear:
+            return "ambiguous", "the claim may be about something else"
+        if any(is_truncation_of(said, found.value.value) for found in values):
+            return "ambiguous", "the claim cuts digits off where that flatters it; round it to settle it"
         if said.condition or said.iteration:
             return "ambiguous", f"the claim is narrowed by “{said.condition or said.iteration}”"
         if not named.certain:
@@ -258,6 +271,7 @@ class _Result:
             if (other.origin, other.site.file) == ("notebook-output", notebook)
             and other.statement
             and other.statement.metric == self._said.metric
+            and other.owner != "other"
         ]
         return bool(saved) and all(any(agrees(each, found.value.value) for found in values) for each in saved)
 

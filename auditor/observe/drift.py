@@ -5,11 +5,13 @@ import math
 import re
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 
 from auditor.claims.agreement import metric_title
 from auditor.claims.extract.console import read_output
+from auditor.claims.extract.limits import UnreadableError
 from auditor.claims.extract.metrics_files import read_metrics_file
 from auditor.records.base import Site
 from auditor.records.claims import MetricStatement
@@ -63,8 +65,9 @@ def cell_numbers(output: str, source: str) -> list[Number]:
 
 def file_numbers(path: str, text: str) -> list[Number]:
     """The metrics that we know by name; and in a file with none of those, whatever else has a label."""
-    if statements := read_metrics_file(path, text):
-        return list(_metrics(statements))
+    with suppress(UnreadableError):  # The check `claims-read` names such a file.
+        if statements := read_metrics_file(path, text):
+            return list(_metrics(statements))
     if path.lower().endswith(".json"):
         try:
             return list(_leaves(json.loads(text, parse_float=Decimal, parse_int=Decimal), ""))

@@ -75,11 +75,13 @@ def _observe(trace: Trace, receipts: Sequence[Receipt], outputs: Sequence[Output
         )
         for evaluation in found.evaluations
     ]
-    reported = reported_values(outputs, trace, evaluations, found.calls)
+    reported, unread = reported_values(outputs, trace, evaluations, found.calls)
     results = RunResults(
         exit_codes={receipt.name: receipt.exit_code for receipt in receipts},
         training=run_manifest(trace, tracker, fits, networks, receipts, sources),
-        metrics=MetricsReport(evaluations=evaluations, calls=found.calls, reported=reported, notes=notes),
+        metrics=MetricsReport(
+            evaluations=evaluations, calls=found.calls, reported=reported, unread=unread, notes=notes
+        ),
     )
     return Observation(trace, tracker, sources, Side(results, frozen), specs, parquet, fits, found.trials, networks)
 

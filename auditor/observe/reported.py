@@ -4,22 +4,23 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 from auditor.claims.agreement import agrees, is_named_by, metrics_meant
 from auditor.claims.confusions import is_mistaken_for
 from auditor.claims.extract.console import read_output
+from auditor.claims.extract.limits import LARGEST_LOG, LONGEST_SERIES, MOST_REPORTED, UnreadableError, too_large
 from auditor.claims.extract.metrics_files import read_metrics_file
+from auditor.claims.extract.progress import among_last, series_of, thinned
 from auditor.observe import events
 from auditor.observe.trace import Trace
 from auditor.observe.tuning_events import Tried, Tuned
 from auditor.records.base import Site
-from auditor.records.claims import MetricStatement
+from auditor.records.claims import MetricStatement, Unread
 from auditor.records.metrics import METRICS, Evaluation, MetricCall, MetricValue, ReportedValue
 from auditor.wording import shorten
 
-MOST_REPORTED = 2000
 _BOOSTING_ROUND = re.compile(r"\[\d+\]\s")
-_LONGEST_LOG = 2**20  # Results stand at the end of a long log.
 
 
 @dataclass(frozen=True)
@@ -29,14 +30,25 @@ class Output:
     text: str
     printed: bool = False
     site: Site | None = None  # Where no single line is known: a notebook's cell.
+    unread: str | None = None  # Why `text` is not its content.
 
 
 def reported_values(
     outputs: Sequence[Output], trace: Trace, evaluations: Sequence[Evaluation], calls: Sequence[MetricCall]
-) -> list[ReportedValue]:
+) -> tuple[list[ReportedValue], list[Unread]]:
+    """The values, and the places whose numbers are not all among them."""
     own_scores = [score for fit in trace.of(events.Fitted) for score in fit.scores]
-    found = list(_read(outputs, trace))[-MOST_REPORTED:]
-    return [_explained(value, evaluations, calls, own_scores) for value in found]
+    unread: list[Unread] = []
+    found = list(_read(outputs, trace, unread))
+    found = list(compress(found, ends_its_series(found, LONGEST_SERIES)))
+    for place in dict.fromkeys(value.place for value in found[:-MOST_REPORTED]):
+        unread.append(Unread(place=place, reason=f"only the last {MOST_REPORTED:,} numbers of a run are read"))
+    return [_explained(value, evaluations, calls, own_scores) for value in found[-MOST_REPORTED:]], unread
+
+
+def ends_its_series(values: Sequence[ReportedValue], most: int) -> list[bool]:
+    """For each value, whether it is among the last `most` of the lines that differ only in their numbers."""
+    return among_last([(v.workflow, v.place, series_of(v.text, v.statement)) for v in values], most)
 
 
 def with_library_scores(values: Sequence[ReportedValue], trace: Trace) -> list[ReportedValue]:
@@ -57,7 +69,17 @@ def with_library_scores(values: Sequence[ReportedValue], trace: Trace) -> list[R
     ]
 
 
-def _read(outputs: Sequence[Output], trace: Trace) -> Iterator[ReportedValue]:
+def _statements(output: Output, text: str, unread: list[Unread]) -> list[tuple[int, MetricStatement]]:
+    if reason := output.unread or (len(output.text) > LARGEST_LOG and too_large(LARGEST_LOG)):
+        unread.append(Unread(place=output.place, reason=reason))
+    try:
+        return read_output(text) if output.printed else read_metrics_file(output.place, text)
+    except UnreadableError as error:
+        unread.append(Unread(place=output.place, reason=str(error)))
+        return []
+
+
+def _read(outputs: Sequence[Output], trace: Trace, unread: list[Unread]) -> Iterator[ReportedValue]:
     printers: dict[tuple[str, str], list[Site | None]] = defaultdict(list)
     for event in trace.of(events.Print):
         for line in event.lines:
@@ -65,10 +87,12 @@ def _read(outputs: Sequence[Output], trace: Trace) -> Iterator[ReportedValue]:
     writers = {(event.workflow, event.path): event.site for event in trace.of(events.Open) if event.write}
     turns: Counter[tuple[str, str]] = Counter()
     for output in outputs:
-        text = output.text[-_LONGEST_LOG:]
+        text = output.text[-LARGEST_LOG:]
+        if output.printed or output.place.lower().endswith((".log", ".txt")):
+            text = "\n".join(line for _, line in thinned(list(enumerate(text.split("\n"))), LONGEST_SERIES))
         lines = text.split("\n")
         sites: dict[int, Site | None] = {}
-        for number, statement in read_output(text) if output.printed else read_metrics_file(output.place, text):
+        for number, statement in _statements(output, text, unread):
             line = lines[number - 1].strip() if 0 < number <= len(lines) else ""
             if number not in sites:
                 # The same text may be printed by several lines of code, in turn.

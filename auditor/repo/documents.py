@@ -39,6 +39,14 @@ def find_readmes(tree: Path) -> list[str]:
     return main + [path for folder in projects for path in _readmes_in(folder, by_folder)]
 
 
+def linked_readmes(tree: Path) -> dict[str, str | None]:
+    """Each README of the root that is a link, with the repository's file that it names, if there is one."""
+    links = [path for path in sorted(tree.glob("[Rr]*")) if _README.fullmatch(path.name) and path.is_symlink()]
+    files = set(project_files(tree)) if links else set()
+    targets = {link.name: posixpath.normpath(link.readlink().as_posix()) for link in links}
+    return {name: target if target in files else None for name, target in targets.items()}
+
+
 def _readmes_in(folder: str, by_folder: dict[str, list[str]]) -> list[str]:
     names = by_folder.get(folder, [])
     # A translation repeats the README, so it counts only where there is nothing else.

@@ -49,7 +49,7 @@ RULES = [
         check=check,
         yields_to=["metric-fabricated"],
         explanation="A claimed value differs from the one recomputed from the frozen predictions, beyond its "
-        "rounding or truncation and the declared tolerance. It is major when the claim understates the result.",
+        "rounding and the declared tolerance. It is major when the claim understates the result.",
         fix="state the number that this commit produces, or commit the code that produces the claimed one",
     )
 ]

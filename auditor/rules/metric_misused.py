@@ -109,7 +109,7 @@ def _wrong_claims(evidence: Evidence) -> Iterator[Hit]:
     """The run may name a number rightly, or not at all, and the documents then give it another name."""
     for claim in evidence.claims:
         said = claim.statement
-        if said is None or said.aside or claim.is_saved_output:
+        if said is None or claim.owner != "ours" or claim.is_saved_output:
             continue
         scope = {evaluation.id for evaluation in in_scope(claim, evidence)}
         calls = [

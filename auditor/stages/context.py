@@ -12,7 +12,7 @@ from auditor.environment.interface import BuiltEnvironment
 from auditor.environment.request import EnvironmentRequest, LockedEnvironment
 from auditor.policy.model import Policy
 from auditor.records.base import Record
-from auditor.records.claims import Claim
+from auditor.records.claims import Claim, Unread
 from auditor.records.execution import Receipt
 from auditor.records.repo import RepoManifest
 from auditor.redact import Redactor
@@ -42,6 +42,7 @@ class Subject:
     python: str | None = None
     requirement_files: Sequence[str] = ()
     locked: LockedEnvironment | None = None  # For a rebuild: install exactly this.
+    unread: Sequence[Unread] = ()  # Sources of claims that were not read whole.
 
 
 @dataclass

@@ -3,7 +3,7 @@
 from auditor.bundle import paths
 from auditor.claims.agreement import metric_title
 from auditor.observe.perturbation import with_responses
-from auditor.observe.reported import with_library_scores
+from auditor.observe.reported import ends_its_series, with_library_scores
 from auditor.recompute.bootstrap import with_intervals
 from auditor.recompute.frozen import Frozen
 from auditor.records.metrics import Evaluation, MetricsReport, ReportedValue, ValueOrigin
@@ -12,7 +12,7 @@ from auditor.stages.context import Audit
 from auditor.stages.workflows import run_workflows
 from auditor.wording import count
 
-_MOST_TRACED_TO_SOURCE = 300
+_MOST_TRACED_TO_SOURCE = 100  # Of the numbers that one line of code prints.
 
 
 def gather(audit: Audit) -> str | None:
@@ -20,7 +20,7 @@ def gather(audit: Audit) -> str | None:
         return audit.why_no_run
     seen = audit.run.observation
     report = seen.results.metrics
-    if not (report.evaluations or report.reported or report.notes):
+    if not (report.evaluations or report.reported or report.unread or report.notes):
         return "no prediction was observed and no metric was reported"
     evaluations = [_with_intervals(each, seen.side.predictions[each.id]) for each in report.evaluations]
     report = _with_provenance(audit, report.model_copy(update={"evaluations": evaluations}))
@@ -45,8 +45,8 @@ def _with_provenance(audit: Audit, report: MetricsReport) -> MetricsReport:
     assert audit.run is not None
     read = {path for receipt in audit.run.receipts for path in receipt.files_read}
     finder = OriginFinder(audit.subject.snapshot.tree, sorted(read))
-    early, late = report.reported[:-_MOST_TRACED_TO_SOURCE], report.reported[-_MOST_TRACED_TO_SOURCE:]
-    reported = [*early, *(value.model_copy(update={"origin": _origin(finder, value)}) for value in late)]
+    traced = zip(report.reported, ends_its_series(report.reported, _MOST_TRACED_TO_SOURCE), strict=True)
+    reported = [value.model_copy(update={"origin": _origin(finder, value)}) if due else value for value, due in traced]
     reported = with_library_scores(reported, audit.run.observation.trace)
     report = report.model_copy(update={"reported": reported})
 

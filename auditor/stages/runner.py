@@ -20,6 +20,7 @@ from auditor.records.execution import Receipt
 from auditor.sandbox.interface import HOME, WORK, Job, Mount
 from auditor.stages.probe_layer import write_layer
 from auditor.stages.runs import Command
+from auditor.stages.text_outputs import text_outputs
 from auditor.stages.workspace import Workspace, make_room
 
 if TYPE_CHECKING:
@@ -33,9 +34,6 @@ _ENVIRONMENT = {
     "PYTHONUNBUFFERED": "1",
     "BROWSER": "true",
 }
-_TEXT_OUTPUTS = (".json", ".jsonl", ".yaml", ".yml", ".csv", ".tsv", ".txt", ".md", ".log")
-_LARGEST_TEXT_OUTPUT = 2**19
-_MOST_TEXT_OUTPUTS = 50
 _FULL = 2**16  # Bytes left.
 _folder_numbers = itertools.count(1)  # Shared, since a cold rebuild has a runner of its own.
 
@@ -126,7 +124,9 @@ class Runner:
         circumstances = Circumstances(audit.subject.snapshot, earlier, job.limits)
         receipt = receipt.model_copy(update={"failure": diagnose(receipt, trace, logs["stderr"], circumstances)})
         outputs = [Output(step.name, name, text, printed=True) for name, text in logs.items()]
-        return Command(audit.redact.record(receipt), trace, outputs + self._text_outputs(receipt, workspace)), results
+        return Command(
+            audit.redact.record(receipt), trace, outputs + list(text_outputs(receipt, workspace.root, audit.redact))
+        ), results
 
     def new_folder(self) -> Path:
         folder = self._audit.scratch / "runs" / str(next(_folder_numbers))
@@ -152,10 +152,3 @@ class Runner:
         opened |= {event.path for event in trace.of(events.Load) if event.path}
         inputs = {entry.path for entry in self._audit.subject.manifest.inputs}
         return {path for path in opened if path in inputs or workspace.holds(path)}
-
-    def _text_outputs(self, receipt: Receipt, workspace: Workspace) -> list[Output]:
-        names = [file.path for file in receipt.files_written if file.path.lower().endswith(_TEXT_OUTPUTS)]
-        texts = {
-            name: files.read_text(workspace.root, name, _LARGEST_TEXT_OUTPUT) for name in names[:_MOST_TEXT_OUTPUTS]
-        }
-        return [Output(receipt.name, name, self._audit.redact(text)) for name, text in texts.items() if text]

@@ -6,7 +6,7 @@ import re
 from auditor.bundle import paths
 from auditor.bundle.inventory import to_csv
 from auditor.claims.context import read_context
-from auditor.claims.extract import extract_claims
+from auditor.claims.extract import take_inventory
 from auditor.claims.headline import headline_claims
 from auditor.environment.public_index import public_index
 from auditor.errors import AuditError, InputError
@@ -46,7 +46,8 @@ def gather(audit: Audit) -> str | None:
 def describe(audit: Audit, snapshot: Snapshot) -> None:
     request = audit.request
     config = load_config(snapshot.tree, request.config)
-    claims = extract_claims(snapshot.tree, claims_file=request.claims, commit_messages=snapshot.commit_messages)
+    claimed = take_inventory(snapshot.tree, claims_file=request.claims, commit_messages=snapshot.commit_messages)
+    claims = claimed.claims
     plan = make_plan(
         snapshot.tree,
         config,
@@ -68,7 +69,9 @@ def describe(audit: Audit, snapshot: Snapshot) -> None:
         focus=request.focus,
         fitting_files=_fitting_files(snapshot, plan),
     )
-    record(audit, Subject(snapshot, manifest, claims, inputs, config.python, config.requirements))
+    record(
+        audit, Subject(snapshot, manifest, claims, inputs, config.python, config.requirements, unread=claimed.unread)
+    )
 
 
 def record(audit: Audit, subject: Subject) -> None:
@@ -77,7 +80,9 @@ def record(audit: Audit, subject: Subject) -> None:
     secrets = hide_secrets(audit, snapshot)
     audit.subject, audit.quote = subject, Quoter(snapshot.tree, audit.redact)
     audit.write_redacted(paths.REPO_MANIFEST, subject.manifest)
-    audit.write_redacted(paths.CLAIM_INVENTORY, ClaimInventory(claims=list(subject.claims)))
+    audit.write_redacted(
+        paths.CLAIM_INVENTORY, ClaimInventory(claims=list(subject.claims), unread=list(subject.unread))
+    )
     context = read_context(snapshot, subject.manifest, subject.claims, audit.request.level)
     audit.write_redacted(paths.CLAIM_CONTEXT, context)
     audit.writer.write(paths.FILE_INVENTORY, to_csv(snapshot.inventory))

@@ -10,7 +10,15 @@ EARLIER = "an earlier result"
 OTHERS = "someone else's result"
 TARGET = "a target"
 HYPOTHETICAL = "not stated as a fact"
+STEP = "a step on the way to a result"
+TRAINING_LOSS = "a training loss"
 
+_TRIVIAL = (
+    r"chance|dummy|majority(?! vot)|most.frequent"
+    r"|no.skill|null (?:model|acc\w*)|(?:random|naive)(?:ly)? (?:guess\w*|classifier|forecast\w*|model|predict\w*)"
+    r"|guessing|persistence|untrained|always (?:predict|guess|answer|say)\w*|mean predictor"
+    r"|predicting (?:the )?(?:mean|average|median)|seasonal.naive|(?:shuffled|permuted) labels"
+)
 _CUES = {
     OTHERS: (
         r"papers?|et al|literature|published|publication|authors?|state.of.the.art|sota|leaderboard"
@@ -35,12 +43,7 @@ _CUES = {
         r"|(?:checks?|verif(?:y|ies)|ensures?) that|a (?:good|perfect|useful) (?:model|classifier|score)"
         r"|objetivo|objectif|ziel|obiettivo|malet|\[ \]"
     ),
-    BASELINE: (
-        r"(?<!this )(?<!our )(?<!after )(?<!this simple )base.?lines?|chance|dummy|majority(?! vot)|most.frequent"
-        r"|no.skill|null (?:model|acc\w*)|(?:random|naive)(?:ly)? (?:guess\w*|classifier|forecast\w*|model|predict\w*)"
-        r"|guessing|persistence|untrained|always (?:predict|guess|answer|say)\w*|mean predictor|linea base"
-        r"|predicting (?:the )?(?:mean|average|median)|seasonal.naive|(?:shuffled|permuted) labels"
-    ),
+    BASELINE: rf"(?<!this )(?<!our )(?<!after )(?<!this simple )base.?lines?|linea base|{_TRIVIAL}",
     EARLIER: (
         r"previous|previously(?! unseen)|earlier|formerly|originally|initially|legacy|deprecated"
         r"|old(?:er)? (?:\w{1,12} )?(?:model|version|result|code|pipeline|acc|f1|score|run|number)\w*"
@@ -61,7 +64,8 @@ _OURS = re.compile(
 )
 # What is only compared with is not what the sentence goes on to report.
 _COMPARED = re.compile(
-    r"\b(?:(?:compared|comparison|contrast) (?:with|to)|unlike|beats?|beating|outperform\w{0,3})\b"
+    r"\b(?:(?:compared|comparison|contrast|in line|consistent) (?:with|to)|^(?:as in|like|following|matching)"
+    r"|unlike|beats?|beating|outperform\w{0,3})\b"
     r"[^,]{1,80}?(?:,(?! which)| with (?!which))"
 )
 _HEADINGS = {
@@ -106,6 +110,11 @@ def aside_of_heading(heading: str) -> str | None:
     if not found or (re.search(r"\band\b|&", text) and re.search(r"result|perform", text)):
         return None
     return list(_HEADINGS)[(found.lastindex or 1) - 1]
+
+
+def names_trivial_model(text: str) -> bool:
+    """Whether a baseline is one that learns nothing."""
+    return bool(re.search(_TRIVIAL, _plain(text)))
 
 
 def announces_sample(text: str) -> bool:

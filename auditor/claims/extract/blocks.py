@@ -10,13 +10,16 @@ from markdown_it import MarkdownIt
 from auditor.claims.extract.layout import Line, is_rule
 
 _MARKER = re.compile(r"(?: {0,12}>){0,8}(?:\s{0,40}(?:[-*+]|\d{1,3}[.)])\s{1,4}(?=\S))?")
-_HIDDEN = re.compile(r"<!--.*?(?:-->|\Z)", re.S)
-_FRONT_MATTER = re.compile(r"---\n(?=[\w-]{1,40}:).{0,20000}?\n---\n", re.S)
+_HIDDEN = re.compile(r"<!--.*?(?:(-->)|\Z)", re.S)
+FRONT_MATTER = re.compile(r"---\n(?=(?:#[^\n]*+\n|\n)*+[\w-]{1,40}:)(.*?)\n---(?:\n|\Z)", re.S)
 _HTML_HEADING = re.compile(r"\s{0,20}<(?:h([1-6])|summary)\b.{0,400}</(?:h[1-6]|summary)>\s{0,20}")
 _TIGHT_HEADING = re.compile(r"(#{1,6})[^\s#!]")
+_TABBED_ROW = re.compile(r"\w[^\t]*+(?:[\t ]++[~$-]?\d[^\t]*+)++\s*+")
 _TABLE_START = re.compile(r"<table\b", re.I)
 _TABLE_END = re.compile(r"</table>", re.I)
-_LONGEST_HTML_TABLE = 3000
+_LONGEST_HTML_TABLE = 3000  # Lines after which a new table shows that the last was never closed.
+_DEEPEST = 40  # The parser skips what is nested deeper, so we take that for a paragraph.
+_CONTAINERS = ("list_item_open", "blockquote_open")
 
 
 class Block(NamedTuple):
@@ -29,15 +32,15 @@ class Block(NamedTuple):
 @cache
 def _parser() -> MarkdownIt:
     # Tables are found line by line later, since many are not valid Markdown.
-    return MarkdownIt("commonmark", {"html": False}).disable(["inline", "reference"])
+    return MarkdownIt("commonmark", {"html": False, "maxNesting": _DEEPEST}).disable(["inline", "reference"])
 
 
 def read_blocks(text: str) -> list[Block]:
-    text = _HIDDEN.sub(_blank, text)
-    if front_matter := _FRONT_MATTER.match(text):
+    text = _HIDDEN.sub(lambda comment: _blank(comment) if comment[1] else comment[0], text)
+    if front_matter := FRONT_MATTER.match(text):
         text = _blank(front_matter) + text[front_matter.end() :]
     lines = text.split("\n")
-    blocks = list(_take_html_tables(lines)) + list(_take_ruled_tables(lines))
+    blocks = [*_take_html_tables(lines), *_take_ruled_tables(lines), *_take_tabbed_tables(lines)]
     depth, starts_item = 0, False
     for token in _parser().parse("\n".join(lines)):
         depth += {"list_item_open": 1, "list_item_close": -1}.get(token.type, 0)
@@ -53,7 +56,7 @@ def read_blocks(text: str) -> list[Block]:
             blocks.append(Block("rule", numbered))
         elif token.type == "heading_open":
             blocks += _heading(numbered, int(token.tag[1]), depth)
-        elif token.type == "paragraph_open":
+        elif token.type == "paragraph_open" or (token.type in _CONTAINERS and token.level + 1 >= _DEEPEST):
             blocks += _paragraph(numbered, depth, starts_item)
         starts_item = token.type == "list_item_open"
     return sorted(blocks, key=lambda block: block.lines[0][0])
@@ -83,6 +86,23 @@ def _take_ruled_tables(lines: list[str]) -> Iterator[Block]:
             continue
         taken = next((at for at in range(index, len(lines)) if not lines[at].strip()), len(lines))
         yield Block("text", _take(lines, index, taken))
+
+
+def _take_tabbed_tables(lines: list[str]) -> Iterator[Block]:
+    """Pasted from a spreadsheet, one may have blank lines between its rows, or an empty corner that reads as code."""
+    is_fenced, taken = False, 0
+    for index, line in enumerate(lines):
+        is_fenced ^= line.lstrip().startswith("```")
+        if is_fenced or index < taken or "\t" not in line.strip() or "|" in line or _TABBED_ROW.fullmatch(line):
+            continue
+        end = index + 1
+        while row := next((at for at in (end, end + 1) if at < len(lines) and lines[at].strip()), None):
+            if not _TABBED_ROW.fullmatch(lines[row]):
+                break
+            end = row + 1
+        if end > index + 1:
+            taken = end
+            yield Block("text", [(number, text) for number, text in _take(lines, index, end) if text.strip()])
 
 
 def _take(lines: list[str], start: int, end: int) -> list[Line]:

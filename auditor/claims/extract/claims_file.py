@@ -2,22 +2,24 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 import yaml
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, WithJsonSchema, field_validator
 
 from auditor.claims.extract.found import EXPECTED_EVIDENCE, Said, as_claim, shown
 from auditor.claims.extract.labels import read_label
+from auditor.claims.extract.marks import Mark
 from auditor.claims.extract.prose import read_prose
 from auditor.claims.extract.scope import Scope, is_plausible, state
 from auditor.claims.extract.tokens import tokenize
 from auditor.errors import InputError
 from auditor.records.base import Site
-from auditor.records.claims import Average, Claim, ClaimType, MetricStatement, SplitName
+from auditor.records.claims import OTHER_METRIC, Average, Claim, ClaimType, MetricStatement, SplitName
 from auditor.records.metrics import METRICS
 from auditor.repo.config_model import Fraction
-from auditor.yamlfile import YamlDocument, load_yaml
+from auditor.repo.loose import table
+from auditor.yamlfile import KeyPath, YamlDocument, load_yaml
 
 
 def _below_one(tolerance: float) -> float:
@@ -51,6 +53,11 @@ class Entry(BaseModel):
         return value.strip().lower() if isinstance(value, str) else value
 
 
+# Unquoted, "Accuracy: 0.9" is a mapping to YAML, and "0.9" a number. So `_read_marks` checks them as they were typed.
+_QUOTE = {"type": ["string", "number", "object"]}
+Quotes = Annotated[Any, WithJsonSchema({"anyOf": [{"type": "array", "items": _QUOTE}, _QUOTE, {"type": "null"}]})]
+
+
 class ClaimsFile(BaseModel):
     """The claims that mlaudit checks before any that it finds itself."""
 
@@ -58,13 +65,20 @@ class ClaimsFile(BaseModel):
 
     version: Literal[1] = 1
     claims: list[Entry] | None = None
+    ours: Quotes = Field(None, description="Quotes of the documents' numbers that are this repository's results.")
+    not_ours: Quotes = Field(None, description="Quotes of the documents' numbers that are not.")
+
+
+class Stated(NamedTuple):
+    claims: list[Claim]
+    marks: list[Mark]
 
 
 def claims_schema() -> dict[str, Any]:
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **ClaimsFile.model_json_schema()}
 
 
-def read_claims_file(name: str, text: str) -> list[Claim]:
+def read_claims_file(name: str, text: str) -> Stated:
     """Raises InputError with the line of the first mistake."""
     document = load_yaml(text, name)
     lines = text.split("\n")
@@ -90,13 +104,28 @@ def read_claims_file(name: str, text: str) -> list[Claim]:
                 "expected_evidence": [*map(shown, evidence)] or EXPECTED_EVIDENCE[kind],
             }
             claims.append(as_claim(said, "claims-file", site).model_copy(update=own))
-    return claims
+    return Stated(claims, [*_read_marks(document, "ours"), *_read_marks(document, "not_ours")])
+
+
+def _read_marks(document: YamlDocument, key: str) -> Iterator[Mark]:
+    given = table(document.data).get(key)
+    listed: list[tuple[KeyPath, object]] = [((key,), given)] if given is not None else []
+    if isinstance(given, list):
+        listed = [((key, index), quote) for index, quote in enumerate(given)]
+    for path, quote in listed:
+        parts = [(path, "")] if not isinstance(quote, dict) else [((*path, name), f"{name}: ") for name in quote]
+        for at, label in parts:
+            text, line = f"{label}{document.written(*at) or ''}", document.line(*at)
+            if not any(character.isalnum() for character in text):
+                raise InputError(document.file_name, line, f"{key}: quote the words that stand with the number")
+            yield Mark(text, key == "ours", Site(file=document.file_name, line=line))
 
 
 def _read_entry(document: YamlDocument, index: int, entry: Entry) -> Iterator[Said]:
     line = document.line("claims", index, "claim_text") or 1
     text = " ".join(entry.claim_text.split())
     given = {key: getattr(entry, key) for key in ("split", "model", "average", "class_label") if getattr(entry, key)}
+    given["unclear"] = None  # To state it here is to claim it.
     found = [said for said in read_prose(text) if entry.claim_type in (None, said.claim_type)]
     if entry.metric is not None or entry.value is not None:
         statement = _structured(document, index, entry, Scope(**given))
@@ -110,7 +139,7 @@ def _read_entry(document: YamlDocument, index: int, entry: Entry) -> Iterator[Sa
         yield Said(line, text)
 
 
-def _structured(document: YamlDocument, index: int, entry: Entry, scope: Scope) -> MetricStatement | None:
+def _structured(document: YamlDocument, index: int, entry: Entry, scope: Scope) -> MetricStatement:
     def mistake(key: str, problem: str) -> InputError:
         return InputError(document.file_name, document.line("claims", index, key), problem)
 
@@ -125,8 +154,8 @@ def _structured(document: YamlDocument, index: int, entry: Entry, scope: Scope) 
     label = read_label(entry.metric)
     named = Scope(metric=entry.metric) if entry.metric in METRICS else label.scope
     if not named.metric or (label.unknown and entry.metric not in METRICS):
-        return None
-    if not is_plausible(named.metric, tokens[0].quantity):
+        named = Scope(metric=OTHER_METRIC, metric_words=entry.metric)
+    elif not is_plausible(named.metric, tokens[0].quantity):
         raise mistake("value", f"{entry.metric} cannot be {written}")
     return state(tokens[0].quantity, written, scope.within(replace(named, aside=None)))
 
@@ -148,12 +177,26 @@ def claims_text(claims: Sequence[Claim]) -> str:
             entry["tolerance"] = claim.tolerance
         entries.append(entry)
     header = "# What this repository claims. Correct what was misread, and add what is missing.\n"
-    return header + yaml.safe_dump({"version": 1, "claims": entries}, sort_keys=False, allow_unicode=True, width=1000)
+    return header + _dumped({"version": 1, "claims": entries}) + _questions(claims)
+
+
+def _dumped(data: object) -> str:
+    return yaml.safe_dump(data, sort_keys=False, allow_unicode=True, width=10_000)
+
+
+def _questions(claims: Sequence[Claim]) -> str:
+    unclear = list(dict.fromkeys(claim.claim_text for claim in claims if claim.owner == "unclear"))
+    if not unclear:
+        return ""
+    lines = ["It is not clear whose these numbers are. List each under `ours:` or `not_ours:`."]
+    return "".join(f"# {line}\n" for line in [*lines, *_dumped(unclear).splitlines()])
 
 
 def _is_restatable(said: MetricStatement | None) -> bool:
     """The file has no field for a doubt, and restating the number without it would make it a firm claim."""
-    return said is not None and not (said.aside or said.condition or said.alternatives) and said.metric in METRICS
+    if said is None or said.metric not in METRICS:
+        return False
+    return not (said.aside or said.unclear or said.condition or said.iteration or said.alternatives)
 
 
 def _value(said: MetricStatement) -> str:

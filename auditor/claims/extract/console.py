@@ -11,7 +11,6 @@ from auditor.claims.extract.numbers import Quantity
 from auditor.claims.extract.scope import OPEN, Reading, Scope, state
 from auditor.claims.extract.sentences import read_sentence
 from auditor.claims.extract.tables import read_table
-from auditor.claims.extract.tokens import LONGEST_TEXT
 from auditor.records.claims import MetricStatement
 
 _ESCAPE = re.compile(r"\x1b\[[0-9;?]{0,20}[A-Za-z]|\x08")
@@ -32,7 +31,7 @@ _DIGIT = re.compile(r"\d")
 def read_output(text: str) -> list[tuple[int, MetricStatement]]:
     """Every labelled metric that we could recompute, with its line, counted from 1."""
     lines = list(enumerate(text.split("\n"), 1))
-    return [(found.line, found.statement) for found in read_printed(lines) if found.statement]
+    return [(found.line, found.statement) for found in read_printed(lines) if found.statement.is_known]
 
 
 def read_printed(lines: Sequence[Line], outer: Scope = OPEN) -> Iterator[Reading]:
@@ -122,7 +121,7 @@ def _header_scope(text: str, is_banner: bool) -> Scope:
 
 
 def _clean(text: str) -> str:
-    text = text.rstrip("\r").rpartition("\r")[2][:LONGEST_TEXT]  # A progress bar redraws its line.
+    text = text.rstrip("\r").rpartition("\r")[2]  # A progress bar redraws its line.
     return _WRAPPED.sub(r"\1", _LOG_PREFIX.sub("", _ESCAPE.sub("", text), count=2)).rstrip()
 
 

@@ -1,13 +1,16 @@
 """Reads the results that a README, a model card or a notebook's text reports."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from auditor.claims.extract import asides, ownership
 from auditor.claims.extract.console import read_printed
 from auditor.claims.extract.passages import Listing, Passage, Sentence, Table
+from auditor.claims.extract.progress import is_training_loss, with_unnumbered_steps
 from auditor.claims.extract.scope import Reading
 from auditor.claims.extract.sentences import read_sentence
+from auditor.claims.extract.strays import stray_numbers
 from auditor.claims.extract.tables import read_table
 from auditor.claims.words import word_set
 
@@ -21,25 +24,33 @@ _SETTINGS = re.compile(r"config|setting|param|threshold|option|request|payload|\
 _OUTCOME = re.compile(r"result|metric|output|perform|score|eval", re.I)
 
 
-def read_results(passage: Passage) -> Iterator[Reading]:
+def read_results(passages: Iterable[Passage]) -> list[Reading]:
+    """Of one whole document."""
+    return ownership.in_document([found for passage in passages for found in _read_passage(passage)])
+
+
+def _read_passage(passage: Passage) -> Iterator[Reading]:
     if isinstance(passage, Table):
-        readings = read_table(passage.rows, passage.scope)
-    elif isinstance(passage, Listing):
-        readings = _read_listing(passage)
-    else:
-        readings = _read_prose(passage)
-    return (found for found in readings if not (found.statement and found.statement.iteration))
+        return read_table(passage.rows, passage.scope, heading=passage.headings.rpartition(" / ")[2])
+    return _read_listing(passage) if isinstance(passage, Listing) else _read_prose(passage)
 
 
 def _read_prose(sentence: Sentence) -> Iterator[Reading]:
-    if any(character.isdigit() for character in sentence.text) and not sentence.text.endswith("?"):
-        for found in read_sentence(sentence.text, sentence.scope):
-            yield Reading(sentence.line_at(found.offset), sentence.text, found.statement, sentence.scope.sample)
+    text, scope = sentence.text, sentence.scope
+    if not any(character.isdigit() for character in text):
+        return
+    paired = read_sentence(text, scope)
+    strays = stray_numbers(text, scope, paired)
+    for offset, said in sorted([*paired, *strays], key=lambda found: found.offset):
+        said = ownership.in_sentence(said, text[:offset], scope.aside, f"{sentence.title} {sentence.headings}")
+        found = Reading(sentence.line_at(offset), text, said, scope.sample)
+        yield found.changed(aside=asides.HYPOTHETICAL, unclear=None) if text.endswith("?") else found
 
 
 def _read_listing(listing: Listing) -> Iterator[Reading]:
     if listing.language in _SOURCE_LANGUAGES:
         return
+    yield from _read_comments(listing)
     scope = listing.scope
     lines = [(number, "" if _CODE.match(text) else text.replace("**", "  ")) for number, text in listing.lines]
     if listing.language in ("python", "py", "json", "yaml", "yml"):
@@ -47,7 +58,15 @@ def _read_listing(listing: Listing) -> Iterator[Reading]:
         if _SETTINGS.search(about) or not _OUTCOME.search(about):
             return
         scope = replace(scope, sample=scope.sample or listing.language == "json")
-    for found in read_printed(lines, scope):
-        # A pasted log's losses would bury the claims.
-        if found.statement:
+    for found in with_unnumbered_steps(list(read_printed(lines, scope))):
+        if not is_training_loss(found.statement):  # A pasted log's losses would bury the claims.
             yield found
+
+
+def _read_comments(listing: Listing) -> Iterator[Reading]:
+    """As in `python train.py  # 97% accuracy`."""
+    scope = replace(listing.scope.without_metric(), unclear="it stands in a comment of a code sample")
+    for number, text in listing.lines:
+        comment = text.partition("# ")[2].strip() if _CODE.match(text) else ""
+        for found in read_sentence(comment, scope):
+            yield Reading(number, comment, found.statement, scope.sample)

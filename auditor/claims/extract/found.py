@@ -45,13 +45,26 @@ class Said(NamedTuple):
 
 def shown(text: str) -> str:
     text = " ".join(without_credentials(text[:4000]).split())
-    return text if len(text) <= _LONGEST_TEXT else f"{text[: _LONGEST_TEXT - 1]}…"
+    if len(text) <= _LONGEST_TEXT:
+        return text
+    kept = text[: _LONGEST_TEXT - 1]
+    return f"{kept.rpartition(' ')[0] or kept}…"
+
+
+def _around_number(said: Said) -> str:
+    """A long sentence from a little before its number, so that the excerpt holds it."""
+    at = said.text.find(said.statement.written) if said.statement else 0
+    if at < _LONGEST_TEXT - 50:
+        return said.text
+    # Credentials are masked before the cut, which could part one from the name that shows what it is.
+    lead = without_credentials(said.text[max(at - 4000, 0) : at])[-_LONGEST_TEXT // 2 :]
+    return f"…{lead.partition(' ')[2]}{said.text[at : at + 4000]}"
 
 
 def as_claim(said: Said, origin: Origin, site: Site, source: str | None = None) -> Claim:
     return Claim(
         claim_id="",
-        claim_text=shown(said.text),
+        claim_text=shown(_around_number(said)),
         source=source or str(site),
         site=site,
         claim_type=said.claim_type,

@@ -10,7 +10,7 @@ from auditor.claims.extract import vocabulary as words
 from auditor.claims.extract.scope import Scope
 from auditor.claims.extract.tokens import Token, at, tokenize
 from auditor.claims.models import model_families
-from auditor.claims.words import fold, word_set
+from auditor.claims.words import fold, split, word_set
 
 _LIMITS = word_set("threshold target goal min minimum limit tolerance tol floor ceiling cutoff required")
 _NAMED_MODEL = re.compile(
@@ -18,7 +18,7 @@ _NAMED_MODEL = re.compile(
     r" ?[:=] ?(.{1,80})",
     re.I,
 )
-_ABOUT_RESULTS = re.compile(r"result|perform|metric|report|eval|ergebnis|risultat", re.I)
+_ABOUT_RESULTS = re.compile(r"result|perform|metric|report|eval|benchmark|ergebnis|risultat", re.I)
 _DECORATION = re.compile(r"^[\W_]{0,80}(?:\d{1,2}[.)]\s+)?|[^\w)\]]{1,80}$")
 _VARIANT = re.compile(
     r"\b(?:before|without|w/o|leak\w{0,3}|ablation|threshold|noisy|noise|corrupted|adversarial|external|subgroup"
@@ -54,6 +54,16 @@ def variant_in(text: str) -> str | None:
 def unknown_words(text: str, tokens: Sequence[Token]) -> str:
     odd = [token for token in tokens if token.kind == "word" and token.text not in words.PLAIN]
     return text[odd[0].start : odd[-1].end] if odd else ""
+
+
+def names_no_result(text: str) -> bool:
+    """Whether a label that names no metric is of a cost, a setting, a count or a spread."""
+    present = {piece.text for piece in split(text)}
+    return not present.isdisjoint(words.NO_RESULT_WORDS | words.DIFFERENCE_WORDS | words.COUNTED - {"set", "x"})
+
+
+def is_about_results(text: str) -> bool:
+    return bool(_ABOUT_RESULTS.search(fold(text)))
 
 
 def one_split(tokens: Sequence[Token]) -> str | None:
@@ -150,14 +160,14 @@ def read_lead_in(text: str) -> Scope:
     tokens, label = tokenize(text), read_label(text)
     said = label.scope
     is_brief = sum(token.kind == "word" and token.text not in words.PLAIN for token in tokens) <= 2
-    is_about_results = bool(label.metrics or _ABOUT_RESULTS.search(fold(text)))
+    is_of_results = bool(label.metrics) or is_about_results(text)
     model = one_model(text, tokens) if is_brief or text.rstrip().endswith(":") else None
-    if model and is_brief and not is_about_results and tokens[0].text not in _FITTING:
+    if model and is_brief and not is_of_results and tokens[0].text not in _FITTING:
         model = said.model
     # A "Training" section is about how to train; its numbers need not be of the training rows.
     is_split_label = not label.unknown and (said.split != "train" or label.metrics or len(tokens) == 2)
     splits = scored_splits(text, tokens)
-    if is_split_label and (is_about_results or ":" in text):
+    if is_split_label and (is_of_results or ":" in text):
         splits += [token for token in tokens if token.kind == "bare_split"]
     is_iteration = is_brief and not (said.iteration or "").startswith("step")
     return Scope(

@@ -13,7 +13,6 @@ _RULE = re.compile(r"[\s|+:=_~─━═┼┬┴├┤┌┐└┘┏┓┡┩�
 _BAR = re.compile(r"(?<!\\)[|│┃]")
 _WIDE_GAP = re.compile(r"\s{2,}|\t")
 _NUMBER = re.compile(r"[-+~$]?\d[\d.,]{0,30}(?:e[-+]?\d{1,3})?%?|nan|NaN")
-_LONGEST_LINE = 2000
 
 
 def is_rule(text: str) -> bool:
@@ -23,7 +22,7 @@ def is_rule(text: str) -> bool:
 def table_at(lines: Sequence[Line], first: int) -> tuple[int, list[Row]] | None:
     """The table whose header is the line at `first`, and the index of the line after it."""
     header = lines[first][1]
-    if not header.strip() or len(header) > _LONGEST_LINE or is_rule(header):
+    if not header.strip() or is_rule(header):
         return None
     for separator in (_BAR, re.compile("\t+")):
         if separator.search(header.strip()) and (found := _separated(lines, first, separator)):
@@ -67,7 +66,8 @@ def _aligned(lines: Sequence[Line], first: int) -> tuple[int, list[Row]] | None:
         return None
     body: list[Line] = []
     end = first + 1
-    while end < len(lines) and len(text := lines[end][1]) <= _LONGEST_LINE:
+    while end < len(lines):
+        text = lines[end][1]
         is_index_name = not body and end == first + 1 and header.startswith(" ") and len(text.split()) == 1
         if not is_rule(text) and not (is_index_name and not _trailing_numbers(text)):
             if ": " in text or not any(_NUMBER.fullmatch(part) for part in text.split()[-4:]):

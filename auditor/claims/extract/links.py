@@ -1,6 +1,7 @@
 """Whether the words between a metric's name and a number tie the two together."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 
 from auditor.claims.extract import vocabulary as words
 from auditor.claims.extract.numbers import Quantity
@@ -58,8 +59,11 @@ def is_value(tokens: Sequence[Token], index: int) -> bool:
 def number_after(tokens: Sequence[Token], metric: int) -> int | None:
     """Only linking words may stand between, unless a colon shows that all before it is a label."""
     depth, is_plain = 0, True
-    for index in range(metric + 1, min(metric + _LONGEST_GAP, len(tokens))):
+    inserted = inserted_clause(tokens, metric)
+    for index in range(metric + 1, min(metric + _LONGEST_GAP + len(inserted), len(tokens))):
         token, before = tokens[index], tokens[index - 1]
+        if index in inserted:
+            continue
         if token.kind == "number":
             is_setting = before.text == "=" and _is_setting(tokens, index - 2, metric)
             is_wrapped = depth > 0 and before.text == "(" and at(tokens, index + 1).text in (")", ",")
@@ -90,6 +94,20 @@ def number_after(tokens: Sequence[Token], metric: int) -> int | None:
         elif token.text not in words.PLAIN and token.text not in CHANGES and token.text not in words.COUNTED:
             is_plain = is_plain and (token.text in ("after", "tuning") or _is_class_name(tokens, index))
     return None
+
+
+def inserted_clause(tokens: Sequence[Token], metric: int) -> range:
+    """In "the accuracy, measured on new customers, is", the tokens from comma to comma. Dashes do as well."""
+    ahead = range(metric + 1, min(metric + 2 * _LONGEST_GAP, len(tokens)))
+    marks = []
+    for index in takewhile(lambda index: tokens[index].kind != "metric", ahead):
+        if tokens[index].text in (",", "—"):
+            marks.append(index)
+            if len(marks) > 1 and at(tokens, index + 1).text in words.VERBS - {"of", "at", "to"} | COLONS:
+                return range(marks[0], index + 1)
+        elif not marks and (tokens[index].kind == "number" or tokens[index].text in words.VERBS - {"of"}):
+            break
+    return range(0)
 
 
 def _is_one_phrase(gap: Sequence[Token]) -> bool:

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 from auditor.claims.extract.layout import Line
 from auditor.claims.extract.tables import Cell, Row
 
-_LONGEST_LINE = 8000
+_EMBEDDED_FILE = re.compile(r"\bdata:[\w/+.-]{1,60};base64,[\w+/=]*")
 _BADGE = re.compile(
     r"!\[[^\[\]]{0,200}\]\([^()\s]{0,40}shields\.io/badge/([^\s)?]{1,200})[^\s)]{0,300}\)"
     r"|(?:<img [^<>]{0,200}|image:: \S{0,40})shields\.io/badge/([^\s\"'?]{1,200})(?:[^<>]{0,300}>)?"
@@ -36,7 +36,7 @@ _FORMULA = re.compile(r"\${1,2}(?=[^$]{0,200}[\\^_=])([^$\s](?:[^$]{0,200}[^$\s]
 
 
 def plain(text: str) -> str:
-    text = _BADGE.sub(_badge, text[:_LONGEST_LINE])
+    text = _BADGE.sub(_badge, _EMBEDDED_FILE.sub("", text))
     text = _FORMULA.sub(lambda formula: re.sub(r"[{}]", "", formula[1].replace("}", "} ")), text)
     for pattern, replacement in _REWRITES:
         text = pattern.sub(replacement, text)
@@ -58,7 +58,7 @@ def html_tables(lines: Sequence[Line]) -> Iterator[tuple[str, list[Row]]]:
 
 
 class _TableParser(HTMLParser):
-    _WIDEST_SPAN = 30
+    _WIDEST_SPAN = 100
 
     def __init__(self, first_line: int) -> None:
         super().__init__()
@@ -79,7 +79,7 @@ class _TableParser(HTMLParser):
             self._fill_hanging()
         elif tag in ("td", "th", "caption") and self.tables:
             spans = [dict(attrs).get(name) or "" for name in ("colspan", "rowspan")]
-            columns, rows = (int(span) if re.fullmatch(r"[1-9][0-9]?", span) else 1 for span in spans)
+            columns, rows = (int(span) if re.fullmatch(r"[1-9][0-9]{0,2}", span) else 1 for span in spans)
             self._open = tag, min(columns, self._WIDEST_SPAN), rows
         elif tag == "br":
             self.handle_data(" ")

@@ -1,11 +1,12 @@
 """Reads the results in a file that a run saved: JSON, JSON lines, YAML, CSV or text."""
 
 import csv
+import io
 import json
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -15,19 +16,21 @@ from auditor.claims.extract import asides
 from auditor.claims.extract.console import key_scope, read_printed
 from auditor.claims.extract.documents import read_results
 from auditor.claims.extract.labels import read_label
+from auditor.claims.extract.limits import UnreadableError
 from auditor.claims.extract.numbers import Quantity
 from auditor.claims.extract.passages import read_passages
 from auditor.claims.extract.scope import Reading, Scope, is_plausible, state
-from auditor.claims.extract.tables import Cell, read_table
-from auditor.claims.extract.tokens import tokenize
+from auditor.claims.extract.tables import Cell, Row, read_table
+from auditor.claims.extract.tokens import tokenize, windows
 from auditor.errors import InputError
 from auditor.records.claims import MetricStatement
 from auditor.yamlfile import load_yaml
 
-_LARGEST = 2**20
-_LARGEST_YAML = 2**16
+# With more records or rows than these, a file that is not named like results holds data.
+_MOST_RECORDS = 30
 _MOST_ROWS = 200
-_DEEPEST = 12
+_DEEPEST = 64
+_HEAD = 2**14
 _SETTINGS = re.compile(r"param|config|setting|\bargs\b|option|threshold|gate|schema|weights|requirement", re.I)
 _RESULTS = re.compile(r"metric|result|score|eval|report|perform|compar|summary|leaderboard|bench|histor", re.I)
 _NAMING_KEY = re.compile(
@@ -44,14 +47,39 @@ class _Value(NamedTuple):
 
 
 def read_metrics_file(name: str, text: str) -> list[tuple[int, MetricStatement]]:
-    """Every metric that we could recompute, with its line; none for data, settings or an invalid file."""
-    return [(found.line, found.statement) for found in read_saved(name, text) if found.statement]
+    """Every metric that we could recompute, with its line; none for data or settings. Raises as `read_saved`."""
+    return [(found.line, found.statement) for found in read_saved(name, text) if found.statement.is_known]
+
+
+def may_hold_results(name: str, head: str) -> bool:
+    """For a file that cannot be read whole: whether its name or its beginning speaks of metrics."""
+    if name.lower().endswith((".csv", ".tsv")):
+        return _is_table_of_results(_stem(name), _csv_rows(head[:_HEAD])[:3], _MOST_ROWS + 1)
+    if name.lower().endswith((".log", ".out")):
+        return True
+    named = {token.text for _, part, _ in windows(head[:_HEAD]) for token in tokenize(part) if token.kind == "metric"}
+    is_settings = _SETTINGS.search(_stem(name)) and not _RESULTS.search(_stem(name))
+    return bool(named - {"score"}) and not is_settings
+
+
+def _stem(name: str) -> str:
+    return posixpath.splitext(posixpath.basename(name))[0]
 
 
 def read_saved(name: str, text: str) -> list[Reading]:
+    """Raises UnreadableError for a file that names a metric and cannot be parsed."""
+    try:
+        return _read_saved(name, text)
+    except UnreadableError:
+        if may_hold_results(name, text):
+            raise
+        return []
+
+
+def _read_saved(name: str, text: str) -> list[Reading]:
     stem, extension = posixpath.splitext(posixpath.basename(name))
     extension = extension.lower()
-    if len(text) > _LARGEST or (_SETTINGS.search(stem) and not _RESULTS.search(stem)):
+    if _SETTINGS.search(stem) and not _RESULTS.search(stem):
         return []
     said = read_label(stem).scope
     scope = Scope(split=said.split if said.split != "train" else None, aside=said.aside and asides.aside_in(stem))
@@ -65,12 +93,12 @@ def read_saved(name: str, text: str) -> list[Reading]:
     if extension in (".csv", ".tsv"):
         return list(_read_csv(stem, text, scope))
     if extension in (".md", ".rst"):
-        return [found for passage in read_passages(text) for found in read_results(passage)]
+        return read_results(read_passages(text))
     return list(read_printed(lines, scope)) if extension in (".txt", ".log", ".out") else []
 
 
 def _is_data(content: object, stem: str) -> bool:
-    return isinstance(content, list) and len(content) > (_MOST_ROWS if _RESULTS.search(stem) else 30)
+    return isinstance(content, list) and len(content) > _MOST_RECORDS and not _RESULTS.search(stem)
 
 
 def _json(text: str) -> list[_Value]:
@@ -81,7 +109,7 @@ def _json(text: str) -> list[_Value]:
             for record in filter(str.strip, text.split("\n")):
                 json.loads(record)
         except (ValueError, RecursionError):
-            return []
+            raise UnreadableError("it is not valid JSON") from None
     # The text is valid, so its tokens need no further checks.
     open_values: list[list[_Value]] = [[]]
     line, counted = 1, 0
@@ -109,9 +137,9 @@ def _yaml(text: str) -> list[_Value]:
         return _Value(line, [*map(convert, node.value)] if isinstance(node, yaml.SequenceNode) else node.value)
 
     try:
-        root = load_yaml(text, "").root if len(text) <= _LARGEST_YAML else None
+        root = load_yaml(text, "").root
     except InputError:
-        return []
+        raise UnreadableError("it is not plain, valid YAML") from None
     return [convert(root)] if root else []
 
 
@@ -119,11 +147,13 @@ def _walk(value: _Value, key: str, scope: Scope, depth: int = 0) -> Iterator[Rea
     content = value.content
     if isinstance(content, str):
         yield from _read_value(value.line, key, content, scope)
-    elif depth > _DEEPEST or (_SETTINGS.search(key) and not read_label(key).scope.model):
+    elif depth > _DEEPEST:
+        raise UnreadableError(f"it is nested more than {_DEEPEST} levels deep")
+    elif _SETTINGS.search(key) and not read_label(key).scope.model:
         return
     elif isinstance(content, list):
         # A list of bare numbers is a curve or a history; one of records has a result in each.
-        records = [item for item in content[:_MOST_ROWS] if isinstance(item.content, dict)]
+        records = [item for item in content if isinstance(item.content, dict)]
         scopes = [_described(item, _under(key, scope)) for item in records]
         repeated = Counter(scopes)
         for position, (item, own) in enumerate(zip(records, scopes, strict=True), 1):
@@ -170,7 +200,7 @@ def _described(record: _Value, scope: Scope) -> Scope:
 
 
 def _read_value(line: int, key: str, written: str, scope: Scope) -> Iterator[Reading]:
-    tokens = tokenize(written) if len(written) < 40 else []
+    tokens = tokenize(written) if len(written) < 100 else []
     quantity: Quantity | None = tokens[0].quantity if len(tokens) == 1 else None
     if quantity is None:
         return
@@ -198,18 +228,27 @@ def _is_count(key: str, quantity: Quantity) -> bool:
 
 
 def _read_csv(stem: str, text: str, scope: Scope) -> Iterator[Reading]:
-    lines = text.strip("\n").split("\n")
-    if len(lines) > _MOST_ROWS:
-        return
-    reader = csv.reader(text.split("\n"), delimiter=max(",;\t", key=lines[0].count))
-    try:
-        rows = [[Cell(reader.line_num, cell.strip()) for cell in row] for row in reader if row]
-    except csv.Error:
-        return
-    if not rows:
-        return
-    measured = sum(bool(read_label(cell.text).metrics) for cell in rows[0])
-    names_model = any(_NAMING_KEY.fullmatch(cell.text.lower()) and cell.text.lower() != "name" for cell in rows[0])
-    is_by_row = all(read_label(row[0].text).metrics for row in rows[1:3])
-    if _RESULTS.search(stem) or is_by_row or 2 * measured >= len(rows[0]) or (names_model and len(rows) <= 30):
-        yield from read_table(rows, scope)
+    if _is_table_of_results(stem, _csv_rows(text[:_HEAD])[:3], text.strip("\n").count("\n") + 1):
+        try:
+            yield from read_table(_csv_rows(text), scope)
+        except csv.Error:
+            raise UnreadableError("it is not valid CSV") from None
+
+
+def _csv_rows(text: str) -> list[Row]:
+    header = text.lstrip("\n").partition("\n")[0]
+    reader = csv.reader(io.StringIO(text, newline=None), delimiter=max(",;\t", key=header.count))
+    return [[Cell(reader.line_num, cell.strip()) for cell in row] for row in reader if row]
+
+
+def _is_table_of_results(stem: str, first_rows: Sequence[Row], length: int) -> bool:
+    if not first_rows:
+        return False
+    header, *rows = first_rows
+    named = [read_label(cell.text).scope.metric for cell in header if read_label(cell.text).metrics]
+    is_by_row = all(read_label(row[0].text).metrics for row in rows)
+    if length > _MOST_ROWS:  # Predictions have a column of scores too.
+        return bool(_RESULTS.search(stem)) and (is_by_row or any(metric != "score" for metric in named))
+    names_model = any(_NAMING_KEY.fullmatch(cell.text.lower()) and cell.text.lower() != "name" for cell in header)
+    is_mostly_metrics = 2 * len(named) >= len(header)
+    return bool(_RESULTS.search(stem)) or is_by_row or is_mostly_metrics or (names_model and length <= _MOST_RECORDS)

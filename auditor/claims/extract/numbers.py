@@ -20,8 +20,10 @@ _HEDGES = PhraseBook[Comparison](
         "upwards of, in excess of, mas de, mas del, superior a, superior al, al menos, plus de, au moins,"
         "superieure a, uber, mehr als, mindestens, minst, mer an, mais de, acima de, oltre,"
         "almeno": "at_least",
-        "under, below, less than, at most, up to, lower than, no more than, within, menos de, menos del,"
-        "inferior a, hasta, moins de, jusqu a, unter, weniger als, bis zu, upp till, fino a": "at_most",
+        "under, below, less than, at most, lower than, no more than, within, menos de, menos del,"
+        "inferior a, moins de, unter, weniger als": "at_most",
+        # The best case is a value that was reached, and no bound that any model meets.
+        "up to, as high as, as low as, as much as, as little as, hasta, jusqu a, bis zu, upp till, fino a": "equal",
     }
 )
 _SIGNS: dict[str, Comparison] = {
@@ -106,7 +108,8 @@ def read_quantity(pieces: Sequence[Piece], first: int) -> tuple[int, Quantity] |
     if text(at) in _MULTIPLIERS and not quantity.percent and (text(at) != "k" or touches(at)):
         at, quantity = at + 1, replace(quantity, multiplier=_MULTIPLIERS[text(at)])
     if text(at) == "+" and touches(at) and not is_number(at + 1):
-        return at + 1, replace(quantity, comparison="at_least")
+        percent = text(at + 1) == "%"  # "99+%"
+        return at + 1 + percent, replace(quantity, comparison="at_least", percent=quantity.percent or percent)
     bracket = text(at) == "("
     if text(at + bracket) in _PLUS_MINUS and is_number(at + bracket + 1):
         at += bracket + 2

@@ -2,9 +2,9 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import Literal
 
 from auditor.claims.extract import asides
@@ -25,6 +25,7 @@ _SENTENCE_END = re.compile(
 _LABELLED = re.compile(r"[^:=.,]{1,45}[:=]")
 _BULLET = re.compile(r"[^\w\s(\"'$~±<>≈=%.,-]")
 _PRONOUN = re.compile(r"(?:it|its|that|this (?:figure|result|number)|he|she)\b", re.I)
+_CAPTION = re.compile(r"\W{0,4}(?:table|tab\.|tabla|tableau|tabelle) ?\w{0,4}\b", re.I)
 _REPORT = re.compile(r"precision\s+recall\s+f1-score\s+support", re.I)
 
 
@@ -35,6 +36,7 @@ class Sentence:
     scope: Scope
     headings: str = ""
     lead_in: str = ""  # The line that introduces the list that it is in.
+    title: str = ""  # The document's.
 
     def line_at(self, offset: int) -> int:
         return self.starts[max(bisect_right(self.starts, offset, key=lambda start: start[0]) - 1, 0)][1]
@@ -59,10 +61,36 @@ class Listing:
 Passage = Sentence | Table | Listing
 
 
-def read_passages(text: str) -> Iterator[Passage]:
+def read_passages(text: str) -> list[Passage]:
     outline = _Outline(Scope(decimal_commas=uses_decimal_commas(text)))
-    for block in read_blocks(text):
-        yield from outline.read(block)
+    passages = [passage for block in read_blocks(text) for passage in outline.read(block)]
+    return [
+        _captioned(passage, passages[max(index - 2, 0) : index], passages[index + 1 : index + 3])
+        if isinstance(passage, Table) and not passage.scope.metric
+        else passage
+        for index, passage in enumerate(passages)
+    ]
+
+
+def _captioned(table: Table, above: Sequence[Passage], below: Sequence[Passage]) -> Table:
+    """With the metric of the "Table 1: ..." below it, or else of the sentence above it."""
+
+    def texts(passages: Iterable[Passage]) -> list[str]:
+        own = takewhile(lambda each: isinstance(each, Sentence) and each.headings == table.headings, passages)
+        return [each.text for each in own if isinstance(each, Sentence)]
+
+    before, after = texts(reversed(above)), texts(below)
+    has_own_above = any(map(_CAPTION.match, before))
+    captions = after if after and _CAPTION.match(after[0]) and not has_own_above else before[:1]
+    for caption in captions:
+        said = read_lead_in(caption)
+        if said.metric and not read_sentence(caption):
+            pairs = pairwise(tokenize(caption))
+            attached = (one.text for one, two in pairs if (one.kind, two.kind) == ("bare_split", "metric"))
+            split = said.split or next(attached, None)
+            named = Scope(metric=said.metric, metric_words=said.metric_words, percent=said.percent, split=split)
+            return replace(table, scope=named.within(table.scope))
+    return table
 
 
 class _Outline:
@@ -72,7 +100,7 @@ class _Outline:
         self._base = base
         self._headings: list[tuple[int, str, Scope]] = []
         self._lead_ins: dict[int, tuple[str, Scope]] = {}  # By the depth of the list that they stand in.
-        self._has_title = False
+        self._title: str | None = None
         self._depth = 0
         self._last: Literal["lead-in", "result", "other"] = "other"  # What the previous sentence was.
 
@@ -100,8 +128,9 @@ class _Outline:
         self._lead_ins.clear()
         sentence = Sentence(text, [(0, number)], self._scope(), self._titles())
         # The title names the project, whatever models and splits the document goes on to report.
-        is_title, self._has_title = not self._has_title and block.depth == 1, True
-        scope = OPEN if is_title else replace(read_lead_in(text), aside=asides.aside_of_heading(text))
+        is_title = self._title is None and block.depth == 1
+        self._title = text if self._title is None else self._title
+        scope = OPEN if is_title else _set_aside(read_lead_in(text), text, asides.aside_of_heading(text))
         self._headings.append((block.depth, "" if is_title else text, scope))
         return sentence
 
@@ -159,7 +188,7 @@ class _Outline:
             scope = self._scope()
             if carried and _PRONOUN.match(text):
                 scope = replace(scope, aside=carried)
-            yield Sentence(text, starts, scope, self._titles(), self._lead_in())
+            yield Sentence(text, starts, scope, self._titles(), self._lead_in(), self._title or "")
             carried = asides.aside_in(text)
             if any(character.isdigit() for character in text) and read_sentence(text, scope):
                 self._last = "result"
@@ -205,7 +234,14 @@ def _introduction(text: str) -> Scope:
     aside = asides.aside_of_heading(text) if len(text) < 60 else None
     if not aside and not (is_brief and read_label(text).scope.model):
         aside = asides.aside_in(text)
-    return replace(read_lead_in(text), aside=aside)
+    return _set_aside(read_lead_in(text), text, aside)
+
+
+def _set_aside(scope: Scope, text: str, aside: str | None) -> Scope:
+    """A comparison with other people's results holds the repository's own as well."""
+    if aside == asides.OTHERS and re.search(r"compar|versus|\bvs\b", text, re.I) and "for compar" not in text.lower():
+        return replace(scope, unclear="it stands in a comparison with other people's results")
+    return replace(scope, aside=aside)
 
 
 def _sentences(lines: Sequence[Line], breaks: set[int]) -> Iterator[tuple[str, list[tuple[int, int]]]]:

@@ -21,10 +21,10 @@ _VALUE_TITLES = re.compile(r"valu?e|valor|valeur|wert|varde|setting|count|size|d
 
 def read_prose(text: str) -> list[Said]:
     """In the order of the text. A fact that is repeated is given once."""
-    found: list[Said] = []
+    passages = read_passages(text)
+    found = [Said(*reading) for reading in read_results(passages)]
     elsewhere: set[str] = set()
-    for passage in read_passages(text):
-        found += [Said(*reading) for reading in read_results(passage)]
+    for passage in passages:
         if isinstance(passage, Listing):
             found += _drawn_files(passage)
         for sentence in _sentences(passage):
@@ -35,7 +35,7 @@ def read_prose(text: str) -> list[Said]:
     downloads_data = bool(_DOWNLOADS_DATA.search(lowered(text)))
     seen: set[Fact] = set()
     kept = []
-    for said in found:
+    for said in sorted(found, key=lambda said: said.line):
         if said.fact in seen or _need_not_exist(said.fact, elsewhere, downloads_data):
             continue
         seen.update([said.fact] if said.fact else [])

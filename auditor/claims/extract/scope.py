@@ -11,7 +11,7 @@ from auditor.claims.extract.vocabulary import OTHER
 from auditor.records.claims import MetricStatement
 from auditor.records.metrics import METRICS
 
-_MAY_BE_NEGATIVE = ("r2", "mcc", "kappa", "explained_variance", "score")
+_MAY_BE_NEGATIVE = ("r2", "mcc", "kappa", "explained_variance", "score", OTHER)
 _PER_CLASS = ("precision", "recall", "f1", "specificity", "roc_auc", "average_precision")
 _ROMANCE_PRECISION = re.compile(r"pr[éä][cz]ision|precisi[óo]n[e ]|precisión|precis[aã]o", re.I)
 _AREA = re.compile(r"au[cp]", re.I)
@@ -26,6 +26,7 @@ class Scope:
     average: str | None = None
     class_label: str | None = None
     aside: str | None = None
+    unclear: str | None = None
     condition: str | None = None
     iteration: str | None = None
     percent: bool = False  # The unit is in a header.
@@ -47,13 +48,17 @@ OPEN = Scope()
 class Reading(NamedTuple):
     line: int
     text: str
-    statement: MetricStatement | None  # None for a metric or a unit that we cannot recompute.
+    statement: MetricStatement
     sample: bool = False
+
+    def changed(self, **fields: str | None) -> "Reading":
+        """With these fields of its statement replaced."""
+        return self._replace(statement=self.statement.model_copy(update=fields))
 
 
 def is_plausible(metric: str, quantity: Quantity) -> bool:
     """Whether the metric can have this value at all."""
-    if metric != "score" and (metric not in METRICS or not METRICS[metric].bounded):
+    if not _is_bounded(metric):
         return True
     value = parse(quantity.digits, small=True)
     if quantity.multiplier != 1:
@@ -65,28 +70,39 @@ def is_plausible(metric: str, quantity: Quantity) -> bool:
     return value <= 100 and (quantity.percent or value >= 10 or metric == "error_rate")
 
 
-def state(quantity: Quantity, written: str, scope: Scope) -> MetricStatement | None:
-    """The statement that a number makes, or None when we could not check it without guessing."""
+def _recomputable(quantity: Quantity, scope: Scope) -> str:
+    """The metric, or OTHER when we could not check the number without guessing."""
     metric = scope.metric
     if metric == "error":  # A bare "test error" can be told only by its unit.
         metric = "error_rate" if quantity.percent else OTHER
     if metric is None or metric == OTHER or quantity.multiplier != 1:
-        return None
-    bounded = metric == "score" or METRICS[metric].bounded
+        return OTHER
+    if not _is_bounded(metric):
+        is_ambiguous = scope.decimal_commas and quantity.reads_either_way
+        is_percent = quantity.percent or (scope.percent and parse(quantity.digits) > 1)
+        return OTHER if is_ambiguous or quantity.sign == "-" or (is_percent and metric != "mape") else metric
+    # "0.97%" is nearly always a slip for 97%.
+    is_slip = quantity.percent and 0 < parse(quantity.digits, small=True) <= 1
+    return OTHER if is_slip and metric not in ("error_rate", "brier") else metric
+
+
+def _is_bounded(metric: str) -> bool:
+    return metric == "score" or (metric in METRICS and METRICS[metric].bounded)
+
+
+def state(quantity: Quantity, written: str, scope: Scope) -> MetricStatement:
+    metric = _recomputable(quantity, scope)
+    bounded = _is_bounded(metric)
     number = parse(quantity.digits, small=bounded or quantity.percent)
     negative = quantity.sign == "-" and metric in _MAY_BE_NEGATIVE
     percent = quantity.percent or (scope.percent and (number > 1 or metric in ("mape", "error_rate")))
-    if not bounded:
-        unclear = scope.decimal_commas and quantity.reads_either_way
-        if unclear or quantity.sign == "-" or (percent and metric != "mape"):
-            return None
-    elif percent and 0 < number <= 1 and metric not in ("error_rate", "brier"):
-        return None  # "0.97%" is nearly always a slip for 97%.
     scale = Decimal(100 if percent or (bounded and number > 1 and not negative) else 1)
+    scale /= Decimal(quantity.multiplier)
     # "Accuracy: 1" does not mean anything from 0.5 upwards.
     step = Decimal("0.01") if bounded and quantity.is_whole and number <= 1 else last_digit(number) / scale
     spread = parse(quantity.spread, small=bounded) if quantity.spread else None
     is_change = quantity.sign == "+" or (quantity.sign == "-" and quantity.percent and not negative)
+    aside = asides.DIFFERENCE if is_change else scope.aside
     name = scope.metric_words or ""
     condition = scope.condition
     if scope.class_label and metric not in _PER_CLASS:
@@ -97,6 +113,7 @@ def state(quantity: Quantity, written: str, scope: Scope) -> MetricStatement | N
     return MetricStatement.model_validate(
         {
             "metric": metric,
+            "name": (name[:80] or None) if metric == OTHER else None,
             "written": written.strip(),
             "value": float((-number if negative else number) / scale),
             "step": float(step),
@@ -107,7 +124,8 @@ def state(quantity: Quantity, written: str, scope: Scope) -> MetricStatement | N
             "model": scope.model,
             "average": scope.average if metric in _PER_CLASS else None,
             "class_label": scope.class_label,
-            "aside": asides.DIFFERENCE if is_change else scope.aside,
+            "aside": aside,
+            "unclear": None if aside else scope.unclear,
             "alternatives": _alternatives(metric, name),
             "condition": condition,
             "iteration": scope.iteration,

@@ -8,10 +8,10 @@ from typing import NamedTuple
 from auditor.claims.extract import asides, labels
 from auditor.claims.extract import vocabulary as words
 from auditor.claims.extract.clauses import Clause, find_clauses, model_of, span, split_of
-from auditor.claims.extract.links import CHANGES
+from auditor.claims.extract.links import CHANGES, inserted_clause
 from auditor.claims.extract.pairing import Pair, find_pairs
 from auditor.claims.extract.scope import OPEN, Scope, is_plausible, state
-from auditor.claims.extract.tokens import Token, at, tokenize
+from auditor.claims.extract.tokens import Token, at, tokenize, windows
 from auditor.claims.words import word_set
 from auditor.records.claims import MetricStatement
 
@@ -24,10 +24,19 @@ _DEFINES = word_set("means indicates represents denotes signifies implies corres
 
 class Found(NamedTuple):
     offset: int  # Of the number in the text.
-    statement: MetricStatement | None
+    statement: MetricStatement
 
 
 def read_sentence(text: str, outer: Scope = OPEN) -> list[Found]:
+    return [
+        Found(start + found.offset, found.statement)
+        for start, part, own in windows(text)
+        for found in _read_part(part, outer)
+        if start + found.offset in own
+    ]
+
+
+def _read_part(text: str, outer: Scope) -> list[Found]:
     tokens = tokenize(text)
     pairs = find_pairs(tokens)
     if not pairs:
@@ -68,7 +77,7 @@ def _read_share_correct(text: str, outer: Scope) -> list[Found]:
     if not found:
         return []
     reworded = f"{text[: found.start(1)]}{found[1]} accuracy on{text[found.end() :]}"
-    return read_sentence(reworded.replace("correct", "exact"), outer)
+    return _read_part(reworded.replace("correct", "exact"), outer)
 
 
 def _read_under_metric(text: str, tokens: Sequence[Token], outer: Scope) -> list[Found]:
@@ -135,7 +144,12 @@ def _modifiers(clause: Clause) -> Sequence[Token]:
 
 
 def _unknown_qualifier(text: str, metric: Token, clause: Clause) -> str | None:
-    inside = [token for token in clause.name if token.text not in ("after", "tuning") and token.text not in CHANGES]
+    inside = list(clause.name)
+    inserted = inserted_clause(inside, inside.index(metric)) if metric in inside else range(0)
+    # One that says which rows were scored describes the result. Any other may narrow it: ", for women,".
+    if any(inside[index].kind == "split" or inside[index].text == "which" for index in inserted):
+        del inside[inserted.start : inserted.stop]
+    inside = [token for token in inside if token.text not in ("after", "tuning") and token.text not in CHANGES]
     if clause.name[-1].kind == "number" and any(token.text in (":", "=", "(", "is", "was") for token in inside):
         odd = labels.unknown_words(text, [token for token in inside if token.text not in words.COUNTED])
         if odd:

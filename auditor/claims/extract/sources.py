@@ -1,32 +1,29 @@
 """The places in a repository that make claims, other than claims.yaml."""
 
-import ast
 import inspect
 import io
 import json
 import re
 import tokenize
 import tomllib
-import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from auditor.claims.extract import asides
 from auditor.claims.extract.console import read_printed
 from auditor.claims.extract.found import Said, as_claim, shown
-from auditor.claims.extract.metrics_files import read_saved
+from auditor.claims.extract.front_matter import read_model_index
+from auditor.claims.extract.limits import LARGEST_TEXT, LONGEST_SERIES, UnreadableError, too_large, whole_text
+from auditor.claims.extract.metrics_files import may_hold_results, read_saved
+from auditor.claims.extract.progress import is_training_loss, thinned, with_unnumbered_steps
 from auditor.claims.extract.prose import read_prose
 from auditor.claims.extract.scope import Reading
-from auditor.files import read_text
+from auditor.files import TEXT_LIMIT, read_head, read_text
 from auditor.records.base import Site
 from auditor.records.claims import Claim, EntryPointFact, Origin
 from auditor.repo.loose import table
 from auditor.repo.notebooks import Cell, read_notebook
 
-_LARGEST_TEXT = 2**20
-_MOST_OF_A_DOCUMENT = 400
-_MOST_OF_A_FILE = 60
-_MOST_OUTPUT_LINES = 400  # Of one saved output; results come last.
 _COMMITS = 10
 
 PACKAGING_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
@@ -36,7 +33,7 @@ METRICS_FILE = re.compile(
     r"|performance|comparison)[^/]{0,60}|(?:metrics|results)/[^/]+)\.(?:json|ya?ml|csv|tsv|txt|md)",
     re.I,
 )
-SOURCE_FILE = re.compile(r"(?!(?:.*/)?(?:tests?/|test_|conftest|setup\.py)).*(?<!_test)\.py")
+_SOURCE_FILE = re.compile(r"(?!(?:.*/)?(?:tests?/|test_|conftest|setup\.py)).*(?<!_test)\.py")
 _TRAINS_OR_SCORES = re.compile(r"\.fit\(|\.backward\(|_score\(|\.score\(|_error\(|cross_val|\.evaluate\(")
 _DISABLED_CODE = re.compile(
     r"[\w.\[\], ]{1,80} ?= ?\S|[\w.]{1,80}\(|(?:import|from|for|if|def|return) |!|-\*-|noqa|type:"
@@ -44,14 +41,17 @@ _DISABLED_CODE = re.compile(
 _ENTRY_POINT = re.compile(r"""([\w.-]{1,80})["']? ?= ?["']?([\w.]{1,200}:[\w.]{1,80})""")
 
 
-def from_document(tree: Path, path: str, origin: Origin) -> list[Claim]:
-    text = read_text(tree, path, _LARGEST_TEXT) or ""
-    return _located(read_prose(text)[:_MOST_OF_A_DOCUMENT], origin, path, text)
+def from_document(tree: Path, path: str, origin: Origin) -> Iterator[Claim]:
+    text = whole_text(tree, path)
+    yield from _located(read_prose(text), origin, path, text)
+    yield from _located([Said(*found) for found in read_model_index(text)], origin, path, text)
 
 
 def from_metrics_file(tree: Path, path: str) -> list[Claim]:
-    text = read_text(tree, path, _LARGEST_TEXT) or ""
-    return _located(_final_results(read_saved(path, text))[:_MOST_OF_A_FILE], "metrics-file", path, text)
+    text = read_text(tree, path, LARGEST_TEXT)
+    if text is None and may_hold_results(path, read_head(tree, path)):
+        raise UnreadableError(too_large(LARGEST_TEXT))
+    return _located(_final_results(read_saved(path, text)), "metrics-file", path, text) if text else []
 
 
 def _located(found: Sequence[Said], origin: Origin, path: str, text: str) -> list[Claim]:
@@ -67,33 +67,35 @@ def _located(found: Sequence[Said], origin: Origin, path: str, text: str) -> lis
 
 
 def _final_results(readings: Sequence[Reading]) -> list[Said]:
+    """Less the steps on the way and the training losses, which would bury them."""
     return [
-        Said(*found)
-        for found in readings
-        if found.statement and not found.statement.iteration and not found.statement.aside
+        Said(*found) for found in readings if not found.statement.iteration and not is_training_loss(found.statement)
     ]
 
 
-def from_notebook(tree: Path, path: str) -> list[Claim]:
-    notebook = read_notebook(tree, path)
+def from_notebook(tree: Path, path: str) -> Iterator[Claim]:
+    text, notebook = whole_text(tree, path, TEXT_LIMIT), read_notebook(tree, path)
     if notebook is None:
-        return []
-    raw = (read_text(tree, path) or "").split("\n")
-    written: list[Claim] = []
-    printed: list[Claim] = []
-    start = 0
-    for cell in notebook.cells:
+        if text.strip():
+            raise UnreadableError("it is not a valid notebook")
+        return
+    raw = text.split("\n")
+    cells = [cell for cell in notebook.cells if sum(map(len, (cell.source, *cell.outputs))) <= LARGEST_TEXT]
+    for cell in cells:
         if cell.type == "markdown":
-            written += _from_markdown_cell(path, cell, raw)
-        printed += _from_outputs(path, cell, raw, start)
+            yield from _from_markdown_cell(path, cell, raw)
+    start = 0
+    for cell in cells:
+        yield from _from_outputs(path, cell, raw, start)
         start = cell.line or start
-    return written[-_MOST_OF_A_FILE:] + printed[-_MOST_OF_A_FILE:]
+    if len(cells) < len(notebook.cells):
+        raise UnreadableError(f"a cell with its outputs is larger than {LARGEST_TEXT // 2**20} MiB")
 
 
 def _from_markdown_cell(path: str, cell: Cell, raw: Sequence[str]) -> Iterator[Claim]:
     lines, first = cell.source.split("\n"), cell.line or 1
     has_line_each = raw[first - 1].rstrip().endswith('\\n",') and raw[first - 1].lstrip()[:9] != '"source":'
-    for said in read_prose(cell.source[:_LARGEST_TEXT]):
+    for said in read_prose(cell.source):
         # A notebook's text follows the data through its stages, so its counts are not of any one file.
         if said.claim_type in ("metrics", "training", "output", "reproducibility"):
             site = Site(file=path, cell=cell.index, line=said.line, text=shown(lines[said.line - 1]))
@@ -103,9 +105,9 @@ def _from_markdown_cell(path: str, cell: Cell, raw: Sequence[str]) -> Iterator[C
 def _from_outputs(path: str, cell: Cell, raw: Sequence[str], start: int) -> Iterator[Claim]:
     """`start` is a line of the file before the cell; Jupyter writes a cell's outputs before its source."""
     lines = "\n".join(output.rstrip("\n") for output in cell.outputs).split("\n")
-    numbered = list(enumerate(lines, 1))[-_MOST_OUTPUT_LINES:]
+    readings = with_unnumbered_steps(list(read_printed(thinned(list(enumerate(lines, 1)), LONGEST_SERIES))))
     end = (cell.line or start) + len(lines) + cell.source.count("\n") + 20
-    for said in _final_results(list(read_printed(numbered)))[-_MOST_OF_A_FILE:]:
+    for said in _final_results(readings):
         printed = lines[said.line - 1]
         forms = {json.dumps(printed, ensure_ascii=escaped)[:-1] for escaped in (True, False)}
         holding = (at for at in range(start, min(end, len(raw))) if any(form in raw[at] for form in forms))
@@ -114,31 +116,37 @@ def _from_outputs(path: str, cell: Cell, raw: Sequence[str], start: int) -> Iter
         yield as_claim(said, "notebook-output", Site(file=path, cell=cell.index, text=shown(printed)), f"{path}:{line}")
 
 
+def trains_or_scores(tree: Path, path: str) -> bool:
+    text = (read_text(tree, path) or read_head(tree, path)) if _SOURCE_FILE.fullmatch(path) else ""
+    return bool(_TRAINS_OR_SCORES.search(text))
+
+
 def from_code(tree: Path, path: str) -> list[Claim]:
-    text = read_text(tree, path, _LARGEST_TEXT) or ""
-    if not _TRAINS_OR_SCORES.search(text):
-        return []
+    text = whole_text(tree, path)
     found = [
         said._replace(line=first + said.line - 1)
         for first, remark in _remarks(text)
         for said in read_prose(remark)
-        if said.statement or (said.fact and said.fact.kind in ("technique", "model", "reproducibility"))
+        if _is_known_result(said) or (said.fact and said.fact.kind in ("technique", "model", "reproducibility"))
     ]
-    return _located(sorted(found, key=lambda said: said.line)[:_MOST_OF_A_FILE], "code-comment", path, text)
+    return _located(sorted(found, key=lambda said: said.line), "code-comment", path, text)
+
+
+def _is_known_result(said: Said) -> bool:
+    return said.statement is not None and said.statement.is_known
 
 
 def _remarks(code: str) -> Iterator[tuple[int, str]]:
-    """Docstrings and runs of comment lines, each with its first line."""
+    """Docstrings and runs of comment lines, each with its first line. Python 2 has the same tokens."""
     try:
-        with warnings.catch_warnings(action="ignore"):
-            module = ast.parse(code)
         tokens = list(tokenize.generate_tokens(io.StringIO(code).readline))
-    except (SyntaxError, ValueError, RecursionError, MemoryError, tokenize.TokenError):
-        return
-    for node in ast.walk(module):
-        is_documented = isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef)
-        if is_documented and (docstring := ast.get_docstring(node, clean=False)):  # type: ignore[arg-type]
-            yield node.body[0].lineno, inspect.cleandoc(f".{docstring}")[1:]  # type: ignore[attr-defined]
+    except (SyntaxError, ValueError, tokenize.TokenError):
+        raise UnreadableError("it is not valid Python") from None
+    kept = [token for token in tokens if token.type not in (tokenize.COMMENT, tokenize.NL)]
+    for before, token, after in zip([None, *kept], kept, kept[1:], strict=False):
+        is_first = before is None or before.type == tokenize.INDENT
+        if is_first and token.type == tokenize.STRING and after.type == tokenize.NEWLINE:
+            yield token.start[0], inspect.cleandoc("." + token.string.lstrip("rRuU").strip("\"'"))[1:]
     runs: list[tuple[int, list[str]]] = []
     for token in tokens:
         words = token.string.lstrip("#").strip(" =-*#")
@@ -152,7 +160,7 @@ def _remarks(code: str) -> Iterator[tuple[int, str]]:
 
 
 def from_entry_points(tree: Path, path: str) -> list[Claim]:
-    text = read_text(tree, path, _LARGEST_TEXT) or ""
+    text = whole_text(tree, path)
     declared = _declared_scripts(text) if path.endswith(".toml") else _console_scripts(text)
     found = [
         Said(
@@ -161,10 +169,10 @@ def from_entry_points(tree: Path, path: str) -> list[Claim]:
             fact=EntryPointFact(name=match[1], target=match[2]),
         )
         for number, line in enumerate(text.split("\n"), 1)
-        for match in _ENTRY_POINT.finditer(line[:1000].partition("#")[0])
+        for match in _ENTRY_POINT.finditer(line.partition("#")[0])
         if (match[1], match[2]) in declared
     ]
-    return _located(found[:_MOST_OF_A_FILE], "entry-point", path, text)
+    return _located(found, "entry-point", path, text)
 
 
 def _declared_scripts(text: str) -> set[tuple[str, str]]:
@@ -178,7 +186,7 @@ def _declared_scripts(text: str) -> set[tuple[str, str]]:
 
 def _console_scripts(text: str) -> set[tuple[str, str]]:
     """In setup.py the list ends at its bracket; in setup.cfg, at a blank line or the next section."""
-    section = re.split(r"\]|\n\n|\n\S", text.partition("console_scripts")[2][:4000], maxsplit=1)[0]
+    section = re.split(r"\]|\n\n|\n\S", text.partition("console_scripts")[2], maxsplit=1)[0]
     return set(_ENTRY_POINT.findall(section))
 
 
@@ -186,7 +194,9 @@ def from_commits(messages: Sequence[tuple[str, str]]) -> Iterator[Claim]:
     """`messages` are (commit, message), the audited commit first."""
     for age, (commit, message) in enumerate(messages[:_COMMITS]):
         source = f"commit:{commit[:7]}"
-        for said in [said for said in read_prose(message[:10_000]) if said.statement][:_COMMITS]:
+        for said in filter(_is_known_result, read_prose(message)):
             if age and said.statement and not said.statement.aside:
-                said = said._replace(statement=said.statement.model_copy(update={"aside": asides.EARLIER}))
+                said = said._replace(
+                    statement=said.statement.model_copy(update={"aside": asides.EARLIER, "unclear": None})
+                )
             yield as_claim(said, "commit-message", Site(file=source, text=shown(said.text)))

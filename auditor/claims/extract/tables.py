@@ -4,13 +4,17 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import accumulate
 from typing import NamedTuple
 
 from auditor.claims.extract import asides
-from auditor.claims.extract.labels import read_label, trimmed
+from auditor.claims.extract.labels import is_about_results, names_no_result, read_label, trimmed
 from auditor.claims.extract.scope import OPEN, Reading, Scope, is_plausible, state
 from auditor.claims.extract.sentences import read_sentence
+from auditor.claims.extract.strays import NO_METRIC, stray_numbers
 from auditor.claims.extract.tokens import Token, tokenize
+from auditor.claims.extract.vocabulary import OTHER, SET_NOUNS
+from auditor.claims.models import model_families
 from auditor.claims.words import fold
 
 _ROLES = {
@@ -23,11 +27,11 @@ _ROLES = {
 }
 _ROLE = re.compile("|".join(f"(?P<{role}>{words})" for role, words in _ROLES.items()))
 _SUMMARY_ROW = re.compile(r"mean|average|avg|overall|total|all|final|ours?|this (?:repo\w*|work|project)")
+_OURS = re.compile(r"\b(?:ours?|this (?:repo\w*|work|project|implementation))\b", re.I)
 _SPREAD_ROW = re.compile(r"count|min|max|\d\d%")
 _VALUE_HEADER = re.compile(
     r"valu?e|valor|valeur|wert|varde|valore|result\w*|achieved|final|current|ours?|actual|measured|"
 )
-_WIDEST = 60
 
 
 class Cell(NamedTuple):
@@ -38,9 +42,12 @@ class Cell(NamedTuple):
 Row = Sequence[Cell]
 
 
-def read_table(rows: Sequence[Row], outer: Scope = OPEN) -> Iterator[Reading]:
-    """The first row is the header, unless it holds results itself."""
-    rows = [row[:_WIDEST] for row in rows if any(cell.text for cell in row)]
+def read_table(rows: Sequence[Row], outer: Scope = OPEN, *, heading: str | None = None) -> Iterator[Reading]:
+    """The first row is the header, unless it holds results itself.
+
+    A document's table has a `heading`, and may give results under names that we do not know.
+    """
+    rows = [row for row in rows if any(cell.text for cell in row)]
     if not rows:
         return
     header = [cell.text for cell in rows[0]]
@@ -49,17 +56,46 @@ def read_table(rows: Sequence[Row], outer: Scope = OPEN) -> Iterator[Reading]:
     else:
         rows = rows[1:]
     if len(rows) > 1 and _is_second_header(rows[0], header):
-        spread = [next((text for text in header[index::-1] if text), "") for index in range(len(header))]
+        spread: Iterator[str] = accumulate(header, lambda earlier, text: text or earlier)
         header = [f"{top} {cell.text}".strip() for top, cell in zip(spread, rows[0], strict=True)]
         rows = rows[1:]
-    rows = _fill_down([row for row in rows if len(row) == len(header)])
+    rows = _fill_down(rows)
     row_scopes = [_row_scope(header, row) for row in rows]
     repeated = Counter(row_scopes)
+    unnamed = set() if heading is None else _columns_of_results(header, row_scopes, outer, heading)
     for row, row_scope in zip(rows, row_scopes, strict=True):
         if repeated[row_scope] > 1 and not row_scope.condition:
             row_scope = replace(row_scope, condition="one of several rows with the same label")
-        for title, cell in zip(header, row, strict=True):
-            yield from _read_cell(header, row, title, cell, row_scope, outer)
+        if len(row) != len(header):
+            row_scope = replace(row_scope, unclear="its row and the table's header differ in their number of cells")
+        for column, (title, cell) in enumerate(zip(header, row, strict=False)):
+            around = outer
+            if _OURS.search(f"{row[0].text} {title}"):  # Whatever its heading says of the others.
+                around = replace(outer, aside=asides.aside_in("ours", outer.aside), unclear=None)
+            yield from _read_cell(header, row, title, cell, row_scope, around, column in unnamed)
+
+
+def _columns_of_results(header: Sequence[str], scopes: Sequence[Scope], outer: Scope, heading: str) -> set[int]:
+    """Those in which a decimal is a result, whatever it is called. Settings stand before the first metric."""
+    titles = [read_label(title).scope for title in header]
+    first = next((column for column, title in enumerate(titles) if title.metric), 0)
+    names_models = any(model_families(scope.model or "") for scope in (*titles, *scopes))
+    names_models = names_models or (bool(header[0]) and _role(header[0]) == "model" and "name" not in header[0].lower())
+    names_metrics = any(scope.metric for scope in (*titles, *scopes))
+    is_announced = outer.metric or is_about_results(heading)
+    is_of_models = names_models and (is_announced or not names_no_result(heading))
+    if not (names_metrics or is_of_models or (is_announced and not _lists_no_results(header[0]))):
+        return set()
+    return {
+        column
+        for column in range(max(first, 1), len(header))
+        if _role(header[column]) in (None, "model") and (titles[column].model or not names_no_result(header[column]))
+    }
+
+
+def _lists_no_results(corner: str) -> bool:
+    """Rows of settings or features are none; rows of data sets or splits may be."""
+    return names_no_result(corner) and _plain(corner).replace(" ", "") not in SET_NOUNS
 
 
 def _is_second_header(row: Row, header: Sequence[str]) -> bool:
@@ -79,7 +115,8 @@ def _fill_down(rows: list[Row]) -> list[Row]:
 
 def _number_in(text: str) -> Token | None:
     """The number that a cell holds, with nothing but a unit, a remark in brackets or an emoji beside it."""
-    if len(text) > 80 or not any(character.isdigit() for character in text):
+    text = text[:80]  # What stands further on is part of the remark.
+    if not any(character.isdigit() for character in text):
         return None
     tokens = [token for token in tokenize(text) if token.kind != "mark" or token.text in "(/-:=→"]
     if not tokens or tokens[0].quantity is None:
@@ -100,9 +137,9 @@ def _role(title: str) -> str | None:
 
 def _row_scope(header: Sequence[str], row: Row) -> Scope:
     scope = OPEN
-    is_report = any(_plain(title) == "support" for title in header)
+    is_report = "support" in map(_plain, header) and any(read_label(title).metrics for title in header)
     seen_result = False
-    for column, (title, cell) in enumerate(zip(header, row, strict=True)):
+    for column, (title, cell) in enumerate(zip(header, row, strict=False)):
         role, is_number = _role(title), _number_in(cell.text) is not None
         if is_number and (read_label(title).metrics or (scope.metric and role in (None, "model"))):
             seen_result = True
@@ -149,27 +186,53 @@ def _label_scope(title: str, text: str, role: str | None, is_number: bool) -> Sc
 
 
 def _read_cell(
-    header: Sequence[str], row: Row, title: str, cell: Cell, row_scope: Scope, outer: Scope
+    header: Sequence[str], row: Row, title: str, cell: Cell, row_scope: Scope, outer: Scope, is_result: bool
 ) -> Iterator[Reading]:
     number = _number_in(cell.text)
     column = read_label(title)
     labels = [other.text for other in row[:3] if other.text and not _number_in(other.text)][:2]
     if number is None or number.quantity is None:
         if any(character.isdigit() for character in cell.text) and cell is not row[0]:
-            text = f"{title}: {cell.text}" if column.metrics and "/" in cell.text else cell.text
-            for found in read_sentence(text, row_scope.within(outer).without_metric()):
+            has_own_metric = read_label(cell.text).metrics
+            text = f"{title}: {cell.text}" if column.metrics and not has_own_metric else cell.text
+            around = row_scope.within(outer)
+            paired = read_sentence(text, around.without_metric())
+            for found in [*paired, *(stray_numbers(text, around, paired) if is_result else ())]:
                 yield Reading(cell.line, f"{row[0].text}: {text}", found.statement, outer.sample)
         return
     scope = _cell_scope(header, title, row_scope, outer)
-    if scope is None or scope.metric is None or not is_plausible(scope.metric, number.quantity):
-        return
     remark = read_label(cell.text[number.end :])
+    if scope is None or scope.metric is None:
+        is_by_row = row_scope.model or column.scope.model or not names_no_result(row[0].text)
+        if not is_result or not is_by_row or number.quantity.is_whole or _has_unit(cell.text[number.end :]):
+            return
+        is_captioned = outer.metric and is_plausible(outer.metric, number.quantity)
+        outer = outer if is_captioned else outer.without_metric()
+        scope = _unnamed_scope(row[0].text, title, row_scope, outer, is_alone=len(header) == 2)
+    if not is_plausible(scope.metric or OTHER, number.quantity):
+        return
     if remark.metrics:
         scope = replace(scope, metric=remark.scope.metric, metric_words=remark.scope.metric_words)
     scope = replace(remark.scope, percent=False).within(scope)
     text = f"{', '.join(part for part in [*labels, title] if part)}: {cell.text}"
     statement = state(number.quantity, cell.text[number.start : number.end], scope)
     yield Reading(cell.line, text, statement, outer.sample)
+
+
+def _has_unit(rest: str) -> bool:
+    """ "0.13 s" is a time and "1.2M" a size, unless a metric's name says otherwise."""
+    return rest.strip()[:1].isalpha()
+
+
+def _unnamed_scope(label: str, title: str, row: Scope, outer: Scope, *, is_alone: bool) -> Scope:
+    """For a column that is a data set under a caption's metric, or else a measure that we do not know."""
+    column = read_label(title)
+    scope = replace(column.scope, metric=None, metric_words=None).within(row)
+    is_named_by_row = is_alone and not (row.model or column.scope.model)
+    if outer.metric and not is_named_by_row:
+        return replace(scope, condition=scope.condition or column.unknown or None).within(outer)
+    name = trimmed(label if is_named_by_row or column.scope.model else title)
+    return replace(scope, metric=OTHER, metric_words=name, unclear=NO_METRIC).within(outer.without_metric())
 
 
 def _cell_scope(header: Sequence[str], title: str, row: Scope, outer: Scope) -> Scope | None:

@@ -1,6 +1,6 @@
 """Marks the metrics, splits, models and quantities in one sentence or label."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from auditor.claims.extract import vocabulary as words
@@ -8,7 +8,7 @@ from auditor.claims.extract.numbers import Quantity, read_quantity
 from auditor.claims.models import MODEL_NAMES
 from auditor.claims.words import Piece, split, word_set
 
-LONGEST_TEXT = 1500  # Of one sentence. Work within one is not linear, so its length is bounded.
+LONGEST_TEXT = 1500  # Of one sentence. Work within one is not linear, so a longer one is read in windows.
 
 _MODEL_ADJECTIVES = word_set(
     "tuned untuned optimized optimised default pruned unpruned calibrated regularized regularised balanced"
@@ -32,6 +32,17 @@ NOTHING = Token("mark", "", 0, 0)
 
 def at(tokens: Sequence[Token], index: int) -> Token:
     return tokens[index] if 0 <= index < len(tokens) else NOTHING
+
+
+def windows(text: str) -> Iterator[tuple[int, str, range]]:
+    """Overlapping parts of any text: the start, the part, and the offsets of `text` that it speaks for."""
+    margin = LONGEST_TEXT // 5
+    start = done = 0
+    while start + LONGEST_TEXT < len(text):
+        end = start + LONGEST_TEXT - margin
+        yield start, text[start : start + LONGEST_TEXT], range(done, end)
+        start, done = end - margin, end
+    yield start, text[start:], range(done, len(text))
 
 
 def tokenize(text: str) -> list[Token]:
@@ -73,6 +84,9 @@ def _merge(text: str, tokens: list[Token], index: int, done: list[Token]) -> int
         return _merge_metric(text, tokens, index, done)
     elif token.kind == "model":
         return _merge_model(text, tokens, index, done)
+    elif end := _ranking_metric(tokens, index):
+        done.append(Token("metric", words.OTHER, token.start, tokens[end - 1].end))
+        return end
     elif token.text == "error" and at(done, len(done) - 1).kind in ("split", "bare_split"):
         token.kind = "metric"
     elif token.kind == "bare_split" and _names_a_set(following, done):
@@ -90,6 +104,18 @@ def _merge(text: str, tokens: list[Token], index: int, done: list[Token]) -> int
             return index + 2 + skip
     done.append(token)
     return index + 1
+
+
+def _ranking_metric(tokens: list[Token], index: int) -> int | None:
+    """The index after "Hits@10", or after a "Top-5" that no metric's name follows."""
+    word, joint, rank, after = (at(tokens, index + offset) for offset in range(4))
+    if word.kind != "word" or word.end != joint.start or joint.end != rank.start or not _is_count(rank):
+        return None
+    if joint.text == "@":
+        return index + 3
+    if (word.text, joint.text) != ("top", "-"):
+        return None
+    return index + 4 if after.text == "error" else index + 3 if after.text in ("", ":", "=", "(") else None
 
 
 def _is_count(token: Token) -> bool:
@@ -138,7 +164,7 @@ def _merge_metric(text: str, tokens: list[Token], index: int, done: list[Token])
     before = before[:-1] if before and before[-1].text == "." and len(before) > 1 else before
     top_k = len(before) > 1 and before[-2].text == "top" and _is_count(before[-1]) and before[-1].text != "1"
     if top_k or (before and before[-1].kind == "word" and before[-1].text in words.OTHER_PREFIXES):
-        token.text = words.OTHER
+        token.text, token.start = words.OTHER, before[-2 if top_k else -1].start
     done.append(token)
     return index
 

@@ -1,8 +1,9 @@
 """The words for metrics, splits and averages, in the languages that we read."""
 
 from auditor.claims.words import PhraseBook, word_set
+from auditor.records.claims import OTHER_METRIC
 
-OTHER = "other"  # A metric that we cannot recompute.
+OTHER = OTHER_METRIC
 
 _METRICS = {
     "accuracy, accuracies, acc, accuracy rate, acuracy, accurary, accurate, exactitud, exactitude, justesse,"
@@ -19,7 +20,7 @@ _METRICS = {
     "f1, fscore, fmeasure, f1 measure, f mesure": "f1",
     "mcc, matthews correlation, matthews correlation coefficient, matthews corrcoef": "mcc",
     "kappa, cohen kappa, cohens kappa": "kappa",
-    "auc, roc auc, auc roc, auroc, roc score, area under the roc curve, area under roc curve, area under roc,"
+    "auc, roc, roc auc, auc roc, auroc, roc score, area under the roc curve, area under roc curve, area under roc,"
     "area under the curve, area under curve": "roc_auc",
     "average precision, avg precision, pr auc, auc pr, auprc, precision recall auc": "average_precision",
     "log loss, logarithmic loss": "log_loss",
@@ -47,7 +48,10 @@ _METRICS = {
     "character error rate, equal error rate, psnr, ssim, fid, silhouette, smape, wape, wmape, mase, nrmse,"
     "nmae, f2, fbeta, f 0.5, gini, exact match, oob score, oob error, ari, nmi, c index, g mean, pearson,"
     "spearman, false positive rate, false negative rate, fpr, fnr, npv, explained variance ratio,"
-    "calibration error, mean error, average error": OTHER,
+    "calibration error, mean error, average error, ece, ks, ks statistic, kolmogorov smirnov, concordance,"
+    "concordance index, c statistic, mean reciprocal rank, dcg, hit ratio, qini, auuc, crps, nll, elbo, chrf,"
+    "bertscore, lpips, kendall tau, v measure, adjusted rand index, rand index, davies bouldin,"
+    "calinski harabasz, sharpe ratio": OTHER,
 }
 # A split's bare name is also a verb or an everyday noun, so it counts only next to a number or a metric.
 _BARE_SPLITS = {
@@ -74,7 +78,7 @@ _NEUTRAL = (
     "single precision, double precision,full precision, floating point precision, z score, credit score,"
     "unit test, unit tests, t test,precision recall curve, file tree, directory tree, project tree,"
     "source tree, tree based, forest fire,forest fires, forest cover, target variable, target column,"
-    "target class, ann arbor, sensitivity analysis, recall that"
+    "target class, ann arbor, sensitivity analysis, roc curve, roc curves, ks test, recall that"
 )
 
 TERMS = PhraseBook(
@@ -152,6 +156,16 @@ COUNTED = SET_NOUNS | word_set(
     "epochs epoch iterations steps trees estimators neighbors neighbours features columns classes layers"
     " runs seeds trials times models patients records instances observations messages cases threshold"
     " confidence ci components decimals decimal digits bit bits x th st nd rd"
+)
+# What else is measured in decimals beside a model's results: its cost, its settings and its data.
+NO_RESULT_WORDS = word_set(
+    "time times runtime duration latency speed throughput fps sec secs seconds minutes hours ms size params parameters"
+    " flops gflops macs memory ram mb gb version python date year parameter hyperparameter hyperparameters setting"
+    " setup config configuration option threshold cutoff lr learning"
+    " alpha beta gamma lambda c k eps epsilon dropout momentum decay depth width"
+    " subsample regularization temperature seed n count counts number total support share fraction proportion"
+    " percentage split prevalence distribution balance missing coverage feature variable column importance weight"
+    " weights coef coefficient correlation shap p id"
 )
 DIFFERENCE_WORDS = word_set(
     "gap difference diff delta improvement improvements gain gains increase decrease drop reduction boost"

@@ -9,11 +9,11 @@ _SHOWN = ("upper", "spread", "split", "model", "average", "class_label", "iterat
 
 
 def _describe(said: MetricStatement | None) -> str:
-    if said is None:
+    if said is None or not said.is_known:
         return "unknown"
     parts = [said.metric, "" if said.comparison == "equal" else said.comparison, f"{said.value:.10g}"]
     parts += [f"[{getattr(said, name)}]" for name in _SHOWN if getattr(said, name) is not None]
-    parts.append("aside" if said.aside else "conditional" if said.condition else "")
+    parts.append("aside" if said.aside else "unclear" if said.unclear else "conditional" if said.condition else "")
     return " ".join(filter(None, parts))
 
 

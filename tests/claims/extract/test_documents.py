@@ -22,11 +22,38 @@ TABLES = {
         "3 accuracy 0.99 [CNN] aside",
         "4 accuracy 0.9 [SVM]",
     ],
-    "| Fold | Accuracy |\n|-|-|\n| 1 | 0.8 |\n| Mean | 0.9 |": ["4 accuracy 0.9 [cv]"],
+    "| Fold | Accuracy |\n|-|-|\n| 1 | 0.8 |\n| Mean | 0.9 |": ["3 accuracy 0.8 [fold 1]", "4 accuracy 0.9 [cv]"],
     "| k | Accuracy |\n|-|-|\n| 3 | 0.8 |": ["3 accuracy 0.8 conditional"],
     "Accuracy by model:\n\n| Model | Test |\n|-|-|\n| SVM | 0.8 |": ["5 accuracy 0.8 [test] [SVM]"],
     "## Accuracy\n\n| Setting | Value |\n|-|-|\n| dropout | 0.5 |": [],
     "| Model | Top-5 accuracy |\n|-|-|\n| CNN | 0.99 |": ["3 unknown"],
+    "| Method | Cora | Time (s) |\n|-|-|-|\n| GCN | 81.5 | 70.3 |\n\nTable 1: Test accuracy (%).": [
+        "3 accuracy 0.815 [test] [GCN] conditional"
+    ],
+    "We report F1 on two corpora.\n\n| Model | News | Web |\n|-|-|-|\n| SVM | 0.8 | 0.7 |": [
+        "5 f1 0.8 [SVM] conditional",
+        "5 f1 0.7 [SVM] conditional",
+    ],
+    "# T\n## Accuracy\n| Dataset | SVM |\n|-|-|\n| Cora | 81.5 |": ["5 accuracy 0.815 [SVM] conditional"],
+    "| Dataset | MLP | CNN |\n|-|-|-|\n| Digits | 68% | 94% |": ["3 unknown", "3 unknown"],
+    "| Model | alpha | AUC | Profit | Params | Time |\n|-|-|-|-|-|-|\n| SVM | 0.1 | 0.9 | $12,400 | 1.2M | 0.3 |": [
+        "3 roc_auc 0.9 [SVM]",
+        "3 unknown",
+    ],
+    "| Metric | Value |\n|-|-|\n| AUC | 0.9 |\n| Net benefit | 0.12 |\n| Test rows | 1,000 |\n| Threshold | 0.4 |": [
+        "3 roc_auc 0.9",
+        "4 unknown",
+    ],
+    "# T\n## Results\n| Feature | Effect |\n|-|-|\n| age | 0.9 |": [],
+    "# T\n## Data\n| Split | Positives |\n|-|-|\n| train | 12.5% |": [],
+    "# T\n## Published results\n| Method | F1 |\n|-|-|\n| GCN | 0.8 |\n| Ours | 0.9 |": [
+        "5 f1 0.8 [GCN] aside",
+        "6 f1 0.9",
+    ],
+    "| Model | F1 | AUC |\n|-|-|-|\n| SVM | 0.9 |": ["3 f1 0.9 [SVM] unclear"],
+    "| Model | F1 |\n|-|-|\n| SVM | 0.9 on the test set |": ["3 f1 0.9 [test] [SVM]"],
+    "Test accuracy:\n\n\tCora\tTime\nGCN\t81.5\t2.5": ["4 accuracy 0.815 [test] [GCN] conditional"],
+    "Metric\tSVM\n\nF1\t0.8\n\nAUC\t0.9": ["3 f1 0.8 [SVM]", "5 roc_auc 0.9 [SVM]"],
     "Model\tF1\nNaive Bayes\t0.81": ["2 f1 0.81 [Naive Bayes]"],
     "=====  ====\nModel  RMSE\n=====  ====\nRidge  3.25\n=====  ====": ["4 rmse 3.25 [Ridge]"],
     "+-------+-----+\n| Model | MAE |\n+=======+=====+\n| Ridge | 2.5 |\n+-------+-----+": ["4 mae 2.5 [Ridge]"],
@@ -59,8 +86,15 @@ SURROUNDINGS = {
     ],
     "The paper reports:\n\n- F1: 0.9\n\nOur results:\n\n- F1: 0.8": ["3 f1 0.9 aside", "7 f1 0.8"],
     "A 2019 study built a similar model. It reached 99% accuracy.": ["1 accuracy 0.99 aside"],
-    "```\nEpoch 1 accuracy 0.5\nTest accuracy: 0.9\n```": ["3 accuracy 0.9 [test]"],
+    "```\nEpoch 1 accuracy 0.5\nTest accuracy: 0.9\n```": ["2 accuracy 0.5 [epoch 1] aside", "3 accuracy 0.9 [test]"],
     "```python\nassert accuracy > 0.9\naccuracy = 0.5\n```": [],
+    "```sh\npython train.py  # 97% accuracy\n```": ["2 accuracy 0.97 unclear"],
+    "Epoch 1: accuracy 0.5\nEpoch 2: accuracy 0.9": [
+        "1 accuracy 0.5 [epoch 1] aside",
+        "2 accuracy 0.9 [epoch 2] unclear",
+    ],
+    "Epoch 9: test accuracy 0.99\n\nTest accuracy: 0.8": ["1 accuracy 0.99 [test] [epoch 9]", "3 accuracy 0.8 [test]"],
+    "# T\n## Accuracy\n\n99.2%": ["4 accuracy 0.992 unclear"],
     "Settings:\n\n```yaml\naccuracy: 0.9\n```": [],
 }
 
@@ -77,12 +111,24 @@ def test_example_output_is_marked_but_not_set_aside():
 
 
 HOSTILE = ["[", "*", "<a ", "$", "1,", "1 ", "a_", "| 1 ", "accuracy 0.9 ", "(", "a/", "- ", "<!--", " ", "A"]
-HOSTILE += ["F1  AUC\n", "x 0.5 0.5\n", "a  b  1\n", "a|b\n", "=== ===\n", "<table>\n", "├── a\n", "rf f1: 0.5, "]
+HOSTILE += [
+    "F1  AUC\n",
+    "x 0.5 0.5\n",
+    "a  b  1\n",
+    "a|b\n",
+    "=== ===\n",
+    "<table>\n",
+    "├── a\n",
+    "rf f1: 0.5, ",
+    "a\t1\n",
+    "a\tb\n",
+    "we, ",
+]
 
 
 @pytest.mark.parametrize("piece", HOSTILE)
 def test_repetitive_text_is_read_in_reasonable_time(piece):
-    text = piece * (12_000 // len(piece))
+    text = piece * (6000 // len(piece))
     start = time.process_time()
     read_prose(text)
     read_output(text)

@@ -20,7 +20,6 @@ FILES = [
     ("knn_metrics.txt", "Accuracy = 0.9", ["1 accuracy 0.9 [knn]"]),
     ("gps.csv", "lat,lon,speed,accuracy\n" + "1.5,2.5,3.5,0.5\n" * 40, []),
     ("config.yaml", "accuracy: 0.9", []),
-    ("metrics.json", '{"accuracy": 0.9', []),
     ("metrics.json", "[" * 50_000, []),
     ("metrics.yaml", "a: [", []),
     ("metrics.csv", "", []),

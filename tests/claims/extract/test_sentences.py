@@ -22,6 +22,13 @@ NUMBERS = {
     "Accuracy is between 81% and 88%.": "accuracy range 0.81 [0.88]",
     "It is about 95% accurate.": "accuracy about 0.95",
     "An accuracy of over 95%": "accuracy at_least 0.95",
+    "Achieves up to 99.2% accuracy.": "accuracy 0.992",
+    "An MAE as low as 4.5": "mae 4.5",
+    "The test accuracy, measured on held-out customers, is 0.992.": "accuracy 0.992 [test]",
+    "Accuracy — on 114 held-out rows — was 97%.": "accuracy 0.97 [test]",
+    "Test MAE is 3.1 (the mean price is 22.5).": "mae 3.1 [test]",
+    "ROC: 0.93": "roc_auc 0.93",
+    "Accuracy: 99+%": "accuracy at_least 0.99",
     "RMSE < 4.5": "rmse at_most 4.5",
     "Accuracy: 110/114 (96.5%)": "accuracy 0.965",
     "Accuracy: 0.93 (95% CI 0.90-0.96)": "accuracy 0.93",
@@ -78,9 +85,13 @@ ASIDES = [
     "Train-test accuracy gap: 0.04",
     "An R² of 1.0 means a perfect fit.",
     "Accuracy threshold: 0.85",
+    "Can it reach 99% accuracy?",
+    "The paper reports a BLEU of 27.3.",
+    "Training loss: 0.02",
 ]
 CONDITIONAL = [
     "Accuracy for women is 0.81.",
+    "The accuracy, for women, is 0.81.",
     "Spam recall is 0.91.",
     "The model is less accurate for small flats (RMSE 41) than elsewhere.",
     "It does better during the winter, with an MAE of 3.2.",
@@ -98,6 +109,11 @@ UNKNOWN = [
     "Mean average precision: 0.61",
     "Precision@10: 0.31",
     "A BLEU of 27.3",
+    "KS = 0.51",
+    "A C-index of 0.71",
+    "Hits@10: 0.45",
+    "Top-5: 98.1%",
+    "Test profit: $1,200.50",
     "Validation loss: 0.31",
     "RMSE of $29k",
     "MAE: 4%",
@@ -115,9 +131,12 @@ NO_RESULT = [
     "Sensitivity analysis: 10%",
     "Recall that 20% of rows are held out.",
     "See accuracy_0.95.png",
-    "Accuracy: 0.91, 0.93, 0.88",
     "Accuracy: 2023-04-01",
-    "Can it reach 99% accuracy?",
+    "We hold out 20% for testing and report accuracy.",
+    "Since the fraud rate is 0.17%, accuracy is not useful.",
+    "The model is trained on 80% of the customers.",
+    "Test size: 0.2",
+    "The ROC curve is drawn at 0.5 opacity.",
     "~~Accuracy: 99%~~ <!-- F1: 0.9 -->",
 ]
 
@@ -142,8 +161,12 @@ def test_words_that_narrow_a_result_are_kept_as_its_condition(text):
 
 
 @pytest.mark.parametrize("text", UNKNOWN)
-def test_what_we_cannot_recompute_is_a_claim_without_a_statement(text):
-    assert results(text) == [None]
+def test_what_we_cannot_recompute_is_still_a_result(text):
+    assert [(said.metric, said.aside) for said in results(text)] == [("other", None)]
+
+
+def test_a_metric_that_we_cannot_recompute_keeps_its_whole_name():
+    assert [said.name for said in results("Top-5 accuracy: 98%, adjusted R²: 0.7")] == ["Top-5 accuracy", "adjusted R²"]
 
 
 @pytest.mark.parametrize("text", NO_RESULT)
@@ -165,4 +188,4 @@ def test_precision_in_a_romance_language_may_mean_accuracy():
 
 def test_a_number_that_may_be_thousands_or_decimals_is_not_guessed():
     assert results("RMSE: 3,142")[0].value == 3142
-    assert results("RMSE: 3,142\n\nR²: 0,81")[0] is None
+    assert results("RMSE: 3,142\n\nR²: 0,81")[0].metric == "other"

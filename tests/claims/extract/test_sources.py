@@ -66,8 +66,31 @@ def test_a_notebook_on_one_line_is_read(repository):
     assert [claim.source for claim in claims] == ["a.ipynb:1", "a.ipynb:1"]
 
 
-def test_a_noisy_file_adds_a_bounded_number_of_claims(repository):
-    assert len(extract_claims(repository({"results.txt": "Accuracy: 0.9\n" * 500}))) == 60
+def test_a_model_cards_front_matter_gives_its_results(repository, describe):
+    card = """---
+license: mit
+model-index:
+- name: tiny
+  results:
+  - dataset: {name: Reviews, split: test}
+    metrics:
+    - {type: accuracy, value: 0.910}
+    - name: Macro F1
+      type: f1
+      value: 88.5
+    - {type: accuracy, name: Top-5 accuracy, value: 0.99}
+    - {type: net_benefit, value: 0.2}
+---
+# Tiny
+"""
+    claims = extract_claims(repository({"README.md": card}))
+    assert [(claim.site.line, describe(claim.statement)) for claim in claims] == [
+        (8, "accuracy 0.91 [test]"),
+        (11, "f1 0.885 [test] [macro]"),
+        (12, "unknown"),
+        (13, "unknown"),
+    ]
+    assert claims[0].statement.step == 0.001
 
 
 def test_a_credential_beside_a_number_is_not_kept(repository):

@@ -1,0 +1,125 @@
+"""Whether a document's number is this repository's, plainly someone else's, or unclear.
+
+A word such as "paper" or "goal" sets a number aside only where nothing else in its place speaks of this
+repository's model. Where both do, or where the subject is unknown, the number is unclear.
+"""
+
+import re
+from collections.abc import Sequence
+
+from auditor.claims.extract import asides, progress
+from auditor.claims.extract import vocabulary as words
+from auditor.claims.extract.scope import Reading
+from auditor.claims.extract.tokens import Token, tokenize
+from auditor.claims.models import model_families
+from auditor.claims.words import fold, split, word_set
+from auditor.records.claims import MetricStatement
+
+REACHES = r"(?:(?:reach|achiev|attain|obtain|scor|deliver|yield)(?:e?s|ed|e)?|gets?|got|hits?)"
+OUR_MODEL = r"(?:the (?:(?:final|best|trained|tuned) )?|(?:this|our|my) (?:[\w-]+ ){0,3}?)(?:model|classifier|network)"
+# A main clause about our model, with no comparison between its verb and the number.
+_OURS_REACHES = re.compile(
+    rf"(?:^|[,;:] |\b(?:and|but) )(?P<subject>we|i|it|{OUR_MODEL})(?: (?:\w+ly|now|also|still)|[^;]*,|[^,;]* and)? "
+    rf"{REACHES} (?:(?!\b(?:than|to|vs|versus|against|while|whereas|but|below|unlike|compared)\b)[^,;(])*$"
+)
+_CITING = re.compile(r"(?:according to|as reported|in (?:the|their)) ", re.I)
+_HAVING = re.compile(rf"{REACHES}|has|have|had|is|was|are|were")
+_HAS_SUBJECT = re.compile(rf"\b(?:{_HAVING.pattern}|with)\b", re.I)
+_SPEAKERS = word_set("we our my i this it its")
+_PARTS_OF_A_PROJECT = word_set("script code run program notebook experiment training method approach system")
+_STANDING = word_set("existing production original other rival competing")
+_INDEFINITE = word_set("a an any")
+_OF_ANOTHER = (asides.OTHERS, asides.EARLIER, asides.BASELINE)
+
+
+def in_sentence(said: MetricStatement, lead: str, inherited: str | None, titles: str) -> MetricStatement:
+    """`lead` is the sentence up to the number, and `inherited` why its surroundings set numbers aside."""
+    lead = lead[-600:]
+    if not said.aside:
+        subject = None if said.model else _unknown_subject(lead, titles, has_split=said.split is not None)
+        return (
+            _unclear(said, f"it is said of “{subject}”, which may not be this repository's model") if subject else said
+        )
+    ours = _OURS_REACHES.search(fold(lead).lower())
+    # Under "Related work", "the model" is someone else's, and "our previous model" says so itself.
+    if not ours or said.aside == asides.DIFFERENCE or inherited in _OF_ANOTHER:
+        return said
+    is_quoted = _CITING.match(lead) and not _SPEAKERS.intersection(ours["subject"].split()) - {"it"}
+    if is_quoted or asides.aside_in(ours["subject"]) == asides.EARLIER:
+        return said
+    return _unclear(said, f"its words speak both of this repository's model and of {_subject_of(said.aside)}")
+
+
+def _subject_of(aside: str) -> str:
+    return "a possibility" if aside == asides.HYPOTHETICAL else aside
+
+
+def _unclear(said: MetricStatement, reason: str) -> MetricStatement:
+    return said.model_copy(update={"aside": None, "unclear": said.unclear or reason})
+
+
+def _unknown_subject(lead: str, titles: str, *, has_split: bool) -> str | None:
+    tokens = tokenize(lead) if _HAS_SUBJECT.search(lead) else []
+    if not tokens or any(token.text in _SPEAKERS for token in tokens):
+        return None
+    if tokens[0].text in _INDEFINITE and (end := _first(tokens[:5], re.compile("with"))):
+        return lead[: tokens[end - 1].end].strip()  # "A model with 99% accuracy" is any model.
+    verb = _first(tokens, _HAVING)
+    if not verb or any(token.kind == "metric" for token in tokens[:verb]):
+        return None
+    parts: list[list[Token]] = [[]]
+    for token in tokens[:verb]:
+        parts += [[]] if token.text in (",", ":", ";", "—") else []
+        parts[-1] += [token] if token.kind != "mark" else []
+    subject = parts[-1] or parts[0]  # After a clause between commas, it is what came before that.
+    end = next((index for index, token in enumerate(subject) if token.text in words.PREPOSITIONS), len(subject))
+    subject = subject[:end]
+    known = words.PLAIN | _PARTS_OF_A_PROJECT | {piece.text for piece in split(titles)}
+    unknown = [t.text for t in subject if t.kind == "word" and t.text not in known and not t.text.endswith("ed")]
+    # "The two-layer network" describes ours, while "the existing model" and "Google's model" tell another from it.
+    is_model = bool(subject) and subject[-1].text in ("model", "classifier", "regressor", "network")
+    if is_model and not any(token.text == "s" or token.text in _STANDING for token in subject):
+        return None
+    # Only a model has a test set, whatever it is called: "the detector".
+    allowed = 1 if has_split and not is_model else 0
+    return lead[subject[0].start : subject[-1].end][:80] if len(unknown) > allowed else None
+
+
+def _first(tokens: Sequence[Token], word: re.Pattern[str]) -> int | None:
+    return next((index for index, token in enumerate(tokens) if word.fullmatch(token.text)), None)
+
+
+def in_document(readings: Sequence[Reading]) -> list[Reading]:
+    """What only the whole document shows: where a log ends, and whether a baseline is all that it reports."""
+    logs: dict[object, list[int]] = {}
+    last_results: dict[str, int] = {}
+    for index, (_, _, said, _) in enumerate(readings):
+        if progress.is_step(said) and not said.aside:
+            logs.setdefault((said.metric, said.split, said.model), []).append(index)
+        elif not said.aside:
+            last_results[said.metric] = index
+    settled = list(readings)
+    for steps in logs.values():
+        said = readings[steps[-1]].statement
+        if len(steps) == 1 and said.split not in (None, "train"):
+            continue  # "At epoch 12 the test accuracy is 0.99" is no log.
+        # The last step is the result, unless one follows it.
+        for index in steps if last_results.get(said.metric, -1) > steps[-1] else steps[:-1]:
+            settled[index] = settled[index].changed(aside=asides.STEP, unclear=None)
+        if len(steps) > 1 and not settled[steps[-1]].statement.aside:
+            settled[steps[-1]] = settled[steps[-1]].changed(unclear="it ends a log, and may not be given as a result")
+    for index, found in enumerate(settled):
+        if progress.is_training_loss(found.statement) and (found.statement.split or found.statement.iteration):
+            settled[index] = found.changed(aside=found.statement.aside or asides.TRAINING_LOSS, unclear=None)
+    has_results = any(not found.statement.aside for found in settled)
+    return [_baseline(found, has_results) for found in settled]
+
+
+def _baseline(found: Reading, has_other_results: bool) -> Reading:
+    """One that is trained, such as a logistic regression, may well be the repository's own."""
+    said = found.statement
+    if said.aside != asides.BASELINE or asides.names_trivial_model(f"{said.model} {found.text}"):
+        return found
+    if has_other_results and not model_families(said.model or ""):
+        return found
+    return found._replace(statement=_unclear(said, "it is called a baseline, and may be this repository's model"))

@@ -1,0 +1,108 @@
+"""Finds the numbers that look like results and that no metric was paired with, so that none vanishes."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from auditor.claims.extract import asides, labels
+from auditor.claims.extract import vocabulary as words
+from auditor.claims.extract.links import AND, CHANGES, COLONS, CONTRASTS, fits, is_value
+from auditor.claims.extract.ownership import OUR_MODEL, REACHES
+from auditor.claims.extract.scope import Scope, is_plausible, state
+from auditor.claims.extract.sentences import Found
+from auditor.claims.extract.tokens import Token, at, tokenize, windows
+from auditor.claims.words import fold
+
+_UNPAIRED = "it stands near a metric's name, but its words could not be followed"
+NO_METRIC = "it reads like a result, but names no metric that mlaudit knows"
+_LEADING = words.VERBS | CHANGES | CONTRASTS | AND | {"with", "even", "only", "just", "now"}
+_REACHED = re.compile(rf"\b{REACHES}(?: an?)? $")
+_DONE_BY_OUR_MODEL = re.compile(rf"\b{OUR_MODEL} (?:\w+ly |is )?\w+ $")
+
+
+def stray_numbers(text: str, outer: Scope, paired: Sequence[Found]) -> Iterator[Found]:
+    """`paired` are the numbers that were read already."""
+    taken: set[int] = set()
+    for offset, said in paired:
+        first = text.find(said.written, max(offset - len(said.written), 0))  # A hedge comes before the digits.
+        taken.update([offset], range(first, first + len(said.written)))
+    for start, part, own in windows(text):
+        tokens = tokenize(part)
+        for index, token in enumerate(tokens):
+            if token.quantity is None or token.quantity.is_whole or start + token.start not in own:
+                continue
+            if not taken.isdisjoint(range(start + token.start, start + token.end)):
+                continue
+            scope = _near_metric(part, tokens, index) or _under_metric(part, tokens, index, outer)
+            if scope := scope or _without_metric(part, tokens, index):
+                scope = replace(scope, aside=_aside(part, tokens, index, outer.aside))
+                scope = scope.within(replace(outer.without_metric(), aside=None))
+                yield Found(start + token.start, state(token.quantity, part[token.start : token.end], scope))
+
+
+def _aside(text: str, tokens: Sequence[Token], index: int, inherited: str | None) -> str | None:
+    number = tokens[index]
+    if at(tokens, index - 1).text == "from" and at(tokens, index + 1).text != "to":
+        return asides.EARLIER
+    trailing = re.split(r"[,;]| and ", text[number.end :], maxsplit=1)[0]
+    return asides.aside_in(text[: number.start], inherited) or asides.aside_in(trailing)
+
+
+def _under_metric(text: str, tokens: Sequence[Token], index: int, outer: Scope) -> Scope | None:
+    """ "0.99" or "MyNet: 0.99", below a heading or a line that names the metric."""
+    quantity, label = tokens[index].quantity, text[: tokens[index].start]
+    if not outer.metric or not quantity or not is_plausible(outer.metric, quantity) or not is_value(tokens, index):
+        return None
+    is_labelled = index <= 6 and at(tokens, index - 1).text in COLONS and not labels.names_no_result(label)
+    if (index and not is_labelled) or _belongs_to_a_noun(tokens, index):
+        return None
+    return Scope(metric=outer.metric, metric_words=outer.metric_words, percent=outer.percent, unclear=_UNPAIRED)
+
+
+def _near_metric(text: str, tokens: Sequence[Token], index: int) -> Scope | None:
+    named = (place for place in range(index) if tokens[place].kind == "metric" and tokens[place].text != "score")
+    metric = max(named, default=None)
+    if metric is None or not is_value(tokens, index) or _belongs_to_a_noun(tokens, index):
+        return None
+    if not fits(tokens, metric, index):
+        return None
+    name = text[tokens[metric].start : tokens[metric].end]
+    return Scope(metric=tokens[metric].text, metric_words=name, unclear=_UNPAIRED)
+
+
+def _belongs_to_a_noun(tokens: Sequence[Token], index: int) -> bool:
+    """As in "dropout of 0.5", "0.5 dropout", "Python 3.11" and "0.93 (0.90-0.96)"."""
+    before, after = at(tokens, index - 1), at(tokens, index + 1)
+    if after.kind == "word" and after.text not in words.PREPOSITIONS | words.VERBS | AND | {"after", "when"}:
+        return True
+    if before.text == "to":
+        return not any(token.text in CHANGES for token in tokens[:index])
+    noun = at(tokens, index - 2)
+    if before.text in ("of", "is", "was", "="):
+        return noun.kind == "word" and noun.text not in words.PLAIN
+    if before.text in COLONS | {"(", "[", "-"}:
+        return noun.kind == "number" or (noun.kind == "word" and labels.names_no_result(noun.text))
+    return before.kind == "word" and before.text not in _LEADING and not before.text.endswith("ing")
+
+
+def _without_metric(text: str, tokens: Sequence[Token], index: int) -> Scope | None:
+    """ "It gets 99% on the test set", "the model catches 95% of frauds", "Test profit: 1,200.50"."""
+    number, after = tokens[index], at(tokens, index + 1)
+    assert number.quantity is not None
+    lead = fold(text[: number.start]).lower()
+    splits = labels.scored_splits(text, tokens)
+    is_named = splits or any(token.kind == "model" for token in tokens[:index]) or re.search(OUR_MODEL, lead)
+    if is_named and _REACHED.search(lead) and (after.kind != "word" or after.text in words.PREPOSITIONS - {"of"}):
+        metric = "score" if is_plausible("score", number.quantity) else words.OTHER
+        model = labels.one_model(text, tokens[:index])
+        return Scope(metric=metric, split=labels.one_split(splits), model=model, unclear=NO_METRIC)
+    if number.quantity.percent and after.text == "of" and _DONE_BY_OUR_MODEL.search(lead):
+        what = text[number.end : at(tokens, min(index + 3, len(tokens) - 1)).end]
+        is_share_of_data = re.search(r"\b(?:on|uses?|sees?|for) $", lead) or "data" in what
+        return None if is_share_of_data else Scope(metric=words.OTHER, unclear=NO_METRIC)
+    if index + 1 == len(tokens) and index <= 6 and at(tokens, index - 1).text in COLONS:
+        name = text[: tokens[index - 1].start].strip()
+        label = labels.read_label(name)
+        if label.scope.split in ("test", "validation", "cv") and label.unknown and not labels.names_no_result(name):
+            return Scope(metric=words.OTHER, metric_words=name, split=label.scope.split, unclear=NO_METRIC)
+    return None
