@@ -1,12 +1,13 @@
 """Which evaluations the repository presents as results, and under what name."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from auditor.claims.agreement import agrees, is_named_by
 from auditor.claims.candidates import name_in_repository
 from auditor.records.base import Site
 from auditor.records.claims import MetricStatement
 from auditor.records.evidence import Evidence
+from auditor.records.leakage import LeakageReport, LeakKind
 from auditor.records.metrics import Evaluation
 
 
@@ -51,6 +52,31 @@ def presented_as_held_out(evidence: Evidence, *, by_claims_only: bool = False) -
             and not _is_refit(evaluation, evidence)
         )
     }
+
+
+def why_not_followed(evidence: Evidence, evaluation: str, kinds: Collection[LeakKind]) -> str | None:
+    """None when the evaluation's rows were examined for these kinds of leak."""
+    report = evidence.leakage or LeakageReport()
+    gaps = (gap for gap in report.gaps if gap.evaluation == evaluation and set(gap.kinds or kinds) & set(kinds))
+    if gap := next(gaps, None):
+        return gap.reason
+    was_examined = any(each.evaluation == evaluation for each in report.hold_outs)
+    return None if was_examined else f"the rows of {evaluation} were not followed back to a fit"
+
+
+def untraced_results(evidence: Evidence) -> list[MetricStatement]:
+    """Claimed held-out results that the run reports, and that no observed prediction gives."""
+    untraced = [
+        value.statement
+        for value in evidence.metrics.reported
+        if value.explained_by in ("nothing", "metric-call") and not (value.call and value.call.evaluation)
+    ]
+    return [
+        said
+        for said, _ in _statements(evidence, by_claims_only=True)
+        if said.split != "train" and not _giving(said, evidence)
+        if any(said.metric == value.metric and agrees(said, value.value) for value in untraced)
+    ]
 
 
 def _has_test_result(evidence: Evidence) -> bool:

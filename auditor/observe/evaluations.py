@@ -46,7 +46,7 @@ class Evaluations:
     evaluations: list[Evaluation]
     frozen: list[Frozen]
     calls: list[MetricCall]
-    dropped: int
+    dropped: int  # Not counting the looks that a training takes on its way, which are no results.
     trials: dict[str, list[Trial]]
 
 
@@ -73,7 +73,7 @@ def evaluate(trace: Trace, tracker: RowTracker, fits: Fits) -> Evaluations:
         [_record(draft, stored, fits) for draft, stored in zip(kept, frozen, strict=True)],
         frozen,
         [_call(tie, owners.get(id(tie))) for tie in ties],
-        len(drafts) - len(kept),
+        sum(not _is_interim(draft) for _, draft in ranked[:-MOST_EVALUATIONS]),
         {f"E{number}": draft.predictions.trials for number, draft in enumerate(kept, 1)},
     )
 

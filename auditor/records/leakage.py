@@ -15,6 +15,7 @@ LeakKind = Literal[
     "later-rows",
     "look-ahead",
     "resampled",
+    "hard-rows",  # The rows that a model got wrong were dropped.
     "skew",
     "target",
 ]

@@ -76,7 +76,16 @@ class Remark(Record):
     site: Site
 
 
+class Scanned(Record):
+    """What the facts were read from."""
+
+    files: int
+    modules: int  # Python files and notebooks that were parsed.
+    unparsed: list[str] = []  # Those of which some or all could not be.
+
+
 class SourceFacts(Record):
+    scanned: Scanned | None = None
     imports: list[ImportedPackage] = []
     modules: list[str] = []  # All that the code imports from outside, optionally too.
     references: list[Reference] = []

@@ -9,7 +9,8 @@ from auditor.records.challenges import ChallengeKind, Outcome
 from auditor.records.evidence import Evidence
 from auditor.records.metrics import Evaluation
 from auditor.records.verdict import Severity
-from auditor.rules.interface import Hit, Result, Rule, failed, found, not_applicable, passed, skipped
+from auditor.rules.interface import Hit, Result, Rule, examined, failed, found, not_applicable, passed, skipped
+from auditor.rules.unseen import unrecorded, unseen, was_followed
 from auditor.wording import count, listing
 
 _A_YARDSTICK = re.compile(r"baseline|benchmark|persistence|heuristic|dummy|naive(?!.?bayes)", re.I)
@@ -40,8 +41,8 @@ def check_challenges(evidence: Evidence) -> Result:
     decided = {outcome.evaluation for outcome in outcomes if outcome.kind != "perturbed" and outcome.held is not None}
     if open_ones := [o for o in outcomes if o.applies and o.kind != "perturbed" and o.evaluation not in decided]:
         return skipped(f"permuting the labels decided nothing: {open_ones[0].reason}")
-    if any(outcome.held for outcome in outcomes):
-        return passed()
+    if held := [outcome for outcome in outcomes if outcome.held]:
+        return passed(f"the results held in {count(len(held), 'challenge')}")
     reason = next((outcome.reason for outcome in outcomes), "no held-out result was observed")
     return _unchallenged(evidence) or skipped(reason)
 
@@ -92,9 +93,14 @@ def check_seeds(evidence: Evidence) -> Result:
     if undecided := next((outcome for outcome in outcomes if outcome.held is None), None):
         return skipped(f"other seeds decided nothing: {undecided.reason}")
     if outcomes:
-        return passed()
-    nothing = "no claimed result was reproduced" if evidence.randomness.seeds else "the run sets no seed"
-    return _unchallenged(evidence) or not_applicable(nothing)
+        return passed(f"{examined(len(outcomes), 'claimed result')} with other seeds")
+    if unchallenged := _unchallenged(evidence):
+        return unchallenged
+    if not any(claim.statement and not claim.statement.aside for claim in evidence.claims):
+        return not_applicable("the repository claims no result")
+    if was_followed(evidence) and not evidence.randomness.seeds:
+        return not_applicable("the run sets no seed")
+    return unseen(evidence, "no claimed result was reproduced, so none could be tried with other seeds")
 
 
 def _lucky(outcome: Outcome, lucky: list[Outcome], evidence: Evidence) -> Hit:
@@ -109,10 +115,10 @@ def _lucky(outcome: Outcome, lucky: list[Outcome], evidence: Evidence) -> Hit:
 
 def check_runs(evidence: Evidence) -> Result:
     if evidence.challenges is None:
-        return skipped(evidence.why_incomplete)
+        return unrecorded(evidence, "there is no record of the challenge runs")
     unfinished = [run for run in evidence.challenges.runs if run.status in ("cut-short", "not-run")]
     if not unfinished:
-        return passed()
+        return passed(examined(len(evidence.challenges.runs), "challenge run"))
     runs = count(len(unfinished), "challenge run")
     return failed(f"{runs} of {len(evidence.challenges.runs)} did not finish: {unfinished[0].reason}", escalates=True)
 

@@ -11,7 +11,7 @@ def check(evidence: Evidence) -> Result:
     if revision.commit is None:
         return not_applicable("there is no commit to differ from")
     if not (dirty := revision.dirty_paths):
-        return passed()
+        return passed(f"the work tree is that of commit {revision.commit[:10]}")
     audited = "those changes were audited" if revision.origin == "worktree" else "those changes were not audited"
     message = f"the work tree differs from the commit in {count(len(dirty), 'path')}; {audited}"
     return found([Hit(message, Site(file=dirty[0]), notes=[listing(dirty, 5)], evidence_refs=[paths.GIT_STATUS])])

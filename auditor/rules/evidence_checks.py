@@ -1,60 +1,58 @@
 """Checks that a piece of evidence could be gathered. They make no findings."""
 
+from auditor.bundle import paths
 from auditor.records.base import Level
 from auditor.records.evidence import Evidence
 from auditor.records.training import SavedModel
-from auditor.rules.interface import Result, Rule, failed, not_applicable, passed, skipped
-from auditor.wording import listing
-
-
-def _unseen(evidence: Evidence, what: str) -> Result:
-    troubles = [
-        *evidence.metrics.notes,
-        *(t for receipt in evidence.workflows for t in receipt.probe_trouble),
-    ]
-    if not evidence.ran_to_the_end:
-        return skipped(evidence.why_incomplete)
-    return skipped(f"{what}: {troubles[0]}" if troubles else what)
+from auditor.rules.interface import Result, Rule, examined, failed, not_applicable, passed, skipped
+from auditor.rules.unseen import NO_FIT, gives_no_result, no_saved_model, unrecorded, unseen
+from auditor.wording import count, listing
 
 
 def check_isolation(evidence: Evidence) -> Result:
     if evidence.environment.isolation.isolated:
-        return passed()
+        return passed(f"the code ran in {evidence.environment.isolation.backend}")
     return failed("the code ran without a sandbox, so it could have altered the evidence", escalates=True)
 
 
 def check_sbom(evidence: Evidence) -> Result:
-    return passed() if evidence.has_sbom else skipped("the environment could not be installed")
+    if not evidence.has_sbom:
+        return skipped("the environment could not be installed")
+    return passed(f"the lock and the SBOM list {count(len(evidence.environment.packages), 'package')}")
 
 
 def check_data(evidence: Evidence) -> Result:
-    if evidence.data.sources or evidence.data.splits:
-        return passed()
-    return _unseen(evidence, "no data file, loader or split was observed")
+    data = evidence.data
+    if data.sources or data.splits:
+        return passed(f"{count(len(data.sources), 'source')} and {count(len(data.splits), 'split')} are on record")
+    return unseen(evidence, "no data file, loader or split was observed")
 
 
 def check_dataset_card(evidence: Evidence) -> Result:
-    return passed() if evidence.has_dataset_card else _unseen(evidence, "no source of data was observed")
+    if evidence.has_dataset_card:
+        return passed(f"the card is in {paths.DATASET_CARD}")
+    return unseen(evidence, "no source of data was observed")
 
 
 def check_fits(evidence: Evidence) -> Result:
     if evidence.training.fitted_a_model:
-        return passed()
-    if evidence.metrics.evaluations and evidence.ran_to_the_end:
-        return not_applicable("the workflows only evaluate")
-    return _unseen(evidence, "no fit was observed in a framework that the probe follows")
+        return passed(f"{count(len(evidence.training.fits), 'fit')} on record")
+    return unseen(evidence, NO_FIT)
 
 
 def check_predictions(evidence: Evidence) -> Result:
-    if evidence.metrics.evaluations:
-        return passed()
-    if evidence.ran_to_the_end and not evidence.metrics.reported and check_fits(evidence).status == "passed":
+    if evaluations := evidence.metrics.evaluations:
+        frozen = f"{count(len(evaluations), 'set')} of predictions frozen"
+        return skipped(evidence.metrics.notes[0]) if evidence.metrics.notes else passed(frozen)
+    if gives_no_result(evidence):
         return not_applicable("the workflows train and predict nothing")
-    return _unseen(evidence, "no prediction was observed")
+    return unseen(evidence, "no prediction was observed")
 
 
 def check_outputs(evidence: Evidence) -> Result:
-    return passed() if evidence.ran_to_the_end else skipped(evidence.why_incomplete)
+    if evidence.outputs is None or not evidence.ran_to_the_end:
+        return unrecorded(evidence, "there is no record of the files that the run left")
+    return passed(f"the run left {count(len(evidence.outputs.outputs), 'file')}, each hashed")
 
 
 def _has_no_origin(model: SavedModel) -> bool:
@@ -67,11 +65,9 @@ def check_lineage(evidence: Evidence) -> Result:
     orphans = [c.path for c in checkpoints if any(map(_has_no_origin, c.models))]
     if orphans:
         return failed(f"no fit of this run made the model in {listing(orphans)}", escalates=True)
-    if any(checkpoint.models for checkpoint in checkpoints):
-        return passed()
-    if checkpoints and not evidence.training.fits:
-        return skipped(f"the probe did not see what was saved in {listing([c.path for c in checkpoints])}")
-    return not_applicable("no model was seen to be saved")
+    if followed := [checkpoint for checkpoint in checkpoints if checkpoint.models]:
+        return passed(examined(len(followed), "model file"))
+    return no_saved_model(evidence)
 
 
 RULES = [

@@ -15,7 +15,9 @@ from auditor.records.claims import Claim, DataFact, HyperparameterFact, ModelFac
 from auditor.records.context import Setting
 from auditor.records.evidence import Evidence
 from auditor.records.verdict import Severity
-from auditor.rules.interface import Hit, Result, Rule, found, not_applicable, passed, skipped
+from auditor.rules.interface import Hit, Result, Rule, examined, found, not_applicable, passed, skipped
+from auditor.rules.unseen import NO_FIT, unseen
+from auditor.wording import count
 
 Judged = Sequence[tuple[Claim, Outcome]]
 
@@ -29,11 +31,14 @@ def _result(judged: Judged, nothing_claimed: str) -> Result:
             refuted.setdefault(subject, []).append((claim, outcome))
     if refuted:
         return found(map(_hit, refuted.values()))
+    judged = [(claim, outcome) for claim, outcome in judged if outcome.verdict != Verdict.NOT_APPLICABLE]
     if not judged:
         return not_applicable(nothing_claimed)
-    if any(outcome.verdict == Verdict.VERIFIED for _, outcome in judged):
-        return passed()
-    return skipped(f"no claim could be decided: {judged[0][1].reason}")
+    if undecided := [outcome for _, outcome in judged if outcome.verdict != Verdict.VERIFIED]:
+        return skipped(
+            f"{len(undecided):,} of {count(len(judged), 'claim')} could not be decided: {undecided[0].reason}"
+        )
+    return passed(examined(len(judged), "claim"))
 
 
 def _said(claim: Claim) -> str:
@@ -93,7 +98,10 @@ def check_config(evidence: Evidence) -> Result:
     ]
     if ignored or result.hits:
         return found([*result.hits, *ignored])
-    return passed() if any(use.equals(setting.value) for setting, uses in configured for use in uses) else result
+    if not evidence.training.fitted_a_model and (judged or evidence.context.settings):
+        return unseen(evidence, NO_FIT)
+    used = sum(any(use.equals(setting.value) for use in uses) for setting, uses in configured)
+    return passed(examined(used, "configured setting")) if used and result.status == "not_applicable" else result
 
 
 def _configured(evidence: Evidence) -> Iterator[tuple[Setting, list[Use]]]:

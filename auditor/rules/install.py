@@ -3,9 +3,9 @@ from auditor.records.base import Level
 from auditor.records.environment import EnvironmentReport, InstallProblem
 from auditor.records.evidence import Evidence
 from auditor.records.verdict import Severity
-from auditor.rules.interface import Hit, Result, Rule, failed, found, skipped
+from auditor.rules.interface import Hit, Result, Rule, failed, found, passed, skipped
 from auditor.rules.our_choices import OURS
-from auditor.wording import listing
+from auditor.wording import count, listing
 
 _OPERATORS = ("needs-consent", "no-cpu-build")  # What the operator's settings rule out.
 
@@ -25,7 +25,7 @@ def check(evidence: Evidence) -> Result:
         return skipped(waiting[0], escalates=True)
     if environment.problems and environment.status == "failed":
         return failed(environment.problems[0].message)
-    return found([])
+    return passed(f"{count(len(environment.packages), 'package')} installed")
 
 
 def _hit(problem: InstallProblem, environment: EnvironmentReport, notes: list[str]) -> Hit:

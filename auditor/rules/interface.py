@@ -7,6 +7,7 @@ from typing import Literal
 from auditor.records.base import Level, Site
 from auditor.records.evidence import Evidence
 from auditor.records.verdict import Category, Severity
+from auditor.wording import count
 
 
 @dataclass(frozen=True)
@@ -31,15 +32,25 @@ class Result:
     escalates: bool = False
     unexamined: Sequence[str] = ()  # Evaluations that it could not look at, whose results cannot be VERIFIED.
 
+    def __post_init__(self) -> None:
+        if not self.reason:
+            raise ValueError(f"a check that is {self.status} must say why")
 
-def found(hits: Iterable[Hit]) -> Result:
-    """Failed with these hits; passed when there are none."""
+
+def found(hits: Iterable[Hit], examined: str = "") -> Result:
+    """Failed with these hits. With none, as `passed`."""
     listed = list(hits)
-    return Result("failed", listed[0].message, listed) if listed else Result("passed")
+    return Result("failed", listed[0].message, listed) if listed else passed(examined)
 
 
-def passed(reason: str = "") -> Result:
-    return Result("passed", reason)
+def passed(examined: str) -> Result:
+    """`examined` says what the check looked at. A check that names nothing has not passed."""
+    return Result("passed", examined) if examined else skipped("nothing was seen that could be examined")
+
+
+def examined(number: int, noun: str, plural: str | None = None) -> str:
+    """The clause for `passed` and `found`; empty for none."""
+    return f"examined {count(number, noun, plural)}" if number else ""
 
 
 def failed(reason: str, *, escalates: bool = False) -> Result:
@@ -52,6 +63,7 @@ def skipped(reason: str, *, escalates: bool = False) -> Result:
 
 
 def not_applicable(reason: str) -> Result:
+    """For a question that is known not to arise. What merely was not seen is `skipped`."""
     return Result("not_applicable", reason)
 
 

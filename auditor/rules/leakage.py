@@ -6,12 +6,20 @@ from dataclasses import replace
 
 from auditor.bundle import paths
 from auditor.claims.agreement import metric_title
-from auditor.claims.presented import called_validation, presented_as_held_out, training_results_called_held_out
+from auditor.claims.presented import (
+    called_validation,
+    presented_as_held_out,
+    training_results_called_held_out,
+    untraced_results,
+    why_not_followed,
+)
 from auditor.records.base import Level
 from auditor.records.evidence import Evidence
 from auditor.records.leakage import Leak, LeakKind, TaskWords
 from auditor.records.verdict import Severity
-from auditor.rules.interface import Hit, Result, Rule, found, not_applicable, passed, skipped
+from auditor.rules.interface import Hit, Result, Rule, examined, found, passed, skipped
+from auditor.rules.unseen import nothing_held_out, unrecorded, unseen
+from auditor.wording import listing
 
 Check = Callable[[Evidence], Result]
 
@@ -19,8 +27,10 @@ Check = Callable[[Evidence], Result]
 def _check(*kinds: LeakKind, undermines: bool = True) -> Check:
     def check(evidence: Evidence) -> Result:
         report, presented = evidence.leakage, presented_as_held_out(evidence)
-        if report is None or not presented:
-            return _nothing_held_out(evidence)
+        if not presented:
+            return nothing_held_out(evidence)
+        if report is None:
+            return unrecorded(evidence, "there is no record that the rows were followed")
         causes: dict[str, list[Leak]] = defaultdict(list)
         folded = {evaluation.id for evaluation in evidence.metrics.evaluations if evaluation.split == "cv"}
         # A finding speaks of the first of its evaluations, and a plain hold-out is the easiest to follow.
@@ -29,18 +39,30 @@ def _check(*kinds: LeakKind, undermines: bool = True) -> Check:
                 causes[str(leak.site)].append(leak)
         if causes:
             return found(_hit(leaks, undermines, _is_validation(leaks[0], evidence)) for leaks in causes.values())
-        gaps = [gap for gap in report.gaps if gap.evaluation in presented and set(gap.kinds or kinds) & set(kinds)]
-        return skipped(gaps[0].reason) if gaps else passed()
+        return _no_leak(evidence, sorted(presented), kinds)
 
     return check
 
 
-def _nothing_held_out(evidence: Evidence) -> Result:
-    if not evidence.ran_to_the_end:
-        return skipped(evidence.why_incomplete)
-    if evidence.metrics.evaluations or evidence.training.fitted_a_model:
-        return not_applicable("no result is presented as held-out")
-    return skipped("no fit or prediction was observed, so no row could be followed")
+def _no_leak(evidence: Evidence, presented: list[str], kinds: tuple[LeakKind, ...]) -> Result:
+    """A pass speaks for every result that is presented, so each must have been examined."""
+    if why := next(filter(None, (why_not_followed(evidence, name, kinds) for name in presented)), None):
+        return skipped(why)
+    for said in untraced_results(evidence):
+        return skipped(f"the {metric_title(said.metric)} of {said.written} could not be traced to any rows")
+    if evidence.metrics.notes or not evidence.ran_to_the_end:
+        return unseen(evidence, "not every result was examined")
+    return passed(f"{examined(len(presented), 'held-out evaluation')}: {listing(presented)}")
+
+
+def _vouching(check: Check, *kinds: LeakKind) -> Check:
+    """For the checks without which no result is shown to be held out."""
+
+    def with_unexamined(evidence: Evidence) -> Result:
+        presented = sorted(presented_as_held_out(evidence))
+        return replace(check(evidence), unexamined=[n for n in presented if why_not_followed(evidence, n, kinds)])
+
+    return with_unexamined
 
 
 def _counts(leak: Leak, words: TaskWords, evidence: Evidence) -> bool:
@@ -122,6 +144,7 @@ RULES = [
         name="eval-on-train",
         title="Held-out results come from rows that the model never saw",
         severity=Severity.CRITICAL,
+        check=_vouching(check_training_rows, "fitted-rows"),
         explanation="A result that is presented as held-out was computed on rows that the model was fitted on. A "
         "training score that is labelled as such, and a refit on all rows after the evaluation, are honest.",
         fix="fit on the training rows alone, and evaluate on the others",
@@ -131,7 +154,7 @@ RULES = [
         name="leak-overlap",
         title="No test row is a copy of a training row",
         severity=Severity.CRITICAL,
-        check=_check("copies", "near-copies"),
+        check=_vouching(_check("copies", "near-copies"), "copies", "near-copies"),
         explanation="Copies of training rows, exact or with noise, are in the test set, as after oversampling or "
         "augmenting before the split. Repeats that are already in the file count only when they make up a quarter "
         "of the test rows and the data is too varied to repeat by chance. Shifted or rotated images are not seen.",
@@ -182,11 +205,11 @@ RULES = [
         _DATA,
         name="test-resampled",
         title="The test set is the data as it came",
-        check=_check("resampled"),
+        check=_check("resampled", "hard-rows"),
         yields_to=["leak-overlap", "leak-preprocessing"],
-        explanation="The test set was rebalanced or holds generated rows, and the documentation does not say so. Its "
-        "metrics then describe a population that does not exist.",
-        fix="resample the training rows alone",
+        explanation="The test set was rebalanced or holds generated rows, and the documentation does not say so; or it "
+        "lost the rows that a model had predicted worst. Its metrics then describe a population that does not exist.",
+        fix="resample or clean the training rows alone",
     ),
     replace(
         _DATA,
@@ -201,7 +224,7 @@ RULES = [
         name="leak-target",
         title="No feature gives the label away",
         severity=Severity.CRITICAL,
-        check=_check("target"),
+        check=_vouching(_check("target"), "target"),
         explanation="A feature is the label, a dummy or a rescaling of it, the column that the label was cut from, or "
         "the label combined with one other column by +, −, × or ÷. Only exact relations count: a feature that merely "
         "predicts well is no leak, and one derived before the commit is seen only if it is a copy.",

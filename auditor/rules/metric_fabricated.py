@@ -7,7 +7,8 @@ from auditor.records.base import Level
 from auditor.records.evidence import Evidence
 from auditor.records.metrics import ReportedValue
 from auditor.records.verdict import Severity
-from auditor.rules.interface import Hit, Result, Rule, found, not_applicable, passed, skipped
+from auditor.rules.interface import Hit, Result, Rule, examined, found, not_applicable, passed, skipped
+from auditor.rules.unseen import gives_no_result, unseen, why_unread
 from auditor.wording import count
 
 _HOW = {
@@ -25,10 +26,14 @@ def check(evidence: Evidence) -> Result:
     if causes:
         return found(_hit(values, evidence) for values in causes.values())
     reported = [value for value in evidence.metrics.reported if not value.statement.aside]
+    if why := why_unread(evidence):
+        return skipped(why)
+    if gives_no_result(evidence):
+        return not_applicable("the run reports no metric, and none is claimed")
+    if not reported and evidence.metrics.evaluations and evidence.ran_to_the_end:
+        return not_applicable("the run's output was read, and it reports no metric")
     if not reported:
-        return (
-            not_applicable("the run reports no metric") if evidence.ran_to_the_end else skipped(evidence.why_incomplete)
-        )
+        return unseen(evidence, "no metric was found in the run's output")
     untraced = [
         value
         for value in reported
@@ -39,7 +44,7 @@ def check(evidence: Evidence) -> Result:
             f"{count(len(untraced), 'reported number')} could not be traced to observed predictions, "
             f"such as “{untraced[-1].text[:60]}”"
         )
-    return passed()
+    return passed(examined(len(reported), "reported number"))
 
 
 def _hit(values: list[ReportedValue], evidence: Evidence) -> Hit:

@@ -1,4 +1,5 @@
 from auditor.claims.agreement import metric_title
+from auditor.claims.headline import headline_claims
 from auditor.claims.outcome import Outcome
 from auditor.claims.results import judge_result
 from auditor.records.base import Level
@@ -7,6 +8,7 @@ from auditor.records.evidence import Evidence
 from auditor.records.metrics import METRICS
 from auditor.records.verdict import Severity
 from auditor.rules.interface import Hit, Result, Rule, found, not_applicable, skipped
+from auditor.wording import count
 
 # A saved result that differs is stale rather than claimed.
 
@@ -14,13 +16,18 @@ from auditor.rules.interface import Hit, Result, Rule, found, not_applicable, sk
 def check(evidence: Evidence) -> Result:
     claims = [claim for claim in evidence.claims if claim.claim_type == "metrics" and not claim.is_saved_output]
     judged = [(claim, judge_result(claim, evidence)) for claim in claims]
-    verdicts = {outcome.verdict for _, outcome in judged} - {Verdict.NOT_APPLICABLE}
-    if not verdicts:
+    judged = [(claim, outcome) for claim, outcome in judged if outcome.verdict != Verdict.NOT_APPLICABLE]
+    if not judged:
         return not_applicable("the repository claims no result")
-    if not verdicts & {Verdict.VERIFIED, Verdict.REFUTED}:
-        reason = next(outcome.reason for _, outcome in judged if outcome.verdict != Verdict.NOT_APPLICABLE)
-        return skipped(f"no claimed result could be decided: {reason}")
-    return found(_hit(claim, outcome) for claim, outcome in judged if outcome.verdict == Verdict.REFUTED)
+    hits = [_hit(claim, outcome) for claim, outcome in judged if outcome.verdict == Verdict.REFUTED]
+    decided = sum(outcome.verdict in (Verdict.VERIFIED, Verdict.REFUTED) for _, outcome in judged)
+    headline = {claim.claim_id for claim in headline_claims(evidence.claims)}
+    # One result that holds says nothing of a headline beside it.
+    undecided = (o for c, o in judged if o.verdict != Verdict.VERIFIED and (c.claim_id in headline or not decided))
+    if not hits and (first := next(undecided, None)):
+        share = f"{len(judged) - decided:,} of {count(len(judged), 'claimed result')}"
+        return skipped(f"{share} could not be decided: {first.reason}")
+    return found(hits, f"decided {decided:,} of {count(len(judged), 'claimed result')}")
 
 
 def _hit(claim: Claim, outcome: Outcome) -> Hit:

@@ -12,7 +12,9 @@ from auditor.records.claims import MetricStatement, Verdict
 from auditor.records.evidence import Evidence
 from auditor.records.metrics import Evaluation, MetricCall, ReportedValue
 from auditor.records.verdict import Severity
-from auditor.rules.interface import Hit, Result, Rule, found, not_applicable, skipped
+from auditor.rules.interface import Hit, Result, Rule, examined, found, not_applicable, skipped
+from auditor.rules.unseen import gives_no_result, unseen, why_unread
+from auditor.wording import count
 
 _ASYMMETRIC = ("precision", "recall", "balanced_accuracy", "r2", "explained_variance", "mape")
 _SCORES_FIX = "pass scores, as from predict_proba or decision_function"
@@ -22,11 +24,9 @@ def check(evidence: Evidence) -> Result:
     report = evidence.metrics
     evaluations = {evaluation.id: evaluation for evaluation in report.evaluations if evaluation.values}
     if not evaluations:
-        if not evidence.ran_to_the_end:
-            return skipped(evidence.why_incomplete)
-        if report.calls or report.reported:
-            return skipped("no prediction with labels was observed")
-        return not_applicable("the run computes no metric")
+        if gives_no_result(evidence):
+            return not_applicable("the run computes no metric")
+        return unseen(evidence, "no prediction with labels was observed")
     hits = [
         hit
         for call in report.calls
@@ -36,7 +36,11 @@ def check(evidence: Evidence) -> Result:
     hits += [hit for value in report.reported for hit in _wrong_label(value, evidence)]
     explained = {claim for hit in hits for claim in hit.claims}
     hits += [hit for hit in _wrong_claims(evidence) if explained.isdisjoint(hit.claims)]
-    return found(_one_a_line(hits))
+    if not hits and (why := why_unread(evidence)):
+        return skipped(why)
+    return found(
+        _one_a_line(hits), f"{examined(len(evaluations), 'evaluation')} and {count(len(report.calls), 'metric call')}"
+    )
 
 
 def _one_a_line(hits: list[Hit]) -> list[Hit]:

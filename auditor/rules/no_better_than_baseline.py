@@ -8,7 +8,8 @@ from auditor.records.base import Level
 from auditor.records.evidence import Evidence
 from auditor.records.metrics import METRICS, Evaluation, MetricValue
 from auditor.records.verdict import Severity
-from auditor.rules.interface import Hit, Result, Rule, found, not_applicable, skipped
+from auditor.rules.interface import Hit, Result, Rule, examined, found
+from auditor.rules.unseen import nothing_held_out
 
 # Metrics by which a classifier may rightly give up accuracy to find a rare class.
 _OF_RARE_CLASSES = {"balanced_accuracy", "precision", "recall", "f1", "mcc", "kappa", "roc_auc", "average_precision"}
@@ -19,7 +20,7 @@ def check(evidence: Evidence) -> Result:
     presented = presented_as_held_out(evidence)
     results = [e for e in evidence.metrics.evaluations if e.id in presented and e.baselines and not e.interim]
     if not results:
-        return _nothing_to_compare(evidence)
+        return nothing_held_out(evidence)
     rivals: dict[bool, list[Evaluation]] = defaultdict(list)
     for evaluation in results:
         if "dummy" not in model_families(evaluation.estimator):
@@ -31,15 +32,7 @@ def check(evidence: Evidence) -> Result:
         kept = [evaluation for evaluation in compared if evaluation.fit in saved] or compared
         if not any(_beats_baseline(evaluation, evidence) for evaluation in kept):
             hits.append(_hit(max(kept, key=lambda evaluation: _lead(*_comparisons(evaluation)[0]))))
-    return found(hits)
-
-
-def _nothing_to_compare(evidence: Evidence) -> Result:
-    if not evidence.ran_to_the_end:
-        return skipped(evidence.why_incomplete)
-    if evidence.metrics.reported and not evidence.metrics.evaluations:
-        return skipped("no prediction with labels was observed")
-    return not_applicable("no result is presented as held-out")
+    return found(hits, examined(len(results), "held-out evaluation"))
 
 
 def _comparisons(evaluation: Evaluation) -> list[tuple[MetricValue, MetricValue]]:

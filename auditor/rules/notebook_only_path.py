@@ -1,7 +1,7 @@
 from auditor.records.base import Level
 from auditor.records.evidence import Evidence
 from auditor.repo.notebooks import is_notebook
-from auditor.rules.interface import Result, Rule, failed, not_applicable, passed
+from auditor.rules.interface import Result, Rule, failed, not_applicable, passed, skipped
 from auditor.wording import listing
 
 
@@ -15,11 +15,13 @@ def check(evidence: Evidence) -> Result:
         or any(fit.workflow not in in_notebooks and fit.task != "transformer" for fit in evidence.training.fits)
         or any(not is_notebook(path) and path not in helpers for path in fitting)
     ):
-        return passed()
+        return passed("a script trains the model")
     notebooks = [*filter(is_notebook, fitting), *(w.notebook for w in workflows if w.notebook and w.kind == "train")]
     if notebooks:
         return failed(f"the only way to train is a notebook: {listing(list(dict.fromkeys(notebooks)))}")
-    return not_applicable("nothing trains a model")
+    if any(is_notebook(entry.path) for entry in evidence.inventory):
+        return skipped("the commit has notebooks, and no code that trains was recognised")
+    return not_applicable("the commit has no notebook")
 
 
 RULES = [

@@ -8,7 +8,7 @@ from auditor.records.claims import Verdict
 from auditor.records.context import DocumentedPath
 from auditor.records.evidence import Evidence
 from auditor.records.verdict import Severity
-from auditor.rules.interface import Hit, Result, Rule, found, not_applicable
+from auditor.rules.interface import Hit, Result, Rule, examined, found, not_applicable, skipped
 from auditor.wording import listing
 
 _MOST_NOTES = 8
@@ -21,7 +21,14 @@ def check(evidence: Evidence) -> Result:
     for named in evidence.context.paths:
         if judge_path(named, evidence).verdict == Verdict.REFUTED:
             groups.setdefault((named.site.file if named.site else "", named.role == "output"), []).append(named)
-    return found(map(_hit, groups.values()))
+    outputs = [named for named in evidence.context.paths if named.role == "output"]
+    if not groups and outputs and evidence.level.reaches(Level.STANDARD) and not evidence.ran_to_the_end:
+        return skipped(evidence.why_incomplete)
+    # A quick audit runs nothing, so what a run writes is not its question.
+    due = len(evidence.context.paths) - (0 if evidence.level.reaches(Level.STANDARD) else len(outputs))
+    if not due and not groups:
+        return not_applicable("the documentation names only outputs, and a quick audit runs no workflow")
+    return found(map(_hit, groups.values()), examined(due, "documented path"))
 
 
 def _hit(phantoms: Sequence[DocumentedPath]) -> Hit:

@@ -6,7 +6,8 @@ from auditor.records.base import Level
 from auditor.records.claims import Verdict
 from auditor.records.evidence import Evidence
 from auditor.records.lineage import Gap, Lineage
-from auditor.rules.interface import Result, Rule, failed, not_applicable, passed, skipped
+from auditor.rules.interface import Result, Rule, examined, failed, not_applicable, passed, skipped
+from auditor.rules.unseen import gives_no_result, no_saved_model, unrecorded, unseen, was_followed
 from auditor.wording import count
 
 
@@ -15,8 +16,8 @@ def _no_model(evidence: Evidence) -> Result:
         return skipped(evidence.why_incomplete)
     if evidence.metrics.evaluations:
         return skipped("no model that predicted could be traced to a fit or a file")
-    if evidence.training.fitted_a_model:
-        return not_applicable("no model was saved or evaluated")
+    if gives_no_result(evidence):
+        return no_saved_model(evidence)
     return skipped("no model was observed")
 
 
@@ -26,7 +27,13 @@ def _gaps_behind(evaluation: str, graph: Lineage) -> list[Gap]:
 
 
 def check_origin(evidence: Evidence) -> Result:
-    graph = evidence.lineage or Lineage()
+    graph = evidence.lineage
+    if graph is None:
+        return (
+            unrecorded(evidence, "there is no record of the models' lineage")
+            if models_in_use(evidence)
+            else _no_model(evidence)
+        )
     for claim in evidence.claims if graph.gaps else ():
         outcome = judge_result(claim, evidence)
         unknown = [
@@ -36,13 +43,15 @@ def check_origin(evidence: Evidence) -> Result:
         if outcome.verdict == Verdict.VERIFIED and unknown and all(unknown):
             reason = f"{claim.claim_id} rests on a model of unknown origin: {unknown[0][0].reason}"
             return failed(reason, escalates=True)
-    if not models_in_use(evidence):
+    if not (models := models_in_use(evidence)):
         return _no_model(evidence)
-    return passed(next((gap.reason for gap in graph.gaps if gap.kind == "made-elsewhere"), ""))
+    elsewhere = [gap.reason for gap in graph.gaps if gap.kind == "made-elsewhere"]
+    return passed("; ".join([examined(len(models), "model"), *elsewhere[:1]]))
 
 
 def check_model_card(evidence: Evidence) -> Result:
-    return passed() if models_in_use(evidence) else _no_model(evidence)
+    models = models_in_use(evidence)
+    return passed(f"the card describes {count(len(models), 'model')}") if models else _no_model(evidence)
 
 
 def check_folds(evidence: Evidence) -> Result:
@@ -51,8 +60,10 @@ def check_folds(evidence: Evidence) -> Result:
         return skipped(f"no score of {unscored[0].tool} at {unscored[0].site or unscored[0].workflow} was observed")
     if tunings:
         return passed(f"{count(sum(tuning.trial_count for tuning in tunings), 'trial')} on record")
-    if not evidence.ran_to_the_end:
-        return skipped(evidence.why_incomplete)
+    if any(fit.group for fit in evidence.training.fits) or any(each.folds for each in evidence.metrics.evaluations):
+        return unseen(evidence, "the scores of the run's folds are not on record")
+    if not was_followed(evidence):
+        return unseen(evidence, "no cross-validation or search was observed")
     return not_applicable("the run has no cross-validation and no search")
 
 

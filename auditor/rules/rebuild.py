@@ -2,7 +2,8 @@ from auditor.bundle import paths
 from auditor.records.base import Level, Site
 from auditor.records.evidence import Evidence
 from auditor.records.verdict import Severity
-from auditor.rules.interface import Hit, Result, Rule, found, not_applicable, passed, skipped
+from auditor.rules.interface import Hit, Result, Rule, examined, found, not_applicable, passed, skipped
+from auditor.rules.unseen import unseen
 from auditor.wording import count
 
 _MOST_NOTES = 6
@@ -11,6 +12,8 @@ _MOST_NOTES = 6
 def check(evidence: Evidence) -> Result:
     comparison, original = evidence.rebuild, evidence.repo.rebuild_of
     forensic = _forensic(evidence)
+    if original and comparison is None and not forensic.hits:
+        return skipped("the rebuild was not compared with the original audit", escalates=True)
     if comparison is None or original is None or forensic.hits:
         return forensic
     # Causes first: a changed file or package explains the changed numbers.
@@ -30,8 +33,10 @@ def check(evidence: Evidence) -> Result:
 def _forensic(evidence: Evidence) -> Result:
     """The cold rebuild, and earlier audits of the same inputs."""
     challenges = evidence.challenges
-    if challenges is None or evidence.repo.focus:
+    if evidence.level != Level.FORENSIC or evidence.repo.focus:
         return not_applicable("this audit is no rebuild")
+    if challenges is None:
+        return unseen(evidence, "no cold rebuild was made")
     if evidence.rerun and evidence.rerun.differences:
         return not_applicable("reported under rerun-mismatch")
     others = [("a rebuild with empty caches", challenges.rebuild)] if challenges.rebuild else []
@@ -46,7 +51,8 @@ def _forensic(evidence: Evidence) -> Result:
         if other.differences
     ]
     if hits or challenges.rebuild:
-        return found(hits)
+        compared = challenges.rebuild.compared if challenges.rebuild else 0
+        return found(hits, examined(compared, "result of a cold rebuild", "results of a cold rebuild"))
     why = next((run.reason for run in challenges.runs if run.kind == "cold-rebuild"), "")
     return skipped(f"the cold rebuild did not finish: {why}")
 

@@ -6,6 +6,7 @@ from auditor.records.outputs import Difference
 from auditor.records.repeats import why_replayed
 from auditor.records.verdict import Severity
 from auditor.rules.interface import Hit, Result, Rule, found, passed, skipped
+from auditor.rules.unseen import unrecorded
 from auditor.wording import count
 
 _TELLING_FIRST = ("command", "predictions", "weights", "reported", "metric")
@@ -19,7 +20,7 @@ _HOW = {
 def check(evidence: Evidence) -> Result:
     delta = evidence.rerun
     if delta is None:
-        return skipped(evidence.why_incomplete)
+        return unrecorded(evidence, "no second run was made")
     if delta.incomplete:
         return skipped(f"the rerun did not finish: {delta.incomplete}", escalates=True)
     if not delta.differences:

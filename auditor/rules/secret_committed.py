@@ -3,7 +3,8 @@ from auditor.records.base import Level
 from auditor.records.evidence import Evidence
 from auditor.records.source import Secret
 from auditor.records.verdict import Severity
-from auditor.rules.interface import Hit, Result, Rule, found
+from auditor.rules.interface import Hit, Result, Rule, examined, found
+from auditor.rules.unseen import unread_source
 from auditor.wording import listing
 
 
@@ -11,7 +12,9 @@ def check(evidence: Evidence) -> Result:
     by_file: dict[str, list[Secret]] = {}
     for secret in evidence.source.secrets:
         by_file.setdefault(secret.site.file, []).append(secret)
-    return found(_hit(*secrets) for secrets in by_file.values())
+    if (scanned := evidence.source.scanned) is None and not by_file:
+        return unread_source()
+    return found((_hit(*secrets) for secrets in by_file.values()), examined(scanned.files if scanned else 0, "file"))
 
 
 def _hit(first: Secret, *others: Secret) -> Hit:

@@ -1,14 +1,15 @@
 from auditor.attest.predicates import saved_models
 from auditor.records.base import Level
 from auditor.records.evidence import Evidence
-from auditor.rules.interface import Result, Rule, failed, not_applicable, passed, skipped
+from auditor.rules.interface import Result, Rule, failed, passed
+from auditor.rules.unseen import no_saved_model
 from auditor.wording import count
 
 
 def check(evidence: Evidence) -> Result:
     models, origin = saved_models(evidence), evidence.repo.revision.origin
     if not models:
-        return not_applicable("the run saved no model") if evidence.ran_to_the_end else skipped(evidence.why_incomplete)
+        return no_saved_model(evidence)
     if origin != "commit":
         return failed(f"the audit is of a {origin}, so the provenance can name no commit")
     if not evidence.environment.isolation.isolated:

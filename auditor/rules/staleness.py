@@ -8,16 +8,20 @@ from auditor.records.evidence import Evidence
 from auditor.records.repeats import why_replayed
 from auditor.records.staleness import Drift, SavedResults
 from auditor.records.verdict import Severity
+from auditor.repo.notebooks import is_notebook
 from auditor.rules.interface import Hit, Result, Rule, found, not_applicable, passed, skipped
+from auditor.rules.unseen import unseen, why_unread
 from auditor.rules.workflows import failures
+from auditor.wording import listing
 
 _SMALL_GAP = 0.03  # Relative; other versions of the packages can explain as much.
 
 
 def check_notebooks(evidence: Evidence) -> Result:
-    notebooks = {workflow.name for workflow in evidence.repo.plan.workflows if workflow.notebook}
-    if not notebooks:
-        return not_applicable("no notebook is among the workflows")
+    ran = {workflow.notebook for workflow in evidence.repo.plan.workflows if workflow.notebook}
+    unrun = [path for path in _holding_results(evidence) if is_notebook(path) and path not in ran]
+    if not ran and not unrun:
+        return not_applicable("the commit has no notebook that is run or holds a result")
     out_of_order = [
         Hit(
             f"{workflow.notebook} does not run from top to bottom: {failure.message}",
@@ -29,30 +33,45 @@ def check_notebooks(evidence: Evidence) -> Result:
     ]
     broken = {workflow.notebook for workflow, _, _ in failures(evidence, "out-of-order")}
     saved = [file for file in _compared(evidence) if file.kind == "notebook" and file.path not in broken]
-    result = _judge(saved, evidence, "no notebook has saved outputs")
+    result = _judge(saved, unrun, evidence, "no notebook has saved outputs")
     return found([*out_of_order, *result.hits]) if out_of_order else result
 
 
 def check_artifacts(evidence: Evidence) -> Result:
-    if evidence.outputs and not any(output.committed_sha256 for output in evidence.outputs.outputs):
+    written = {file.path for receipt in evidence.workflows for file in receipt.files_written}
+    unwritten = [path for path in _holding_results(evidence) if not is_notebook(path) and path not in written]
+    replaces = evidence.outputs is None or any(output.committed_sha256 for output in evidence.outputs.outputs)
+    if evidence.ran_to_the_end and not replaces and not unwritten:
         return not_applicable("the run replaces no committed file")
     saved = [file for file in _compared(evidence) if file.kind != "notebook"]
-    return _judge(saved, evidence, "the run replaces no committed model, predictions or metrics")
+    result = _judge(saved, unwritten, evidence, "the run replaces no committed model, predictions or metrics")
+    why = why_unread(evidence) if replaces and result.status in ("passed", "not_applicable") else None
+    return skipped(why) if why else result
+
+
+def _holding_results(evidence: Evidence) -> list[str]:
+    saved = (claim for claim in evidence.claims if claim.is_saved_output)
+    return sorted({claim.site.file for claim in saved if claim.statement and not claim.statement.aside})
 
 
 def _compared(evidence: Evidence) -> list[SavedResults]:
     return evidence.staleness.files if evidence.staleness else []
 
 
-def _judge(saved: Sequence[SavedResults], evidence: Evidence, nothing_saved: str) -> Result:
+def _judge(saved: Sequence[SavedResults], unmade: Sequence[str], evidence: Evidence, nothing_saved: str) -> Result:
+    """`unmade` are files with saved results that no workflow makes again."""
     if evidence.staleness is None:
-        return skipped(evidence.why_incomplete)
-    if not saved:
-        return not_applicable(nothing_saved)
+        return unseen(evidence, "the saved results were not compared with a fresh run")
     judged = [(file, _doubt(file, evidence)) for file in saved]
     if hits := [_hit(file, evidence) for file, doubt in judged if file.drifts and not doubt]:
         return found(hits)
-    return next((skipped(f"{file.path}: {doubt}") for file, doubt in judged if doubt), passed())
+    if doubt := next((f"{file.path}: {doubt}" for file, doubt in judged if doubt), None):
+        return skipped(doubt)
+    if unmade:
+        return unseen(evidence, f"no workflow makes the results in {listing(unmade)} again")
+    if saved:
+        return passed(f"compared {listing([file.path for file in saved])} with a fresh run")
+    return not_applicable(nothing_saved) if evidence.ran_to_the_end else skipped(evidence.why_incomplete)
 
 
 def _doubt(file: SavedResults, evidence: Evidence) -> str | None:

@@ -7,13 +7,17 @@ from auditor.records.source import Startup
 from auditor.rules.interface import Hit, Result, found, not_applicable, passed, skipped
 from auditor.rules.our_choices import OURS, why_ours
 from auditor.rules.unknown_symbol import cause_of
-from auditor.wording import count
+from auditor.wording import count, listing
 
 
 def check_startup(evidence: Evidence) -> Result:
     startups = evidence.startups
     if evidence.environment.status == "failed" or startups.problem:
         return skipped(startups.problem or evidence.why_incomplete)
+    files = {entry.path for entry in evidence.inventory}
+    due = [path for each in evidence.repo.plan.workflows if each.documented for path in each.scripts if path in files]
+    if due and not startups.scripts:
+        return skipped(f"{listing(due)} could not be started without running a workflow")
     if not startups.scripts:
         return not_applicable("no documented command starts a Python script")
     failed = [startup for startup in startups.scripts if startup.exception]

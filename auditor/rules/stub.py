@@ -2,13 +2,13 @@ from auditor.bundle import paths
 from auditor.records.base import Level
 from auditor.records.evidence import Evidence
 from auditor.records.verdict import Severity
-from auditor.rules.interface import Hit, Result, Rule, found
+from auditor.rules.interface import Hit, Result, Rule
+from auditor.rules.unseen import in_the_code
 
 
 def check(evidence: Evidence) -> Result:
-    return found(
-        Hit(f"{stub.name} {stub.problem}", stub.site, [], [paths.SOURCE_FACTS]) for stub in evidence.source.stubs
-    )
+    stubs = evidence.source.stubs
+    return in_the_code(evidence, (Hit(f"{s.name} {s.problem}", s.site, [], [paths.SOURCE_FACTS]) for s in stubs))
 
 
 RULES = [

@@ -5,7 +5,8 @@ from auditor.records.base import Level
 from auditor.records.evidence import Evidence
 from auditor.records.verdict import Severity
 from auditor.repo.known_packages import WELL_KNOWN
-from auditor.rules.interface import Hit, Result, Rule, found, not_applicable
+from auditor.rules.interface import Hit, Result, Rule, examined, found, not_applicable, skipped
+from auditor.rules.unseen import unread_source
 
 # Names that are worth imitating. Shorter ones are one slip from too many honest packages.
 _POPULAR = """
@@ -29,11 +30,12 @@ def check(evidence: Evidence) -> Result:
         Hit(f"{each.name} {each.problem}", each.site, [], [paths.SOURCE_FACTS], fix="name a commit, or add #sha256=")
         for each in evidence.source.moving_sources
     ]
-    return (
-        found(hits)
-        if hits or environment.declared or environment.packages
-        else not_applicable("there is no dependency")
-    )
+    names = {each.name for each in (*environment.declared, *environment.packages)}
+    if not hits and evidence.source.scanned is None:
+        return unread_source()
+    if not hits and environment.status == "failed":
+        return skipped("no package was installed, so it is not known whether a release was yanked")
+    return found(hits, examined(len(names), "package")) if hits or names else not_applicable("there is no dependency")
 
 
 def _near_misses(evidence: Evidence) -> Iterator[Hit]:

@@ -6,7 +6,7 @@ from auditor.records.evidence import Evidence
 from auditor.records.metrics import Evaluation
 from auditor.records.verdict import Severity
 from auditor.rules.evidence_checks import check_fits
-from auditor.rules.interface import Hit, Result, Rule, found, skipped
+from auditor.rules.interface import Hit, Result, Rule, examined, found, skipped
 from auditor.wording import listing, shorten
 
 
@@ -15,11 +15,13 @@ def check(evidence: Evidence) -> Result:
         return fits
     if not evidence.data.sources and not evidence.data.generated:
         return skipped("the training rows come from no file, loader or generator that was observed")
-    return found(
+    hits = [
         _hit(generated, evidence)
         for generated in evidence.data.generated
         if generated.called_real and not generated.disclosed and _is_presented(generated, evidence)
-    )
+    ]
+    sources = len(evidence.data.sources) or len(evidence.data.generated)
+    return found(hits, examined(sources, "source of data", "sources of data"))
 
 
 def _is_presented(generated: GeneratedData, evidence: Evidence) -> bool:

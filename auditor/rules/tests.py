@@ -13,7 +13,9 @@ def check_failed(evidence: Evidence) -> Result:
         return not_applicable("there are no tests")
     report = evidence.tests
     if report is None:
-        return skipped("the environment could not be installed")
+        is_installed = evidence.environment.status != "failed" and not evidence.repo.focus
+        why = "there is no record of the tests" if is_installed else "the environment could not be installed"
+        return skipped(why, escalates=is_installed)
     receipt = next((receipt for receipt in evidence.receipts if receipt.role == "tests"), None)
     if report.not_run:
         return skipped(report.not_run, escalates=receipt is not None and receipt.stopped_by is not None)
@@ -42,7 +44,8 @@ def _errors_of_our_environment(evidence: Evidence) -> set[str]:
 
 
 def check_present(evidence: Evidence) -> Result:
-    return found([] if evidence.repo.plan.tests.files else [Hit("the repository has no tests")])
+    files = evidence.repo.plan.tests.files
+    return found([] if files else [Hit("the repository has no tests")], f"found {count(len(files), 'test file')}")
 
 
 RULES = [

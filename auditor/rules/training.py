@@ -10,7 +10,8 @@ from auditor.records.metrics import Evaluation
 from auditor.records.training import Fit, LoadedModel, Loop
 from auditor.records.verdict import Severity
 from auditor.rules.evidence_checks import check_fits
-from auditor.rules.interface import Hit, Result, Rule, found, not_applicable, passed
+from auditor.rules.interface import Hit, Result, Rule, examined, found, passed
+from auditor.rules.unseen import gives_no_result, no_saved_model, unseen
 from auditor.wording import count
 
 # Words with which a repository says that a model is not meant to be the one it trained.
@@ -35,7 +36,7 @@ def check_dead_training(evidence: Evidence) -> Result:
     for fit in evidence.training.fits:
         if fit.loop and not fit.loop.learnt and _matters(fit, fit.loop, evidence):
             hits.setdefault(str(fit.site), _dead(fit, fit.loop, evidence))
-    return found(hits.values())
+    return found(hits.values(), examined(len(evidence.training.fits), "fit"))
 
 
 def _results_of(fit: Fit, loop: Loop, evidence: Evidence) -> list[Evaluation]:
@@ -98,8 +99,12 @@ def check_checkpoints(evidence: Evidence) -> Result:
     hits = {str(hit.site): hit for hit in (*_wrongly_evaluated(evidence), *_wrongly_saved(evidence))}
     if hits:
         return found(hits.values())
-    is_used = evidence.metrics.evaluations or any(file.models for file in evidence.training.checkpoints)
-    return passed() if is_used else not_applicable("no model was seen to be saved or evaluated")
+    saved = sum(len(file.models) for file in evidence.training.checkpoints)
+    if evaluations := len(evidence.metrics.evaluations):
+        return passed(f"{examined(evaluations, 'evaluation')} and {count(saved, 'saved model')}")
+    if not gives_no_result(evidence):
+        return unseen(evidence, "no prediction was observed")
+    return passed(examined(saved, "saved model")) if saved else no_saved_model(evidence)
 
 
 def _fits_of_its_kind(estimator: str, architecture: str | None, evidence: Evidence) -> list[Fit]:

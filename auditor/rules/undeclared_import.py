@@ -5,6 +5,7 @@ from auditor.records.source import ImportedPackage
 from auditor.records.verdict import Severity
 from auditor.rules.imports import may_be_left_out, site_of, unanswered, why_uninspected
 from auditor.rules.interface import Hit, Result, Rule, found, skipped
+from auditor.rules.unseen import in_the_code
 from auditor.wording import listing
 
 _REFERENCES = [paths.SOURCE_FACTS, paths.INSPECTION]
@@ -22,7 +23,9 @@ def check(evidence: Evidence) -> Result:
         return found([Hit(message, site_of(real[0], evidence), evidence_refs=_REFERENCES, fix=fix)])
     if real and may_be_left_out(evidence):
         return skipped(f"a requirement that was not installed may bring {listing([each.top for each in real])}")
-    return found(
+    if not real and (unknown := [e.top for e in unanswered(evidence) if e.top not in evidence.lookups.on_index]):
+        return skipped(f"it is not known whether {listing(unknown)} is a package")
+    hits = [
         Hit(
             f"`{each.top}` is imported, and no requirement brings it",
             site_of(each, evidence),
@@ -30,7 +33,8 @@ def check(evidence: Evidence) -> Result:
             fix=f"add {each.distribution or 'its package'} to the requirements",
         )
         for each in real
-    )
+    ]
+    return in_the_code(evidence, hits)
 
 
 def _name(imported: ImportedPackage) -> str:

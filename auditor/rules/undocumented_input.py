@@ -2,7 +2,8 @@ from auditor.bundle import paths
 from auditor.records.base import Level
 from auditor.records.evidence import Evidence
 from auditor.records.verdict import Severity
-from auditor.rules.interface import Hit, Result, Rule, found, passed, skipped
+from auditor.rules.interface import Hit, Result, Rule
+from auditor.rules.unseen import in_the_workflows
 from auditor.rules.workflows import failures
 
 
@@ -17,9 +18,7 @@ def check(evidence: Evidence) -> Result:
         )
         for workflow, receipt, failure in reversed(failures(evidence, "undocumented-input"))
     }
-    if hits:
-        return found(hits.values())
-    return passed() if evidence.ran_to_the_end else skipped(evidence.why_incomplete)
+    return in_the_workflows(evidence, hits.values())
 
 
 RULES = [

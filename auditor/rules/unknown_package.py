@@ -6,6 +6,7 @@ from auditor.records.evidence import Evidence
 from auditor.records.verdict import Severity
 from auditor.rules.imports import may_be_left_out, site_of, unanswered, why_uninspected
 from auditor.rules.interface import Hit, Result, Rule, found, skipped
+from auditor.rules.unseen import in_the_code
 from auditor.wording import listing
 
 
@@ -29,7 +30,7 @@ def check(evidence: Evidence) -> Result:
         return skipped(f"it is not known whether {listing(unsure)} exists: {why}")
     if evidence.source.imports and (problem := why_uninspected(evidence)):
         return skipped(problem)
-    return found([])
+    return in_the_code(evidence)
 
 
 RULES = [

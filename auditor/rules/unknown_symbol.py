@@ -6,6 +6,7 @@ from auditor.records.verdict import Severity
 from auditor.rules.imports import failure_sites, why_uninspected
 from auditor.rules.interface import Hit, Result, Rule, found, skipped
 from auditor.rules.our_choices import OURS, why_python2
+from auditor.rules.unseen import in_the_code
 from auditor.wording import listing
 
 _LACKS = {"module": "has no module", "name": "has no", "keyword": "takes no keyword"}
@@ -20,7 +21,7 @@ def check(evidence: Evidence) -> Result:
     if inspection and inspection.unimportable:
         module, error = next(iter(inspection.unimportable.items()))
         problem = f"{module} could not be imported: {error}"
-    return skipped(problem) if problem else found([])
+    return skipped(problem) if problem else in_the_code(evidence)
 
 
 def cause_of(failure: Site | None, evidence: Evidence) -> Site | None:

@@ -2,7 +2,7 @@ from auditor.bundle import paths
 from auditor.records.base import Level
 from auditor.records.evidence import Evidence
 from auditor.records.verdict import Severity
-from auditor.rules.interface import Hit, Result, Rule, found, not_applicable
+from auditor.rules.interface import Hit, Result, Rule, examined, found, not_applicable, passed
 from auditor.wording import listing
 
 
@@ -14,7 +14,7 @@ def check(evidence: Evidence) -> Result:
     # What was not installed is for another platform, or has a finding of its own.
     loose = [each for each in environment.declared if not each.pinned and (each.name in installed or not installed)]
     if not loose:
-        return found([])
+        return passed(examined(len(environment.declared), "requirement"))
     names = list(dict.fromkeys(each.name for each in loose))
     versions = [f"{name}=={installed[name]}" for name in names if name in installed]
     notes = [f"the audit installed {listing(versions, 8)}"] if versions else []

@@ -3,6 +3,7 @@ from auditor.records.base import Level, Site
 from auditor.records.evidence import Evidence
 from auditor.records.verdict import Severity
 from auditor.rules.interface import Hit, Result, Rule, found, passed, skipped
+from auditor.rules.unseen import unread_source
 from auditor.wording import count, listing
 
 
@@ -15,6 +16,8 @@ def check(evidence: Evidence) -> Result:
         )
     if unread := next((file for file in files if file.unread), None):
         return skipped(f"{unread.path} could not be read to its end: {unread.unread}")
+    if evidence.source.scanned is None:
+        return unread_source()
     return passed(f"{count(len(files), 'file')} read" if files else "no pickle is committed")
 
 

@@ -4,7 +4,9 @@ from auditor.records.evidence import Evidence
 from auditor.records.outputs import Difference
 from auditor.records.randomness import Draw
 from auditor.records.verdict import Severity
-from auditor.rules.interface import Hit, Result, Rule, found, not_applicable, passed, skipped
+from auditor.rules.interface import Hit, Result, Rule, examined, found, passed, skipped
+from auditor.rules.unseen import NO_FIT, unseen
+from auditor.wording import count
 
 _MOST_SHOWN = 4
 _MOVES_ROWS = ("split", "fold", "shuffle", "sample", "permutation", "choice", "cross-validation")
@@ -16,15 +18,17 @@ def check(evidence: Evidence) -> Result:
     differences = [d for d in rerun.differences if d.kind != "command"] if rerun else []
     if differences and rerun and (rerun.changing_seeds or draws):
         return found([_hit(draws, differences, evidence)])
-    if not evidence.training.fits and not evidence.metrics.evaluations:
-        if evidence.ran_to_the_end and rerun and rerun.compared and not differences:
-            return passed()
-        return skipped("no fit was observed") if evidence.ran_to_the_end else skipped(evidence.why_incomplete)
+    if not evidence.training.fitted_a_model:
+        return unseen(evidence, NO_FIT)
     if differences:
-        return not_applicable("reported under rerun-mismatch")
-    if draws and (rerun is None or rerun.incomplete or not rerun.compared):
+        return skipped("a second run differs, though no draw without a seed was seen; see rerun-mismatch")
+    if rerun and rerun.compared and not rerun.incomplete:
+        return passed(f"{count(len(draws), 'draw')} had no seed, and a second run agrees")
+    if draws:
         return skipped(f"{draws[0].what} has no seed, and no rerun shows whether that matters")
-    return passed()
+    if evidence.repo.focus == "training":  # Such an audit makes a second run only after a draw without a seed.
+        return passed(f"{examined(len(evidence.training.fits), 'fit')}, and no draw lacked a seed")
+    return unseen(evidence, "no rerun shows that the results are the same")
 
 
 def _hit(draws: list[Draw], differences: list[Difference], evidence: Evidence) -> Hit:

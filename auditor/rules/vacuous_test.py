@@ -2,16 +2,21 @@ from auditor.bundle import paths
 from auditor.records.base import Level
 from auditor.records.evidence import Evidence
 from auditor.records.verdict import Severity
-from auditor.rules.interface import Hit, Result, Rule, found, not_applicable
+from auditor.rules.interface import Hit, Result, Rule, examined, found, not_applicable, skipped
+from auditor.rules.unseen import unread_source
+from auditor.wording import listing
 
 
 def check(evidence: Evidence) -> Result:
     if not evidence.repo.plan.tests.files:
         return not_applicable("there are no tests")
-    return found(
-        Hit(f"`{test.name}` {test.problem}", test.site, [], [paths.SOURCE_FACTS])
-        for test in evidence.source.vacuous_tests
-    )
+    source, files = evidence.source, evidence.repo.plan.tests.files
+    hits = [Hit(f"`{test.name}` {test.problem}", test.site, [], [paths.SOURCE_FACTS]) for test in source.vacuous_tests]
+    if not hits and source.scanned is None:
+        return unread_source()
+    if not hits and source.scanned and (unparsed := sorted({*files} & {*source.scanned.unparsed})):
+        return skipped(f"{listing(unparsed)} could not be parsed whole")
+    return found(hits, examined(len(files), "test file"))
 
 
 RULES = [

@@ -4,7 +4,7 @@ from auditor.records.environment import EnvironmentReport
 from auditor.records.evidence import Evidence
 from auditor.records.source import Advisory
 from auditor.records.verdict import Severity
-from auditor.rules.interface import Hit, Result, Rule, found, not_applicable, passed, skipped
+from auditor.rules.interface import Hit, Result, Rule, examined, found, not_applicable, passed, skipped
 from auditor.wording import count, listing
 
 
@@ -27,9 +27,11 @@ def check(evidence: Evidence) -> Result:
         return found(_hit(listed, evidence) for listed in by_package.values())
     if len(advisories.not_covered) == len(environment.packages):
         return skipped("the index has advisory data for none of the installed packages")
+    if advisories.problem:
+        return skipped(advisories.problem)
     remarks = [f"the index has no data on {listing(advisories.not_covered)}"] if advisories.not_covered else []
     remarks += [f"advisories on {listing(ours)} do not count: mlaudit added or back-dated them"] if ours else []
-    return passed("; ".join(remarks))
+    return passed("; ".join([examined(len(environment.packages) - len(advisories.not_covered), "package"), *remarks]))
 
 
 def _is_theirs(advisory: Advisory, environment: EnvironmentReport) -> bool:

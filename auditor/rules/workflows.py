@@ -10,9 +10,11 @@ from auditor.records.execution import Failure, Receipt
 from auditor.records.repo import Workflow
 from auditor.records.verdict import Severity
 from auditor.rules.imports import broke_in_our_environment
-from auditor.rules.interface import Hit, Result, Rule, failed, found, not_applicable, passed, skipped
+from auditor.rules.interface import Hit, Result, Rule, failed, found, passed, skipped
 from auditor.rules.startup import check_startup
 from auditor.rules.unknown_symbol import cause_of
+from auditor.rules.unseen import in_the_workflows
+from auditor.wording import listing
 
 # How a script fails when it is started from the wrong folder or without its arguments.
 _MISUSE = ("FileNotFoundError", "IndexError", "ImportError", "ModuleNotFoundError", "OSError", None)
@@ -64,16 +66,14 @@ def check_failed(evidence: Evidence) -> Result:
     cut_short = failures(evidence, "limit", "missing-program", "interactive", "documented-input")
     for _, receipt, failure in [*errors, *cut_short]:
         return skipped(f"`{receipt.command}` did not finish: {failure.message}", escalates=True)
-    return passed() if evidence.ran_to_the_end else skipped(evidence.why_incomplete)
+    return in_the_workflows(evidence)
 
 
 def check_network(evidence: Evidence) -> Result:
-    if not evidence.workflows:
-        return skipped(evidence.why_incomplete)
     online = next((receipt for receipt in evidence.workflows if receipt.later_runs in ("network", "replayed")), None)
     if online and not failures(evidence, "network"):
         return skipped(f"`{online.command}` was allowed the network, and did its work only with it")
-    return found(
+    hits = [
         _hit(
             f"`{receipt.command}` needs the network: {failure.message}",
             workflow,
@@ -82,13 +82,12 @@ def check_network(evidence: Evidence) -> Result:
             f"commit the data or pass it with --input, or let this step download with --allow-network {workflow.name}",
         )
         for workflow, receipt, failure in failures(evidence, "network")
-    )
+    ]
+    return in_the_workflows(evidence, hits)
 
 
 def check_inputs(evidence: Evidence) -> Result:
-    if not evidence.workflows:
-        return not_applicable(evidence.why_incomplete)
-    return found(
+    hits = [
         _hit(
             f"`{receipt.command}` failed: {failure.message}",
             workflow,
@@ -97,13 +96,15 @@ def check_inputs(evidence: Evidence) -> Result:
             f"audit again with --input {failure.path}",
         )
         for workflow, receipt, failure in failures(evidence, "ignored-file")
-    )
+    ]
+    return in_the_workflows(evidence, hits)
 
 
 def check_documented(evidence: Evidence) -> Result:
     plan = evidence.repo.plan
-    if any(workflow.documented for workflow in plan.workflows) or any(command.seconds for command in plan.left_out):
-        return passed()
+    documented = [each.command for each in plan.workflows if each.documented]
+    if documented := [*documented, *(each.command for each in plan.left_out if each.seconds)]:
+        return passed(f"it says to run {listing([f'`{command}`' for command in documented])}")
     if plan.workflows:
         return failed("the documentation gives no command that can run, so the audit had to guess")
     reason = "no command that trains or evaluates was found; name one with --command"

@@ -79,7 +79,8 @@ def _work(command: Command) -> set[tuple[str, str]]:
 
 
 def _reports(command: Command) -> bool:
-    return bool(reported_values(command.outputs, command.trace, [], []))
+    values, _ = reported_values(command.outputs, command.trace, [], [])
+    return bool(values)
 
 
 def _opened(command: Command) -> set[str]:

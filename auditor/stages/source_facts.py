@@ -6,7 +6,7 @@ from auditor.bundle import paths
 from auditor.errors import AuditError
 from auditor.files import read_text
 from auditor.records.base import Site
-from auditor.records.source import Secret, SourceFacts
+from auditor.records.source import Scanned, Secret, SourceFacts
 from auditor.repo.documents import find_readmes
 from auditor.repo.imports import third_party_imports
 from auditor.repo.snapshot import Snapshot
@@ -44,7 +44,13 @@ def record_source_facts(audit: Audit, secrets: list[Secret]) -> None:
     packages = Packages(codebase, reach, snapshot.inventory)
     readme = "\n".join(read_text(snapshot.tree, path) or "" for path in find_readmes(snapshot.tree))
     own_modules = {part for path in codebase.modules for part in import_path(path).split("/")}
+    unparsed = [path for path, module in codebase.modules.items() if not module.whole]
     facts = SourceFacts(
+        scanned=Scanned(
+            files=len(snapshot.inventory),
+            modules=sum(bool(m.body) or m.whole for m in codebase.modules.values()),
+            unparsed=unparsed,
+        ),
         imports=packages.required(imports),
         unknown_own_symbols=symbols.unknown_own,
         secrets=secrets,

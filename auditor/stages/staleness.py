@@ -28,6 +28,7 @@ from auditor.stages.runs import Run
 _PREDICTIONS = re.compile(r"(?<![a-z])(?:y_?)?pred|submission|forecast|y_?hat", re.I)
 _RESULTS = re.compile(r"metric|result|score|eval|report|perform|compar|summary", re.I)
 _LOG = re.compile(r"\.log$|(?:^|[/_.-])(?:logs?|history|mlruns|wandb|catboost_info|timings?)(?:[/_.-]|$)", re.I)
+_TABLES = (".csv", ".tsv", ".txt", ".npy")
 _LARGEST_TABLE = 2**23
 _MOST_DRIFTS = 20  # Of one file.
 _DESCRIBED = "models.json"
@@ -121,12 +122,15 @@ def _metrics_file(audit: Audit, output: Output, first: Run, second: Run) -> Save
 
 
 def _predictions_file(output: Output, roots: Sequence[Path], first: Run) -> SavedResults | None:
-    saved = _table(roots[0], output.path)
-    if not saved or not any(map(_PREDICTIONS.search, [output.path.rpartition("/")[2], *saved[0]])):
+    saved, name = _table(roots[0], output.path), output.path.rpartition("/")[2]
+    is_too_large = not saved and output.size > _LARGEST_TABLE and name.lower().endswith(_TABLES)
+    if not (saved or is_too_large) or not any(map(_PREDICTIONS.search, [name, *(saved[0] if saved else [])])):
         return None
     compared = SavedResults(path=output.path, kind="predictions", workflow=output.workflow)
     if _is_as_committed(output, first):
         return compared
+    if is_too_large:
+        return compared.model_copy(update={"not_compared": f"it is over {_LARGEST_TABLE // 2**20} MiB"})
     fresh, again = (_table(root, output.path) for root in roots[1:])
     if not fresh or not again or _why_incomparable(output, first):
         reason = _why_incomparable(output, first) or "what a fresh run writes cannot be read as a table"
@@ -139,7 +143,7 @@ def _predictions_file(output: Output, roots: Sequence[Path], first: Run) -> Save
 def _table(root: Path, path: str) -> list[list[str]]:
     """Empty for what is no table, or too large a one."""
     ending = path.lower().rpartition(".")[2]
-    data = files.read_bytes(root, path, _LARGEST_TABLE) if ending in ("csv", "tsv", "txt", "npy") else None
+    data = files.read_bytes(root, path, _LARGEST_TABLE) if f".{ending}" in _TABLES else None
     if not data:
         return []
     try:

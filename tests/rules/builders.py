@@ -5,6 +5,7 @@ from auditor.records.environment import EnvironmentReport, Isolation
 from auditor.records.evidence import Evidence
 from auditor.records.execution import Receipt
 from auditor.records.repo import Plan, RepoManifest, Revision, Workflow
+from auditor.records.source import Scanned, SourceFacts
 from auditor.rules.engine import all_rules, apply_rules
 
 
@@ -41,7 +42,9 @@ def environment(**fields):
 def evidence(**fields):
     """A standard audit in which one workflow, `train`, ran to its end."""
     plain = {"level": Level.STANDARD, "repo": repo(), "environment": environment(), "receipts": [receipt()]}
-    return Evidence(**plain | {"has_sbom": True} | fields)
+    source = fields.get("source", SourceFacts())
+    source = source.model_copy(update={"scanned": source.scanned or Scanned(files=3, modules=1)})
+    return Evidence(**plain | {"has_sbom": True} | fields | {"source": source})
 
 
 def result(rule, **fields):

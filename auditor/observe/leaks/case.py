@@ -30,6 +30,14 @@ class Found:
 
 
 @dataclass(frozen=True)
+class Unseen:
+    """Kinds of leak that could not be looked for; empty for all."""
+
+    kinds: list[LeakKind]
+    reason: str
+
+
+@dataclass(frozen=True)
 class Case:
     evaluation: Evaluation
     trials: list[Trial]

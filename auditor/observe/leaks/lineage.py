@@ -14,7 +14,7 @@ from auditor.observe.trace import Array, Table, Trace
 from auditor.probe.fingerprints import TEXT_FLOOR
 
 _SAMPLED_ROWS = 2000
-_WIDEST_TABLE = 5000
+WIDEST_TABLE = 5000
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ class Lineage:
         if np.array_equal(table.hashes[ours], output.hashes[theirs]):
             # A resampler's output holds its input's rows, so only the same rows prove that it was used.
             return product.fit.method != "fit_resample" or self._same_rows(table, output)
-        if table.cells is None or output.cells is None or output.width > _WIDEST_TABLE or given.rows != output.rows:
+        if table.cells is None or output.cells is None or output.width > WIDEST_TABLE or given.rows != output.rows:
             return False
         untouched = set() if given.cells is None else set(column_keys(given.cells[theirs]))
         varied = output.cells[theirs][:, (output.cells[theirs] != output.cells[theirs[0]]).any(axis=0)]
@@ -107,7 +107,8 @@ class Lineage:
     def is_anchored(self, rows: Rows) -> bool:
         """Whether these rows are known from a load or a split, and not first met at the model."""
         known = np.zeros(len(rows), bool)
-        for _, anchored in self.tracker.anchors:
+        # A data loader's batches are what the model is given: they say nothing of where a row is from.
+        for anchored in (held for table, held in self.tracker.anchors if not table.from_loader):
             known |= np.isin(rows.ids, anchored.ids)
             if known.mean() >= 0.3:  # Oversampling may have added the rest.
                 return True
@@ -125,7 +126,7 @@ class Lineage:
         for load, held in self.loads(rows):
             at = positions(held.ids, rows.ids)
             for number, table in enumerate(map(self.trace.table, load.tables)):
-                if table is None or table.cells is None or table.rows != len(held) or table.width > _WIDEST_TABLE:
+                if table is None or table.cells is None or table.rows != len(held) or table.width > WIDEST_TABLE:
                     continue
                 names = table.seen.names or (load.names if number == 0 else None) or []
                 for position in range(table.width):

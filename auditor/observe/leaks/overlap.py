@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from auditor.observe import events
-from auditor.observe.leaks.case import Case, Found
+from auditor.observe.leaks.case import Case, Found, Unseen
 from auditor.observe.predictions import Trial
 from auditor.observe.relations import positions
 from auditor.observe.trace import Array, Table
@@ -19,7 +19,7 @@ _NEAR = 0.25  # The distance to a row's original, as a share of that to the next
 _MOST_DISTANCE_TERMS = 4e9
 
 
-def detect(case: Case) -> Iterator[Found]:
+def detect(case: Case) -> Iterator[Found | Unseen]:
     least = max(2, _LEAST_SHARE * len(case.test_rows))
     seen = np.concatenate([_seen_by_fit(trial, case) for trial in case.trials])
     if len(seen) >= least:
@@ -35,6 +35,16 @@ def detect(case: Case) -> Iterator[Found]:
         load = next((load for load, _ in case.lineage.loads(case.test_rows)), None)
         detail = f"{case.share(repeats)} are exact repeats of training rows, in data too varied to repeat by chance"
         yield Found("copies", detail, case.split_site, load.site if load else None, "data loaded", repeats)
+    elif _made_too_many(case):
+        yield Unseen(["near-copies"], "the run made too many rows for each to be compared with the loaded ones")
+
+
+def _made_too_many(case: Case) -> bool:
+    loaded = [held.ids for _, held in case.lineage.loads(case.all_rows)]
+    if not loaded or any(p.fit.method == "fit_resample" for p in case.lineage.steps_into(case.first.train_table)):
+        return False
+    made = int((~np.isin(case.all_rows.ids, np.concatenate(loaded))).sum())
+    return made * case.first.train_table.width * max(map(len, loaded)) > _MOST_DISTANCE_TERMS
 
 
 def _seen_by_fit(trial: Trial, case: Case) -> Array:

@@ -12,7 +12,7 @@ from auditor.observe.trace import Array
 
 _LONGEST_SHIFT = 31
 _CHECKED_ROWS = 200
-_WIDEST_TABLE = 200
+WIDEST_TABLE = 200
 
 
 @dataclass
@@ -36,7 +36,7 @@ def label_series(case: Case, time_of: Callable[[Rows], Array] | None) -> Series 
         if (
             table is None
             or table.cells is None
-            or table.width > _WIDEST_TABLE
+            or table.width > WIDEST_TABLE
             or not np.isin(rows.ids, loaded.ids).all()
         ):
             continue
@@ -54,7 +54,7 @@ def _with_features(series: Series, values: Array, case: Case, has_clock: bool) -
     sums = np.concatenate([[0.0], np.cumsum(np.nan_to_num(values))])
     for table in case.fitted_tables:
         at = positions(series.ids, case.lineage.tracker.of_table(table).ids[:_CHECKED_ROWS])
-        if table.cells is None or table.width > _WIDEST_TABLE or (at < 0).any():
+        if table.cells is None or table.width > WIDEST_TABLE or (at < 0).any():
             continue
         names = table.seen.names or []
         for position, feature in enumerate(table.cells[:_CHECKED_ROWS].T):

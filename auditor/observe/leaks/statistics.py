@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from auditor.observe import events
-from auditor.observe.leaks.case import Case, Found
+from auditor.observe.leaks.case import Case, Found, Unseen
 from auditor.observe.leaks.lineage import Column, column_keys
 from auditor.observe.relations import follows, positions, recoding
 from auditor.observe.trace import Array, Table
@@ -16,7 +16,7 @@ _WIDEST_TABLE = 500
 _OFTEN_ALIKE = ("mode", "quantile")
 
 
-def detect(case: Case) -> Iterator[Found]:
+def detect(case: Case) -> Iterator[Found | Unseen]:
     lineage, trial = case.lineage, case.first
     before = lineage.trace.events[: lineage.fits.position(trial.fit)]
     statistics = [event for event in before if isinstance(event, events.Statistic)]
@@ -29,6 +29,10 @@ def detect(case: Case) -> Iterator[Found]:
         return
     if not taken:
         return
+    if any(t not in tables and t not in outputs for t in case.fitted_tables):
+        yield Unseen(
+            ["preprocessing"], "statistics were taken over test rows, and the data is too large to follow them"
+        )
     reported: set[str] = set()
     for table in tables:
         columns = lineage.source_columns(lineage.tracker.of_table(table))

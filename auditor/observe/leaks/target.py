@@ -4,30 +4,46 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from auditor.observe.leaks.case import Case, Found
+from auditor.observe.leaks.case import Case, Found, Unseen
 from auditor.observe.leaks.lineage import Column, column_keys
 from auditor.observe.relations import follows, monotone, positions, recoding, same
 from auditor.observe.trace import Array, Table
 
 _FEWEST_ROWS = 40
 _CHECKED_ROWS = 3000
-WIDEST_TABLE = 2000
+_WIDEST_TABLE = 2000
 
 
-def detect(case: Case) -> Iterator[Found]:
-    if case.labels is None or len(case.labels[1]) < _FEWEST_ROWS or case.first.train_table.cells is None:
+def detect(case: Case) -> Iterator[Found | Unseen]:
+    if case.labels is None:
+        return
+    if len(case.labels[1]) < _FEWEST_ROWS:
+        yield Unseen(["target"], f"with fewer than {_FEWEST_ROWS} training rows, a feature may fit the label by chance")
+        return
+    # A vectoriser's or an encoder's output may be too wide to keep, and holds nothing that its input does not.
+    rows_of, fitted = case.lineage.tracker.of_table, case.labels[0].ids
+    kept = (each for each in case.fitted_tables if each.cells is not None and each.width <= _WIDEST_TABLE)
+    table = next((each for each in kept if (positions(rows_of(each).ids, fitted) >= 0).all()), None)
+    if table is None or table.cells is None:
+        yield Unseen(["target"], "the table of features is too large for its columns to be examined")
         return
     step = max(1, len(case.labels[1]) // _CHECKED_ROWS)
     rows, labels = case.labels[0][np.arange(0, len(case.labels[1]), step)], case.labels[1][::step]
     loaded = case.lineage.source_columns(rows)
     is_class = case.evaluation.classes is not None
-    table, cells = case.first.train_table, case.first.train_table.cells[::step]
-    if len(np.unique(labels)) < 2 or table.width > WIDEST_TABLE:
+    is_fitted = table is case.first.train_table
+    cells = table.cells[::step] if is_fitted else table.cells[positions(rows_of(table).ids, rows.ids)]
+    if len(np.unique(labels)) < 2:
         return
     judge = _Judge(labels, loaded, cells, is_class)
     for position, feature in enumerate(cells.T):
         if len(np.unique(feature)) > 1 and _is_used(position, case) and (how := judge.leak_in(feature)):
             name = _name(feature, position, table, rows.ids, case)
+            if not is_fitted or any(
+                p.estimator == "FunctionTransformer" or not p.from_library for p in case.first.fit.parts
+            ):
+                yield Unseen(["target"], f"column {position} {how}, and it is not known whether a step drops it")
+                continue
             detail = f"the feature {name} {how}, in all {len(case.labels[1]):,} training rows"
             yield Found("target", detail, case.first.fit.site, case.evaluation.site, "evaluation", case.test_rows.ids)
             return
@@ -36,8 +52,6 @@ def detect(case: Case) -> Iterator[Found]:
 def _is_used(position: int, case: Case) -> bool:
     """A pipeline may be handed the whole frame and pick its features itself."""
     parts, names = case.first.fit.parts, case.first.train_table.seen.names or []
-    if any(part.estimator == "FunctionTransformer" or not part.from_library for part in parts):
-        return False
     picker = next((part for part in parts if part.estimator == "ColumnTransformer"), None)
     steps = picker.parameters.get("transformers") if picker else None
     if picker is None or not isinstance(steps, list):

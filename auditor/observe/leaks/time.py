@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from auditor.observe.leaks.case import Case, Found
-from auditor.observe.leaks.series import Series, label_series
+from auditor.observe.leaks.case import Case, Found, Unseen
+from auditor.observe.leaks.series import WIDEST_TABLE, Series, label_series
 from auditor.observe.relations import positions
 from auditor.observe.rows import Rows
 from auditor.observe.trace import Array
@@ -53,11 +53,14 @@ def later(case: Case) -> bool:
     return any(not len(_too_late(case, clock)[0]) for clock in _clocks(case))
 
 
-def detect(case: Case) -> Iterator[Found]:
+def detect(case: Case) -> Iterator[Found | Unseen]:
     clocks = _clocks(case)
     series = label_series(case, clocks[0].at if clocks else None)
     if series:
         yield from _look_ahead(case, series)
+    tables = [*case.lineage.sources(case.all_rows), *case.fitted_tables]
+    if (clocks or (series and series.is_forecast)) and any(table.width > WIDEST_TABLE for table in tables):
+        yield Unseen(["look-ahead"], f"a table of more than {WIDEST_TABLE} columns is not searched for shifted labels")
     is_forecast = series is not None and series.is_forecast
     if series and is_forecast and not clocks:
         clocks = [_Clock("the order of the rows", series.ids, np.arange(len(series.ids), dtype=float))]

@@ -1,0 +1,43 @@
+"""Which kinds of leak could not be looked for in an evaluation, and why."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from auditor.observe.events import Trouble
+from auditor.observe.leaks.case import Case, Unseen
+from auditor.observe.leaks.lineage import WIDEST_TABLE
+from auditor.records.leakage import LeakKind
+
+_COPIES: list[LeakKind] = ["copies", "near-copies"]
+_NEED_LABELS: list[LeakKind] = ["group", "look-ahead", "target"]
+_NEED_THE_DATA: list[LeakKind] = [*_COPIES, *_NEED_LABELS, "later-rows"]
+_NEARLY_ALL = 0.98
+
+
+def detect(case: Case) -> Iterator[Unseen]:
+    trial, lineage = case.first, case.lineage
+    if case.evaluation.doubt:
+        yield Unseen([], case.evaluation.doubt)
+    for rows, site in ((trial.train, trial.fit.site), (case.test_rows, case.evaluation.site)):
+        if not lineage.is_anchored(rows):
+            yield Unseen([], f"the rows given to the model at {site} could not be traced to the data")
+    if troubles := lineage.trace.of(Trouble):
+        yield Unseen([], f"the probe could not record everything ({troubles[0].message})")
+
+    sources = lineage.sources(case.all_rows)
+    if not sources:
+        reason = f"the rows that are split at {case.split_site} come from no file or loader that was observed"
+        yield Unseen(_NEED_THE_DATA, reason)
+    else:
+        if large := [table for table in sources if table.cells is None or table.width > WIDEST_TABLE]:
+            # Copies show in the rows' hashes. Only whether many of them are natural needs the columns.
+            repeats = any(len(np.unique(table.hashes)) < _NEARLY_ALL * table.rows for table in large)
+            kinds = [kind for kind in _NEED_THE_DATA if repeats or kind not in _COPIES]
+            yield Unseen(kinds, "the data is too large for its columns to be examined")
+        loaded = np.isin(case.test_rows.ids, np.concatenate([held.ids for _, held in lineage.loads(case.all_rows)]))
+        if loaded.mean() < _NEARLY_ALL:
+            # A rotated image, or a row of unknown parentage, may be a training row all the same.
+            yield Unseen(_COPIES, f"{case.share(case.test_rows.ids[~loaded])} could not be traced to a loaded row")
+    if case.labels is None:
+        yield Unseen(_NEED_LABELS, f"the labels of the fit at {trial.fit.site} were not seen as one column")
