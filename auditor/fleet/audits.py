@@ -1,5 +1,7 @@
 """One audit of a fleet: what the coordinator orders, what the worker does, and the check that it did just that."""
 
+from pydantic import Field
+
 from auditor.attest.trust import Trust
 from auditor.bundle import paths
 from auditor.bundle.reader import Bundle
@@ -26,7 +28,8 @@ class AuditOptions(Record):
     level: Level = Level.QUICK
     sandbox: str = "auto"
     timeout: float = 1800.0
-    time_limit: float | None = None
+    # Absent when unset, so that the orders of a folder from before this option are still the same orders.
+    time_limit: float | None = Field(None, exclude_if=lambda limit: limit is None)
     memory: float = 8.0
     allow_build_network: bool = False
     allow_repo_index: bool = False

@@ -92,7 +92,7 @@ class Runner:
         started = datetime.now(UTC)
         outcome = self._runtime.run(job, tools=step.tools)
         if outcome.stopped_by == "timeout":
-            audit.clock.note_stopped(step.shown or step.command)
+            audit.clock.note_stopped(audit.redact(step.shown or step.command))
         if shutil.disk_usage(own).free < _FULL:  # The probe's records, and the command's own work, may be lost.
             raise AuditError(f"{step.name} found no space left on its disk")
         changes = workspace.changes()

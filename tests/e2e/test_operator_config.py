@@ -44,3 +44,17 @@ def test_the_remedies_of_the_obstacles_get_a_repository_running(repository, audi
 
     left, last = obstacles(*long["options"], "--config", tmp_path / "outside.yaml")
     assert (left, last.text("execution/train.stdout.txt")) == ([], "north\n")
+
+
+def test_a_fleet_gives_its_config_and_time_limit_to_each_audit(repository, tmp_path):
+    repository({"job.py": "print(1)\n"})
+    (tmp_path / "list.txt").write_text("repo\n")
+    (tmp_path / "outside.yaml").write_text("workflows: [python job.py]\n")
+    options = ["--config", tmp_path / "outside.yaml", "--time-limit", "0.001", "--workers", "1", "--json"]
+
+    done = mlaudit("fleet", tmp_path / "list.txt", "--out", tmp_path / "fleet", *options)
+
+    [row] = json.loads(done.stdout)["repositories"]
+    assert (row["status"], row["gate"]) == ("audited", "ESCALATE"), row
+    manifest = Audited(tmp_path, tmp_path / "fleet" / row["bundle"]).json("repo_snapshot/repo_manifest.json")
+    assert manifest["operator_config"] == "workflows: [python job.py]\n"

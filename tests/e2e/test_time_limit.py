@@ -90,3 +90,4 @@ def test_a_command_that_never_ends_is_stopped(repository, audit):
 def test_a_limit_that_is_over_at_once_still_gives_a_signed_report(repository, audit):
     done = audit(repository({"train.py": "model.fit(X, y)"}), "--level", "forensic", "--time-limit", "0.001")
     assert_escalates_for_time(auditor.verify(done.bundle), "reading the code, installing")
+    assert "Nothing was installed: the time limit" in done.text("docs/audit_report.md")

@@ -40,7 +40,7 @@ def scope(dossier: Dossier) -> Section:
         ("Inventory", [f"{count(revision.file_count, 'file')}, SHA-256 ", Code(revision.tree_sha256)]),
         ("Inputs", listing([entry.path for entry in repo.inputs], 5)),
         ("Config", None if repo.operator_config is None else "the operator's, in place of the repository's"),
-        ("Variables", ", ".join(f"{name}={value}" for name, value in repo.plan.env.items())),
+        ("Variables", ", ".join(repo.plan.env)),
         ("Level", verdict.level),
         ("Focus", dossier.judgement.checks.focus),
         ("Policy", verdict.policy),
@@ -54,6 +54,7 @@ def scope(dossier: Dossier) -> Section:
 def environment(dossier: Dossier) -> Section:
     report = dossier.evidence.environment
     isolation = report.isolation
+    cut_short = next((step.skipped for step in dossier.chain.steps if step.name == "environment"), None)
     kind = "isolated, with the host's system libraries" if isolation.isolated else "not isolated"
     sandbox = f"{isolation.backend}: {'hermetic' if isolation.hermetic else kind}"
     facts: list[tuple[str, Inline]] = [
@@ -65,7 +66,7 @@ def environment(dossier: Dossier) -> Section:
     return Section(
         "Environment",
         [
-            *_installation(report),
+            *([Paragraph(f"Nothing was installed: {cut_short}.")] if cut_short else _installation(report)),
             Facts(facts),
             Fold(f"Packages ({len(report.packages)})", [Paragraph(packages)] if packages else []),
             checks(dossier, "integrity", "environment", "dependencies"),
