@@ -14,7 +14,7 @@ from statistics import NormalDist
 import numpy as np
 
 from auditor.robustness.projections import diagnostics
-from auditor.robustness.projections.bands import critical_value
+from auditor.robustness.projections.bands import block_critical_value, critical_value
 from auditor.robustness.projections.model import Bootstrap, Estimand, Model
 from auditor.robustness.projections.regression import project
 from auditor.robustness.projections.series import Series
@@ -35,6 +35,8 @@ class Economy:
     shock_rho: float = 0.0
     late_impact: float = 1.0  # In the second half of the sample.
     outlier: float = 0.0  # The size of one shock that the outcome answers in reverse.
+    shock_share: float = 1.0  # Of the periods, those that have a shock.
+    version: int = 2  # Of the adapter.
 
 
 COVERAGE = [
@@ -43,6 +45,11 @@ COVERAGE = [
     Economy("200 periods, unit root, controls in levels", 200, rho=1.0),
     Economy("200 periods, GARCH shocks", 200, garch=True),
     Economy("200 periods, unit root, controls in differences", 200, rho=1.0, differenced=True),
+    Economy("200 periods, unit root, a shock in one period of ten", 200, rho=1.0, shock_share=0.1),
+    Economy("98 periods, unit root", 98, rho=1.0),
+    Economy("42 periods, 5 horizons, unit root", 42, 5, rho=1.0),
+    Economy("92 quarters, 17 horizons, 17 HAC lags, unit root", 92, 17, rho=1.0, hac_lags=17),
+    Economy("200 periods, unit root, controls in levels, a plan of version 1", 200, rho=1.0, version=1),
 ]
 FIRING = [
     *COVERAGE[:4],
@@ -56,6 +63,8 @@ FIRING = [
 def simulate(economy: Economy, random: np.random.Generator):
     size = economy.periods + WARM_UP
     news, noise = random.standard_normal((2, size))
+    if economy.shock_share < 1:
+        news *= random.random(size) < economy.shock_share
     shock, outcome, variance = np.zeros(size), np.zeros(size), 1.0
     for t in range(1, size):
         if economy.garch:
@@ -78,12 +87,12 @@ def simulate(economy: Economy, random: np.random.Generator):
 def coverage(economy: Economy, samples: int, draws: int) -> str:
     random, z = np.random.default_rng(1), NormalDist().inv_cdf(1 - ALPHA / 2)
     truth = economy.rho ** np.arange(economy.horizons + 1)
-    rows = []
+    rows, band = [], block_critical_value if economy.version == 1 else critical_value
     for seed in range(samples):
         projection, _, _ = simulate(economy, random)
         fits = [projection.fit(horizon) for horizon in range(len(truth))]
         errors = np.abs([(fit.estimate - true) / fit.std_error for fit, true in zip(fits, truth, strict=True)])
-        width = critical_value(projection, fits, ALPHA, Bootstrap(draws=draws, seed=seed), lambda: None)
+        width = band(projection, fits, ALPHA, Bootstrap(draws=draws, seed=seed), lambda: None)
         bonferroni = NormalDist().inv_cdf(1 - ALPHA / 2 / len(truth))
         rows.append(((errors <= z).mean(), errors.max() <= z, errors.max() <= bonferroni, errors.max() <= width, width))
     *shares, width = np.mean(rows, axis=0)

@@ -144,7 +144,8 @@ def _conclude(validated: "Validated", bundle: Path, as_json: bool) -> None:
 
     decision = validated.decision
     if as_json:
-        print(json.dumps({"verified": True, "bundle": str(bundle), **decision.model_dump(mode="json")}, indent=2))
+        said = {"verified": True, "bundle": str(bundle), "signed_release": validated.signed_decision.release}
+        print(json.dumps(said | decision.model_dump(mode="json"), indent=2))
     else:
-        show(summary(validated.results, decision, str(bundle)))
+        show(summary(validated, str(bundle)))
     raise Exit(decision.exit_code)

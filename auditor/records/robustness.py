@@ -28,6 +28,7 @@ IssueCode = Literal[
     "post_result_plan_cannot_be_pre_registered",
     "causal_upgrade_forbidden",
     "simultaneous_inference_required",
+    "band_coverage_not_shown",
 ]
 
 
@@ -212,6 +213,7 @@ class Decision(Record):
     threats: list[ThreatOutcome]
     alternatives: list[AlternativeOutcome]
     influence: list[Influence]  # The strongest first.
+    band_doubt: str | None = None  # With `band_coverage_not_shown`: the adapter's code for the cause.
 
     @property
     def exit_code(self) -> int:

@@ -21,6 +21,7 @@ __all__ = [
     "Choice",
     "Design",
     "Diagnostic",
+    "Doubt",
     "Estimate",
     "Evidence",
     "FailedError",
@@ -68,6 +69,14 @@ class Diagnostic:
     default: float
     fires: Literal["above", "below"]
     threats: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """Why a simultaneous band is not known to hold the whole path as often as it says."""
+
+    code: str  # The decision keeps it, so it must never change.
+    reason: str  # A sentence or two, with what to do.
 
 
 @dataclass(frozen=True)
@@ -166,6 +175,7 @@ class Session:
 
 class Adapter(ABC):
     version = 1  # Raise it whenever `estimate` or `diagnose` would give other numbers for an old plan.
+    earlier_versions: Sequence[int] = ()  # Those whose plans it still estimates as they did.
     # True if `estimate` is known to be deterministic. `run` then validates without estimating each alternative twice.
     repeatable = False
 
@@ -190,6 +200,10 @@ class Adapter(ABC):
     def diagnose(self, study: Study, name: str, evidence: Evidence) -> tuple[float, str]:
         """A diagnostic's value on the baseline, and a sentence about it. Deterministic, like `estimate`."""
         raise InvalidError(f"the adapter has no diagnostic named {name}")
+
+    def band_doubt(self, plan: RobustnessPlan, baseline: Sequence[Estimate]) -> Doubt | None:
+        """With a doubt, the baseline's band licenses no claim on the whole path."""
+        return None
 
     def rerun_differences(self, study: Study, first: Evidence, second: Evidence) -> Sequence[str]:
         """How the exact rerun differs from the baseline, besides in its estimates."""

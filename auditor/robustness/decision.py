@@ -17,6 +17,7 @@ from auditor.records.robustness import (
     SpecificationResult,
     Timing,
 )
+from auditor.robustness.adapter import Doubt
 from auditor.robustness.checks import judge_alternative, judge_checks, threat_ledger
 from auditor.robustness.comparison import difference
 from auditor.robustness.influence import rank_choices
@@ -32,6 +33,7 @@ class Results:
     rerun: SpecificationResult
     rerun_differences: Sequence[str]  # Those that the adapter saw.
     alternatives: Sequence[SpecificationResult]
+    band_doubt: Doubt | None = None
 
     @property
     def plan(self) -> RobustnessPlan:
@@ -74,6 +76,7 @@ _TABLE: dict[IssueCode, _Row] = {
         "block_claim", "unknown", "passed_declared_checks", "review_required", Eligibility.ASSOCIATIONAL_ONLY
     ),
     "simultaneous_inference_required": _Row("block_claim", "unknown", None, "review_required"),
+    "band_coverage_not_shown": _Row("block_claim", "unknown", None, "review_required"),
 }
 
 
@@ -93,6 +96,7 @@ def decide(results: Results, *, plan_came_first: bool) -> Decision:
         "post_result_plan_cannot_be_pre_registered": results.came_after_results,
         "causal_upgrade_forbidden": overclaims and not (incomplete or sensitive),
         "simultaneous_inference_required": plan.claim.scope == "whole_path" and plan.intervals != "simultaneous",
+        "band_coverage_not_shown": plan.claim.scope == "whole_path" and results.band_doubt is not None,
     }
     rerun_failed = results.rerun_problem is not None
     codes: list[IssueCode] = ["exact_rerun_failed"] if rerun_failed else [code for code in _TABLE if states.get(code)]
@@ -120,4 +124,5 @@ def decide(results: Results, *, plan_came_first: bool) -> Decision:
         threats=threat_ledger(plan, checks),
         alternatives=alternatives,
         influence=rank_choices(plan, results.baseline, results.alternatives),
+        band_doubt=results.band_doubt.code if results.band_doubt and "band_coverage_not_shown" in codes else None,
     )

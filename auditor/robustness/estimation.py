@@ -11,7 +11,7 @@ from auditor.errors import AuditError
 from auditor.files import sha256_bytes
 from auditor.records.robustness import Estimate, Measurement, RunStatus, Settings, SpecificationResult
 from auditor.redact import Redactor
-from auditor.robustness.adapter import Adapter, Evidence, FailedError, InvalidError, Job, Session, Study
+from auditor.robustness.adapter import Adapter, Doubt, Evidence, FailedError, InvalidError, Job, Session, Study
 from auditor.robustness.identifiers import result_id
 from auditor.robustness.planfile import now
 from auditor.wording import shorten
@@ -88,6 +88,11 @@ def measure(adapter: Adapter, study: Study, evidence: Evidence) -> list[Measurem
         except Exception as error:
             measurements.append(Measurement(check=name, value=None, detail=_unfinished(error).problem or ""))
     return measurements
+
+
+def band_doubt(adapter: Adapter, study: Study, baseline: SpecificationResult) -> Doubt | None:
+    has_band = study.plan.intervals == "simultaneous" and baseline.status == "completed"
+    return adapter.band_doubt(study.plan, baseline.estimates) if has_band else None
 
 
 def _unfinished(error: Exception) -> Attempt:

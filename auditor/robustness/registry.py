@@ -36,7 +36,7 @@ def load_adapter(name: str) -> Adapter:
 def adapter_for(plan: RobustnessPlan) -> Adapter:
     """`plan` must have been verified."""
     adapter = load_adapter(plan.adapter)
-    if adapter.version != plan.adapter_version:
+    if plan.adapter_version not in (adapter.version, *adapter.earlier_versions):
         raise AuditError(
             f"the plan needs version {plan.adapter_version} of the adapter {plan.adapter!r}, "
             f"and version {adapter.version} is installed"

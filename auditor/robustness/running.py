@@ -21,7 +21,7 @@ from auditor.records.robustness import BASELINE, BaselineReport, Decision, Signe
 from auditor.redact import Redactor
 from auditor.robustness.adapter import Adapter, Evidence, Machine, Study
 from auditor.robustness.decision import Results, decide
-from auditor.robustness.estimation import Order, Worker, measure
+from auditor.robustness.estimation import Order, Worker, band_doubt, measure
 from auditor.robustness.identifiers import baseline_id
 from auditor.robustness.planfile import read_plan
 from auditor.robustness.registry import adapter_for
@@ -84,7 +84,8 @@ def run_plan(
             except BaseException:
                 session.abandon()
                 raise
-        steps.decision(Results(signed, baseline, report, rerun, differences, alternatives), request.trust)
+        doubt = band_doubt(adapter, study, baseline)
+        steps.decision(Results(signed, baseline, report, rerun, differences, alternatives, doubt), request.trust)
 
         progress.start("validate")
         derived = {result.result_id for result in alternatives if adapter.repeatable}

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from auditor.attest.chain import Trusted, verify_chain
 from auditor.attest.trust import Trust
@@ -14,7 +14,7 @@ from auditor.records.robustness import BASELINE, BaselineReport, Decision, Signe
 from auditor.robustness.adapter import Adapter, Evidence, Job, Study
 from auditor.robustness.comparison import difference
 from auditor.robustness.decision import Results, decide
-from auditor.robustness.estimation import Order, attempt, measure
+from auditor.robustness.estimation import Order, attempt, band_doubt, measure
 from auditor.robustness.identifiers import alternative_id, result_id
 from auditor.robustness.planfile import verify_plan
 from auditor.robustness.registry import adapter_for
@@ -30,7 +30,8 @@ _Run = tuple[SpecificationResult, Evidence]
 @dataclass(frozen=True)
 class Validated:
     results: Results
-    decision: Decision
+    decision: Decision  # By today's table, which is never the more lenient.
+    signed_decision: Decision
     chain: SealedChain
 
 
@@ -49,7 +50,9 @@ def validate(
         raise EvidenceError(f"the bundle ran plan {signed.plan_id[:12]}, not plan {str(expected_plan)[:12]}")
 
     results = _Rederivation(bundle, chain, signed, just_derived).results()
-    derived, recorded = decide(results, plan_came_first=_binds(chain)), bundle.record(paths.DECISION, Decision)
+    # Format 1 doubted no band.
+    as_signed = replace(results, band_doubt=None) if chain.format_version == 1 else results
+    derived, recorded = decide(as_signed, plan_came_first=_binds(chain)), bundle.record(paths.DECISION, Decision)
     problems = [
         f"{paths.DECISION}: `{name}` does not follow from the plan and the results"
         for name in Decision.model_fields
@@ -59,7 +62,7 @@ def validate(
         problems.append(f"{paths.RESULTS} is not the table of the results, in the planned order")
     if problems:
         raise EvidenceError(*problems)
-    return Validated(results, derived, chain)
+    return Validated(results, decide(results, plan_came_first=_binds(chain)), recorded, chain)
 
 
 def plan_came_first(bundle: Bundle, trust: Trust) -> bool:
@@ -110,7 +113,8 @@ class _Rederivation:
         self._problems += self._diagnostic_problems(report, baseline)
         self._stop_at_problems()
         differences = rerun_differences(self._adapter, self._study, baseline, rerun)
-        return Results(self._signed, baseline[0], report, rerun[0], differences, alternatives)
+        doubt = band_doubt(self._adapter, self._study, baseline[0])
+        return Results(self._signed, baseline[0], report, rerun[0], differences, alternatives, doubt)
 
     def _stop_at_problems(self) -> None:
         if self._problems:

@@ -1,6 +1,6 @@
 """Local projections of an outcome on a shock. Only mlaudit's own code runs, so there is no sandbox."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from importlib.metadata import version
@@ -15,6 +15,7 @@ from auditor.robustness.adapter import (
     Choice,
     Design,
     Diagnostic,
+    Doubt,
     Evidence,
     Inputs,
     Job,
@@ -58,11 +59,16 @@ _DIAGNOSTICS = {
     "shock_predictability": Diagnostic("predictability_p_value", 0.01, "below", ["predictable_shock"]),
 }
 _THRESHOLDS = {"significance_flips": 0.0, "sign_changes": 0.0, "shift_in_std_errors": 2.0}
+# The shortest samples in which benchmarks/bands.py shows the band to hold. Part of the bundle format.
+_FEWEST_PERIODS = 40
+_FEWEST_PERIODS_A_HORIZON = 8
 
 
 class LocalProjections(Adapter):
     """statsmodels is imported only to estimate, so that planning is quick."""
 
+    version = 2
+    earlier_versions = (1,)  # Its band is from the block bootstrap alone.
     repeatable = True
 
     def design(self, spec: SpecReader) -> Design:
@@ -114,7 +120,7 @@ class LocalProjections(Adapter):
         return nullcontext(session)
 
     def estimate(self, study: Study, job: Job, evidence: Evidence) -> list[Estimate]:
-        from auditor.robustness.projections.bands import critical_value
+        from auditor.robustness.projections.bands import block_critical_value, critical_value
         from auditor.robustness.projections.regression import project
 
         plan = study.plan
@@ -127,7 +133,8 @@ class LocalProjections(Adapter):
         width = None
         if plan.intervals == "simultaneous":
             bootstrap = Options.model_validate(plan.options).bootstrap
-            width = critical_value(projection, fits, plan.thresholds["alpha"] or 0, bootstrap, job.check_time)
+            method = block_critical_value if plan.adapter_version == 1 else critical_value
+            width = method(projection, fits, plan.thresholds["alpha"] or 0, bootstrap, job.check_time)
         return [
             Estimate(
                 horizon=horizon,
@@ -139,6 +146,22 @@ class LocalProjections(Adapter):
             )
             for horizon, fit in enumerate(fits)
         ]
+
+    def band_doubt(self, plan: RobustnessPlan, baseline: Sequence[Estimate]) -> Doubt | None:
+        if plan.adapter_version == 1:
+            return Doubt(
+                "superseded_method",
+                "The plan is of the adapter's version 1, whose band is far too narrow when a series is persistent. "
+                "Make the plan again, with --seen-results if you have seen them.",
+            )
+        periods, horizon = baseline[0].observations or 0, baseline[-1].horizon
+        if periods < (needed := max(_FEWEST_PERIODS, _FEWEST_PERIODS_A_HORIZON * horizon)):
+            return Doubt(
+                "short_sample",
+                f"For a path to horizon {horizon}, its coverage is shown from {needed} observations, and the baseline "
+                f"has {periods}. Use a longer sample or fewer horizons.",
+            )
+        return None
 
     def diagnose(self, study: Study, name: str, evidence: Evidence) -> tuple[float, str]:
         from auditor.robustness.projections import diagnostics

@@ -3,7 +3,6 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,12 +35,13 @@ class Projection:
     """A specification's regressions. Lags and leads are taken inside its window."""
 
     series: Series
+    estimand: Estimand
+    model: Model
     shock: Array
     controls: Array  # A constant, then the lags.
     responses: Array  # A row for each horizon.
     with_lags: Mask  # The periods that have the shock and every control.
     samples: Mask  # A row for each horizon.
-    estimator: Literal["joint", "partialled"]
     bandwidths: list[int]
 
     def fit(self, horizon: int, without: slice | None = None) -> Fit:
@@ -55,12 +55,12 @@ class Projection:
         if observations < unknowns + FEWEST_DEGREES_OF_FREEDOM:
             raise InvalidError(f"horizon {horizon} has {observations} observations for {unknowns} coefficients")
         if without or not self._always_has_full_rank:
-            adds = _independent(regressors)
+            adds = independent(regressors)
             if not adds[-1]:
                 raise InvalidError(f"at horizon {horizon} the shock does not vary, or the controls determine it")
             regressors = regressors[:, adds]
         size = response @ response
-        if self.estimator == "partialled":
+        if self.model.estimator == "partialled":
             shock = residuals_of(self._regressors[with_lags, -1], self.controls[with_lags])[rows[with_lags]]
             response = residuals_of(response, regressors[:, :-1])
             regressors = np.column_stack([regressors[:, 0], shock])
@@ -87,7 +87,7 @@ class Projection:
     def _always_has_full_rank(self) -> bool:
         """Columns that are independent on the periods that all horizons share are so at each horizon."""
         shared = self._regressors[self.samples.all(axis=0)]
-        return len(shared) >= shared.shape[1] and bool(_independent(shared).all())
+        return len(shared) >= shared.shape[1] and bool(independent(shared).all())
 
 
 def project(series: Series, estimand: Estimand, model: Model) -> Projection:
@@ -105,17 +105,18 @@ def project(series: Series, estimand: Estimand, model: Model) -> Projection:
     if model.sample_policy == "common":
         samples[:] = samples.all(axis=0)
     bandwidths = [horizon + 1 if model.hac_lags == "horizon" else model.hac_lags for horizon in horizons]
-    return Projection(series, shock, controls, responses, with_lags, samples, model.estimator, bandwidths)
+    return Projection(series, estimand, model, shock, controls, responses, with_lags, samples, bandwidths)
 
 
 def lagged(series: Series, names: list[str], lags: int) -> list[Array]:
     """Standardised, which changes no estimate and keeps dollars and percentages from ill-conditioning the fit."""
-    columns = []
-    for values in (series.columns[name] for name in names):
-        known = values[np.isfinite(values)]
-        scaled = (values - known.mean()) / (known.std() or 1.0) if len(known) else values
-        columns += [shifted(scaled, lag) for lag in range(1, lags + 1)]
-    return columns
+    scaled = [standardised(series.columns[name]) for name in names]
+    return [shifted(values, lag) for values in scaled for lag in range(1, lags + 1)]
+
+
+def standardised(values: Array) -> Array:
+    known = values[np.isfinite(values)]
+    return (values - known.mean()) / (known.std() or 1.0) if len(known) else values
 
 
 def shifted(values: Array, lag: int) -> Array:
@@ -126,10 +127,10 @@ def shifted(values: Array, lag: int) -> Array:
 
 def residuals_of(values: Array, regressors: Array) -> Array:
     """`regressors` must hold a constant."""
-    return np.asarray(OLS(values, regressors[:, _independent(regressors)], hasconst=True).fit().resid)
+    return np.asarray(OLS(values, regressors[:, independent(regressors)], hasconst=True).fit().resid)
 
 
-def _independent(columns: Array) -> Mask:
+def independent(columns: Array) -> Mask:
     """Which columns add to those before them. Fitting the others would make a result hang on rounding."""
     left = np.abs(np.diagonal(np.linalg.qr(columns, mode="r")))
     return np.asarray(left > _NEGLIGIBLE * np.linalg.norm(columns, axis=0))

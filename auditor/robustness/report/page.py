@@ -102,6 +102,8 @@ def _results(results: Results, decision: Decision) -> Section:
         if plan.intervals == "simultaneous"
         else "Pointwise intervals speak of one horizon at a time, not of the whole path."
     )
+    if results.band_doubt:
+        bands = f"The simultaneous band may be too narrow to hold the whole path. {results.band_doubt.reason}"
     where = f"At horizon {points[peak].horizon}, where the baseline is largest. " if has_path else ""
     bars = f"Bars are {level} {plan.intervals} intervals. " if points[peak].low is not None else ""
     figures = [

@@ -58,6 +58,9 @@ def issue(code: IssueCode, results: Results, decision: Decision) -> str:
             return "An audit of an association cannot support a causal claim."
         case "simultaneous_inference_required":
             return "A claim on the whole path needs simultaneous bands; plan with `intervals: simultaneous`."
+        case "band_coverage_not_shown":
+            assert results.band_doubt is not None
+            return f"The band licenses no claim on the whole path. {results.band_doubt.reason}"
 
 
 def check_detail(planned: PlannedCheck, check: CheckOutcome, results: Results) -> str:

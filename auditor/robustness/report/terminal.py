@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from rich.text import Text
 
 from auditor.bundle import robustness_paths as paths
-from auditor.records.robustness import Decision
-from auditor.robustness.decision import Results
 from auditor.robustness.report import sentences
+from auditor.robustness.validation import Validated
 from auditor.robustness.words import label
 from auditor.wording import printable
 
@@ -15,12 +14,15 @@ _STYLES = {"good": "green", "warn": "yellow", "bad": "red"}
 _MOST_ALTERNATIVES = 6
 
 
-def summary(results: Results, decision: Decision, bundle: str) -> Iterator[Text]:
+def summary(validated: Validated, bundle: str) -> Iterator[Text]:
+    results, decision, signed = validated.results, validated.decision, validated.signed_decision
     plan = results.plan
     yield Text.assemble(_state(decision.release), printable(f"  {decision.assessment}: {plan.estimand_title}"))
     yield Text(f"  {sentences.MEANINGS[decision.assessment]}")
     for code in decision.issue_codes:
         yield Text(printable(f"  {code}: {sentences.issue(code, results, decision)}"))
+    if signed.issue_codes != decision.issue_codes:
+        yield Text(f"  The signed decision ({signed.release}) and its report do not have this objection to the band.")
     yield Text()
     width = max(len(check.name) for check in plan.checks)
     for planned, check in zip(plan.checks, decision.checks, strict=True):
