@@ -61,7 +61,8 @@ def verify(
     """
     from auditor.attest.store import load_trust
     from auditor.bundle.archive import open_bundle
-    from auditor.policy.verify import Demands, verify_bundle
+    from auditor.export.compliance.checking import verify_whole
+    from auditor.policy.verify import Demands
     from auditor.stages.request import parse_level
 
     demands = Demands(
@@ -81,7 +82,7 @@ def verify(
         sigstore_config=_optional(trust_config),
     )
     with open_bundle(Path(bundle)) as opened:
-        return verify_bundle(opened, trust, demands)[0].model_copy(update={"bundle": str(Path(bundle))})
+        return verify_whole(opened, trust, demands)[0].model_copy(update={"bundle": str(Path(bundle))})
 
 
 def _optional(path: _Path | None) -> Path | None:

@@ -100,6 +100,16 @@ def refresh_roots(url: str | None, first_root: Path | None) -> bytes:
         raise AuditError(f"cannot refresh Sigstore's roots: {_cause(error.__cause__ or error)}{hint}") from error
 
 
+def identity_named(data: bytes) -> Identity:
+    """Whom a Sigstore bundle names, whether or not it verifies."""
+    from sigstore.models import Bundle
+
+    try:
+        return _identity_in(Bundle.from_json(data))
+    except Exception as error:
+        raise EvidenceError(printable(f"{paths.SIGSTORE} is malformed ({_cause(error)})")) from error
+
+
 def _config(path: Path | None, *, offline: bool) -> "ClientTrustConfig":
     from sigstore.models import ClientTrustConfig
 

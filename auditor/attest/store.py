@@ -34,6 +34,7 @@ class TrustedSigner(Record):
     identity: Text | None = None
     issuer: Text | None = None
     retired: Moment | None = None  # Audits that began later are refused.
+    independent: bool | None = None  # Of the developers whose repositories it audits. It holds for the whole party.
 
     @property
     def public_key(self) -> PublicKey | None:
@@ -188,6 +189,7 @@ def load_trust(
     for signer in known:
         if signer.retired:
             retired[signer.who] = min(signer.retired, retired.get(signer.who, signer.retired))
+    assessors = {signer.name for signer in known if signer.independent}
     return Trust(
         keys=[
             *(load_trusted_keys(paths) if paths or not is_named else []),
@@ -200,6 +202,7 @@ def load_trust(
         sigstore_config=sigstore_config,
         names={signer.who: signer.name for signer in known},
         retired=retired,
+        independent={signer.who for signer in known if signer.name in assessors},
         revoked={revocation.who: revocation.reason for each in stores for revocation in each.revoked},
     )
 

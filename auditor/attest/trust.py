@@ -1,6 +1,6 @@
 """Whom a verifier trusts. Nothing in a bundle adds to it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -25,6 +25,7 @@ class Trust:
     names: Mapping[str | Identity, str] = field(default_factory=dict)
     retired: Mapping[str | Identity, datetime] = field(default_factory=dict)
     revoked: Mapping[str | Identity, str] = field(default_factory=dict)  # To the reason.
+    independent: Collection[str | Identity] = ()
 
     @classmethod
     def of(cls, trusted: "Trust | Iterable[PublicKey]") -> "Trust":

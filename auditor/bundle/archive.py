@@ -7,7 +7,7 @@ import shutil
 import stat
 import zipfile
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import cast
 
@@ -18,7 +18,7 @@ from auditor.files import is_nameable
 from auditor.storage.held import scratch_folder
 from auditor.wording import printable
 
-# In a compliance zip. What lies beside the bundle is unsigned, and is never unpacked.
+# In a compliance zip. What lies beside the bundle is unsigned: export/compliance/checking.py derives it again.
 BUNDLE_FOLDER = "bundle"
 REPORT = "report.html"  # A copy of the bundle's own.
 
@@ -35,6 +35,13 @@ _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError, OverflowError)
 
 
+class ZippedBundle(Bundle):
+    def __init__(self, root: Path, beside: Mapping[str, Path]) -> None:
+        """`beside` has the zip's other entries, by name."""
+        super().__init__(root, staged=True)
+        self.beside = beside
+
+
 @contextlib.contextmanager
 def open_bundle(path: Path) -> Iterator[Bundle]:
     """The bundle at `path`. That of a zip lies in a temporary folder until the block ends."""
@@ -42,11 +49,11 @@ def open_bundle(path: Path) -> Iterator[Bundle]:
         yield Bundle(path)
         return
     with scratch_folder() as scratch:
-        _unpack(path, scratch)
-        yield Bundle(scratch / BUNDLE_FOLDER, staged=True)
+        yield ZippedBundle(scratch / BUNDLE_FOLDER, _unpack(path, scratch))
 
 
-def _unpack(path: Path, folder: Path) -> None:
+def _unpack(path: Path, folder: Path) -> dict[str, Path]:
+    """Returns where the entries beside the bundle went."""
     try:
         with path.open("rb") as file:
             if file.read(2) != b"PK":
@@ -62,6 +69,11 @@ def _unpack(path: Path, folder: Path) -> None:
                     _write(archive, entry, folder / entry.filename)
                 if _has_another_report(archive):
                     raise EvidenceError(f"{REPORT} was changed: it is not the bundle's {paths.HTML_REPORT}")
+                others = [e for e in entries if not e.filename.startswith(f"{BUNDLE_FOLDER}/")]
+                beside = {entry.filename: folder / f"beside-{number}" for number, entry in enumerate(others)}
+                for entry in others:
+                    _write(archive, entry, beside[entry.filename])
+                return beside
     except _DAMAGE as error:
         raise EvidenceError(printable(f"{path.name} is a damaged zip ({error})")) from error
     except OSError as error:
@@ -82,7 +94,7 @@ def _write(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, target: Path) -> No
     """zipfile stops at an entry's stated size and checks its CRC, so a false size inflates nothing."""
     if entry.header_offset < 0:
         raise zipfile.BadZipFile(f"{entry.filename} lies before the start of the file")
-    if not is_nameable(entry.orig_filename):
+    if entry.filename.startswith(f"{BUNDLE_FOLDER}/") and not is_nameable(entry.orig_filename):
         raise AuditError(printable(f"no file can be named {entry.orig_filename} here; verify this zip on Linux"))
     target.parent.mkdir(parents=True, exist_ok=True)
     with archive.open(entry) as source, target.open("xb") as file:

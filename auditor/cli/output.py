@@ -69,7 +69,18 @@ def show_verification(result: AuditResult) -> None:
     for rebuild in result.rebuilds:
         outcome = "matches" if rebuild.matches else "differs"
         checked.append(_labelled("Verified", f"the rebuild signed by {parts.signer(rebuild.chain)} {outcome}"))
-    show([*terminal.verification(result), *checked, *_own_policy_lines(result), *baseline_lines(result)])
+    show([*terminal.verification(result), *checked, *_zip_lines(result), *_own_policy_lines(result), *baseline_lines(result)])
+
+
+def _zip_lines(result: AuditResult) -> Iterator[Text]:
+    if result.zip:
+        yield _labelled("Verified", f"{', '.join(result.zip.derived)}, derived again from the bundle")
+    if result.zip and result.zip.not_verified:
+        yield _labelled(
+            "Not verified",
+            f"{', '.join(result.zip.not_verified)}. An earlier release made them; they cannot be derived again, and "
+            'may say "supports" without evidence. Export this zip again to replace them.',
+        )
 
 
 def _own_policy_lines(result: AuditResult) -> Iterator[Text]:

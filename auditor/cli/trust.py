@@ -24,14 +24,21 @@ At = Annotated[
 
 @app.command()
 def add(
-    name: Name, key: Key = None, identity: options.Identity = None, issuer: options.Issuer = None, store: Store = None
+    name: Name,
+    key: Key = None,
+    identity: options.Identity = None,
+    issuer: options.Issuer = None,
+    independent: Annotated[
+        bool, Option("--independent", help="It is another party than the developers whose repositories it audits.")
+    ] = False,
+    store: Store = None,
 ) -> None:
     """Trust a key, or a Sigstore identity."""
     from auditor.attest.store import change_store
 
-    signer = _signer(name, key, identity, issuer)
+    signer = _signer(name, key, identity, issuer).model_copy(update={"independent": independent or None})
     change_store(store, lambda known: known.with_signer(signer))
-    print(f"{name} is trusted.")
+    print(f"{name} is trusted{' as an independent assessor' * independent}.")
 
 
 @app.command()
@@ -85,10 +92,11 @@ def list_signers(store: Store = None) -> None:
     states = {s.who: f"retired {s.retired:%Y-%m-%d}" if s.retired else "trusted" for s in known.signers}
     states |= {revocation.who: f"revoked: {revocation.reason}" for revocation in known.revoked}
     names = {signer.who: signer.name for signer in known.signers}
+    assessors = {signer.name for signer in known.signers if signer.independent}
     width = max(map(len, names.values()), default=1)
     for who, state in states.items():
         shown = who if isinstance(who, str) else f"{who.subject} ({who.issuer})"
-        print(printable(f"{names.get(who, '-'):<{width}}  {shown}  {state}"))
+        print(printable(f"{names.get(who, '-'):<{width}}  {shown}  {state}{', independent' * (names.get(who) in assessors)}"))
     if not states:
         print("The trust store is empty.")
 

@@ -10,12 +10,13 @@ from typing import BinaryIO
 
 from auditor.attest.trust import Trust
 from auditor.bundle.archive import open_bundle
-from auditor.bundle.reader import Bundle
 from auditor.errors import AuditError
-from auditor.export.compliance import write_compliance_zip
+from auditor.export.compliance.checking import verify_whole
+from auditor.export.compliance.subject import Subject, is_independent
+from auditor.export.compliance.writing import write_compliance_zip
 from auditor.export.junit import render_junit
 from auditor.export.sarif import render_sarif
-from auditor.policy.verify import Demands, verify_bundle
+from auditor.policy.verify import Demands
 from auditor.records.judgement import AuditResult
 from auditor.report import outline
 from auditor.report.dossier import Dossier
@@ -38,9 +39,14 @@ def export_bundle(source: Path, form: str, out: Path, trust: Trust, demands: Dem
     if out != STANDARD_OUTPUT and Path(os.path.realpath(out)).is_relative_to(os.path.realpath(source)):
         raise AuditError(f"{out} would change the bundle, which then would not verify; choose another --out")
     with open_bundle(source) as bundle:
-        result, evidence = verify_bundle(bundle, trust, demands)
-        assert result.chain is not None
-        write = partial(_write, form, bundle, Dossier.of(bundle, evidence, result, result.chain))
+        result, evidence = verify_whole(bundle, trust, demands)
+        chain = result.chain
+        assert chain is not None
+        if form == "compliance":
+            subject = Subject.of(bundle, evidence, chain, independent=is_independent(chain, trust))
+            write = partial(write_compliance_zip, bundle, chain, subject)
+        else:
+            write = partial(_write_text, _TEXTS[form](Dossier.of(bundle, evidence, result, chain)))
         try:
             _deliver(write, out)
         except OSError as error:
@@ -48,11 +54,8 @@ def export_bundle(source: Path, form: str, out: Path, trust: Trust, demands: Dem
     return result
 
 
-def _write(form: str, bundle: Bundle, dossier: Dossier, file: BinaryIO) -> None:
-    if form == "compliance":
-        write_compliance_zip(bundle, dossier, file)
-    else:
-        file.write(_TEXTS[form](dossier).encode())
+def _write_text(text: str, file: BinaryIO) -> None:
+    file.write(text.encode())
 
 
 def _deliver(write: Callable[[BinaryIO], None], out: Path) -> None:

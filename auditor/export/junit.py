@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from auditor.export import results
 from auditor.records.claims import ClaimVerdict, Verdict
 from auditor.records.judgement import Judgement
 from auditor.records.verdict import Check
@@ -40,7 +41,9 @@ def _cases(dossier: Dossier) -> Iterator[_Case]:
     outcome = f"{gate}, with a score of {judgement.verdict.score}/100"
     yield _Case("gate", "The audit passes", "failure" if gate.exit_code else None, outcome, gate, dossier.reasons)
     yield from (_check(check, judgement) for check in judgement.checks.checks if check.status != "not_applicable")
-    yield from (_claim(claim) for claim in judgement.claims if claim.verdict != Verdict.NOT_APPLICABLE)
+    still_open = {claim.claim_id for claim in results.open_headlines(judgement)}
+    claims = [claim for claim in judgement.claims if claim.verdict != Verdict.NOT_APPLICABLE]
+    yield from (_claim(claim, claim.claim_id in still_open) for claim in claims)
     unassessed = [*judgement.checks.not_assessed, *filter(None, [parts.focus_notice(judgement)])]
     yield from (_Case("not-assessed", topic, "skipped", "This audit does not assess it.") for topic in unassessed)
 
@@ -67,12 +70,13 @@ def _check(check: Check, judgement: Judgement) -> _Case:
     return _Case(check.category, name, "failure", message, kind, details)
 
 
-def _claim(claim: ClaimVerdict) -> _Case:
+def _claim(claim: ClaimVerdict, is_open_headline: bool) -> _Case:
     name = f"{claim.claim_id} ({claim.source}): {shorten(claim.claim_text, 120)}"
     if claim.verdict == Verdict.VERIFIED:
         return _Case("claims", name)
-    outcome: Literal["failure", "skipped"] = "failure" if claim.verdict == Verdict.REFUTED else "skipped"
-    return _Case("claims", name, outcome, f"{claim.verdict}: {claim.reason}", claim.verdict)
+    message, fails = results.outcome(claim), is_open_headline or claim.verdict == Verdict.REFUTED
+    details = [message, "It is a headline result." * claim.headline, results.links(claim)]
+    return _Case("claims", name, "failure" if fails else "skipped", message, claim.verdict, details)
 
 
 def _suite(dossier: Dossier, number: int, name: str, cases: Sequence[_Case]) -> Element:

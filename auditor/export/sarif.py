@@ -9,7 +9,9 @@ from posixpath import join
 from typing import Any
 from urllib.parse import quote
 
+from auditor.export import results as claimed
 from auditor.files import sha256_bytes
+from auditor.records.claims import ClaimVerdict, Verdict
 from auditor.records.verdict import Finding, Severity
 from auditor.report import parts
 from auditor.report.blocks import one_line
@@ -23,6 +25,16 @@ _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sa
 _LEVELS = {Severity.CRITICAL: "error", Severity.MAJOR: "warning", Severity.MINOR: "note"}
 _SECURITY_SEVERITIES = {Severity.CRITICAL: "9.0", Severity.MAJOR: "7.0", Severity.MINOR: "3.0"}
 _LONGEST_DESCRIPTION = 1024
+_UNDECIDED = "undecided-result"  # No rule of an audit: without an alert, code scanning would show all as well.
+_UNDECIDED_RULE = {
+    "id": _UNDECIDED,
+    "shortDescription": {"text": "A headline result was neither verified nor refuted"},
+    "fullDescription": {"text": "The audit could not follow this result from its claim to held-out predictions."},
+    "help": {"text": "The message says which link is missing. `mlaudit attest show BUNDLE` gives every claim."},
+    "defaultConfiguration": {"level": "warning"},
+    "properties": {"tags": ["metrics"]},
+}
+_OF_A_RESULT = {"claim_id", "source", "verdict", "why", "links", "same_as"}
 
 
 def render_sarif(dossier: Dossier) -> str:
@@ -30,15 +42,16 @@ def render_sarif(dossier: Dossier) -> str:
     # GitHub ignores suppressions, so a waived finding is a notification and no result.
     findings = parts.standing(judgement.findings)
     gravest = {finding.rule: finding for finding in reversed(findings)}
-    names = sorted(gravest)
+    undecided = list(_undecided(dossier))
+    rules = [*(_rule(gravest[name]) for name in sorted(gravest)), *([_UNDECIDED_RULE] if undecided else [])]
+    names = [rule["id"] for rule in rules]
     seen: Counter[str] = Counter()
     results = []
-    for finding in findings:
-        identity = _identity(finding)
+    for identity, result in [*((_identity(each), _result(dossier, each)) for each in findings), *undecided]:
         seen[identity] += 1
-        result = _result(dossier, finding) | {"ruleIndex": names.index(finding.rule)}
-        results.append(result | {"partialFingerprints": {"primaryLocationLineHash": f"{identity}:{seen[identity]}"}})
-    driver = {"name": "mlaudit", "version": version("mlaudit"), "rules": [_rule(gravest[name]) for name in names]}
+        fingerprints = {"primaryLocationLineHash": f"{identity}:{seen[identity]}"}
+        results.append(result | {"ruleIndex": names.index(result["ruleId"]), "partialFingerprints": fingerprints})
+    driver = {"name": "mlaudit", "version": version("mlaudit"), "rules": rules}
     run: Json = {
         "tool": {"driver": driver},
         "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": list(_notifications(dossier))}],
@@ -50,6 +63,7 @@ def render_sarif(dossier: Dossier) -> str:
             "reasons": dossier.reasons,
             "auditId": dossier.chain.audit_id,
             "commit": revision.commit,
+            "headlineResults": [_about(claim) for claim in judgement.claims if claim.headline],
         },
     }
     return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
@@ -89,6 +103,35 @@ def _result(dossier: Dossier, finding: Finding) -> Json:
     return result
 
 
+def _undecided(dossier: Dossier) -> Iterator[tuple[str, Json]]:
+    """Each with its identity."""
+    sites = {claim.claim_id: claim.site for claim in dossier.evidence.claims}
+    for claim in claimed.open_headlines(dossier.judgement):
+        site = sites.get(claim.claim_id)
+        # Placed and known as a finding on that line would be.
+        place = Finding(
+            rule=_UNDECIDED,
+            severity=Severity.MAJOR,
+            category="metrics",
+            message=claim.claim_text,
+            source_line=claim.claim_text,
+            **(site.model_dump(include={"file", "line", "cell"}) if site else {}),
+        )
+        lines = [f'{claim.claim_id} "{shorten(claim.claim_text, 120)}" is {claimed.outcome(claim)}', claimed.links(claim)]
+        result = {
+            "ruleId": _UNDECIDED,
+            "level": "warning",
+            "message": {"text": "\n".join(_text(line) for line in lines if line)},
+            "locations": [{"physicalLocation": _location(dossier, place)}],
+            "properties": _about(claim),
+        }
+        yield _identity(place), result
+
+
+def _about(claim: ClaimVerdict) -> Json:
+    return claim.model_dump(mode="json", include=_OF_A_RESULT, exclude_none=True)
+
+
 def _location(dossier: Dossier, finding: Finding) -> Json:
     """GitHub drops a result without a file and a line, so one about the whole repository goes on its README."""
     top = sorted(entry.path for entry in dossier.evidence.inventory if "/" not in entry.path)
@@ -120,6 +163,11 @@ def _notifications(dossier: Dossier) -> Iterator[Json]:
             f"{check.status.capitalize()}: {check.name}. {check.reason}"
             for check in judgement.checks.checks
             if check.status == "skipped" or (check.status == "failed" and check.name not in with_findings)
+        ),
+        *(
+            f"Not verified: {claim.claim_id} ({claim.source}) is {claimed.outcome(claim)}"
+            for claim in judgement.claims
+            if claim.verdict == Verdict.REFUTED or (claim.headline and claim.verdict == Verdict.NOT_TESTED)
         ),
         *(f"Not assessed: {topic}." for topic in judgement.checks.not_assessed),
         *(f"Waived: {f.rule} ({f.message}), {parts.waiver_terms(f.waiver)}" for f in judgement.findings if f.waiver),

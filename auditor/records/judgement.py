@@ -50,6 +50,14 @@ class Rebuild(Record):
     isolated: bool
 
 
+class CheckedZip(Record):
+    """The files beside the bundle of a compliance zip."""
+
+    edition: int
+    derived: list[str]  # Each is what the signed bundle gives.
+    not_verified: list[str] = []  # Of edition 1: they are there, and may say anything.
+
+
 class GateByNew(Record):
     """With `--fail-on new`, this sets the exit status in place of the gate."""
 
@@ -72,6 +80,7 @@ class AuditResult(Judgement):
     obstacles: list[Obstacle] = []
     artifacts: list[CheckedArtifact] = []
     rebuilds: list[Rebuild] = []
+    zip: CheckedZip | None = None
     by_new: GateByNew | None = None
 
     @property

@@ -8,20 +8,23 @@ import zipfile
 from pathlib import Path
 from types import SimpleNamespace
 
+import lxml.html
 import pytest
 
 import auditor
 from auditor.attest.delegation import write_layouts
 from auditor.attest.keys import generate, load_signing_key, load_trusted_keys, own_key_files
 from auditor.bundle import paths
-from auditor.export.controls import assess, catalogue
-from auditor.export.sheets import sheet
-from auditor.rules.engine import all_rules
+from auditor.export.compliance.sheets import sheet
 from tests.attest.sigstore_instance import ISSUER, PERSON, running, token_for
-from tests.export.exports import exported
+from tests.export.exports import exported, kept_subject
+from tests.report.audits import HOSTILE
+from tests.report.dossiers import spoilt
+from auditor.export.compliance.controls import assess
+from auditor.export.compliance.pages import controls_page
+from auditor.export.compliance.readme import readme
 from tests.lab import lab_audit
 from tests.programs import program
-from tests.report.dossiers import full_dossier
 
 
 @pytest.fixture(scope="module")
@@ -92,6 +95,7 @@ def test_they_need_only_the_key_of_an_owner_who_signed_the_layout(tmp_path):
     done = stock_tools(archive, tmp_path / "unpacked", owner_public)
 
     assert done.returncode == 0, done.stderr
+    assert "links.pub" in auditor.verify(archive, keys=[ci_public]).zip.derived  # Under another trust too.
 
 
 @pytest.mark.slow
@@ -105,6 +109,8 @@ def test_they_need_no_key_for_an_audit_that_sigstore_signed(tmp_path, monkeypatc
     done = stock_tools(archive, tmp_path / "unpacked", "", trusted_root=instance.trusted_root)
 
     assert done.returncode == 0, done.stderr
+    by_key = tmp_path / "unpacked/links.pub"
+    assert auditor.verify(archive, keys=[by_key]).zip.edition == 2  # Another trust derives the same files.
     assert f"--identity {PERSON}" in text_in(archive, "README.md")
 
 
@@ -122,20 +128,23 @@ def test_each_control_has_its_evidence_or_its_gap_and_none_is_said_to_be_met(evi
         assert not re.search("complies|compliant", text_in(evidence, name), re.I)
 
 
-def test_a_control_whose_evidence_was_not_gathered_is_a_gap_and_a_skip_never_supports():
-    judgement = full_dossier().judgement
-    assessed = {a.control.id: a for a in assess(judgement, [paths.SBOM, paths.FINDINGS, paths.CLAIM_VERDICTS])}
+def test_the_sheet_of_claims_says_which_are_headlines_why_they_are_undecided_and_their_links(untraced, tmp_path):
+    archive = exported(untraced, "compliance", tmp_path / "evidence.zip")
+    (row,) = [row for row in rows_in(archive, "claims.csv") if row["headline"] == "yes"]
+    (signed,) = [claim for claim in untraced.json(paths.CLAIM_VERDICTS)["claims"] if claim["headline"]]
 
-    assert assessed["2(a)"].support == assessed["2(h)"].support == "gap"
-    assert assessed["1(c)"].support == "supports in part"
-    assert "vulnerable-dependency was skipped: No data." in assessed["1(c)"].gaps
+    assert row["why"] == signed["why"] and dict(link.split("=") for link in row["links"].split()) == signed["links"]
+    assert "0 verified, 0 refuted, 1 undecided" in text_in(archive, "README.md")
+    supported = {row["control"] for row in rows_in(archive, "controls.csv") if row["status"].startswith("supports")}
+    assert supported.isdisjoint({"2(a)", "2(d)", "2(g)", "3", "MEASURE 1.3", "MEASURE 2.5", "A.6.2.3", "A.6.2.4"})
 
 
-def test_the_catalogue_names_only_files_and_checks_that_exist():
-    topics = catalogue().topics.values()
+def test_hostile_text_stays_text_in_the_page_and_the_readme():
+    subject = spoilt(kept_subject(), str, lambda text: f"{HOSTILE}\n\udcff{text}")
 
-    assert {path for topic in topics for path in topic.files} <= {v for v in vars(paths).values() if isinstance(v, str)}
-    assert {name for topic in topics for name in topic.checks} <= set(all_rules())
+    page = lxml.html.fromstring(controls_page(subject, assess(subject)).encode())
+    assert "<img src=x" in page.text_content() and not page.xpath("//img | //script | //a")
+    assert all(line.startswith("    ") for line in readme(subject).encode().decode().splitlines() if "<img" in line)
 
 
 def test_no_cell_from_the_repository_is_a_formula(hostile, tmp_path):

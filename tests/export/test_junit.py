@@ -51,3 +51,12 @@ def test_any_text_gives_valid_xml():
     root = valid(render_junit(spoilt(full_dossier(), str, lambda text: f"{HOSTILE}\0\ufffe\udcff{text}")))
 
     assert '<img src=x onerror="alert(1)">' in root.xpath("string(//failure)") and not root.xpath("//img")
+
+
+def test_an_undecided_headline_result_fails_with_its_cause_and_its_links(untraced, tmp_path):
+    root = valid(exported(untraced, "junit", tmp_path / "junit.xml").read_text())
+    (claim,) = [claim for claim in untraced.json("claim_verdicts.json")["claims"] if claim["headline"]]
+    (failure,) = root.xpath(f"//testcase[starts-with(@name, '{claim['claim_id']}')]/failure")
+
+    assert failure.get("message").startswith(f"{claim['verdict']} ({claim['why']}): ")
+    assert "computed not_shown" in failure.text

@@ -88,3 +88,14 @@ def test_the_paths_of_a_subfolder_audit_start_at_the_top_of_the_repository():
     dossier = dataclasses.replace(full_dossier(), evidence=evidence(repo=repo(revision=revision(subfolder="ml/a"))))
 
     assert place(valid_run(render_sarif(dossier))["results"][0]) == ("ml/a/train.py", 7)
+
+
+def test_an_undecided_headline_result_is_an_alert_on_its_line(untraced, tmp_path):
+    run = valid_run(exported(untraced, "sarif", tmp_path / "audit.sarif").read_text())
+    (claim,) = [claim for claim in untraced.json("claim_verdicts.json")["claims"] if claim["headline"]]
+    (alert,) = [result for result in run["results"] if result["ruleId"] == "undecided-result"]
+
+    assert "{}:{}".format(*place(alert)) == claim["source"]
+    assert run["tool"]["driver"]["rules"][alert["ruleIndex"]]["id"] == "undecided-result"
+    assert (alert["properties"]["why"], alert["properties"]["links"]) == (claim["why"], claim["links"])
+    assert run["properties"]["headlineResults"] == [alert["properties"]]

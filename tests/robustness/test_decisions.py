@@ -4,6 +4,9 @@ import json
 
 import pytest
 
+from auditor.robustness.projections.adapter import LocalProjections
+from tests.robustness.studies import ESTIMAND
+
 from tests.projects import mlaudit
 from tests.robustness.studies import Study, robust
 
@@ -15,6 +18,9 @@ REVIEW, CANDIDATE = "review_required", "causal_candidate"
 
 TIGHT = {"shift_in_std_errors": 0.01}
 TOO_SHORT = {"window": ["1970Q1", "1973Q4"]}
+NOT_SHOWN = "band_coverage_not_shown"
+BANDS = {"intervals": "simultaneous", "bootstrap": {"draws": 99}}
+LOOSE = {"significance_flips": None, "sign_changes": None}
 PATH_CLAIM = {"eligibility": CANDIDATE, "scope": "whole_path"}
 
 
@@ -99,9 +105,29 @@ def test_a_whole_path_claim_on_pointwise_intervals_is_blocked(study):
 
 
 def test_simultaneous_bands_license_a_whole_path_claim(study):
-    audit = study(claim=PATH_CLAIM, intervals="simultaneous", bootstrap={"draws": 99}).audit()
+    audit = study(claim=PATH_CLAIM, **BANDS).audit()
     assert audit.row == ("none", BOUND, PASSED, "proceed", CANDIDATE, [], 0)
     assert all(band < low for band, low in zip(audit.column("band_low"), audit.column("low"), strict=True))
+
+
+def test_a_band_licenses_no_whole_path_claim_on_a_sample_that_is_short_for_its_horizons(study):
+    long_path = {"estimand": ESTIMAND | {"max_horizon": 20}, "checks": [], "alternatives": [{"lags": 3}]}
+    audit = study(claim=PATH_CLAIM, thresholds=LOOSE, **BANDS, **long_path).audit()
+
+    assert audit.row == ("block_claim", "unknown", PASSED, REVIEW, CANDIDATE, [NOT_SHOWN], 3)
+    assert audit.decision["band_doubt"] == "short_sample"
+    for said in (audit.ran.out, (audit.bundle / "docs/robustness_report.html").read_text()):
+        assert "shown from 160 observations, and the baseline has 158" in said
+
+
+@pytest.mark.parametrize(("scope", "codes"), [("whole_path", [NOT_SHOWN]), ("pointwise", [])])
+def test_a_plan_of_version_1_still_runs_and_its_band_licenses_no_whole_path_claim(study, monkeypatch, scope, codes):
+    audit = study(claim=PATH_CLAIM | {"scope": scope}, alternatives=[{"lags": 3}], **BANDS)
+    with monkeypatch.context() as earlier:
+        earlier.setattr(LocalProjections, "version", 1)
+        assert audit.planned()["adapter_version"] == 1
+
+    assert audit.run().status == (3 if codes else 0) and audit.decision["issue_codes"] == codes
 
 
 def test_the_first_row_decides_and_every_code_is_listed(study):

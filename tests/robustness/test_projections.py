@@ -5,9 +5,10 @@ import pytest
 import statsmodels.api as sm
 
 from auditor.robustness.adapter import InvalidError
-from auditor.robustness.projections.bands import critical_value, refit
+from auditor.robustness.projections.autoregression import Autoregression
+from auditor.robustness.projections.bands import block_critical_value, critical_value, refit, refit_histories
 from auditor.robustness.projections.model import Bootstrap, Estimand, Model
-from auditor.robustness.projections.regression import project
+from auditor.robustness.projections.regression import project, standardised
 from auditor.robustness.projections.series import Series
 from tests.projects import EXAMPLES, ROOT
 from tests.robustness.studies import ESTIMAND, Study, economy, robust
@@ -106,6 +107,86 @@ def test_the_bootstrap_refits_the_unshuffled_sample_to_the_same_numbers(estimato
     assert errors[:, 0] == pytest.approx([fit.std_error for fit in fits])
 
 
+def autoregression_of(projection):
+    return Autoregression.of(projection.series, projection.estimand, projection.model)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        {},
+        {"estimator": "partialled"},
+        {"lags": 0, "response": "level"},
+        {"lags": 3, "controls": ["x", "e"], "sample_policy": "common"},
+    ],
+)
+def test_the_recursive_bootstrap_refits_the_samples_own_history_to_the_same_numbers(model):
+    data = economy()
+    data.loc[50, "x"] = data.loc[90, "y"] = np.nan
+    projection = projection_of(data, **model)
+    autoregression = autoregression_of(projection)
+    history = np.column_stack([standardised(data[name].to_numpy()) for name in "eyx"])
+    history = np.nan_to_num(history[None, :, : autoregression.start.shape[1]])
+
+    estimates, errors = np.multiply(refit_histories(projection, autoregression, history), data.y.std(ddof=0) / data.e.std(ddof=0))
+
+    fits = [projection.fit(h) for h in range(4)]
+    assert estimates[:, 0] == pytest.approx([fit.estimate for fit in fits])
+    assert errors[:, 0] == pytest.approx([fit.std_error for fit in fits])
+
+
+@pytest.mark.parametrize("controls", [["y", "e"], ["x"]])
+def test_projections_on_a_long_drawn_history_find_the_autoregressions_response(controls):
+    shock = smooth(5, 0.6)  # Predictable, by the controls or not.
+    model = autoregression_of(projection_of(economy(shock=shock), controls=controls))
+    drawn = model.draw(1, 40_000, np.random.RandomState(0))[0].T
+    series = Series("monthly", 12_000, dict(zip("eyx", drawn, strict=False)))
+    window = [series.name_of(0), series.name_of(len(series) - 1)]
+    long = project(series, Estimand(**ESTIMAND), Model(controls=controls, lags=2, window=window))
+
+    assert [long.fit(h).estimate for h in range(4)] == pytest.approx(model.response(4), abs=0.015)
+
+
+def walk(seed, periods=100):
+    data = economy(periods, seed)
+    return data.assign(y=(data.e + data.x).cumsum())
+
+
+def widths(projection, seed=0):
+    fits = [projection.fit(h) for h in range(len(projection.responses))]
+    options = (projection, fits, 0.05, Bootstrap(draws=99, seed=seed), lambda: None)
+    return fits, block_critical_value(*options), critical_value(*options)
+
+
+@pytest.mark.parametrize(
+    "x",
+    [
+        lambda data: data.y.diff(),
+        lambda data: data.y.diff().round(4),
+        lambda data: data.index * 1.0,
+        lambda data: (data.index == 40) * 1.0,
+        lambda data: 7.0,
+    ],
+    ids=["change", "rounded change", "trend", "dummy", "constant"],
+)
+def test_a_control_that_is_no_random_series_of_its_own_leaves_the_band_of_an_ordinary_width(x):
+    _, blocks, width = widths(projection_of(walk(0).assign(x=x)))
+
+    assert blocks <= width < 5
+
+
+@pytest.mark.slow
+def test_the_band_holds_the_path_of_a_unit_root_whose_levels_are_the_controls_where_blocks_alone_do_not():
+    covered = []
+    for seed in range(150):
+        series = Series("quarterly", 8000, {name: walk(seed)[name].to_numpy() for name in "ye"})
+        model = Model(controls=["y", "e"], lags=2, window=[series.name_of(0), series.name_of(99)])
+        fits, *critical = widths(project(series, Estimand(**ESTIMAND | {"max_horizon": 12}), model), seed)
+        covered.append(max(abs(fit.estimate - 1) / fit.std_error for fit in fits) <= np.array(critical))
+    blocks, bands = np.mean(covered, axis=0)
+    assert blocks < 0.88 and 0.92 <= bands < 1
+
+
 @pytest.mark.slow
 def test_the_bands_hold_the_whole_true_path_about_as_often_as_they_say_and_pointwise_intervals_do_not():
     covered = []
@@ -117,7 +198,7 @@ def test_the_bands_hold_the_whole_true_path_about_as_often_as_they_say_and_point
             (worst <= critical_value(projection, fits, 0.05, Bootstrap(draws=99), lambda: None), worst <= 1.96)
         )
     bands, pointwise = np.mean(covered, axis=0)
-    assert 0.88 <= bands < 1 and pointwise < 0.85
+    assert 0.92 <= bands and pointwise < 0.85
 
 
 def test_too_few_draws_or_blocks_give_no_band():

@@ -217,6 +217,16 @@ def test_the_kept_bundle_of_format_1_still_validates():
     assert robust("validate", kept / "bundle", "--key", kept / "signer.pub").status == 3
 
 
+def test_a_signed_licence_from_the_narrow_band_verifies_and_no_longer_holds():
+    kept = ROOT / "attestations/format-1-whole-path"
+    command = ["validate", kept / "bundle", "--key", kept / "signer.pub"]
+    shown, said = robust(*command), robust(*command, "--json").json
+
+    assert (said["verified"], said["signed_release"], said["release"]) == (True, "proceed", "review_required")
+    assert (said["issue_codes"], said["band_doubt"]) == (["band_coverage_not_shown"], "superseded_method")
+    assert shown.status == 3 and "The signed decision (proceed)" in shown.out
+
+
 def test_a_plans_signature_is_an_in_toto_statement_on_the_plan_and_its_inputs(passed):
     file = json.loads(passed.plan_file.read_text())
     statement = json.loads(base64.b64decode(file["signature"]["payload"]))
