@@ -47,7 +47,7 @@ COVERAGE = [
     Economy("200 periods, unit root, controls in differences", 200, rho=1.0, differenced=True),
     Economy("200 periods, unit root, a shock in one period of ten", 200, rho=1.0, shock_share=0.1),
     Economy("98 periods, unit root", 98, rho=1.0),
-    Economy("42 periods, 5 horizons, unit root", 42, 5, rho=1.0),
+    Economy("42 periods, 8 horizons, unit root", 42, 8, rho=1.0),
     Economy("92 quarters, 17 horizons, 17 HAC lags, unit root", 92, 17, rho=1.0, hac_lags=17),
     Economy("200 periods, unit root, controls in levels, a plan of version 1", 200, rho=1.0, version=1),
 ]

@@ -69,7 +69,15 @@ def show_verification(result: AuditResult) -> None:
     for rebuild in result.rebuilds:
         outcome = "matches" if rebuild.matches else "differs"
         checked.append(_labelled("Verified", f"the rebuild signed by {parts.signer(rebuild.chain)} {outcome}"))
-    show([*terminal.verification(result), *checked, *_zip_lines(result), *_own_policy_lines(result), *baseline_lines(result)])
+    show(
+        [
+            *terminal.verification(result),
+            *checked,
+            *_zip_lines(result),
+            *_own_policy_lines(result),
+            *baseline_lines(result),
+        ]
+    )
 
 
 def _zip_lines(result: AuditResult) -> Iterator[Text]:

@@ -96,7 +96,11 @@ def list_signers(store: Store = None) -> None:
     width = max(map(len, names.values()), default=1)
     for who, state in states.items():
         shown = who if isinstance(who, str) else f"{who.subject} ({who.issuer})"
-        print(printable(f"{names.get(who, '-'):<{width}}  {shown}  {state}{', independent' * (names.get(who) in assessors)}"))
+        print(
+            printable(
+                f"{names.get(who, '-'):<{width}}  {shown}  {state}{', independent' * (names.get(who) in assessors)}"
+            )
+        )
     if not states:
         print("The trust store is empty.")
 

@@ -117,7 +117,10 @@ def _undecided(dossier: Dossier) -> Iterator[tuple[str, Json]]:
             source_line=claim.claim_text,
             **(site.model_dump(include={"file", "line", "cell"}) if site else {}),
         )
-        lines = [f'{claim.claim_id} "{shorten(claim.claim_text, 120)}" is {claimed.outcome(claim)}', claimed.links(claim)]
+        lines = [
+            f'{claim.claim_id} "{shorten(claim.claim_text, 120)}" is {claimed.outcome(claim)}',
+            claimed.links(claim),
+        ]
         result = {
             "ruleId": _UNDECIDED,
             "level": "warning",

@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -14,17 +15,18 @@ import pytest
 import auditor
 from auditor.attest.delegation import write_layouts
 from auditor.attest.keys import generate, load_signing_key, load_trusted_keys, own_key_files
+from auditor.attest.trust import Identity
 from auditor.bundle import paths
-from auditor.export.compliance.sheets import sheet
-from tests.attest.sigstore_instance import ISSUER, PERSON, running, token_for
-from tests.export.exports import exported, kept_subject
-from tests.report.audits import HOSTILE
-from tests.report.dossiers import spoilt
 from auditor.export.compliance.controls import assess
 from auditor.export.compliance.pages import controls_page
 from auditor.export.compliance.readme import readme
+from auditor.export.compliance.sheets import sheet
+from tests.attest.sigstore_instance import ISSUER, PERSON, running, token_for
+from tests.export.exports import exported, kept_subject
 from tests.lab import lab_audit
 from tests.programs import program
+from tests.report.audits import HOSTILE
+from tests.rules.builders import repo, revision
 
 
 @pytest.fixture(scope="module")
@@ -140,11 +142,19 @@ def test_the_sheet_of_claims_says_which_are_headlines_why_they_are_undecided_and
 
 
 def test_hostile_text_stays_text_in_the_page_and_the_readme():
-    subject = spoilt(kept_subject(), str, lambda text: f"{HOSTILE}\n\udcff{text}")
+    kept, text = kept_subject(), f"\n{HOSTILE}\udcff"
+    checks = [check.model_copy(update={"status": "skipped", "reason": text}) for check in kept.checks.checks]
+    subject = replace(
+        kept,
+        verdict=kept.verdict.model_copy(update={"policy": text}),
+        checks=kept.checks.model_copy(update={"checks": checks}),
+        evidence=kept.evidence.model_copy(update={"repo": repo(revision=revision(name=text))}),
+        identity=Identity(text, text),
+    )
 
     page = lxml.html.fromstring(controls_page(subject, assess(subject)).encode())
     assert "<img src=x" in page.text_content() and not page.xpath("//img | //script | //a")
-    assert all(line.startswith("    ") for line in readme(subject).encode().decode().splitlines() if "<img" in line)
+    assert {line[:4] for line in readme(subject).encode().decode().splitlines() if "<img" in line} == {"    "}
 
 
 def test_no_cell_from_the_repository_is_a_formula(hostile, tmp_path):

@@ -5,10 +5,8 @@ import json
 import pytest
 
 from auditor.robustness.projections.adapter import LocalProjections
-from tests.robustness.studies import ESTIMAND
-
 from tests.projects import mlaudit
-from tests.robustness.studies import Study, robust
+from tests.robustness.studies import ESTIMAND, Study, robust
 
 MISSING, UNFAVOURABLE = "required_check_missing", "unfavorable_result_retained"
 POST_RESULT, UPGRADE = "post_result_plan_cannot_be_pre_registered", "causal_upgrade_forbidden"
@@ -111,7 +109,7 @@ def test_simultaneous_bands_license_a_whole_path_claim(study):
 
 
 def test_a_band_licenses_no_whole_path_claim_on_a_sample_that_is_short_for_its_horizons(study):
-    long_path = {"estimand": ESTIMAND | {"max_horizon": 20}, "checks": [], "alternatives": [{"lags": 3}]}
+    long_path = {"estimand": ESTIMAND | {"max_horizon": 32}, "checks": [], "alternatives": [{"lags": 3}]}
     audit = study(claim=PATH_CLAIM, thresholds=LOOSE, **BANDS, **long_path).audit()
 
     assert audit.row == ("block_claim", "unknown", PASSED, REVIEW, CANDIDATE, [NOT_SHOWN], 3)

@@ -128,7 +128,9 @@ def test_the_recursive_bootstrap_refits_the_samples_own_history_to_the_same_numb
     history = np.column_stack([standardised(data[name].to_numpy()) for name in "eyx"])
     history = np.nan_to_num(history[None, :, : autoregression.start.shape[1]])
 
-    estimates, errors = np.multiply(refit_histories(projection, autoregression, history), data.y.std(ddof=0) / data.e.std(ddof=0))
+    estimates, errors = np.multiply(
+        refit_histories(projection, autoregression, history), data.y.std(ddof=0) / data.e.std(ddof=0)
+    )
 
     fits = [projection.fit(h) for h in range(4)]
     assert estimates[:, 0] == pytest.approx([fit.estimate for fit in fits])
@@ -198,7 +200,7 @@ def test_the_bands_hold_the_whole_true_path_about_as_often_as_they_say_and_point
             (worst <= critical_value(projection, fits, 0.05, Bootstrap(draws=99), lambda: None), worst <= 1.96)
         )
     bands, pointwise = np.mean(covered, axis=0)
-    assert 0.92 <= bands and pointwise < 0.85
+    assert bands >= 0.92 and pointwise < 0.85
 
 
 def test_too_few_draws_or_blocks_give_no_band():

@@ -68,7 +68,9 @@ def _index(beside: Mapping[str, Path]) -> _Index:
     except ValidationError:
         return _Index()
     if index.edition > EDITION:
-        raise EvidenceError(f"{INDEX} has edition {index.edition} and this mlaudit reads up to {EDITION}; upgrade mlaudit")
+        raise EvidenceError(
+            f"{INDEX} has edition {index.edition} and this mlaudit reads up to {EDITION}; upgrade mlaudit"
+        )
     return index
 
 
@@ -90,7 +92,9 @@ def _check_first_edition(bundle: archive.ZippedBundle, chain: Chain, subject: Su
     beside = bundle.beside
     due = {
         "findings.csv": sheets.sheet(sheets.FINDING_HEADINGS, sheets.finding_rows(subject), _as_first_cleaned).encode(),
-        "claims.csv": sheets.sheet(sheets.CLAIM_HEADINGS, map(sheets.claim_row, subject.claims), _as_first_cleaned).encode(),
+        "claims.csv": sheets.sheet(
+            sheets.CLAIM_HEADINGS, map(sheets.claim_row, subject.claims), _as_first_cleaned
+        ).encode(),
     }
     differing = [name for name in due if name in beside and not _reads_as(beside[name], due[name])]
     if paths.HTML_REPORT in subject.files:

@@ -47,7 +47,17 @@ def controls_sheet(assessments: Sequence[Assessment]) -> str:
 
 def finding_rows(subject: Subject) -> list[Row]:
     return [
-        (f.rule, f.severity, f.file, f.cell, f.line, f.message, f.source_line, f.fix, f.waiver and waiver_terms(f.waiver))
+        (
+            f.rule,
+            f.severity,
+            f.file,
+            f.cell,
+            f.line,
+            f.message,
+            f.source_line,
+            f.fix,
+            f.waiver and waiver_terms(f.waiver),
+        )
         for f in subject.findings
     ]
 

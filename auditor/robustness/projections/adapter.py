@@ -61,7 +61,7 @@ _DIAGNOSTICS = {
 _THRESHOLDS = {"significance_flips": 0.0, "sign_changes": 0.0, "shift_in_std_errors": 2.0}
 # The shortest samples in which benchmarks/bands.py shows the band to hold. Part of the bundle format.
 _FEWEST_PERIODS = 40
-_FEWEST_PERIODS_A_HORIZON = 8
+_FEWEST_PERIODS_A_HORIZON = 5
 
 
 class LocalProjections(Adapter):
