@@ -93,13 +93,6 @@ class Bullets:
 
 
 @dataclass(frozen=True)
-class Listing:
-    """Commands to copy. Not after Bullets, whose last item Markdown would continue."""
-
-    lines: Sequence[str]
-
-
-@dataclass(frozen=True)
 class Facts:
     """Names and values. A name without a value is left out."""
 
@@ -185,7 +178,7 @@ class Fold:
         return any(self.blocks)
 
 
-Block: TypeAlias = Heading | Paragraph | Bullets | Listing | Facts | Table | Figures | Card | Fold
+Block: TypeAlias = Heading | Paragraph | Bullets | Facts | Table | Figures | Card | Fold
 
 
 @dataclass(frozen=True)

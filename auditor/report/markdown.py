@@ -18,7 +18,6 @@ from auditor.report.blocks import (
     Heading,
     Inline,
     Lines,
-    Listing,
     Paragraph,
     Reference,
     Section,
@@ -64,8 +63,6 @@ def _blocks(blocks: Sequence[Block]) -> Iterator[str]:
                 yield "\n".join(["| | |", "|---|---|", *map(_row, block.known)])
             case Table():
                 yield from _table(block)
-            case Listing(lines):
-                yield "\n".join(f"    {one_line(line)}" for line in lines)  # No text can close an indented block.
             case Card():
                 yield from _card(block)
             case Fold(summary, inner):

@@ -90,6 +90,13 @@ def test_a_rerun_of_format_1_counts_for_nothing_where_a_workflow_had_the_network
     assert statuses(subject)["3"] == "supports in part" and "not run it again" in gaps_of(subject, "3")
 
 
+def test_a_model_on_the_side_supports_development_and_data_only_in_part():
+    subject = with_claim(kept_subject(), verdict="INCONCLUSIVE", evaluation=None)
+
+    assert {statuses(subject)[name] for name in ("2(a)", "2(d)")} == {"supports in part"}
+    assert "traced to no model that was seen: C001" in gaps_of(subject, "2(a)")
+
+
 def test_a_refuted_result_is_a_defect():
     assert statuses(with_claim(kept_subject(), verdict="REFUTED"))["3"] == "shows a defect"
 

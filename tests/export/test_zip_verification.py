@@ -149,4 +149,4 @@ def test_the_current_edition_derives_what_it_always_has(archive):
         for files in (entries(archive), forensic)
     ]
 
-    assert digests == ["", ""]
+    assert digests == ["d5f28cd24cc47d52", "ba327c9905803aaf"]

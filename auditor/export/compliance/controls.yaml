@@ -27,7 +27,7 @@ topics:
     files: [repo_snapshot/sbom.json, environment/requirements.txt, environment/index_lookups.json]
   data:
     needs: [data]
-    wants: [all-data, finished, rows-traced]
+    wants: [all-data, claimed-models, finished, rows-traced]
     categories: [data]
     files: [data/dataset_manifest.yaml, data/dataset_card.md, data/data_hashes.txt]
   training-data:
@@ -39,7 +39,7 @@ topics:
     files: [data/split_manifest.parquet, data/leakage.json]
   training:
     needs: [training]
-    wants: [finished, lineage]
+    wants: [finished, lineage, claimed-models]
     categories: [training, outputs]
     files: [training/run_manifest.json, outputs/lineage.json, execution/commands.jsonl, docs/model_card.md]
   metrics:

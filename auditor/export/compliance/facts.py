@@ -91,6 +91,13 @@ def _verified(subject: Subject) -> str | None:
     return None
 
 
+def _claimed_models(subject: Subject) -> str | None:
+    """What was seen may be a model on the side."""
+    if named := [claim.claim_id for claim in subject.headlines if not claim.evaluation]:
+        return f"Headline results that were traced to no model that was seen: {', '.join(named)}."
+    return None
+
+
 def _repeated(subject: Subject) -> str | None:
     rerun = subject.evidence.rerun
     if rerun is None or rerun.incomplete or not rerun.compared:
@@ -125,6 +132,7 @@ FACTS: dict[str, Callable[[Subject], str | None]] = {
     "rows-traced": _rows_traced,
     "measured": _measured,
     "verified": _verified,
+    "claimed-models": _claimed_models,
     "repeated": _repeated,
     "compared": _compared,
     "independent": _independent,
