@@ -12,6 +12,11 @@ def _models(subject: Subject) -> list[Fit]:
     return [fit for fit in subject.evidence.training.fits if fit.task != "transformer"]
 
 
+def _sources_used(subject: Subject) -> list[list[str]]:
+    """Of each fit of a model, and of each evaluation."""
+    return [fit.sources for fit in _models(subject)] + [each.sources for each in subject.evidence.metrics.evaluations]
+
+
 def _installed(subject: Subject) -> str | None:
     if subject.evidence.environment.status == "failed" or not subject.evidence.has_sbom:
         return "No environment was installed, so no versions were seen."
@@ -46,8 +51,7 @@ def _lineage(subject: Subject) -> str | None:
 
 def _data(subject: Subject) -> str | None:
     """A file that was only read need not be the model's data."""
-    used = [*_models(subject), *subject.evidence.metrics.evaluations]
-    sources = {source for each in used for source in each.sources}
+    sources = {source for used in _sources_used(subject) for source in used}
     if not any(source.id in sources for source in subject.evidence.data.sources):
         return "No rows that a model learnt from or predicted were traced to a source."
     return None
@@ -60,8 +64,8 @@ def _training_data(subject: Subject) -> str | None:
 
 
 def _all_data(subject: Subject) -> str | None:
-    used = [*_models(subject), *subject.evidence.metrics.evaluations]
-    if any(each.sources for each in used) and not all(each.sources for each in used):
+    used = _sources_used(subject)
+    if any(used) and not all(used):
         return "The rows of some fits or evaluations were not traced to a source."
     return None
 

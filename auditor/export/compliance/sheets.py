@@ -56,7 +56,7 @@ def finding_rows(subject: Subject) -> list[Row]:
             f.message,
             f.source_line,
             f.fix,
-            f.waiver and waiver_terms(f.waiver),
+            waiver_terms(f.waiver) if f.waiver else None,
         )
         for f in subject.findings
     ]
