@@ -13,6 +13,8 @@ from auditor.errors import EvidenceError
 from auditor.policy.baseline import Baseline, check_options, gated_by_new
 from auditor.policy.load import load_policy
 from auditor.policy.verify import read_result
+from auditor.privacy.withholder import Withholder
+from auditor.privacy.writer import WithholdingWriter
 from auditor.records.base import Level
 from auditor.records.judgement import AuditResult
 from auditor.stages import environment, snapshot
@@ -24,7 +26,6 @@ from auditor.stages.later import later_stage
 from auditor.stages.request import AuditRequest, Progress
 from auditor.stages.signing import Signing
 from auditor.stages.time_limit import run_stage
-from auditor.stages.withholding import WithholdingWriter
 from auditor.storage.held import scratch_folder
 from auditor.storage.usage import using_cache
 
@@ -57,14 +58,17 @@ def run_audit(request: AuditRequest, progress: Progress, stages: Mapping[str, St
     policy, policy_file = load_policy(request.policy)
     check_options(request.baseline, request.fail_on)
     signing = Signing(request)
-    with (WithholdingWriter if request.redact else BundleWriter)(request.out) as writer, ExitStack() as cleanup:
+    withholder = Withholder()
+    with _writer(request, withholder) as writer, ExitStack() as cleanup:
         sealer = signing.sealer(writer)
         earlier = [read_earlier(path, signing.trust(request.against_keys)) for path in request.against]
         baseline = read_baseline(request.baseline, signing.trust(request.baseline_keys)) if request.baseline else None
         cleanup.enter_context(short_turns())
         cleanup.enter_context(using_cache(lambda: _announce_pruning(progress), partial(clock.within_limit, "cache")))
         scratch = cleanup.enter_context(scratch_folder())
-        audit = Audit(request, policy, writer, scratch, progress, cleanup, earlier=earlier, clock=clock)
+        audit = Audit(
+            request, policy, writer, scratch, progress, cleanup, earlier=earlier, clock=clock, withholder=withholder
+        )
         audit.redact.hide(str(scratch), "<scratch>")
         cleanup.callback(audit.journal.close, finished=False)
         try:
@@ -78,6 +82,12 @@ def run_audit(request: AuditRequest, progress: Progress, stages: Mapping[str, St
         published = Published(result.model_copy(update={"bundle": str(request.out)}), writer.publish())
         audit.journal.close(finished=True)
         return published
+
+
+def _writer(request: AuditRequest, withholder: Withholder) -> BundleWriter:
+    if request.include_values:
+        return BundleWriter(request.out)
+    return WithholdingWriter(request.out, withholder, digests_only=request.redact)
 
 
 def _announce_pruning(progress: Progress) -> None:

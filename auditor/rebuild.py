@@ -101,7 +101,8 @@ class _Rebuild:
         )
 
     def compare(self, audit: Audit) -> None:
-        old, new = self.evidence, read_evidence(audit.writer.bundle, self.evidence.level)
+        # One of the two may hold values, and the other placeholders.
+        old, new = audit.withholder.record([self.evidence, read_evidence(audit.writer.bundle, self.evidence.level)])
         first, second = (
             Side(evidence.results, read_predictions(bundle, evidence.metrics.evaluations))
             for evidence, bundle in ((old, self._bundle), (new, audit.writer.bundle))

@@ -10,7 +10,7 @@ from auditor.records.base import Record
 R = TypeVar("R", bound=Record)
 
 MASK = "[redacted]"
-WITHHELD = "[withheld]"  # For what audited code printed, under --redact.
+WITHHELD = "[withheld]"  # For what may be data.
 
 _SECRET_NAME = re.compile(r"secret|token|passw|credential|api_?key|access_?key|private_?key", re.I)
 _SECRET_KEY = re.compile(r"(?:secret|token|password|api_?key)$", re.I)  # Such as an estimator's parameter.

@@ -9,6 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from textwrap import dedent
 
+from auditor.bundle import private
+from auditor.privacy.placeholders import revealed
+
 ROOT = Path(__file__).resolve().parent.parent
 EXAMPLES = ROOT / "examples"
 # One environment serves every test that needs scikit-learn.
@@ -57,10 +60,21 @@ class Audited:
 
     def json(self, path):
         assert (self.bundle / path).exists(), self.process and self.process.stderr
-        return json.loads((self.bundle / path).read_text())
+        return self._revealed(json.loads(self.full(path).read_text()))
 
     def text(self, path):
-        return (self.bundle / path).read_text()
+        return self.full(path).read_text()
+
+    @property
+    def private(self):
+        return private.beside(self.bundle)
+
+    def full(self, path):
+        """The file as the operator has it: in the private folder, where the bundle withholds some of it."""
+        return self.private / path if (self.private / path).exists() else self.bundle / path
+
+    def _revealed(self, value):
+        return revealed(value, private.read_texts(self.private) if self.private.exists() else {})
 
     @property
     def gate(self):

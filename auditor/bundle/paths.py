@@ -10,6 +10,7 @@ CLAIM_VERDICTS = "claim_verdicts.json"
 OBSTACLES = "obstacles.json"
 BASELINE = "baseline.json"
 CLAIM_LINEAGE = "lineage.json"
+PRIVATE_DIGEST = "private.sha256"
 
 REPO_MANIFEST = "repo_snapshot/repo_manifest.json"
 GIT_STATUS = "repo_snapshot/git_status.txt"

@@ -11,11 +11,11 @@ from typing import BinaryIO, Self
 
 from pydantic import BaseModel
 
-from auditor.bundle import codec, paths
+from auditor.bundle import codec, paths, private
 from auditor.bundle.reader import Bundle, stored_name
 from auditor.errors import AuditError
 from auditor.files import open_inside, remove_tree
-from auditor.storage.held import held_folder
+from auditor.storage.held import held_folder, locked
 from auditor.wording import printable
 
 _OCCUPIED = (errno.ENOTEMPTY, errno.EEXIST, errno.ENOTDIR)
@@ -27,6 +27,7 @@ class BundleWriter:
     def __init__(self, out: Path) -> None:
         self.out = Path(os.path.realpath(out))
         self._sealed: set[str] = set()
+        self.private_folder: Path | None = None  # While it is staged. It is published beside the bundle.
         with _reported(f"cannot write a bundle to {out}"):
             if objection := _objection(self.out):
                 raise AuditError(f"{out} {objection}; choose another --out")
@@ -50,6 +51,28 @@ class BundleWriter:
     def write(self, path: str, content: bytes | str) -> None:
         with self._create(path) as file:
             file.write(content.encode(errors="backslashreplace") if isinstance(content, str) else content)
+
+    def open_private_folder(self) -> None:
+        if os.path.lexists(target := private.beside(self.out)) and not _is_private_folder(target):
+            self._held.close()
+            raise AuditError(f"{target} is in the way of the bundle's private folder; choose another --out")
+        self.private_folder = self.staging_folder / "private"
+        with _reported(f"cannot write a bundle to {self.out}"):
+            private.create(self.private_folder)
+
+    def write_private(self, path: str, content: bytes | None) -> None:
+        """None takes back what was written."""
+        assert self.private_folder is not None
+        with _reported(f"cannot write {printable(path)} to the private folder"):
+            self._target(path, self.private_folder).unlink(missing_ok=True)  # It may be a hard link.
+        if content is not None:
+            with self._create(path, self.private_folder) as file:
+                file.write(content)
+
+    def read_full(self, path: str) -> bytes:
+        """A file as it was given, before anything was withheld."""
+        full = Bundle(self.private_folder or self._content, staged=True)
+        return (full if full.has(path) else self.bundle).read_bytes(path)
 
     def write_record(self, path: str, record: BaseModel) -> None:
         """As JSON or YAML, by the suffix of `path`."""
@@ -76,6 +99,9 @@ class BundleWriter:
         """Put the sealed steps in `folder` in place of all that was written, unless the block raises."""
         content, aside = self._content, self.staging_folder / "aside"
         sealed, self._sealed = self._sealed, set()
+        private_aside = self.staging_folder / "private-aside"
+        if self.private_folder:
+            shutil.copytree(self.private_folder, private_aside, copy_function=_link_or_copy)
         content.rename(aside)
         try:
             shutil.copytree(folder, content, symlinks=True)
@@ -84,9 +110,13 @@ class BundleWriter:
         except BaseException:
             remove_tree(content)
             aside.rename(content)
+            if self.private_folder:
+                remove_tree(self.private_folder)
+                private_aside.rename(self.private_folder)
             self._sealed = sealed
             raise
         remove_tree(aside)
+        remove_tree(private_aside)
 
     def unsealed(self) -> list[str]:
         return [path for path in self.bundle.files() if path not in self._sealed]
@@ -94,42 +124,85 @@ class BundleWriter:
     def publish(self) -> Path | None:
         """Move the bundle to `out`. Returns where an earlier bundle was moved to, if there was one."""
         earlier = None
-        with _reported(f"cannot publish the bundle at {self.out}"):
+        with _reported(f"cannot publish the bundle at {self.out}"), _undisturbed(self._content):
             try:
                 # A rename never replaces a folder with content, so audits that race here lose nothing.
                 while not _move(self._content, self.out):
                     with contextlib.suppress(FileNotFoundError):
-                        earlier = self._make_room()
+                        earlier = self._make_room() or earlier
             except BaseException:
-                if earlier:
-                    _move(earlier, self.out)
+                if earlier and _move(earlier, self.out):
+                    _move_private_folder(private.beside(earlier), self.out)
                 raise
+            # One that is still there has lost its bundle.
+            _move_private_folder(private.beside(self.out), next(self._free_names()))
+            _move_private_folder(self.private_folder, self.out)
         # Not opened anew: an audit that shares `out` may already have moved it aside.
         self.bundle.root = self.out
         return earlier
 
-    def _make_room(self) -> Path:
+    def _make_room(self) -> Path | None:
+        """None when another audit was faster."""
         if objection := _objection(self.out):
-            kept = self._move_aside(self._content)
+            kept = self._move_aside(self._content, self.private_folder)
             raise AuditError(f"{self.out} now {objection}; the new bundle is at {kept}")
-        return self._move_aside(self.out)
+        found = self.out.stat()
+        with _undisturbed(self.out):
+            if not os.path.samestat(found, self.out.stat()):
+                return None
+            return self._move_aside(self.out, private.beside(self.out))
 
-    def _move_aside(self, folder: Path) -> Path:
+    def _move_aside(self, bundle: Path, private_folder: Path | None) -> Path:
+        name = next(self._free_names())
+        # First, since the next bundle may come with its own as soon as this one has gone.
+        _move_private_folder(private_folder, name)
+        bundle.rename(name)
+        return name
+
+    def _free_names(self) -> Iterator[Path]:
         names = (self.out.with_name(f"{self.out.name}.{number}") for number in itertools.count(1))
-        return next(name for name in names if not os.path.lexists(name) and _move(folder, name))
+        return (name for name in names if not os.path.lexists(name) and not os.path.lexists(private.beside(name)))
 
-    @contextlib.contextmanager
-    def _create(self, path: str) -> Iterator[BinaryIO]:
+    def _target(self, path: str, folder: Path) -> Path:
         path = stored_name(path)
         if "\0" in path or {"", ".", ".."} & set(path.split("/")):
             raise AuditError(f"'{printable(path)}' is not a path inside a bundle")
         if path in self._sealed or self.bundle.root == self.out:
             raise AuditError(f"{printable(path)} is sealed and cannot be written again")
-        target = self._content / path
+        return folder / path
+
+    @contextlib.contextmanager
+    def _create(self, path: str, folder: Path | None = None) -> Iterator[BinaryIO]:
+        target = self._target(path, folder or self._content)
         with _reported(f"cannot write {printable(path)} to the bundle"):
             target.parent.mkdir(parents=True, exist_ok=True)
             with target.open("wb") as file:
                 yield file
+
+
+def _link_or_copy(source: str, target: str) -> None:
+    try:
+        os.link(source, target)
+    except OSError:
+        shutil.copy2(source, target)
+
+
+def _is_private_folder(folder: Path) -> bool:
+    return not folder.is_symlink() and os.path.lexists(folder / private.MARKER)
+
+
+def _move_private_folder(folder: Path | None, bundle: Path) -> None:
+    if folder and _is_private_folder(folder):
+        folder.rename(private.beside(bundle))
+
+
+@contextlib.contextmanager
+def _undisturbed(bundle: Path) -> Iterator[None]:
+    """No other audit moves the bundle meanwhile, where folders can be locked. The lock follows a rename."""
+    with contextlib.ExitStack() as held:
+        with contextlib.suppress(OSError):
+            held.enter_context(locked(bundle))
+        yield
 
 
 def _objection(out: Path) -> str | None:

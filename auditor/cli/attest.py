@@ -126,5 +126,6 @@ def show(bundle: options.BundlePath, as_json: options.Json = False) -> None:
         if as_json:
             print(result.model_dump_json(indent=2))
         else:
+            result = output.with_withheld_texts(result, opened)
             summary = terminal.summary(result, opened, everything=True)
             output.show([*summary, *output.baseline_lines(result), terminal.unverified(result.bundle)])

@@ -9,7 +9,10 @@ from typing import TYPE_CHECKING, Self
 from rich.console import Console
 from rich.text import Text
 
+from auditor.bundle import private
 from auditor.bundle.reader import Bundle
+from auditor.errors import EvidenceError
+from auditor.privacy.placeholders import revealed
 from auditor.records.attestation import Signer
 from auditor.records.judgement import AuditResult
 from auditor.report import parts, terminal
@@ -37,9 +40,21 @@ def show_audit(published: "Published", request: "AuditRequest", as_json: bool) -
         print(result.model_dump_json(indent=2))
         return
     print(file=sys.stderr)
-    summary = terminal.summary(result, Bundle(request.out, staged=True))
+    bundle = Bundle(request.out, staged=True)
+    result = with_withheld_texts(result, bundle)
+    summary = terminal.summary(result, bundle)
     next_command = terminal.next_command(result, _subject(request), _verify_options(result, request))
     show([*summary, *baseline_lines(result), next_command])
+
+
+def with_withheld_texts(result: AuditResult, bundle: Bundle) -> AuditResult:
+    """For the terminal of the operator, who has the private folder."""
+    try:
+        texts = private.texts_of(bundle)
+    except EvidenceError as error:
+        print(printable(f"{error}, so what the bundle withholds is not shown."), file=sys.stderr)
+        return result
+    return revealed(result, texts or {})
 
 
 def _subject(request: "AuditRequest") -> Iterator[str]:

@@ -8,7 +8,7 @@ import numpy as np
 from auditor.observe.predictions import Predictions
 from auditor.observe.relations import positions
 from auditor.observe.trace import Array
-from auditor.recompute.frozen import NO_FOLD, Frozen
+from auditor.recompute.frozen import NO_FOLD, SPEC_VERSION, Frozen
 from auditor.records.metrics import ScorerSpec
 
 Task = Literal["classification", "regression", "other"]
@@ -44,12 +44,15 @@ def freeze(predictions: Predictions, task: Task, texts: Mapping[float, str]) -> 
             spec = ScorerSpec(
                 evaluation="",
                 task=task,
+                version=SPEC_VERSION,
                 classes=[texts.get(value, f"{value:.15g}") for value in values.tolist()],
                 probabilities=fitting and "predict_proba" in outputs,
             )
             coded = (_coded(column[:, 0], values) for column in (truth, predicted))
             return Frozen(spec, predictions.rows.ids, fold, next(coded), next(coded), scores if fitting else None)
-    spec = ScorerSpec(evaluation="", task=task if task == "regression" else "other", outputs=predicted.shape[1])
+    spec = ScorerSpec(
+        evaluation="", task=task if task == "regression" else "other", outputs=predicted.shape[1], version=SPEC_VERSION
+    )
     return Frozen(spec, predictions.rows.ids, fold, truth, predicted)
 
 

@@ -43,12 +43,18 @@ def reported_values(
     found = list(compress(found, ends_its_series(found, LONGEST_SERIES)))
     for place in dict.fromkeys(value.place for value in found[:-MOST_REPORTED]):
         unread.append(Unread(place=place, reason=f"only the last {MOST_REPORTED:,} numbers of a run are read"))
-    return [_explained(value, evaluations, calls, own_scores) for value in found[-MOST_REPORTED:]], unread
+    explained = (_explained(value, evaluations, calls, own_scores) for value in found[-MOST_REPORTED:])
+    return [value for value in explained if not _is_a_cell_of_the_data(value)], unread
 
 
 def ends_its_series(values: Sequence[ReportedValue], most: int) -> list[bool]:
     """For each value, whether it is among the last `most` of the lines that differ only in their numbers."""
     return among_last([(v.workflow, v.place, series_of(v.text, v.statement)) for v in values], most)
+
+
+def _is_a_cell_of_the_data(value: ReportedValue) -> bool:
+    """Printed rows may have a column named "score". That alone does not make it a result."""
+    return value.statement.metric == "score" and value.explained_by == "nothing" and not read_output(value.text)
 
 
 def with_library_scores(values: Sequence[ReportedValue], trace: Trace) -> list[ReportedValue]:

@@ -92,7 +92,9 @@ def _results(bundle: Bundle, evidence: Evidence) -> Iterator[str]:
     tolerance = evidence.repo.tolerance.rerun
     _, differences = compare_runs(Side(evidence.results, frozen), Side(second, again), tolerance)
     derived, recorded = ({(d.kind, d.subject) for d in side} for side in (differences, delta.differences))
-    if derived != recorded or delta.tolerance != tolerance:
+    # The audit compared the runs row by row, and so may have seen more than predictions without rows show.
+    follows = derived == recorded if all(each.has_rows for each in frozen.values()) else derived <= recorded
+    if not follows or delta.tolerance != tolerance:
         yield f"{paths.RERUN_DELTA} does not follow from the two runs and the declared tolerance"
 
 

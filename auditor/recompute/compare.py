@@ -116,6 +116,8 @@ def _evaluation(
 
 def _changed_predictions(first: Frozen, second: Frozen, tolerance: float) -> str | None:
     count = len(first.row)
+    if not (first.has_rows and second.has_rows):
+        return _changed_values(first, second, tolerance)
     if first.predicted.shape != second.predicted.shape or first.spec.classes != second.spec.classes:
         return f"{count} predictions, then {len(second.row)}" if count != len(second.row) else "other classes"
     # The same rows in another order are the same result.
@@ -134,6 +136,42 @@ def _changed_predictions(first: Frozen, second: Frozen, tolerance: float) -> str
     if first.scores is not None and second.scores is not None and first.scores.shape == second.scores.shape:
         unequal = _unequal_rows(first.scores, second.scores, tolerance)
         return f"the scores of {unequal.sum()} of {count} rows differ" if unequal.any() else None
+    return None
+
+
+def _changed_values(first: Frozen, second: Frozen, tolerance: float) -> str | None:
+    """Without row numbers or class names, what can be compared is which predictions each label got.
+
+    Predictions that are equal row by row are equal in this way too.
+    """
+    count = len(first.row)
+    if first.predicted.shape != second.predicted.shape or len(first.spec.classes) != len(second.spec.classes):
+        return f"{count} predictions, then {len(second.row)}" if count != len(second.row) else "other classes"
+    is_regression = first.spec.task == "regression"
+    labels, other_labels = (np.sort(side.truth, axis=0) for side in (first, second))
+    if _unequal_rows(labels, other_labels, tolerance if is_regression else 0.0).any():
+        return "it was evaluated on other rows"
+    by_label = np.array_equal(labels, other_labels, equal_nan=True)
+
+    def in_order(side: Frozen, values: Array) -> Array:
+        """Each column by itself, so that noise which swaps two neighbours moves no other value."""
+        label = side.truth[:, 0] if by_label else np.zeros(count)
+        return np.column_stack([column[np.lexsort((column, label))] for column in values.T])
+
+    if is_regression:
+        ours, theirs = (in_order(side, side.predicted) for side in (first, second))
+        unequal, allowed = int(_unequal_rows(ours, theirs, tolerance).sum()), 0
+    else:
+        pairs, other_pairs = (
+            Counter(map(tuple, np.nan_to_num(np.hstack([side.truth, side.predicted]), nan=np.inf).tolist()))
+            for side in (first, second)
+        )
+        unequal, allowed = (pairs - other_pairs).total(), math.floor(tolerance * count)
+    if unequal > allowed:
+        return f"{unequal} of {count} predictions differ"
+    if first.scores is not None and second.scores is not None and first.scores.shape == second.scores.shape:
+        unequal = int(_unequal_rows(in_order(first, first.scores), in_order(second, second.scores), tolerance).sum())
+        return f"the scores of {unequal} of {count} rows differ" if unequal else None
     return None
 
 

@@ -17,6 +17,8 @@ from auditor.storage.parquet import parquet_bytes
 Array = NDArray[Any]
 
 NO_FOLD = -1
+NO_ROW = -1
+SPEC_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ class Frozen:
     """For classification, `truth` and `predicted` hold positions in `spec.classes`."""
 
     spec: ScorerSpec
-    row: Array  # The row's number in the run's data, as in the split manifest.
+    row: Array  # The row's number in the run's data, as in the split manifest; NO_ROW in a bundle without values.
     fold: Array
     truth: Array  # Rows by outputs; NaN where there is no label.
     predicted: Array
@@ -37,10 +39,27 @@ class Frozen:
     def named(self, evaluation: str) -> "Frozen":
         return replace(self, spec=self.spec.model_copy(update={"evaluation": evaluation}))
 
+    @property
+    def has_rows(self) -> bool:
+        return not (self.row == NO_ROW).all()
+
+    def sorted_by_value(self) -> "Frozen":
+        """Without row numbers, and in an order that says nothing of them."""
+        # In leave-one-out, a fold's number is its row's.
+        fold_is_row = len(np.unique(self.fold)) == len(self.fold) > 1
+        columns = [self.truth, self.predicted, *([] if self.scores is None else [self.scores])]
+        values = np.column_stack(columns if fold_is_row else [self.fold, *columns]).astype("float64")
+        as_bytes = np.ascontiguousarray(np.where(np.isnan(values), np.nan, values), ">f8")
+        ordered = self.select(np.argsort(as_bytes.view(f"V{8 * values.shape[1]}")[:, 0]))
+        fold = np.arange(len(values)) if fold_is_row else ordered.fold
+        return replace(ordered, row=np.full(len(values), NO_ROW), fold=fold)
+
     def digest(self) -> str:
         """Of the values alone, so that it does not depend on the Parquet writer."""
-        digest = hashlib.sha256("\0".join(self.spec.classes).encode())
-        for array in (self.fold, self.truth, self.predicted, self.scores):
+        classes = self.spec.classes
+        held, names = (self, "\0".join(classes)) if self.spec.version == 1 else (self.sorted_by_value(), len(classes))
+        digest = hashlib.sha256(str(names).encode())
+        for array in (held.fold, held.truth, held.predicted, held.scores):
             if array is not None:
                 values = np.asarray(array, "<f8")
                 digest.update(np.where(np.isnan(values), np.nan, values).astype("<f8").tobytes())
@@ -49,6 +68,18 @@ class Frozen:
 
 def to_parquet(evaluations: Sequence[Frozen]) -> bytes:
     return parquet_bytes(pa.concat_tables(map(_table, evaluations)))
+
+
+def without_rows(data: bytes) -> bytes:
+    """A file of `to_parquet`, with each evaluation sorted by value."""
+    table = pq.ParquetFile(io.BytesIO(data)).read(["evaluation", "output"], use_threads=False)
+    encoded = table["evaluation"].combine_chunks().dictionary_encode()
+    codes, outputs = encoded.indices.to_numpy(), table["output"].to_numpy()
+    specs = [
+        ScorerSpec(evaluation=name, task="other", outputs=int(outputs[codes == code].max()) + 1)
+        for code, name in enumerate(encoded.dictionary.to_pylist())
+    ]
+    return to_parquet([frozen.sorted_by_value() for frozen in from_parquet(data, specs).values()])
 
 
 def _table(frozen: Frozen) -> Any:

@@ -67,6 +67,7 @@ class ScorerSpec(Record):
     classes: list[str] = []  # What the class numbers and the score columns stand for.
     probabilities: bool = False  # Whether the scores are probabilities.
     outputs: int = 1
+    version: int = 1  # From 2, the digest of its rows depends neither on their order nor on the classes' names.
 
 
 class ScorerSpecs(Record):

@@ -14,7 +14,7 @@ from auditor.repo.lfs import LFS_POINTER_LIMIT, lfs_object_id
 from auditor.repo.treewriter import TreeWriter
 
 UNTRACKED, IGNORED = "??", "!!"
-_BUNDLE_MARKER = "evidence_manifest.json"
+_OUTPUT_MARKERS = ("evidence_manifest.json", "mlaudit-private.salt")  # Of a bundle, and of its private folder.
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,9 @@ class Clutter:
 
     def _check_folder(self, relative: str) -> bool:
         folder = self._folder / relative
-        if is_tool_folder(folder) or folder.name.startswith(".mlaudit-") or os.path.lexists(folder / _BUNDLE_MARKER):
+        if is_tool_folder(folder) or folder.name.startswith(".mlaudit-"):
+            return True
+        if any(os.path.lexists(folder / marker) for marker in _OUTPUT_MARKERS):
             return True
         # The suffix needs its separator: `--out out` must not hide `outputs/`.
         return any(

@@ -2,7 +2,6 @@ from auditor.bundle import paths
 from auditor.records.base import Level
 from auditor.records.evidence import Evidence
 from auditor.records.verdict import Severity
-from auditor.redact import WITHHELD
 from auditor.rules.imports import broke_in_our_environment
 from auditor.rules.interface import Hit, Result, Rule, found, not_applicable, passed, skipped
 from auditor.wording import count
@@ -25,7 +24,7 @@ def check_failed(evidence: Evidence) -> Result:
     own_causes = ("error",) if report.failed[0].name == "pytest" else ("error", "ignored-file")
     if receipt and receipt.failure and receipt.failure.cause not in own_causes and len(report.failed) == 1:
         return skipped(f"a test could not run: {receipt.failure.message}")
-    ours = _errors_of_our_environment(evidence) - {WITHHELD}  # Withheld messages are all alike.
+    ours = _errors_of_our_environment(evidence)
     failed = [t for t in report.failed if t.message not in ours and not broke_in_our_environment(t.site, evidence)]
     if not failed:
         return skipped(f"a package does not import in the environment that the audit chose: {report.failed[0].message}")

@@ -44,10 +44,11 @@ def cold_rebuild(audit: Audit) -> Challenge:
 def with_earlier_audits(audit: Audit, now: Evidence) -> list[Comparison]:
     if not audit.earlier:
         return []
+    now = audit.withholder.record(now)  # One of the audits may hold values, and another placeholders.
     ours = Side(now.results, read_predictions(audit.writer.bundle, now.metrics.evaluations))
     comparisons = []
     for earlier in audit.earlier:
-        then = earlier.evidence
+        then = audit.withholder.record(earlier.evidence)
         compared, differences = compare_runs(Side(then.results, earlier.predictions), ours, now.repo.tolerance.rerun)
         same_inputs = not evidence_changes(then, now, INPUTS) and bool(then.workflows)
         comparisons.append(

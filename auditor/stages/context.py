@@ -5,12 +5,13 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from auditor.bundle.writer import BundleWriter
 from auditor.environment.interface import BuiltEnvironment
 from auditor.environment.request import EnvironmentRequest, LockedEnvironment
 from auditor.policy.model import Policy
+from auditor.privacy.withholder import Withholder
 from auditor.records.base import Record
 from auditor.records.claims import Claim, Unread
 from auditor.records.execution import Receipt
@@ -29,6 +30,8 @@ if TYPE_CHECKING:
     from auditor.stages.runner import Runner
     from auditor.stages.runs import Run
     from auditor.stages.trials import Trials
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,7 @@ class Audit:
     progress: Progress
     cleanup: ExitStack
     redact: Redactor = field(default_factory=Redactor)
+    withholder: Withholder = field(default_factory=Withholder)
     earlier: Sequence["EarlierAudit"] = ()
     clock: Clock = field(default_factory=Clock)
     abandoned: threading.Event = field(default_factory=threading.Event)
@@ -73,11 +77,15 @@ class Audit:
     mend_environment: Callable[[Receipt], None] | None = None
 
     def __post_init__(self) -> None:
-        self.journal = Journal(self.writer)
+        self.journal = Journal(self.writer, self.withholder)
 
     def write_redacted(self, path: str, record: Record) -> None:
         """For records that quote the repository or its output."""
         self.writer.write_record(path, self.redact.record(record))
+
+    def as_stored(self, records: T) -> T:
+        """As the bundle holds them. A file that is drawn from records must be drawn from these."""
+        return records if self.request.include_values else self.withholder.record(records)
 
     @property
     def limits(self) -> Limits:

@@ -43,8 +43,9 @@ def gather(audit: Audit) -> str | None:
     )
 
     audit.write_redacted(paths.DATASET_MANIFEST, manifest)
+    stored = audit.as_stored(manifest)
     if sources:
-        audit.writer.write(paths.DATA_HASHES, "".join(f"{s.sha256}  {s.path or s.loader}\n" for s in records))
+        audit.writer.write(paths.DATA_HASHES, "".join(f"{s.sha256}  {s.path or s.loader}\n" for s in stored.sources))
     if schemas:
         audit.write_redacted(paths.SCHEMAS, Schemas(schemas=schemas))
     if profiles.tables or profiles.classes:
@@ -54,7 +55,7 @@ def gather(audit: Audit) -> str | None:
     if sample := sample_rows(sources, with_values, audit.redact):
         audit.writer.write(paths.SAMPLE_ROWS, sample)
     if sources or generated:
-        blocks = card(audit.subject.manifest.revision.name, manifest, schemas, profiles)
+        blocks = card(audit.subject.manifest.revision.name, stored, schemas, profiles)
         audit.writer.write(paths.DATASET_CARD, as_markdown(blocks, lambda text: escape(audit.redact(text))))
     audit.progress.detail(f"{count(len(sources), 'source')}, {count(len(divided), 'split')}")
     return None

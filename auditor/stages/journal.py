@@ -4,17 +4,22 @@ import contextlib
 import os
 import shutil
 import stat
+import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from auditor import files
+from auditor.bundle import private
 from auditor.bundle.writer import BundleWriter
+from auditor.errors import AuditError
 from auditor.locations import cache_dir
+from auditor.privacy.withholder import Withholder
 from auditor.storage.held import taken
 from auditor.storage.usage import JOURNALS
 
 KEPT_SECONDS = 7 * 24 * 3600
+_PRIVATE = "private"
 
 
 def journals() -> Path:
@@ -24,8 +29,9 @@ def journals() -> Path:
 class Journal:
     """Each entry appears whole, by a rename. Until `open` succeeds, and after any trouble, it keeps nothing."""
 
-    def __init__(self, writer: BundleWriter) -> None:
-        self._writer = writer
+    def __init__(self, writer: BundleWriter, withholder: Withholder) -> None:
+        self._writer, self._withholder = writer, withholder
+        self._keeping_private = threading.Lock()
         self._folder: Path | None = None
         self._held = contextlib.ExitStack()
 
@@ -58,6 +64,7 @@ class Journal:
 
     def keep_step(self) -> None:
         """After a seal: all that is new in the bundle."""
+        self._keep_private()
         if self._folder:
             kept = {path for step in self.steps() for path, _ in files.walk(step)}
             new = [path for path in self._writer.bundle.files() if path not in kept]
@@ -65,9 +72,30 @@ class Journal:
 
     def keep_part(self, folder: str) -> None:
         """One finished folder of a step that is not sealed yet."""
+        self._keep_private()
         if self._folder:
             source = self._writer.bundle.root / folder
             self.keep(_part(folder), {folder: (source, None)})
+
+    def _keep_private(self) -> None:
+        """All of it, and before the files of the bundle that refer to it."""
+        if self._folder and (folder := self._writer.private_folder):
+            with self._keeping_private:
+                private.write_texts(folder, self._withholder.texts)
+                self.keep(_PRIVATE, {"": (folder, None)})
+
+    @contextlib.contextmanager
+    def restoring_private(self) -> Iterator[None]:
+        """Takes over the private material of the kept steps, unless the block raises."""
+        folder = self._writer.private_folder
+        kept = self.entry(_PRIVATE)
+        if folder and not kept:
+            raise AuditError("the private folder was not kept")
+        texts = private.read_texts(kept) if kept else {}
+        yield
+        if folder and kept:
+            shutil.copytree(kept, folder, dirs_exist_ok=True)
+            self._withholder.restore(texts)
 
     def restore_part(self, folder: str) -> bool:
         kept = self.entry(_part(folder))

@@ -28,7 +28,7 @@ def gather(audit: Audit) -> str | None:
     if seen.parquet:
         audit.writer.write(paths.PREDICTIONS, seen.parquet)
         audit.writer.write_record(paths.SCORER_SPEC, seen.specs)
-        audit.writer.write(paths.RECOMPUTE_LOG, _log(report))
+        audit.writer.write(paths.RECOMPUTE_LOG, _log(audit.as_stored(report)))
     recomputed = sum(bool(evaluation.values) for evaluation in report.evaluations)
     audit.progress.detail(f"{count(len(report.evaluations), 'set')} of predictions frozen, {recomputed} scored")
     return None

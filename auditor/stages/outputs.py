@@ -14,7 +14,8 @@ def gather(audit: Audit) -> str | None:
     outputs = outputs_of(audit, audit.run)
     audit.writer.write_record(paths.OUTPUT_MANIFEST, OutputManifest(outputs=outputs))
     if outputs:
-        audit.writer.write(paths.OUTPUT_HASHES, "".join(f"{output.sha256}  {output.path}\n" for output in outputs))
+        lines = (f"{output.sha256}  {output.path}\n" for output in audit.as_stored(outputs))
+        audit.writer.write(paths.OUTPUT_HASHES, "".join(lines))
     record_lineage(audit)
     audit.progress.detail(count(len(outputs), "file"))
     return None

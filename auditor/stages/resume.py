@@ -61,7 +61,7 @@ def resume(audit: Audit, signing: Signing, policy_file: bytes) -> tuple[Sealer, 
         for step in steps:
             link_tree(step, kept)
         run = _first_run(audit)
-        with audit.writer.trying(kept):
+        with audit.writer.trying(kept), audit.journal.restoring_private():
             sealer = signing.resumed(audit.writer)
     except (AuditError, OSError, ValueError):  # A damaged journal costs time, and nothing else.
         audit.downloads.clear()

@@ -87,7 +87,7 @@ class _Retry:
         assert first is not None and audit.runner is not None
         start = audit.runner.new_folder()
         link_tree(bundle.root, start, self.trials.before)
-        carried = {path: bundle.read_bytes(path) for path in bundle.files() if path.startswith(f"{ATTEMPTS}/")}
+        carried = {path: audit.writer.read_full(path) for path in bundle.files() if path.startswith(f"{ATTEMPTS}/")}
         logs = self._keep_logs(command, f"{ATTEMPTS}/run-{self.restarts}")
         with self._rolled_back_on_failure(start):
             sealer = self.signing.resumed(audit.writer)

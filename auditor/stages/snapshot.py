@@ -11,6 +11,7 @@ from auditor.claims.headline import headline_claims
 from auditor.environment.public_index import public_index
 from auditor.errors import AuditError, InputError
 from auditor.files import read_bytes
+from auditor.privacy.vocabulary import Vocabulary
 from auditor.records.base import Level
 from auditor.records.claims import Claim, ClaimInventory
 from auditor.records.repo import Plan, RepoManifest
@@ -79,6 +80,7 @@ def record(audit: Audit, subject: Subject) -> None:
     _check_network_names(subject.manifest.plan, audit)
     secrets = hide_secrets(audit, snapshot)
     audit.subject, audit.quote = subject, Quoter(snapshot.tree, audit.redact)
+    audit.withholder.vocabulary = Vocabulary(snapshot.tree, subject.manifest, snapshot.inventory, subject.claims)
     audit.write_redacted(paths.REPO_MANIFEST, subject.manifest)
     audit.write_redacted(
         paths.CLAIM_INVENTORY, ClaimInventory(claims=list(subject.claims), unread=list(subject.unread))

@@ -21,6 +21,7 @@ def gather(audit: Audit) -> str | None:
     if not manifest.fits and not manifest.checkpoints and not manifest.loads:
         return "no fit was observed"
     audit.writer.write_record(paths.RUN_MANIFEST, manifest)
+    manifest = audit.as_stored(manifest)
     if manifest.fits:
         audit.writer.write(paths.TRAIN_LOG, "".join(map(_log_line, manifest.fits)))
     if seen.networks.trainings:

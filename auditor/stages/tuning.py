@@ -25,7 +25,7 @@ def record_tuning(audit: Audit) -> None:
     assert audit.run is not None
     summary = audit.redact.record(TunerSummary(tunings=tunings(audit.run.observation)))
     if summary.tunings:
-        audit.writer.write(paths.CV_RESULTS, _as_parquet(summary))
+        audit.writer.write(paths.CV_RESULTS, _as_parquet(audit.as_stored(summary)))
         audit.writer.write_record(paths.TUNER_SUMMARY, TunerSummary(tunings=list(map(_shortened, summary.tunings))))
 
 

@@ -5,11 +5,13 @@ from auditor.policy.baseline import Baseline
 from auditor.policy.consistency import verified_evidence
 from auditor.policy.requirements import Facts
 from auditor.policy.verify import judged
+from auditor.privacy.placeholders import revealed
 from auditor.records.claims import ClaimVerdicts
 from auditor.records.obstacles import Obstacles
 from auditor.records.verdict import Checks, Findings
 from auditor.report.ml_bom import ml_bom
 from auditor.rules.coverage import not_assessed
+from auditor.stages import private_material
 from auditor.stages.context import Audit
 from auditor.stages.documents import write_reports
 from auditor.stages.judging import judge
@@ -23,7 +25,11 @@ def conclude(audit: Audit, policy_file: bytes, signing: Signing, baseline: Basel
     chain = signing.so_far(writer.bundle)
     evidence = verified_evidence(writer.bundle, chain)
 
-    made, findings, claims = judge(audit, evidence)
+    with_values = audit.request.include_values
+    # Also with --include-values, so that a bundle is judged alike with them and without.
+    made, findings, claims = judge(audit, audit.withholder.record(evidence) if with_values else evidence)
+    if with_values:
+        made, findings, claims = revealed((made, findings, claims), audit.withholder.texts)
     declared = [claim.tolerance for claim in evidence.claims if claim.tolerance is not None]
     checks = Checks(
         level=evidence.level,
@@ -36,6 +42,7 @@ def conclude(audit: Audit, policy_file: bytes, signing: Signing, baseline: Basel
     judgement = judged(audit.policy, facts, checks, findings, claims, chain.day)
     if baseline:
         comparison = baseline.compared(judgement, audit.policy, facts)
+        comparison = private_material.without_earlier_values(audit, comparison, baseline)
         judgement = judgement.model_copy(update={"baseline": comparison})
         writer.write_record(paths.BASELINE, comparison)
     writer.write(paths.POLICY, policy_file)
@@ -49,4 +56,5 @@ def conclude(audit: Audit, policy_file: bytes, signing: Signing, baseline: Basel
         writer.write(paths.ML_BOM, ml_bom(writer.bundle, evidence, judgement, chain))
     signing.attest(writer, evidence, judgement, chain)
     write_reports(audit, evidence, judgement, chain)
+    private_material.close(audit, evidence, judgement, chain)
     audit.progress.detail(judgement.verdict.gate)

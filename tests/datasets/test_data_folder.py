@@ -16,7 +16,7 @@ def manifest(audited):
 
 
 def split_rows(audited):
-    return pq.read_table(audited.bundle / "data/split_manifest.parquet").to_pandas()
+    return pq.read_table(audited.full("data/split_manifest.parquet")).to_pandas()
 
 
 def test_a_table_is_profiled_in_the_dialect_that_the_script_read(tmp_path):

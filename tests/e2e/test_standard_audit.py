@@ -59,7 +59,7 @@ def test_the_data_is_recorded_with_its_digest_schema_and_split(honest):
     inventory = {
         row["path"]: row for row in csv.DictReader(io.StringIO(honest.text("repo_snapshot/file_inventory.csv")))
     }
-    split = pd.read_parquet(honest.bundle / "data/split_manifest.parquet")
+    split = pd.read_parquet(honest.full("data/split_manifest.parquet"))
 
     assert honest.text("data/data_hashes.txt") == f"{digest}  data/pumps.csv\n"
     assert inventory["data/pumps.csv"]["sha256"] == digest
@@ -68,7 +68,7 @@ def test_the_data_is_recorded_with_its_digest_schema_and_split(honest):
 
 
 def test_anyone_can_recompute_the_claim_from_the_frozen_predictions(honest):
-    frozen = pd.read_parquet(honest.bundle / "metrics/predictions.parquet")
+    frozen = pd.read_parquet(honest.full("metrics/predictions.parquet"))
     labels = pd.read_csv(honest.repo / "data/pumps.csv").failed
 
     assert frozen.y_true.tolist() == labels[frozen.row].tolist()

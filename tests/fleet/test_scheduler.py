@@ -138,7 +138,8 @@ def test_challenge_runs_are_made_by_workers_and_say_so(tapped, model, tmp_path):
     folder = audited.bundle / "reruns/challenge-other-seed-1"
     receipt, _ = statement.verify((folder / "worker.intoto.jsonl").read_bytes(), load_trusted_keys([worker.public]), "")
     (log,) = folder.glob("*.stdout.txt")
-    assert receipt.subjects[str(log.relative_to(audited.bundle))] == sha256_bytes(log.read_bytes())
+    name = str(log.relative_to(audited.bundle))
+    assert receipt.subjects[name] == sha256_bytes(audited.full(name).read_bytes())
     assert bytes(model) not in tapped.wire
     assert_no_private_key_crossed(tapped, private)
 
