@@ -44,9 +44,10 @@ class IndexFile:
 
     def admitted(self, versions: SpecifierSet, as_of: date | None = None) -> bool:
         named = any(clause.operator == "==" and "*" not in clause.version for clause in versions)
-        in_time = not (as_of and self.uploaded and self.uploaded[:10] > as_of.isoformat())
+        # As for uv, a file on a server that has no upload time is too late for any day.
+        in_time = not as_of or (self.uploaded[:10] <= as_of.isoformat() if self.uploaded else local_path(self.url))
         allowed = versions.contains(self.version, prereleases=bool(versions.prereleases))
-        return allowed and in_time and (named or not self.yanked)
+        return allowed and bool(in_time) and (named or not self.yanked)
 
     def supports(self, python: str) -> bool:
         try:

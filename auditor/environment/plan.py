@@ -108,7 +108,8 @@ class Planner:
             return None
 
         network, unserved = shop.build_network, self.unserved_source
-        repairer = Repairer(shop.index, interpreter, explain, python_missing, network, unserved)
+        kept = frozenset(constraint.partition("==")[0] for constraint in search.imposed)
+        repairer = Repairer(shop.index, interpreter, explain, python_missing, network, unserved, kept)
         for _ in range(3 * len(wanted.entries) + 2 * len(wanted.constraints) + 1):
             try:
                 return wanted, search.solve(search.query(wanted, interpreter, None))

@@ -93,6 +93,7 @@ class Repairer:
     python_missing: bool  # The pins are for a Python that is not on offer, which is not their defect.
     network_allowed: bool
     unserved_source: Site | None = None  # Where the repository names an index that may not be used.
+    kept: frozenset[str] = frozenset()  # Packages whose version the audit imposes, so that others must give way.
 
     def after_build(self, wanted: Wanted, failure: BuildFailed) -> Wanted | None:
         name = failure.package
@@ -111,7 +112,7 @@ class Repairer:
         for name in explanation.not_found:
             if wanted.named(name) or len(explanation.not_found) == 1:
                 return self._unknown(wanted, name)
-        direct = {entry.name for entry in (*wanted.entries, *wanted.constraints)}
+        direct = {entry.name for entry in (*wanted.entries, *wanted.constraints)} - self.kept
         suspects = explanation.mentioned(direct - {pin.name for pin in wanted.archives})
         if capped := sorted(wanted.capped.intersection(suspects)):
             return wanted.loosening(capped[0])
