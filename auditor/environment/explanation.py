@@ -20,7 +20,7 @@ class Explanation:
 
     @property
     def too_new(self) -> list[str]:
-        return self._names(rf"`({_NAME})` was filtered by `exclude-newer`")
+        return self._names(rf"`({_NAME})` was filtered by `exclude-newer")
 
     @property
     def without_wheels(self) -> list[str]:

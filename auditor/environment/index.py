@@ -37,6 +37,7 @@ class IndexFile:
     uploaded: str | None = None  # ISO 8601.
     yanked: bool = False
     size: int | None = None
+    in_find_links: bool = False
 
     @property
     def is_wheel(self) -> bool:
@@ -44,10 +45,10 @@ class IndexFile:
 
     def admitted(self, versions: SpecifierSet, as_of: date | None = None) -> bool:
         named = any(clause.operator == "==" and "*" not in clause.version for clause in versions)
-        # As for uv, a file on a server that has no upload time is too late for any day.
-        in_time = not as_of or (self.uploaded[:10] <= as_of.isoformat() if self.uploaded else local_path(self.url))
+        # As for uv, an index's file that has no upload time is too late for any day.
+        in_time = not as_of or (self.uploaded[:10] <= as_of.isoformat() if self.uploaded else self.in_find_links)
         allowed = versions.contains(self.version, prereleases=bool(versions.prereleases))
-        return allowed and bool(in_time) and (named or not self.yanked)
+        return allowed and in_time and (named or not self.yanked)
 
     def supports(self, python: str) -> bool:
         try:
@@ -79,10 +80,11 @@ class Index:
             *(f"{url.rstrip('/')}/{name}/" for url in self._settings.indexes),
         ]
         found = []
-        for link in (link for page in pages for link in self._links(page)):
+        for page, link in ((each, link) for each in pages for link in self._links(each)):
             filename = filename_of(link.url)
             if (release := release_of(filename)) and release[0] == name:
-                found.append(IndexFile(filename, release[1], **vars(link)))
+                is_flat = page in self._settings.find_links
+                found.append(IndexFile(filename, release[1], **vars(link), in_find_links=is_flat))
         return found
 
     def download(self, url: str) -> Iterator[bytes]:

@@ -17,6 +17,8 @@ from auditor.records.environment import InstallProblem
 from auditor.records.execution import Repair
 from auditor.repo.requirements.interface import Need
 
+_PLANNING = 2  # Raise it when the same requirements would now be planned otherwise.
+
 
 class Plan(Record):
     python: str  # The interpreter's identity.
@@ -39,7 +41,7 @@ class Planner:
         if shop.settings.cpu_torch and wanted.named("torch"):
             wanted = without_cuda(wanted, self.search.cpu_torch_builds())
         shared = shop.key(
-            list(Plan.model_fields),
+            _PLANNING,
             [candidate.identity for candidate in (*choice.candidates, *choice.others)],
             len(choice.candidates),
             self.search.as_of,

@@ -1,10 +1,11 @@
 """What a caller asks of `build_environment`."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime
 from pathlib import Path
 
+from auditor.environment.jobs import StepFailed
 from auditor.records.environment import EnvironmentReport
 from auditor.records.source import ImportedPackage
 from auditor.redact import Redactor
@@ -50,5 +51,6 @@ class EnvironmentRequest:
     keep_archives: bool = False
     cold: bool = False  # Start with every cache empty.
     adjustment: Adjustment = Adjustment()
+    failed_builds: dict[str, StepFailed] = field(default_factory=dict)  # Shared by all of one audit's environments.
     replay: LockedEnvironment | None = None
     progress: Callable[[str], None] = _silent

@@ -46,8 +46,10 @@ class Settled:
 
 def workshop_for(request: EnvironmentRequest, sandbox: Sandbox, cache: Cache, settings: IndexSettings) -> Workshop:
     settings.teach(request.redactor)
-    network, progress = request.allow_build_network, request.progress
-    return Workshop(cache, settings, sandbox, request.scratch, build_network=network, progress=progress)
+    network, progress, failed = request.allow_build_network, request.progress, request.failed_builds
+    return Workshop(
+        cache, settings, sandbox, request.scratch, build_network=network, progress=progress, failed_builds=failed
+    )
 
 
 def settle(request: EnvironmentRequest, sandbox: Sandbox, cache: Cache, declared: Declarations) -> Settled:
@@ -128,7 +130,13 @@ def _adjusted(wanted: Wanted, adjustment: Adjustment) -> Wanted:
 
 def _stand_in(choice: PythonChoice, interpreter: Interpreter) -> Iterator[Repair]:
     if choice.stands_in(interpreter):
-        change = f"used Python {interpreter.version}, since {choice.requested} is not available or fits no packages"
+        is_offered = any(not choice.stands_in(each) for each in choice.candidates)
+        why = (
+            f"the packages do not install on {choice.requested}"
+            if is_offered
+            else f"{choice.requested} is not available"
+        )
+        change = f"used Python {interpreter.version}, since {why}"
         yield Repair(kind="python", change=change, original=choice.requested, replacement=interpreter.version)
 
 

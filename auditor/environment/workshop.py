@@ -25,6 +25,7 @@ class Workshop:
         *,
         build_network: bool,
         progress: Callable[[str], None],
+        failed_builds: dict[str, StepFailed],
     ) -> None:
         self.cache = cache
         self.settings = settings
@@ -36,7 +37,7 @@ class Workshop:
         self.jobs = Jobs(sandbox, scratch, lambda python: uv_for(python, cache, self.resolver, self.store))
         self.installer = Installer(cache, self.store, self.jobs, progress)
         self.used: dict[str, Pin] = {}
-        self.failed_builds: dict[str, StepFailed] = {}  # So that no audit tries one twice.
+        self.failed_builds = failed_builds  # So that no audit tries one twice.
         self._circumstances = key_of(settings.fingerprint(), build_network)
 
     def key(self, *parts: object) -> str:

@@ -69,6 +69,8 @@ def _of_environment(evidence: Evidence) -> Iterator[Obstacle]:
         if problem.kind == "needs-consent":
             option = "--allow-build-network" if "network to build" in problem.message else "--allow-repo-index"
             yield Obstacle(**said, options=[option], needs_consent=True)
+        elif problem.kind == "no-cpu-build":  # The message names the variable, and no option or config helps.
+            yield Obstacle(**said)
         elif report.status == "failed":
             yield Obstacle(**said, config=_OTHER_ENVIRONMENT)
 

@@ -21,6 +21,7 @@ from auditor.stages.signing import Signing
 from auditor.stages.trials import ATTEMPTS, Trial, Trials
 
 MOST_RESTARTS = 3
+_TRIED = f"{paths.EXECUTION}/environments"
 
 
 class _NoBetter(Exception):
@@ -38,7 +39,7 @@ class _Retry:
     def __init__(self, audit: Audit, trials: Trials, signing: Signing, execute: Callable[[Audit], object]) -> None:
         self.audit, self.trials, self.signing, self.execute = audit, trials, signing, execute
         self.restarts = 0
-        self.logs: dict[str, str] = {}  # Of the attempts that failed, by their path in the bundle.
+        trials.folder = _TRIED
         self.unsigned: list[tuple[str, Repair]] = []  # Taken back since the last environment was sealed.
 
     def run(self) -> None:
@@ -66,7 +67,7 @@ class _Retry:
                 self._restart(command, failure, alternative, trial)
                 return
             except _NoBetter as attempt:
-                logs = self._keep_logs(attempt.command, f"{paths.EXECUTION}/environments/{self.restarts}")
+                logs = self._keep_logs(attempt.command, f"{_TRIED}/run-{self.restarts}")
                 self.unsigned.append((command.receipt.name, self.trials.note(alternative, failure, False, logs)))
 
     @contextmanager
@@ -85,24 +86,24 @@ class _Retry:
     def _restart(self, command: Command, failure: Failure, alternative: Alternative, trial: Trial) -> None:
         audit, first, bundle = self.audit, self.audit.run, self.audit.writer.bundle
         assert first is not None and audit.runner is not None
-        start = audit.runner.new_folder()
+        start, earlier, tried = (audit.runner.new_folder() for _ in range(3))
         link_tree(bundle.root, start, self.trials.before)
-        carried = {path: audit.writer.read_full(path) for path in bundle.files() if path.startswith(f"{ATTEMPTS}/")}
-        logs = self._keep_logs(command, f"{ATTEMPTS}/run-{self.restarts}")
+        link_tree(bundle.root, earlier, self._files_in(ATTEMPTS))
+        link_tree(bundle.root, tried, self._files_in(_TRIED))
         with self._rolled_back_on_failure(start):
             sealer = self.signing.resumed(audit.writer)
-            for path, content in [*carried.items(), *((path, self.logs[path]) for path in logs)]:
-                audit.writer.write(path, content)
+            link_tree(earlier, bundle.root)
+            logs = self._keep_logs(command, f"{ATTEMPTS}/run-{self.restarts}")
             self.trials.note(alternative, failure, True, logs)
             self.trials.adopt(trial)
             audit.run, audit.downloads = None, {}
             environment.record(audit)
             sealer.seal("environment")
+            link_tree(tried, bundle.root)
             self.execute(audit)
             again = _by_name(audit.run).get(command.receipt.name)
             if not (again and _got_further(command, failure, again) and _lost_nothing(first, audit.run)):
                 raise _NoBetter(again)
-        self._write_logs(f"{paths.EXECUTION}/")
         self.unsigned.clear()
         # An interrupted audit would go on in the first environment.
         audit.journal.close(finished=True)
@@ -111,20 +112,13 @@ class _Retry:
     def _keep_logs(self, command: Command | None, folder: str) -> list[str]:
         if command is None:
             return []
-        printed = [output for output in command.outputs if output.printed]
-        logs = {
-            f"{folder}/{command.receipt.name}.{stream}.txt": "".join(
-                each.text for each in printed if each.place == stream
-            )
-            for stream in ("stdout", "stderr")
-        }
-        self.logs |= logs
-        return list(logs)
+        for stream in ("stdout", "stderr"):
+            text = "\n".join(each.text for each in command.outputs if each.printed and each.place == stream)
+            self.audit.writer.write(f"{folder}/{command.receipt.name}.{stream}.txt", text)
+        return self._files_in(folder)
 
-    def _write_logs(self, prefix: str) -> None:
-        for path, text in self.logs.items():
-            if path.startswith(prefix):
-                self.audit.writer.write(path, text)
+    def _files_in(self, folder: str) -> list[str]:
+        return [path for path in self.audit.writer.bundle.files() if path.startswith(f"{folder}/")]
 
     def _record_with_receipts(self) -> None:
         """The environment's own record is sealed, so these go with the workflow that suggested them."""
@@ -135,7 +129,6 @@ class _Retry:
 
         run = self.audit.run
         assert run is not None
-        self._write_logs(f"{paths.EXECUTION}/")
         self.audit.writer.write_records(paths.COMMANDS, map(amended, self.audit.receipts))
         run.commands[:] = [replace(command, receipt=amended(command.receipt)) for command in run.commands]
 

@@ -36,6 +36,7 @@ class Trials:
     audit: Audit
     before: Sequence[str]  # The bundle's files before the environment step.
     current: Trial = field(init=False)
+    folder: str = ATTEMPTS  # For the logs, within the step that is not sealed yet.
     sealer: Sealer | None = None  # The one that goes on, once the environment step has been sealed anew.
     repairs: list[Repair] = field(default_factory=list)
     seen: set[tuple[str, frozenset[tuple[str, str]]]] = field(default_factory=set)
@@ -64,7 +65,7 @@ class Trials:
     def others(self, failure: Failure) -> Iterator[tuple[Alternative, Trial]]:
         """Each alternative that is new and loses nothing declared, installed and inspected."""
         for alternative in alternatives(failure, self.current.built, self.current.adjustment):
-            if len(self.seen) > MOST_INSTALLS:
+            if len(self.seen) > MOST_INSTALLS or not self.audit.clock.left():
                 return
             if built := self._install(alternative):
                 yield alternative, Trial(built, alternative.adjustment, self._inspect(built))
@@ -132,7 +133,7 @@ class Trials:
         audit = self.audit
         usual, audit.environment = audit.environment, built
         try:
-            return inspect_packages(audit, f"{ATTEMPTS}/{len(self.seen)}")
+            return inspect_packages(audit, f"{self.folder}/{len(self.seen)}")
         finally:
             audit.environment = usual
 

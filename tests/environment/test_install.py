@@ -170,7 +170,15 @@ def test_a_sandbox_of_another_kind_of_machine_gets_its_own_uv(index, sandbox, tm
     release = version("uv")
     program = {f"uv-{release}.data/scripts/uv": "for the other machine"}
     index.add(wheel("uv", release, tag=f"py3-none-manylinux_2_17_{machine}", files=program))
-    shop = Workshop(Cache(tmp_path / "own"), read_settings(), sandbox, tmp_path, build_network=False, progress=print)
+    shop = Workshop(
+        Cache(tmp_path / "own"),
+        read_settings(),
+        sandbox,
+        tmp_path,
+        build_network=False,
+        progress=print,
+        failed_builds={},
+    )
     foreign = replace(sandbox.interpreters()[0], platform=f"{machine}-manylinux_2_28")
 
     assert uv_for(foreign, shop.cache, shop.resolver, shop.store).read_text() == "for the other machine"
