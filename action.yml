@@ -22,8 +22,8 @@ inputs:
     description: gate fails the job by the gate, new by what the baseline did not have, and never only when no audit could be made.
     default: gate
   signing-key:
-    description: A private key as PEM text, from a secret. Without it or Sigstore, a key that only this runner knows signs.
-    default: ""
+    description: A private key as PEM text, from a secret; an empty one fails the job. With none and no Sigstore, a key that only this runner knows signs.
+    default: none
   sigstore:
     description: Sign with the job's identity, which writes to Sigstore's public log. The job needs `id-token write`.
     default: "false"
@@ -53,6 +53,9 @@ outputs:
   bundle:
     description: The bundle's folder.
     value: ${{ steps.audit.outputs.bundle }}
+  private:
+    description: The folder on the runner with all that the bundle withholds. It is not uploaded.
+    value: ${{ steps.audit.outputs.private }}
   results:
     description: The folder with the bundle, report.html, audit.sarif and junit.xml.
     value: ${{ steps.audit.outputs.results }}

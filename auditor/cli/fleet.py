@@ -27,7 +27,8 @@ WorkerKeys = Annotated[
 TlsCaFile = Annotated[Path | None, Option(metavar="FILE", help="The authority of the cluster's certificates.")]
 TlsCert = Annotated[Path | None, Option(metavar="FILE", help="Your certificate for the cluster.")]
 TlsKey = Annotated[Path | None, Option(metavar="FILE", help="The key of --tls-cert.")]
-CLUSTER_OPTIONS = ("scheduler", "worker_keys", "tls_ca_file", "tls_cert", "tls_key")
+AllowUnencrypted = Annotated[bool, Option("--allow-unencrypted", help="Use a scheduler on another host without TLS.")]
+CLUSTER_OPTIONS = ("scheduler", "worker_keys", "tls_ca_file", "tls_cert", "tls_key", "allow_unencrypted")
 
 _STYLES = {"good": "green", "warn": "yellow", "review": "magenta", "bad": "red", "muted": ""}
 _MOST_SHOWN = 20
@@ -49,6 +50,7 @@ def fleet(
     tls_ca_file: TlsCaFile = None,
     tls_cert: TlsCert = None,
     tls_key: TlsKey = None,
+    allow_unencrypted: AllowUnencrypted = False,
     worker_keys: WorkerKeys = None,
     trust_store: options.TrustStore = None,
     layout: Annotated[
@@ -67,6 +69,7 @@ def fleet(
     allow_repo_index: options.AllowRepoIndex = False,
     base_image: options.BaseImage = None,
     gpu: options.Gpu = False,
+    include_values: options.IncludeValues = False,
     redact: options.Redact = False,
     vendor: Annotated[bool, Option("--vendor", help="Keep the source and the wheels in each bundle.")] = False,
     advisories: Annotated[Path | None, Option(metavar="FILE|DIR|ZIP", help="Offline OSV advisories.")] = None,
@@ -130,7 +133,7 @@ def chosen_cluster(params: Mapping[str, Any], kind: "ChainKind") -> Iterator["Cl
 
     if params["scheduler"] is None:
         if any(params[name] for name in CLUSTER_OPTIONS):
-            raise AuditError("--worker-key and the --tls options need --scheduler")
+            raise AuditError("--worker-key, --allow-unencrypted and the --tls options need --scheduler")
         yield None
         return
     if kind in ("quick", "standard"):
@@ -162,7 +165,7 @@ def audit_stages(params: Mapping[str, Any], level: "Level") -> Iterator[Mapping[
 
 def _connection(params: Mapping[str, Any]) -> dict[str, Any]:
     files = {name: Path(params[name]) for name in CLUSTER_OPTIONS if name.startswith("tls_") and params[name]}
-    return {"scheduler": params["scheduler"], **files}
+    return {"scheduler": params["scheduler"], "allow_unencrypted": params["allow_unencrypted"], **files}
 
 
 def _notify(message: str) -> None:

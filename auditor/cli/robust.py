@@ -74,6 +74,7 @@ def run(
     tls_ca_file: fleet.TlsCaFile = None,
     tls_cert: fleet.TlsCert = None,
     tls_key: fleet.TlsKey = None,
+    allow_unencrypted: fleet.AllowUnencrypted = False,
     as_json: options.Json = False,
 ) -> None:
     """Run every specification of a plan, and write a signed bundle.

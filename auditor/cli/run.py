@@ -71,6 +71,7 @@ def run(
     tls_ca_file: fleet.TlsCaFile = None,
     tls_cert: fleet.TlsCert = None,
     tls_key: fleet.TlsKey = None,
+    allow_unencrypted: fleet.AllowUnencrypted = False,
     resume: Annotated[bool, Option(help="Go on with the same audit, if one was interrupted.")] = True,
     as_json: options.Json = False,
 ) -> None:

@@ -34,6 +34,7 @@ class IndexSettings:
     client_certificate: str | None = None
     insecure_hosts: tuple[str, ...] = ()
     proxy: str | None = None
+    unchosen: str | None = None  # The public index, where it is among `indexes` only because no other default is set.
     cpu_torch: bool = False  # The CPU build from the find-links, whatever the repository pins.
 
     def with_sources(self, indexes: Iterable[str], find_links: Iterable[str]) -> "IndexSettings":
@@ -96,13 +97,15 @@ def read_settings(variables: Mapping[str, str] | None = None) -> IndexSettings:
     variables = os.environ if variables is None else variables
     pip, uv = _pip_options(variables), _uv_options(variables)
     pip_extras = pip.get("extra-index-url", "").split()
-    default = uv.get("index-url") or pip.get("index-url") or public_index()
-    indexes = [*uv.get("extra-index-url", []), *pip_extras, default]
+    default = uv.get("index-url") or pip.get("index-url")
+    extras = [*uv.get("extra-index-url", []), *pip_extras]
+    indexes = [*extras, default or public_index()]
     if uv.get("no-index") or pip.get("no-index", "").lower() in _TRUE:
         indexes = []
     certificates = pip.get("cert") or variables.get("SSL_CERT_FILE") or variables.get("REQUESTS_CA_BUNDLE")
     return IndexSettings(
         indexes=_existing(indexes),
+        unchosen=None if default or not indexes or any(map(is_public, extras)) else indexes[-1],
         find_links=_existing([*uv.get("find-links", []), *pip.get("find-links", "").split()]),
         constraints=tuple(
             file if "://" in file else str(Path(file).expanduser().absolute())

@@ -35,6 +35,7 @@ class AuditOptions(Record):
     allow_repo_index: bool = False
     base_image: str | None = None
     gpu: bool = False
+    include_values: bool = False
     redact: bool = False
     vendor: bool = False
     budget: float | None = None

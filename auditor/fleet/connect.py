@@ -29,6 +29,7 @@ class Connection:
     tls_ca_file: Path | None = None
     tls_cert: Path | None = None
     tls_key: Path | None = None
+    allow_unencrypted: bool = False
     wait: float = 60  # Seconds to wait for a worker, when there is none.
     # For a local cluster: how many tasks it does at once, and the key that it signs with.
     workers: int | None = None
@@ -37,6 +38,8 @@ class Connection:
     def __post_init__(self) -> None:
         if self.scheduler is None and (self.tls_ca_file or self.tls_cert or self.tls_key):
             raise AuditError("the --tls options need --scheduler")
+        if self.scheduler is None and self.allow_unencrypted:
+            raise AuditError("--allow-unencrypted needs --scheduler")
         if self.scheduler is not None and self.key:
             raise AuditError("with --scheduler each worker signs with its own key; trust it with --worker-key NAME.pub")
         if self.scheduler is not None and self.workers:
@@ -111,7 +114,10 @@ def _remote(connection: Connection, notify: Callable[[str], None]) -> Any:
     if scheme == "tcp" and security.require_encryption:
         raise AuditError(f"{address} is not encrypted, and TLS was asked for; its address must begin with tls://")
     if scheme == "tcp" and not _is_loopback(host):
-        notify(f"{address} has no TLS: whoever can reach it can read the source, and run code on every member")
+        danger = f"{address} has no TLS: whoever can reach it can read the source, and run code on every member"
+        if not connection.allow_unencrypted:
+            raise AuditError(f"{danger}; use tls:// with the --tls options, or accept that with --allow-unencrypted")
+        notify(danger)
     try:
         timeout = min(connection.wait, _LONGEST_TO_CONNECT)
         return Client(address, security=security, timeout=timeout, set_as_default=False)  # type: ignore[no-untyped-call]

@@ -29,7 +29,10 @@ from auditor.report.blocks import (
 from auditor.report.dossier import Dossier
 
 # An underscore inside a word is no emphasis, and escaping it would make file names hard to read.
-_SPECIAL = re.compile(r"([\\`*<>\[\]|&~$]|(?<![^\W_])_|_(?![^\W_])|^[#+]|^-(?!\d)|(?<=:)/(?=/)|(?<=\b[wW]{3})\.)")
+_SPECIAL = re.compile(r"([\\`*<>\[\]|&~$]|(?<![^\W_])_|_(?![^\W_])|^[#+]|^-(?!\d))")
+_WORD = re.compile(r"[^\s`|]+")
+# GitHub and GitLab find mentions, addresses and issue numbers in the rendered text. Only a code span stops them.
+_LINKED = re.compile(r"@\w|://|\bwww\.|[#!]\d|\bGH-\d", re.I)
 
 
 def render_report(dossier: Dossier, chosen: outline.Outline = outline.DOCUMENT) -> str:
@@ -47,7 +50,12 @@ def render_markdown(title: str, sections: Sequence[Section], preface: Sequence[B
 
 def escape(value: object) -> str:
     """As text, on one line."""
-    return _SPECIAL.sub(r"\\\1", one_line(str("" if value is None else value)))
+    text, escaped, position = one_line(str("" if value is None else value)), "", 0
+    for word in _WORD.finditer(text):
+        if _LINKED.search(word[0]):
+            escaped += _SPECIAL.sub(r"\\\1", text[position : word.start()]) + f"`{word[0]}`"
+            position = word.end()
+    return escaped + _SPECIAL.sub(r"\\\1", text[position:])
 
 
 def _blocks(blocks: Sequence[Block]) -> Iterator[str]:

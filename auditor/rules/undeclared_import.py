@@ -1,7 +1,7 @@
 from auditor.bundle import paths
 from auditor.records.base import Level
 from auditor.records.evidence import Evidence
-from auditor.records.source import ImportedPackage
+from auditor.records.source import ImportedPackage, Lookups
 from auditor.records.verdict import Severity
 from auditor.rules.imports import may_be_left_out, site_of, unanswered, why_uninspected
 from auditor.rules.interface import Hit, Result, Rule, found, skipped
@@ -15,7 +15,7 @@ def check(evidence: Evidence) -> Result:
     if evidence.source.imports and (problem := why_uninspected(evidence)):
         return skipped(problem)
     environment = evidence.environment
-    real = [each for each in unanswered(evidence) if each.distribution or evidence.lookups.on_index.get(each.top)]
+    real = [each for each in unanswered(evidence) if _may_be_a_package(each, evidence.lookups)]
     if real and not environment.declared_files:
         names = listing(list(dict.fromkeys(map(_name, real))), 8)
         message = f"the repository declares no dependencies, and imports {names}"
@@ -30,11 +30,17 @@ def check(evidence: Evidence) -> Result:
             f"`{each.top}` is imported, and no requirement brings it",
             site_of(each, evidence),
             evidence_refs=_REFERENCES,
-            fix=f"add {each.distribution or 'its package'} to the requirements",
+            fix=f"add {each.distribution or 'its package, if it is one that you know,'} to the requirements",
         )
         for each in real
     ]
     return in_the_code(evidence, hits)
+
+
+def _may_be_a_package(imported: ImportedPackage, lookups: Lookups) -> bool:
+    """Where no index was asked or answered, it is still certain that nothing installed provides it."""
+    unasked = bool(lookups.index_problem) and not imported.listed
+    return bool(imported.distribution) or lookups.on_index.get(imported.top, unasked)
 
 
 def _name(imported: ImportedPackage) -> str:

@@ -44,7 +44,8 @@ RULES = [
         explanation="A declared or imported package is on no configured index. Assistants invent plausible names, "
         "and whoever registers such a name later gets their code installed. An import does not count when it is "
         "optional, has a well-known package behind it, comes from a notebook service or an operating system, or "
-        "looks like a missing file. When the index does not answer, the check is skipped.",
+        "looks like a missing file. When the index does not answer, the check is skipped. So it is for an import "
+        "when you have set no default index, since a name that may be private is not sent to the public one.",
         fix="correct the name or remove it; for a private package, configure its index",
     )
 ]

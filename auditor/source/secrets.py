@@ -60,14 +60,21 @@ _MAY_BE_A_TOKEN = re.compile(
     r"(?:A[KSB]IA|ACCA|A3T|gh[pousr]_|github_pat|gl[a-z]{2,5}-|GR1348941|hf_|sk-|gsk_|k_live_|AIza|pypi-|xox.-|dapi|r8_"
     r"|SG\.|sq0csp-|AccountKey=|_authToken=|\d{8}:|/services/T)[\w+/-]{8}|[0-9a-f]-us\d|\.[\w-]{6}\.[\w-]{27}"
 )
-_KEYWORD = re.compile(r"key|secret|token|passw|pwd|_pass|bearer|credential|://[^/\s]{1,200}@")
+_KEYWORD = re.compile(r"key|secret|token|passw|passphrase|pwd|_pass|bearer|credential|://[^/\s]{1,200}@")
 _NAMED = re.compile(
     r"(?P<name>(?:api|access|secret|private|auth|account|service|client|app|signing|encryption|license|subscription"
-    r"|kaggle_|wandb_)[_-]?key|secret|token|passw(?:or)?d|pwd|_pass|wandb\.login\(key|(?<=[\"'])key)"
+    r"|kaggle_|wandb_)[_-]?key|secret|token|passw(?:or)?d|passphrase|pwd|_pass|wandb\.login\(key|(?<=[\"'])key)"
     r"[\"']?\]?(?:\s*:\s*str)?\s*(?:[:=]|(?<=[\"']),(?=\s*[\"']))\s*(?P<quote>[\"']?)(?P<value>[^\s\"'`,;]{8,400})"
     r"(?P=quote)(?![^\s\"'`,;)}\]])|(?P<bearer>Bearer) (?P<token>[\w.~+/=-]{20,})",
     re.I,
 )
+# A variable that is set to several words. As a key of a mapping, those would more likely be a label or a message.
+_SET_TO_WORDS = re.compile(
+    r"""\s*(?:export )?\w*(?:password|passwd|passphrase|_pass|_pwd)\s*=\s*(?P<quote>["']?)"""
+    r"""(?P<value>\w[^\s"']*(?: [^\s"'#][^\s"']*){2,20})(?P=quote)\s*(?:#.*)?""",
+    re.I,
+)
+_DOTENV = re.compile(r"(?:^|/)\.env(?:\.[^/]*)?$|\.env(?:rc)?$")
 _IN_URL = re.compile(r"://[^\s/:@]{1,100}:(?P<value>[^\s/@]{6,200})@(?P<host>[\w-]+(?:\.[\w-]+)+)")
 _NOWHERE = re.compile(r"(?i)^(?:127|0)\.|example|\byour|\bmy-?(?:host|server|db)|\bhost\b|\.(?:local|test|invalid)$")
 _PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----(.{60,12000}?)-----END", re.S)
@@ -124,7 +131,7 @@ def _in_text(text: str, path: str, *, quoted: bool) -> Iterator[tuple[str, int, 
             continue
         found = list(_by_shape(line)) if has_token and _MAY_BE_A_TOKEN.search(line) else []
         if found or (not is_sample and _KEYWORD.search(line.lower())):
-            found += _by_name(line, quoted and not line.lstrip().startswith(("%", "!")))
+            found += _by_name(line, quoted and not line.lstrip().startswith(("%", "!")), bool(_DOTENV.search(path)))
         if found and "firebase" in text.lower():  # Its keys name a project, and are meant to be published.
             found = [(kind, value) for kind, value in found if not value.startswith("AIza")]
         if found:
@@ -149,7 +156,11 @@ def _by_shape(line: str) -> Iterator[tuple[str, str]]:
                 yield kind, value
 
 
-def _by_name(line: str, quoted: bool) -> Iterator[tuple[str, str]]:
+def _by_name(line: str, quoted: bool, is_dotenv: bool) -> Iterator[tuple[str, str]]:
+    """A dotenv file holds nothing but values, so words there are no name of something else."""
+    words = _SET_TO_WORDS.fullmatch(line)
+    if words and (words["quote"] or is_dotenv) and _is_password(words["value"]) and not _is_placeholder(words["value"]):
+        yield "a password", words["value"]
     for match in _IN_URL.finditer(line):
         value = match["value"]
         if not (_NOWHERE.search(match["host"]) or _is_placeholder(value)) and not _is_phrase(value):
@@ -161,9 +172,11 @@ def _by_name(line: str, quoted: bool) -> Iterator[tuple[str, str]]:
         if (quoted and match["name"] and not match["quote"]) or (name == "key" and "username" not in line):
             continue  # A bare "key" is a credential only as Kaggle writes it.
         if "pass" in name or name == "pwd":
-            if _is_password(value):
+            if _is_password(value) and (is_dotenv or not _is_a_name(value, bool(match["quote"]))):
                 yield "a password", value
-        elif len(value) >= 16 and _is_random(value) and re.search(r"\d", value) and not _is_phrase(value):
+            continue
+        is_no_phrase = re.search(r"\d", value) and not _is_phrase(value)
+        if len(value) >= 16 and _is_random(value) and (is_no_phrase or (is_dotenv and "secret" in name)):
             yield "a key or token", value
 
 
@@ -175,7 +188,12 @@ def _is_placeholder(value: str) -> bool:
 def _is_password(value: str) -> bool:
     """Not a default such as `postgres123`, which a development set-up shows to everyone."""
     classes = sum(re.search(kind, value) is not None for kind in ("[a-z]", "[A-Z]", r"\d", r"[^\w.-]"))
-    return (len(value) >= 10 and classes >= 3) or (len(value) >= 16 and _is_random(value) and not _is_phrase(value))
+    return (len(value) >= 10 and classes >= 3) or (len(value) >= 16 and _is_random(value))
+
+
+def _is_a_name(value: str, is_quoted: bool) -> bool:
+    """Of a variable that holds the password, as a setting or a sample of code may give it."""
+    return re.fullmatch(r"[A-Z]+(?:_[A-Z]+)+" if is_quoted else r"[A-Za-z]+(?:_[A-Za-z]+)+", value) is not None
 
 
 def _is_phrase(value: str) -> bool:

@@ -25,6 +25,9 @@ true) run+=(--sign=sigstore) ;;
 false) ;;
 *) refuse "sigstore is true or false." ;;
 esac
+# A secret that is not set, or that a fork's job may not read, arrives as empty text.
+[[ $INPUT_SIGNING_KEY =~ [^[:space:]] ]] ||
+    refuse "signing-key is empty. Set its secret, or leave the input out to sign with a key that only this runner knows."
 if [ -n "$INPUT_BASELINE" ]; then
     run+=(--baseline="$INPUT_BASELINE" ${INPUT_TRUSTED_KEY:+--baseline-key="$INPUT_TRUSTED_KEY"})
 fi
@@ -38,7 +41,7 @@ token=$(od -An -N16 -tx1 /dev/urandom | tr -d ' ')
 echo "::stop-commands::$token"
 trap 'rm -rf "$work/config"; echo "::$token::"' EXIT
 
-if [ -n "$INPUT_SIGNING_KEY" ]; then
+if [ "$INPUT_SIGNING_KEY" != none ]; then
     # As mlaudit's own key, it both signs and is trusted.
     store=${MLAUDIT_CONFIG_DIR:-${XDG_CONFIG_HOME:-$HOME/.config}/mlaudit}/trust.yaml
     export MLAUDIT_CONFIG_DIR=$work/config
@@ -48,11 +51,14 @@ fi
 unset INPUT_SIGNING_KEY
 
 status=0
-mlaudit run "${run[@]}" --out="$bundle" --json -- "$INPUT_PATH" >"$work/result.json" || status=$?
+mlaudit run "${run[@]}" --out="$work/bundle" --json -- "$INPUT_PATH" >"$work/result.json" || status=$?
 case $status in
 0 | 1 | 3) ;;
 *) exit "$status" ;;
 esac
+# Away from its private folder, which neither the upload nor the job's log may show.
+mkdir "$results"
+mv "$work/bundle" "$bundle"
 result() { jq --raw-output "$1 // empty" "$work/result.json"; }
 mlaudit attest show "$bundle"
 
@@ -71,5 +77,6 @@ head --bytes="$MOST_SUMMARY_BYTES" "$results/summary.md" >>"$GITHUB_STEP_SUMMARY
     echo "gate=$(result .gate)"
     echo "score=$(result .score)"
     echo "bundle=$bundle"
+    echo "private=$work/bundle.private"
     echo "results=$results"
 } >>"$GITHUB_OUTPUT"

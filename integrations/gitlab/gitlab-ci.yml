@@ -17,9 +17,15 @@ mlaudit:
     - apt-get update -qq && apt-get install -qq bubblewrap
     - pip install --quiet "$MLAUDIT_SOURCE"
   script:
-    - if [ -n "${MLAUDIT_SIGNING_KEY:-}" ]; then install -D -m 600 "$MLAUDIT_SIGNING_KEY" "$MLAUDIT_CONFIG_DIR/signing-key.pem"; fi
+    - |
+      if [ "${MLAUDIT_SIGNING_KEY+given}" ]; then
+        grep -qs '[^[:space:]]' "$MLAUDIT_SIGNING_KEY" || { echo "MLAUDIT_SIGNING_KEY is empty, or not of type File" >&2; exit 2; }
+        install -D -m 600 "$MLAUDIT_SIGNING_KEY" "$MLAUDIT_CONFIG_DIR/signing-key.pem"
+      fi
     - status=0
-    - mlaudit run --level "$LEVEL" --policy "$POLICY" --out audit_artifacts || status=$?
+    - mlaudit run --level "$LEVEL" --policy "$POLICY" --out audit_artifacts >/dev/null || status=$?
+    - rm -rf audit_artifacts.private # So that the job's log shows no more than the bundle does.
+    - mlaudit attest show audit_artifacts
     - mlaudit export audit_artifacts --policy "$POLICY" --format junit --out mlaudit-junit.xml
     - exit "$status"
   artifacts:

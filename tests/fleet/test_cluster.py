@@ -2,6 +2,7 @@
 
 import json
 import os
+import socket
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -13,6 +14,7 @@ from distributed import Client, Security
 from auditor.attest.keys import generate, load_trusted_keys
 from auditor.attest.trust import Trust
 from auditor.errors import AuditError
+from auditor.fleet import connect
 from auditor.fleet.connect import Connection, open_cluster
 from auditor.storage.parcel import pack
 from tests.fleet import tasks
@@ -128,6 +130,18 @@ def test_a_local_cluster_takes_no_other_client(local, tmp_path):
             Client(other, security=own, timeout=0.5, set_as_default=False)
 
 
+def test_a_scheduler_on_another_host_needs_tls_unless_the_operator_does_without(monkeypatch):
+    monkeypatch.setattr(connect, "_is_loopback", lambda host: False)
+    with socket.socket() as own:  # It never listens, so connecting fails at once.
+        own.bind(("127.0.0.1", 0))
+        given, warnings = {"scheduler": f"127.0.0.1:{own.getsockname()[1]}", "wait": 0.2}, []
+        with pytest.raises(AuditError, match=r"has no TLS.*--allow-unencrypted"):
+            connect._remote(Connection(**given), warnings.append)
+        with pytest.raises(AuditError, match="cannot connect"):
+            connect._remote(Connection(**given, allow_unencrypted=True), warnings.append)
+    assert len(warnings) == 1
+
+
 @pytest.mark.parametrize(
     ("options", "problem"),
     [
@@ -143,6 +157,7 @@ def test_a_local_cluster_takes_no_other_client(local, tmp_path):
         ),
         ({"scheduler": "127.0.0.1:1", "key": "me.key"}, "each worker signs with its own key"),
         ({"tls_cert": "me.crt"}, "need --scheduler"),
+        ({"allow_unencrypted": True}, "needs --scheduler"),
         ({"workers": 0}, "--workers must be at least 1"),
     ],
 )

@@ -101,6 +101,13 @@ def test_an_input_is_never_run_as_code(name, tmp_path):
     assert job.run() == 2 and not (tmp_path / "ran").exists() and not job.outputs
 
 
+@pytest.mark.parametrize("secret", ["", " \n"])
+def test_a_signing_key_that_turns_out_empty_fails_the_job(tmp_path, secret):
+    job = Job(tmp_path, tmp_path, signing_key=secret, fail_on="never")
+
+    assert job.run() == 2 and "signing-key is empty" in job.log and not job.outputs
+
+
 def test_a_key_that_the_runner_has_revoked_does_not_sign(tmp_path, monkeypatch):
     monkeypatch.setenv("MLAUDIT_CONFIG_DIR", str(tmp_path / "config"))
     private, public = generate(tmp_path / "ci")
@@ -122,6 +129,8 @@ def test_a_failing_audit_is_summarised_exported_and_signed_before_it_fails_the_j
     verified = auditor.verify(job.outputs["bundle"], keys=[public])
     assert (job.outputs["gate"], job.outputs["score"]) == ("FAIL", str(verified.score))
     assert {file.name for file in results.iterdir()} >= {"bundle", "report.html", "audit.sarif", "junit.xml"}
+    private_folder = Path(job.outputs["private"])
+    assert (private_folder / "SHA256SUMS").exists() and not list(results.rglob("SHA256SUMS"))
     assert "`workflow-failed`" in job.files["GITHUB_STEP_SUMMARY"].read_text()
     assert re.search(r"^::stop-commands::(\w+)$.*workflow-failed.*^::\1::$", job.log, re.S | re.M)
     assert not list(job.temp.rglob("*.pem")) and "PRIVATE KEY" not in job.log

@@ -22,6 +22,17 @@ def test_the_example_fits_the_schema_of_gitlab():
     jsonschema.validate(PIPELINE, json.loads(schema.read_text()))
 
 
+@pytest.mark.parametrize("value", ["", "key.pem"])
+def test_an_empty_signing_key_fails_the_job(tmp_path, value):
+    (tmp_path / "key.pem").write_text("\n")
+    env = os.environ | {"MLAUDIT_SIGNING_KEY": value}
+
+    script = "\n".join(PIPELINE["mlaudit"]["script"])
+    done = subprocess.run(["bash", "-ec", script], cwd=tmp_path, env=env, capture_output=True, text=True)
+
+    assert done.returncode == 2 and "is empty" in done.stderr
+
+
 @pytest.mark.slow
 def test_its_script_keeps_the_status_of_a_failed_audit_and_still_writes_the_artifacts(tmp_path):
     job = PIPELINE["mlaudit"]

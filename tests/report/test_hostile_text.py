@@ -1,5 +1,7 @@
 """Text from the audited repository stays text."""
 
+import re
+
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
@@ -19,7 +21,9 @@ MARKDOWN = MarkdownIt().enable(["table", "strikethrough"])
 
 
 def structure(page):
-    return [(element.tag, sorted(element.attrib)) for element in html.fromstring(page).iter() if element.tag != "wbr"]
+    """Less the elements that keep a long word within its column, and an address from becoming a link."""
+    elements = [(element.tag, sorted(element.attrib)) for element in html.fromstring(page).iter()]
+    return [element for element in elements if element not in (("wbr", []), ("code", []))]
 
 
 def test_markup_and_escape_sequences_are_shown_and_never_obeyed(hostile):
@@ -39,6 +43,17 @@ def test_no_field_of_the_evidence_can_add_an_element_or_an_attribute(render):
 
     assert structure(page) == structure(harmless)
     assert page.count("onerror") > 40 and "\x1b" not in page and "\u202e" not in page
+
+
+@settings(derandomize=True, max_examples=200, deadline=None)
+@given(st.lists(st.sampled_from([*"`*|\\<( a", "@org/team", "https://a.test/b", "www.a.test", "#12"])).map("".join))
+def test_a_mention_or_a_bare_link_stands_only_in_code(text):
+    inline = [text, Code(text), prose(text)]
+    blocks = [Paragraph(inline), Table(["a", "b"], [[inline, "end"]])]
+    page = html.fromstring(MARKDOWN.render(render_markdown(text, [Section("Part", blocks)])))
+
+    assert not re.search(r"@\w|://|\bwww\.|#\d", " ".join(page.xpath("//text()[not(ancestor::code)]")))
+    assert page.findall(".//td")[-1].text == "end"
 
 
 @settings(derandomize=True, max_examples=200, deadline=None)

@@ -1,4 +1,5 @@
 import json
+import os
 import threading
 import zipfile
 from functools import partial
@@ -6,6 +7,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from auditor.environment import public_index, settings
 from auditor.environment.cache import Cache
 from auditor.environment.settings import IndexSettings
 from auditor.errors import InputError
@@ -56,6 +58,48 @@ def test_an_index_that_is_down_says_nothing_about_a_name_or_an_advisory(index):
 def test_advisories_come_from_the_index(index):
     advisories = index(api(jinja2=[FLAW], tool=[FLAW])).advisories({"tool": "1.0+cpu", "private": "2"})
     assert ([each.id for each in advisories.found], advisories.not_covered) == (["PYSEC-1"], ["private"])
+
+
+@pytest.fixture
+def public(tmp_path, monkeypatch):
+    """A server in the place of the public index, an index of the operator's own, and what the first was asked."""
+    asked = []
+
+    class Handler(SimpleHTTPRequestHandler):
+        def send_head(self):
+            asked.append(self.path)
+            return super().send_head()
+
+    site = write_files(tmp_path / "public", api(jinja2=[FLAW], tool=[FLAW]))
+    own = write_files(tmp_path / "own", {"simple/inhouse/index.html": '<a href="inhouse-2.tar.gz">x</a>'})
+    server = ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=site))
+    threading.Thread(target=server.serve_forever, args=[0.01]).start()
+    url = f"http://127.0.0.1:{server.server_port}/simple"
+    for module in (settings, public_index):
+        monkeypatch.setattr(module, "public_index", lambda: url)
+
+    def asker(**variables):
+        given = {"PIP_CONFIG_FILE": os.devnull, "UV_NO_CONFIG": "1", "UV_INDEX": (own / "simple").as_uri()}
+        return Asker(settings.read_settings(given | variables), Cache(tmp_path / "cache"))
+
+    yield asker, url, asked
+    server.shutdown()
+    server.server_close()
+
+
+def test_an_imported_name_goes_to_the_public_index_only_once_the_operator_names_it(public):
+    asker, url, asked = public
+    answers, problem = asker().on_index(["inhouse", "secret_project"])
+    assert (answers, asked) == ({"inhouse": True}, []) and "UV_DEFAULT_INDEX" in problem
+    assert asker(UV_DEFAULT_INDEX=url).on_index(["secret_project"]) == ({"secret_project": False}, None)
+    assert asked == ["/simple/secret-project/"]
+
+
+def test_a_private_package_is_not_named_to_the_public_advisories(public):
+    asker, _, asked = public
+    advisories = asker().advisories({"tool": "1.0", "inhouse": "2", "from-git": "3"}, {"from-git"})
+    assert ([each.id for each in advisories.found], advisories.not_covered) == (["PYSEC-1"], ["inhouse", "from-git"])
+    assert asked == ["/pypi/jinja2/2.10/json", "/pypi/tool/1.0/json"]
 
 
 def test_an_index_that_lists_no_advisory_for_anything_is_no_source(index):
