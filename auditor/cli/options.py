@@ -39,9 +39,7 @@ AllowRepoIndex = Annotated[
 BaseImage = Annotated[str | None, Option(metavar="IMAGE", help="The docker sandbox's base image.")]
 Dockerfile = Annotated[bool, Option("--dockerfile", help="Build the base image from the repository's Dockerfile.")]
 Gpu = Annotated[bool, Option("--gpu", help="Pass NVIDIA devices through.")]
-IncludeValues = Annotated[
-    bool, Option("--include-values", help="Put full logs and data values in the bundle.")
-]
+IncludeValues = Annotated[bool, Option("--include-values", help="Put full logs and data values in the bundle.")]
 Redact = Annotated[bool, Option("--redact", help="Keep not even the safe lines of logs, only their digests.")]
 
 # Who signs.

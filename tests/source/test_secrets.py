@@ -23,7 +23,7 @@ PEM = "-----BEGIN {0}-----\n{1}\n{2}\n-----END {0}-----".format("RSA PRIVATE KEY
 
 @pytest.fixture
 def scan(tmp_path, monkeypatch):
-    monkeypatch.delattr(socket, "socket")  # Nothing may be verified online.
+    monkeypatch.setattr(socket.socket, "connect", None)  # Nothing may be verified online.
     return lambda files: find_secrets(write_files(tmp_path, files), [TreeEntry(path=p, sha256="") for p in files])
 
 
