@@ -69,6 +69,11 @@ class BundleWriter:
             with self._create(path, self.private_folder) as file:
                 file.write(content)
 
+    def bind_private_folder(self) -> None:
+        """Once it is complete, and before the last seal."""
+        if self.private_folder:
+            self.write(paths.PRIVATE_DIGEST, private.list_digests(self.private_folder))
+
     def read_full(self, path: str) -> bytes:
         """A file as it was given, before anything was withheld."""
         full = Bundle(self.private_folder or self._content, staged=True)

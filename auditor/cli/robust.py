@@ -69,6 +69,7 @@ def run(
     allow_repo_index: options.AllowRepoIndex = False,
     base_image: options.BaseImage = None,
     gpu: options.Gpu = False,
+    include_values: options.IncludeValues = False,
     scheduler: fleet.Scheduler = None,
     worker_keys: fleet.WorkerKeys = None,
     tls_ca_file: fleet.TlsCaFile = None,
@@ -96,7 +97,7 @@ def run(
         key=signing_key,
         trust=replace(trust, keys=[*trust.keys, signing_key.public_key]),
         sources=dict(map(_source, source or ())),
-        machine=Machine(sandbox, memory, allow_build_network, allow_repo_index, base_image, gpu),
+        machine=Machine(sandbox, memory, allow_build_network, allow_repo_index, base_image, gpu, include_values),
         jobs=jobs,
     )
     with fleet.chosen_cluster(context.params, "robustness") as cluster, LiveProgress() as progress:

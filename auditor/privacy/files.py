@@ -29,14 +29,15 @@ def is_printed(path: str) -> bool:
     )
 
 
-def safe_file(path: str, content: bytes, vocabulary: Vocabulary) -> bytes | str | None:
+def safe_file(path: str, content: bytes, vocabulary: Vocabulary) -> bytes | None:
     if is_printed(path):
         from auditor.privacy import logs
 
         rewrite = {"txt": logs.safe_log, "ipynb": logs.safe_notebook, "xml": logs.safe_junit}[path.rpartition(".")[2]]
-        return rewrite(decode(content), vocabulary)
+        text = rewrite(decode(content), vocabulary)
+        return None if text is None else text.encode(errors="backslashreplace")
     if path == paths.GIT_STATUS:
-        return "".join(_status(line, vocabulary) for line in decode(content).splitlines())
+        return "".join(_status(line, vocabulary) for line in decode(content).splitlines()).encode()
     if is_outside_the_run(path) or path in _PUBLIC or path.endswith(f"/{RECEIPT}"):
         return content
     if path.endswith("/predictions.parquet"):

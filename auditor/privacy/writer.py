@@ -52,7 +52,7 @@ class WithholdingWriter(BundleWriter):
             raise AuditError(f"{path} cannot be copied into a bundle that holds no values")
         super().copy(path, source)
 
-    def _write_both(self, path: str, safe: bytes | str | None, full: bytes) -> None:
+    def _write_both(self, path: str, safe: bytes | None, full: bytes) -> None:
         if safe is not None:
             super().write(path, safe)
         # A log is always there, so that nobody has to look for it in two places.

@@ -144,6 +144,7 @@ class Machine:
     allow_repo_index: bool = False
     base_image: str | None = None
     gpu: bool = False
+    include_values: bool = False  # Whether evidence may hold what the code printed, and values of its data.
 
 
 @dataclass(frozen=True)
@@ -167,6 +168,10 @@ class Session:
 
     def execute(self, job: Job) -> Evidence:
         """May be called from several threads at once."""
+        return {}
+
+    def take_withheld(self, folder: str) -> Evidence:
+        """The full form of the evidence of the job in `folder`, where it differs. It is kept beside the bundle."""
         return {}
 
     def abandon(self) -> None:

@@ -124,7 +124,7 @@ class _Steps:
             earlier_bundle=_bundle_with_earlier_results(self._writer.out, self._signed),
         )
         self._write_files(paths.SETUP, worker.session.setup)
-        self._keep(paths.BASELINE, result, evidence)
+        self._keep(worker, paths.BASELINE, result, evidence)
         self._writer.write_record(paths.BASELINE_REPORT, report)
         self._seal("baseline", result.problem or count(len(result.estimates), "estimate"))
         return result, evidence, report
@@ -134,7 +134,7 @@ class _Steps:
     ) -> tuple[SpecificationResult, Sequence[str]]:
         self._progress.start("exact-rerun")
         result, second = worker(Order(BASELINE, baseline.settings, paths.EXACT_RERUN))
-        self._keep(paths.EXACT_RERUN, result, second)
+        self._keep(worker, paths.EXACT_RERUN, result, second)
         self._seal("exact-rerun", result.problem or count(len(result.estimates), "estimate"))
         return result, rerun_differences(worker.adapter, worker.study, (baseline, first), (result, second))
 
@@ -143,7 +143,7 @@ class _Steps:
         plan, results = self._signed.plan, []
         orders = [Order(each.id, plan.settings_of(each), paths.alternative(each.id)) for each in plan.alternatives]
         for order, (result, evidence) in zip(orders, executor.map(worker, orders), strict=True):
-            self._keep(order.folder, result, evidence)
+            self._keep(worker, order.folder, result, evidence)
             results.append(result)
             self._progress.detail(f"{len(results)} of {len(orders)}")
         unfinished = sum(result.status != "completed" for result in results)
@@ -156,12 +156,17 @@ class _Steps:
         self._writer.write(paths.RESULTS, results_csv(results, decision))
         self._writer.write_record(paths.DECISION, decision)
         self._writer.write(paths.REPORT, render_report(results, decision))
+        self._writer.bind_private_folder()
         self._seal("decision", decision.assessment)
         return decision
 
-    def _keep(self, folder: str, result: SpecificationResult, evidence: Evidence) -> None:
+    def _keep(self, worker: Worker, folder: str, result: SpecificationResult, evidence: Evidence) -> None:
         self._writer.write_record(paths.result(folder), result)
         self._write_files(paths.evidence(folder), evidence)
+        for name, content in worker.session.take_withheld(paths.evidence(folder)).items():
+            if self._writer.private_folder is None:
+                self._writer.open_private_folder()
+            self._writer.write_private(f"{paths.evidence(folder)}/{name}", content)
 
     def _write_files(self, folder: str, files: Evidence) -> None:
         for name, content in files.items():

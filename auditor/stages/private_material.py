@@ -27,7 +27,7 @@ def close(audit: Audit, evidence: Evidence, judgement: Judgement, chain: Chain) 
         for path, render in ((paths.REPORT, render_report), (paths.HTML_REPORT, render_html)):
             writer.write_private(path, render(shown).encode(errors="backslashreplace"))
     private.write_texts(writer.private_folder, texts)
-    writer.write(paths.PRIVATE_DIGEST, private.list_digests(writer.private_folder))
+    writer.bind_private_folder()
 
 
 def without_earlier_values(audit: Audit, comparison: BaselineComparison, baseline: Baseline) -> BaselineComparison:

@@ -42,6 +42,7 @@ _OPTIONS = (
     "base_image",
     "use_dockerfile",
     "gpu",
+    "include_values",
 )
 
 

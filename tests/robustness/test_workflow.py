@@ -5,8 +5,10 @@ import shutil
 
 import pytest
 
+from auditor.bundle import private
 from auditor.stages import environment
 from tests import lab
+from tests.privacy import markers
 from tests.projects import REQUIREMENTS, commit_files, write_files
 from tests.robustness.studies import Study, robust, signed_again
 
@@ -61,7 +63,7 @@ def in_the_lab(monkeypatch):
 
 
 def printed(audit, folder):
-    return float((audit.bundle / folder / "evidence/train.stdout.txt").read_text().split()[0])
+    return float((private.beside(audit.bundle) / folder / "evidence/train.stdout.txt").read_text().split()[0])
 
 
 def test_arguments_keys_and_seeds_are_varied_and_the_metric_comes_from_predictions(trees, in_the_lab, tmp_path):
@@ -82,6 +84,14 @@ def test_arguments_keys_and_seeds_are_varied_and_the_metric_comes_from_predictio
     kinder = "evidence/predictions.parquet"
     shutil.copy(audit.bundle / "baseline" / kinder, audit.bundle / "alternatives" / ids[0] / kinder)
     assert robust("validate", signed_again(audit.bundle, tmp_path / "again")).status == 4
+
+
+def test_the_bundle_holds_no_value_of_the_data(trees, in_the_lab):
+    train = TRAIN.replace("X_train, X_test,", "y = names[y]\nprint(y[:5])\nX_train, X_test,")
+    train = f"import pandas\nnames = pandas.read_csv('data/rows.csv').a.to_numpy()\n{train}"
+    audit = trees({"train.py": train, "data/rows.csv": "a\nzqill\nzqwell\n"}, alternatives=[{"depth": 1}]).audit()
+    assert audit.decision["exact_rerun"] == "matched" and markers.holders(audit.bundle) == {}
+    assert "baseline/evidence/train.stdout.txt" in markers.holders(private.beside(audit.bundle))
 
 
 @pytest.mark.slow

@@ -2,7 +2,7 @@
 
 import copy
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -13,7 +13,13 @@ from auditor.bundle.writer import BundleWriter
 from auditor.errors import AuditError, EvidenceError
 from auditor.observe.chance_events import Altered
 from auditor.policy.load import load_policy
+from auditor.privacy.files import safe_file
+from auditor.privacy.vocabulary import Vocabulary
+from auditor.privacy.withholder import Withholder
 from auditor.records.base import Level
+from auditor.records.execution import Receipt
+from auditor.records.metrics import ScorerSpecs
+from auditor.records.outputs import RunResults
 from auditor.records.repo import Plan, RepoManifest
 from auditor.records.robustness import RobustnessPlan
 from auditor.repo.config import load_config
@@ -57,7 +63,8 @@ def open_session(plan: RobustnessPlan, locations: Mapping[str, Path | str], mach
         manifest = RepoManifest(revision=snapshot.revision, inputs=entries, plan=to_run)
         audit.subject = Subject(snapshot, manifest, [], inputs, config.python, config.requirements)
         audit.quote = Quoter(snapshot.tree, audit.redact)
-        audit.write_redacted(paths.REPO_MANIFEST, manifest)
+        audit.withholder.vocabulary = Vocabulary(snapshot.tree, manifest, snapshot.inventory)
+        audit.write_redacted(paths.REPO_MANIFEST, audit.as_stored(manifest))
         writer.write(paths.FILE_INVENTORY, inventory.to_csv(snapshot.inventory))
         environment.gather(audit)
         yield WorkflowSession(audit, options)
@@ -69,6 +76,13 @@ class WorkflowSession(Session):
     def __init__(self, audit: Audit, options: Options) -> None:
         self.audit, self.options = audit, options
         self.setup = _files_under(audit.writer.bundle.root)
+        self._vocabulary = Vocabulary(
+            audit.subject.snapshot.tree, audit.subject.manifest, audit.subject.snapshot.inventory
+        )
+        self._withheld: dict[str, Evidence] = {}
+
+    def take_withheld(self, folder: str) -> Evidence:
+        return self._withheld.pop(folder, {})
 
     def abandon(self) -> None:
         self.audit.abandoned.set()
@@ -89,15 +103,22 @@ class WorkflowSession(Session):
             seen = run.observation
         finally:
             files.remove_tree(audit.scratch)
-        kept = _files_under(audit.writer.bundle.root / job.folder)
-        kept[evidence.COMMANDS] = b"".join(map(codec.encode_line, run.receipts))
-        kept[evidence.RESULTS] = codec.encode(evidence.RESULTS, audit.redact.record(seen.results))
+        raw = _files_under(audit.writer.bundle.root / job.folder)
+        if seen.parquet:
+            raw[evidence.PREDICTIONS] = seen.parquet
+        records = (run.receipts, audit.redact.record(seen.results), seen.specs if seen.parquet else None)
+        kept = full = raw | _encoded(*records)
+        if not audit.request.include_values:
+            # Its own, so that its placeholders do not depend on the order in which jobs finish.
+            withholder = Withholder()
+            withholder.vocabulary = self._vocabulary
+            safe = {name: safe_file(f"{job.folder}/{name}", content, self._vocabulary) for name, content in raw.items()}
+            kept = {name: content for name, content in safe.items() if content is not None}
+            kept |= _encoded(*withholder.record(records))
+            self._withheld[job.folder] = {name: content for name, content in full.items() if content != kept.get(name)}
         if seed is not None:
             remapped = sum(event.count for event in seen.trace.of(Altered))
             kept[evidence.REMAPPED_SEEDS] = f"{remapped}\n".encode()
-        if seen.parquet:
-            kept[evidence.PREDICTIONS] = seen.parquet
-            kept[evidence.SCORERS] = codec.encode(evidence.SCORERS, seen.specs)
         return kept
 
     def _with(self, patched: Patched) -> Audit:
@@ -122,6 +143,12 @@ class _PatchingRunner(Runner):
                 raise AuditError(f"cannot write {path} in the copy of the repository")
             (workspace.root / path).write_text(text, "utf-8")
         return workspace
+
+
+def _encoded(receipts: Sequence[Receipt], results: RunResults, specs: ScorerSpecs | None) -> dict[str, bytes]:
+    records = {evidence.RESULTS: results, evidence.SCORERS: specs}
+    encoded = {name: codec.encode(name, record) for name, record in records.items() if record}
+    return encoded | {evidence.COMMANDS: b"".join(map(codec.encode_line, receipts))}
 
 
 def _files_under(folder: Path) -> dict[str, bytes]:
