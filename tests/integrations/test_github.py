@@ -24,6 +24,14 @@ WORKFLOW = (ROOT / "integrations/github/workflow.yml").read_text()
 SCRIPTS = sorted(ROOT.glob("integrations/github/*.sh"))
 
 
+def test_the_example_grants_what_the_upload_to_code_scanning_needs_to_that_job_alone():
+    jobs = yaml.safe_load(WORKFLOW)["jobs"].values()
+    needed = {"actions": "read", "contents": "read", "security-events": "write"}
+    uploads = [any(step.get("with", {}).get("upload-sarif") for step in job["steps"]) for job in jobs]
+
+    assert any(uploads) and [job.get("permissions") == needed for job in jobs] == uploads
+
+
 class Job:
     def __init__(self, folder, workspace, **inputs):
         program("jq")

@@ -49,6 +49,7 @@ def write_compliance_zip(bundle: Bundle, chain: Chain, subject: Subject, file: B
     def entry(name: str, size: int) -> zipfile.ZipInfo:
         info = zipfile.ZipInfo(name, created)
         info.compress_type, info.file_size, info.external_attr = method, size, 0o100644 << 16
+        info.create_system = 3  # Unix, so that the zip is the same when it is made on Windows.
         return info
 
     with zipfile.ZipFile(file, "w") as zipped:
