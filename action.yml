@@ -34,7 +34,7 @@ inputs:
     description: More arguments for `mlaudit run`, one a line. No shell reads them.
     default: ""
   upload-sarif:
-    description: Send the findings to code scanning. The job needs `security-events write`.
+    description: Send the findings to code scanning. The job needs `security-events write` and `actions read`.
     default: "false"
   artifact-name:
     description: The name to upload the bundle and the exports under. Empty uploads nothing.

@@ -14,6 +14,7 @@
         inherit pkgs;
         tools = [ pkgs.bubblewrap pkgs.git pkgs.python311 pkgs.uv ];
         settings = ''
+          unset PYTHONPATH PYTHONHOME
           export UV_PYTHON=${pkgs.python311}/bin/python3
           export LD_LIBRARY_PATH=${pkgs.lib.makeLibraryPath [ pkgs.stdenv.cc.cc pkgs.zlib ]}
         '';
