@@ -203,7 +203,7 @@ class _Result:
         if not evidence.ran_to_the_end:
             return "not-run", evidence.why_incomplete
         if said.unclear:
-            return "ambiguous", "the claim may be about something else"
+            return "ambiguous", "it is not clear that the claim is about that"
         if any(is_truncation_of(said, found.value.value) for found in values):
             return "ambiguous", "the claim cuts digits off where that flatters it; round it to settle it"
         if said.condition or said.iteration:

@@ -63,7 +63,7 @@ class ClaimsFile(BaseModel):
 
     model_config = ConfigDict(extra="forbid", defer_build=True, title="claims.yaml")
 
-    version: Literal[1] = 1
+    version: Literal[1, "1"] = 1
     claims: list[Entry] | None = None
     ours: Quotes = Field(None, description="Quotes of the documents' numbers that are this repository's results.")
     not_ours: Quotes = Field(None, description="Quotes of the documents' numbers that are not.")

@@ -78,6 +78,8 @@ def _belongs_to_a_noun(tokens: Sequence[Token], index: int) -> bool:
     if before.text == "to":
         return not any(token.text in CHANGES for token in tokens[:index])
     noun = at(tokens, index - 2)
+    if before.text == "," and noun.kind == "number" and after.text in (")", "]"):
+        return True  # The upper end of an interval.
     if before.text in ("of", "is", "was", "="):
         return noun.kind == "word" and noun.text not in words.PLAIN
     if before.text in COLONS | {"(", "[", "-"}:

@@ -200,6 +200,8 @@ def _read_cell(
             for found in [*paired, *(stray_numbers(text, around, paired) if is_result else ())]:
                 yield Reading(cell.line, f"{row[0].text}: {text}", found.statement, outer.sample)
         return
+    if number.quantity.is_whole and not column.metrics and names_no_result(title):
+        return  # A count beside the results.
     scope = _cell_scope(header, title, row_scope, outer)
     remark = read_label(cell.text[number.end :])
     if scope is None or scope.metric is None:

@@ -54,6 +54,8 @@ TABLES = {
     "| Model | F1 |\n|-|-|\n| SVM | 0.9 on the test set |": ["3 f1 0.9 [test] [SVM]"],
     "Test accuracy:\n\n\tCora\tTime\nGCN\t81.5\t2.5": ["4 accuracy 0.815 [test] [GCN] conditional"],
     "Metric\tSVM\n\nF1\t0.8\n\nAUC\t0.9": ["3 f1 0.8 [SVM]", "5 roc_auc 0.9 [SVM]"],
+    "| Model | F1 |\n|-|-|\n| SVM | 0.84 [0.76, 0.91] |": ["3 f1 0.84 [SVM]"],
+    "| Metric | Rows | Value |\n|-|-|-|\n| MAE | 100 | 2.5 |": ["3 mae 2.5"],
     "Model\tF1\nNaive Bayes\t0.81": ["2 f1 0.81 [Naive Bayes]"],
     "=====  ====\nModel  RMSE\n=====  ====\nRidge  3.25\n=====  ====": ["4 rmse 3.25 [Ridge]"],
     "+-------+-----+\n| Model | MAE |\n+=======+=====+\n| Ridge | 2.5 |\n+-------+-----+": ["4 mae 2.5 [Ridge]"],

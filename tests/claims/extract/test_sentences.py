@@ -29,6 +29,7 @@ NUMBERS = {
     "Test MAE is 3.1 (the mean price is 22.5).": "mae 3.1 [test]",
     "ROC: 0.93": "roc_auc 0.93",
     "Accuracy: 99+%": "accuracy at_least 0.99",
+    "Accuracy 0.93, 95% CI [0.90, 0.96]": "accuracy 0.93",
     "RMSE < 4.5": "rmse at_most 4.5",
     "Accuracy: 110/114 (96.5%)": "accuracy 0.965",
     "Accuracy: 0.93 (95% CI 0.90-0.96)": "accuracy 0.93",
