@@ -146,8 +146,10 @@ def _conclude(validated: "Validated", bundle: Path, as_json: bool) -> None:
 
     decision = validated.decision
     if as_json:
-        said = {"verified": True, "bundle": str(bundle), "signed_release": validated.signed_decision.release}
-        print(json.dumps(said | decision.model_dump(mode="json"), indent=2))
+        said = {"verified": True, "bundle": str(bundle), **decision.model_dump(mode="json")}
+        if validated.signed_decision != decision:
+            said["signed_release"] = validated.signed_decision.release
+        print(json.dumps(said, indent=2))
     else:
         show(summary(validated, str(bundle)))
     raise Exit(decision.exit_code)
