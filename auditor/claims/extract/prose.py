@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from auditor.claims.extract.data_facts import read_data_facts
 from auditor.claims.extract.documents import read_results
@@ -10,7 +11,7 @@ from auditor.claims.extract.found import Said
 from auditor.claims.extract.passages import Listing, Passage, Sentence, Table, read_passages
 from auditor.claims.extract.path_facts import data_files, read_file_tree, read_path_facts, supplied_by_reader
 from auditor.claims.extract.stance import is_asserted, is_in_factual_section, lowered
-from auditor.claims.extract.tokens import LONGEST_TEXT
+from auditor.claims.extract.tokens import windows
 from auditor.claims.extract.training_facts import read_training_facts
 from auditor.records.claims import Fact, HyperparameterFact, PathFact
 
@@ -28,7 +29,8 @@ def read_prose(text: str) -> list[Said]:
         if isinstance(passage, Listing):
             found += _drawn_files(passage)
         for sentence in _sentences(passage):
-            elsewhere |= supplied_by_reader(f"{sentence.lead_in} {sentence.text}"[:LONGEST_TEXT])
+            for _, part, _ in windows(f"{sentence.lead_in} {sentence.text}"):
+                elsewhere |= supplied_by_reader(part)
             found += [Said(sentence.line_at(at), sentence.text, fact=fact) for at, fact in _facts(sentence)]
     written = {said.fact.path for said in found if isinstance(said.fact, PathFact) and said.fact.role == "output"}
     elsewhere |= {posixpath.basename(path) for path in written}
@@ -64,7 +66,13 @@ def _sentences(passage: Passage) -> Iterator[Sentence]:
 
 
 def _facts(sentence: Sentence) -> Iterator[tuple[int, Fact]]:
-    text, heading = sentence.text[:LONGEST_TEXT], sentence.headings.rpartition(" / ")[2]
+    for start, part, own in windows(sentence.text):
+        found = _facts_of_part(replace(sentence, text=part))
+        yield from ((start + offset, fact) for offset, fact in found if start + offset in own)
+
+
+def _facts_of_part(sentence: Sentence) -> Iterator[tuple[int, Fact]]:
+    text, heading = sentence.text, sentence.headings.rpartition(" / ")[2]
     if not sentence.scope.aside and not sentence.scope.sample and is_in_factual_section(heading):
         yield from read_path_facts(text, sentence.lead_in, heading)
     if not is_asserted(sentence):

@@ -52,6 +52,11 @@ def test_a_result_is_read_wherever_it_stands(repository, name):
     assert inventory.unread == []
 
 
+def test_a_fact_late_in_a_long_sentence_is_read(repository):
+    [claim] = take_inventory(repository({"README.md": "word " * 600 + "and we use early stopping."})).claims
+    assert claim.fact.technique == "early_stopping"
+
+
 @pytest.mark.parametrize("name", UNREAD)
 def test_a_source_that_cannot_be_read_whole_escalates_by_name(repository, name):
     text, reason = UNREAD[name]
