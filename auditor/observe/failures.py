@@ -94,6 +94,8 @@ def _explain(failure: Failure, receipt: Receipt, trace: Trace, tail: str, given:
 
 
 def _stopped(reason: str, limits: Limits) -> str:
+    if reason == "timeout" and not limits.seconds:
+        return f"there was no time left for it (see {limits.time_option})"
     return {
         "timeout": f"it was stopped after {round(limits.seconds, 1):g} s (see {limits.time_option})",
         "memory": f"it was stopped for using more than {limits.memory_bytes / 2**30:g} GiB of memory (see --memory)",
