@@ -8,7 +8,7 @@ from auditor.records.base import Site
 from auditor.records.claims import MetricStatement
 from auditor.records.evidence import Evidence
 from auditor.records.leakage import LeakageReport, LeakKind
-from auditor.records.metrics import Evaluation
+from auditor.records.metrics import Evaluation, ReportedValue
 
 
 def _statements(evidence: Evidence, by_claims_only: bool = False) -> Iterator[tuple[MetricStatement, Site | None]]:
@@ -65,18 +65,21 @@ def why_not_followed(evidence: Evidence, evaluation: str, kinds: Collection[Leak
 
 
 def untraced_results(evidence: Evidence) -> list[MetricStatement]:
-    """Claimed held-out results that the run reports, and that no observed prediction gives."""
-    untraced = [
-        value.statement
-        for value in evidence.metrics.reported
-        if value.explained_by in ("nothing", "metric-call") and not (value.call and value.call.evaluation)
-    ]
-    return [
+    """Held-out results that owe nothing to an observed prediction: any that the run reports, or a claimed score."""
+    reported = [value for value in evidence.metrics.reported if value.statement.split != "train"]
+    scores = [value.statement for value in reported if value.call and value.call.evaluation is None]
+    claimed = [
         said
         for said, _ in _statements(evidence, by_claims_only=True)
-        if said.split != "train" and not _giving(said, evidence)
-        if any(said.metric == value.metric and agrees(said, value.value) for value in untraced)
+        if not _giving(said, evidence) and any(said.metric == s.metric and agrees(said, s.value) for s in scores)
     ]
+    return [*claimed, *(value.statement for value in reported if is_untraced(value))]
+
+
+def is_untraced(value: ReportedValue) -> bool:
+    """A result that equals nothing that was observed, and was not seen to follow the predictions."""
+    said = value.statement
+    return value.explained_by == "nothing" and value.response != "moved" and not said.aside and said.metric != "score"
 
 
 def _has_test_result(evidence: Evidence) -> bool:

@@ -6,7 +6,7 @@ import pytest
 from sklearn.datasets import load_wine
 
 from tests.lab import lab_audit, printed, script
-from tests.observe.samples import CANCER, SCORE, loans
+from tests.observe.samples import CANCER, DIABETES, SCORE, loans
 
 LOAD = "data = pd.read_csv('loans.csv').drop(columns='region')"
 XY = "X, y = data.drop(columns='outcome'), data['outcome']"
@@ -151,6 +151,14 @@ LEAKS = {
     "test-resampled: the test rows alone": [
         *(SAMPLER, LOAD, XY, SPLIT, "X_test, y_test = Interpolate().fit_resample(X_test, y_test)" + HERE, FIT, SCORE),
     ],
+    "test-resampled: rows that a first model gets wrong": [
+        *(LOAD, XY, "easy = GaussianNB().fit(X, y).predict(X) == y" + HERE, "X, y = X[easy], y[easy]"),
+        *(SPLIT, FIT, SCORE),
+    ],
+    "test-resampled: the test rows with the largest errors": [
+        *(DIABETES, "model = Ridge().fit(X_train, y_train)", "error = abs(model.predict(X_test) - y_test)" + HERE),
+        "print(f'Test R2: {model.score(X_test[error < 60], y_test[error < 60]):.4f}')",
+    ],
     "test-resampled: thinning by hand": [
         *(LOAD, "rare = data[data.outcome == 'default']"),
         "data = pd.concat([rare, data[data.outcome == 'repaid'].sample(len(rare), random_state=0)])" + HERE,
@@ -223,6 +231,10 @@ HONEST = {
             FIT,
             SCORE,
         ),
+    ],
+    "noisy training rows dropped after the split": [
+        *(LOAD, XY, SPLIT, "easy = GaussianNB().fit(X_train, y_train).predict(X_train) == y_train"),
+        *("X_train, y_train = X_train[easy], y_train[easy]", FIT, SCORE),
     ],
     "oversampling after the split": [
         *(LOAD, "train, test = train_test_split(data, random_state=1)"),
@@ -385,3 +397,31 @@ def test_a_leak_into_a_claimed_validation_is_major_and_leaves_the_clean_test_res
     finding = audited.finding("leak-preprocessing")
     assert finding["severity"] == "major" and "validation rows" in finding["message"]
     assert audited.verdicts == ["INCONCLUSIVE", "VERIFIED"]
+
+
+def test_rows_from_no_observed_file_are_not_said_to_be_free_of_copies(tmp_path):
+    images = {f"images/{n}.bin": np.random.default_rng(n % 30).bytes(16) for n in range(120)}
+    read = "X = np.array([list(open(f'images/{n}.bin', 'rb').read()) for n in range(120)])\ny = np.arange(120) % 2"
+    program = files([read, SPLIT, FIT, SCORE]) | images
+
+    audited = lab_audit(tmp_path, program, printed(tmp_path / "first", program))
+
+    assert (audited.check("leak-overlap")["status"], audited.verdicts) == ("skipped", ["INCONCLUSIVE"])
+
+
+def test_one_traced_result_does_not_pass_the_checks_for_another(tmp_path):
+    other = "mix = np.random.default_rng(0).normal(size=(30, 8))\nother = GaussianNB().fit(X_train @ mix, y_train)"
+    other += "\nprint(f'Test F1: {f1_score(y_test, other.predict(X_test @ mix)):.4f}')"
+
+    check = lab_audit(tmp_path, files([CANCER, FIT, SCORE, other])).check("leak-overlap")
+
+    assert (check["status"], check["unexamined"]) == ("skipped", ["E2"])
+
+
+def test_a_score_over_the_easy_predictions_alone_leaves_the_checks_open(tmp_path):
+    easy = "guess = model.predict(X_test)\nsure = model.predict_proba(X_test).max(axis=1) > 0.999"
+    score = "print(f'Test accuracy: {accuracy_score(y_test[sure], guess[sure]):.4f}')"
+
+    audited = lab_audit(tmp_path, files([CANCER, FIT, easy, score]))
+
+    assert {audited.check(name)["status"] for name in ("leak-overlap", "test-resampled")} == {"skipped"}

@@ -6,6 +6,7 @@ from auditor.records.environment import InstallProblem
 from auditor.records.execution import FailedTest, Failure, TestReport
 from auditor.records.repo import Plan, TestPlan
 from auditor.rules.engine import MOST_FINDINGS_PER_RULE, all_rules, apply_rules
+from auditor.rules.interface import examined, found, passed
 from tests.rules.builders import environment, evidence, findings, receipt, repo, result, site, workflow
 
 
@@ -100,3 +101,8 @@ def test_many_findings_of_one_rule_are_grouped():
 
 def test_a_rule_yields_only_to_rules_that_exist():
     assert {name for rule in all_rules().values() for name in rule.yields_to} <= set(all_rules())
+
+
+def test_a_check_that_examined_nothing_has_not_passed():
+    assert found([]).status == found([], examined(0, "file")).status == passed("").status == "skipped"
+    assert (found([], examined(2, "file")).status, found([], examined(2, "file")).reason) == ("passed", "examined 2 files")
