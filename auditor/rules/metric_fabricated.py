@@ -2,6 +2,7 @@ from collections import defaultdict
 
 from auditor.bundle import paths
 from auditor.claims.agreement import agrees, metric_title, shown_like
+from auditor.claims.presented import is_untraced
 from auditor.claims.reported import fabricated_values
 from auditor.records.base import Level
 from auditor.records.evidence import Evidence
@@ -34,12 +35,7 @@ def check(evidence: Evidence) -> Result:
         return not_applicable("the run's output was read, and it reports no metric")
     if not reported:
         return unseen(evidence, "no metric was found in the run's output")
-    untraced = [
-        value
-        for value in reported
-        if value.explained_by == "nothing" and value.response != "moved" and value.statement.metric != "score"
-    ]
-    if untraced:
+    if untraced := list(filter(is_untraced, reported)):
         return skipped(
             f"{count(len(untraced), 'reported number')} could not be traced to observed predictions, "
             f"such as “{untraced[-1].text[:60]}”"

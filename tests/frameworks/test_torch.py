@@ -89,7 +89,7 @@ def test_a_repository_that_only_evaluates_has_its_checkpoint_as_an_input(lab, tm
     (load,) = audited.json("training/run_manifest.json")["loads"]
     (evaluation,) = audited.json("metrics/metrics_report.json")["evaluations"]
     assert (load["path"], load["origin"], load["models"][0]["state"]) == ("best.pt", "repository", evaluation["state"])
-    assert (audited.verdicts, audited.serious) == (["VERIFIED"], set())
+    assert (audited.verdicts, audited.serious) == (["INCONCLUSIVE"], set())  # It may have been trained on those rows.
 
 
 def test_fine_tuning_starts_from_elsewhere_and_is_honest(lab, tmp_path, old_weights):

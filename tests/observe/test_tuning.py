@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from tests.lab import lab_audit, script
-from tests.observe.samples import CANCER
+from tests.observe.samples import CANCER, NB, SCORE
 from tests.rules.builders import result
 
 PROGRAM = """
@@ -76,5 +76,7 @@ def test_a_mean_with_its_spread_and_a_pooled_value_of_a_loop_are_verified(audite
     assert tunings["a loop"]["folds"] == 3
 
 
-def test_without_folds_or_trials_the_check_does_not_apply():
-    assert result("fold-evidence").status == "not_applicable"
+def test_the_check_does_not_apply_only_where_training_was_seen_to_have_no_folds(tmp_path):
+    seen = lab_audit(tmp_path, {"run.py": script(CANCER, NB, SCORE)}).check("fold-evidence")
+
+    assert (seen["status"], result("fold-evidence").status) == ("not_applicable", "skipped")

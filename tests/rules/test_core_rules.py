@@ -105,4 +105,7 @@ def test_a_rule_yields_only_to_rules_that_exist():
 
 def test_a_check_that_examined_nothing_has_not_passed():
     assert found([]).status == found([], examined(0, "file")).status == passed("").status == "skipped"
-    assert (found([], examined(2, "file")).status, found([], examined(2, "file")).reason) == ("passed", "examined 2 files")
+    assert (found([], examined(2, "file")).status, found([], examined(2, "file")).reason) == (
+        "passed",
+        "examined 2 files",
+    )

@@ -25,7 +25,9 @@ TRUE = "The test accuracy is 0.9298."
 SAVE = "joblib.dump(model, 'model.joblib')"
 SCALED = CANCER.replace("    X_train, X_test,", "    X = StandardScaler().fit_transform(X)\n    X_train, X_test,")
 ON_ALL_ROWS = "other = GaussianNB().fit(X, y)\nprint(f'Test F1: {f1_score(y_test, other.predict(X_test)):.4f}')"
-UNSEEDED = "model = RandomForestRegressor(3).fit(X_train, y_train)\nprint(f'Test R2: {model.score(X_test, y_test):.6f}')"
+UNSEEDED = (
+    "model = RandomForestRegressor(3).fit(X_train, y_train)\nprint(f'Test R2: {model.score(X_test, y_test):.6f}')"
+)
 FOLDS = "print(f'CV accuracy: {cross_val_score(GaussianNB(), X_train, y_train).mean():.4f}')"
 OLD_RESULT = {"metrics.json": '{"accuracy": 0.5}'}
 WRITE_RESULT = "json.dump({'accuracy': model.score(X_test, y_test)}, open('metrics.json', 'w'))"
@@ -79,7 +81,9 @@ def without_trail(evidence, chance):
 
 
 def _not_followed(leakage, name):
-    kept = {part: [each for each in getattr(leakage, part) if each.evaluation != name] for part in ("leaks", "hold_outs")}
+    kept = {
+        part: [each for each in getattr(leakage, part) if each.evaluation != name] for part in ("leaks", "hold_outs")
+    }
     return changed(leakage, **kept)
 
 
@@ -97,8 +101,10 @@ def rerun_cut_short(evidence, _):
     return changed(evidence, rerun=evidence.rerun and changed(evidence.rerun, incomplete="stopped", differences=[]))
 
 
-LOSSES = {f"no {name}": without_record(name) for name in Evidence.model_fields if name not in {*SUBJECT, 'training'}}
-LOSSES |= {each.__name__: each for each in (without_fits, without_evaluation, without_trail, cut_short, rerun_cut_short)}
+LOSSES = {f"no {name}": without_record(name) for name in Evidence.model_fields if name not in {*SUBJECT, "training"}}
+LOSSES |= {
+    each.__name__: each for each in (without_fits, without_evaluation, without_trail, cut_short, rerun_cut_short)
+}
 
 
 def judged(evidence):

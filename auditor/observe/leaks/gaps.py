@@ -10,8 +10,7 @@ from auditor.observe.leaks.lineage import WIDEST_TABLE
 from auditor.records.leakage import LeakKind
 
 _COPIES: list[LeakKind] = ["copies", "near-copies"]
-_NEED_LABELS: list[LeakKind] = ["group", "look-ahead", "target"]
-_NEED_THE_DATA: list[LeakKind] = [*_COPIES, *_NEED_LABELS, "later-rows"]
+_NEED_THE_DATA: list[LeakKind] = [*_COPIES, "group", "later-rows", "look-ahead", "target"]
 _NEARLY_ALL = 0.98
 
 
@@ -39,5 +38,3 @@ def detect(case: Case) -> Iterator[Unseen]:
         if loaded.mean() < _NEARLY_ALL:
             # A rotated image, or a row of unknown parentage, may be a training row all the same.
             yield Unseen(_COPIES, f"{case.share(case.test_rows.ids[~loaded])} could not be traced to a loaded row")
-    if case.labels is None:
-        yield Unseen(_NEED_LABELS, f"the labels of the fit at {trial.fit.site} were not seen as one column")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from auditor.observe.leaks.case import Case, Found
+from auditor.observe.leaks.case import Case, Found, Unseen
 from auditor.observe.leaks.lineage import Column, column_keys
 from auditor.observe.relations import positions
 from auditor.observe.rows import Rows
@@ -56,9 +56,13 @@ def _rows(case: Case) -> Rows:
     return Rows.joined([case.first.train, case.test_rows, case.trials[-1].train])
 
 
-def detect(case: Case) -> Iterator[Found]:
+def detect(case: Case) -> Iterator[Found | Unseen]:
     rows = _rows(case)
     if case.labels is None:
+        if any(len(_shared(case, rows, column)) for _, column in _entities(case, rows)):
+            yield Unseen(
+                ["group"], "an entity is on both sides, and the labels are not one column that could be judged"
+            )
         return
     labelled, labels = case.labels
     for word, column in _entities(case, rows):

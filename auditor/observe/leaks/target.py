@@ -1,52 +1,58 @@
 """A feature that is the label, or was made from it. A feature that merely predicts well is no leak."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
 from auditor.observe.leaks.case import Case, Found, Unseen
 from auditor.observe.leaks.lineage import Column, column_keys
 from auditor.observe.relations import follows, monotone, positions, recoding, same
+from auditor.observe.rows import Rows
 from auditor.observe.trace import Array, Table
 
 _FEWEST_ROWS = 40
 _CHECKED_ROWS = 3000
 _WIDEST_TABLE = 2000
+_MOST_LABELS = 100  # Columns, as of a model with several outputs.
 
 
 def detect(case: Case) -> Iterator[Found | Unseen]:
-    if case.labels is None:
-        return
-    if len(case.labels[1]) < _FEWEST_ROWS:
-        yield Unseen(["target"], f"with fewer than {_FEWEST_ROWS} training rows, a feature may fit the label by chance")
-        return
+    rows_of, given = case.lineage.tracker.of_table, case.lineage.trace.table(case.first.fit.labels)
+    fitted = rows_of(case.first.train_table)
     # A vectoriser's or an encoder's output may be too wide to keep, and holds nothing that its input does not.
-    rows_of, fitted = case.lineage.tracker.of_table, case.labels[0].ids
     kept = (each for each in case.fitted_tables if each.cells is not None and each.width <= _WIDEST_TABLE)
-    table = next((each for each in kept if (positions(rows_of(each).ids, fitted) >= 0).all()), None)
-    if table is None or table.cells is None:
-        yield Unseen(["target"], "the table of features is too large for its columns to be examined")
-        return
-    step = max(1, len(case.labels[1]) // _CHECKED_ROWS)
-    rows, labels = case.labels[0][np.arange(0, len(case.labels[1]), step)], case.labels[1][::step]
-    loaded = case.lineage.source_columns(rows)
-    is_class = case.evaluation.classes is not None
-    is_fitted = table is case.first.train_table
-    cells = table.cells[::step] if is_fitted else table.cells[positions(rows_of(table).ids, rows.ids)]
+    table = next((each for each in kept if (positions(rows_of(each).ids, fitted.ids) >= 0).all()), None)
+    if case.first.fit.labels is None and case.evaluation.step is None:
+        return  # An estimator that was given no labels, as one that finds anomalies.
+    if given is None or given.cells is None or given.rows != len(fitted):
+        yield Unseen(["target"], f"the labels of the fit at {case.first.fit.site} were not seen")
+    elif len(fitted) < _FEWEST_ROWS:
+        yield Unseen(["target"], f"with fewer than {_FEWEST_ROWS} training rows, a feature may fit the label by chance")
+    elif table is None or given.width > _MOST_LABELS:
+        yield Unseen(["target"], "the features or the labels have too many columns to be examined")
+    else:
+        yield from islice((leak for labels in given.cells.T for leak in _leaks(case, table, fitted, labels)), 1)
+
+
+def _leaks(case: Case, table: Table, fitted: Rows, all_labels: Array) -> Iterator[Found | Unseen]:
+    assert table.cells is not None
+    checked = np.arange(0, len(fitted), max(1, len(fitted) // _CHECKED_ROWS))
+    rows, labels, is_fitted = fitted[checked], all_labels[checked], table is case.first.train_table
+    cells = table.cells[checked if is_fitted else positions(case.lineage.tracker.of_table(table).ids, rows.ids)]
     if len(np.unique(labels)) < 2:
         return
-    judge = _Judge(labels, loaded, cells, is_class)
+    judge = _Judge(labels, case.lineage.source_columns(rows), cells, case.evaluation.classes is not None)
+    is_opaque = any(part.estimator == "FunctionTransformer" or not part.from_library for part in case.first.fit.parts)
     for position, feature in enumerate(cells.T):
-        if len(np.unique(feature)) > 1 and _is_used(position, case) and (how := judge.leak_in(feature)):
+        if len(np.unique(feature)) < 2 or not _is_used(position, case) or not (how := judge.leak_in(feature)):
+            continue
+        if is_opaque or not is_fitted:
+            yield Unseen(["target"], f"column {position} {how}, and it is not known whether a step drops it")
+        else:
             name = _name(feature, position, table, rows.ids, case)
-            if not is_fitted or any(
-                p.estimator == "FunctionTransformer" or not p.from_library for p in case.first.fit.parts
-            ):
-                yield Unseen(["target"], f"column {position} {how}, and it is not known whether a step drops it")
-                continue
-            detail = f"the feature {name} {how}, in all {len(case.labels[1]):,} training rows"
+            detail = f"the feature {name} {how}, in all {len(fitted):,} training rows"
             yield Found("target", detail, case.first.fit.site, case.evaluation.site, "evaluation", case.test_rows.ids)
-            return
 
 
 def _is_used(position: int, case: Case) -> bool:

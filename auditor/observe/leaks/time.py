@@ -61,6 +61,8 @@ def detect(case: Case) -> Iterator[Found | Unseen]:
     tables = [*case.lineage.sources(case.all_rows), *case.fitted_tables]
     if (clocks or (series and series.is_forecast)) and any(table.width > WIDEST_TABLE for table in tables):
         yield Unseen(["look-ahead"], f"a table of more than {WIDEST_TABLE} columns is not searched for shifted labels")
+    if clocks and case.labels is None:
+        yield Unseen(["look-ahead"], "the labels are not one column that could be searched for among the features")
     is_forecast = series is not None and series.is_forecast
     if series and is_forecast and not clocks:
         clocks = [_Clock("the order of the rows", series.ids, np.arange(len(series.ids), dtype=float))]
