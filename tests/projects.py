@@ -69,6 +69,11 @@ class Audited:
     def private(self):
         return private.beside(self.bundle)
 
+    @property
+    def files(self):
+        """Of the bundle and of its private folder."""
+        return [path for folder in (self.bundle, self.private) for path in folder.rglob("*") if path.is_file()]
+
     def full(self, path):
         """The file as the operator has it: in the private folder, where the bundle withholds some of it."""
         return self.private / path if (self.private / path).exists() else self.bundle / path

@@ -36,6 +36,12 @@ def show_audit(published: "Published", request: "AuditRequest", as_json: bool) -
     result = published.result
     if published.earlier_bundle:
         print(f"The earlier bundle is kept as {published.earlier_bundle.name}.", file=sys.stderr)
+    if not request.include_values:
+        folder = private.beside(request.out.resolve()).name
+        print(
+            printable(f"The full logs and report are beside the bundle, in {folder}. Do not send that."),
+            file=sys.stderr,
+        )
     if as_json:
         print(result.model_dump_json(indent=2))
         return

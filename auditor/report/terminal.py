@@ -6,7 +6,7 @@ from itertools import groupby
 
 from rich.text import Text
 
-from auditor.bundle import paths, private
+from auditor.bundle import paths
 from auditor.bundle.reader import Bundle
 from auditor.records.base import Level
 from auditor.records.claims import ClaimVerdict, Verdict
@@ -88,8 +88,6 @@ def summary(result: AuditResult, bundle: Bundle | None = None, *, everything: bo
     yield from _unchecked(result, said, most)
     report = paths.HTML_REPORT if bundle is None or bundle.has(paths.HTML_REPORT) else paths.REPORT
     yield _line(("Report: ", "bold"), f"{result.bundle}/{report}")
-    if bundle and bundle.has(paths.PRIVATE_DIGEST) and (folder := private.beside(bundle.root)).is_dir():
-        yield _line(("Private: ", "bold"), f"{folder} has the full logs and all that is withheld. Do not send it.")
 
 
 def waivers(uses: Sequence[WaiverUse]) -> Iterator[Text]:

@@ -21,11 +21,11 @@ def close(audit: Audit, evidence: Evidence, judgement: Judgement, chain: Chain) 
     writer, texts = audit.writer, audit.withholder.texts
     if writer.private_folder is None:
         return
-    if texts:
-        dossier = Dossier.of(writer.bundle, evidence, judgement, chain)
-        shown = replace(dossier, **{name: revealed(part, texts) for name, part in vars(dossier).items()})
-        for path, render in ((paths.REPORT, render_report), (paths.HTML_REPORT, render_html)):
-            writer.write_private(path, render(shown).encode(errors="backslashreplace"))
+    dossier = Dossier.of(writer.bundle, evidence, judgement, chain)
+    shown = replace(dossier, **{name: revealed(part, texts) for name, part in vars(dossier).items()})
+    for path, render in ((paths.REPORT, render_report), (paths.HTML_REPORT, render_html)):
+        page = render(shown).encode(errors="backslashreplace") if texts else writer.bundle.read_bytes(path)
+        writer.write_private(path, page)
     private.write_texts(writer.private_folder, texts)
     writer.bind_private_folder()
 

@@ -86,4 +86,4 @@ def test_odd_names_links_pointers_a_submodule_and_a_huge_notebook_give_a_whole_b
         output["path"] for output in audited.json("outputs/output_manifest.json")["outputs"]
     ]
     assert auditor.verify(audited.bundle).revision.lfs_pointers == ["model.bin"]
-    assert not [path for path in audited.bundle.rglob("*") if path.is_file() and b"from-outside" in path.read_bytes()]
+    assert not [path for path in audited.files if b"from-outside" in path.read_bytes()]

@@ -51,7 +51,7 @@ def test_audited_code_reaches_no_server_home_secret_key_bundle_or_cache(reposito
 
     reached = json.loads(audited.text("execution/train.stdout.txt"))
     assert [name for name, could in reached.items() if could] == ["own file"] and len(reached) == 7
-    assert not [path for path in audited.bundle.rglob("*") if path.is_file() and SECRET.encode() in path.read_bytes()]
+    assert not [path for path in audited.files if SECRET.encode() in path.read_bytes()]
 
 
 def test_workflows_that_misbehave_are_stopped_with_their_children_and_the_bundle_is_whole(repository, audit):

@@ -58,7 +58,7 @@ def test_an_audit_that_is_killed_at_any_step_spoils_nothing_and_the_next_cleans_
 
     assert finished.stderr.count("kept from the interrupted audit") == 6
     assert auditor.verify(out).chain.audit_id != earlier == auditor.verify(f"{out}.1").chain.audit_id
-    assert sorted(os.listdir(out.parent)) == ["bundle", "bundle.1"]
+    assert sorted(os.listdir(out.parent)) == ["bundle", "bundle.1", "bundle.1.private", "bundle.private"]
     assert os.listdir(tmp_path / "tmp") == os.listdir(tmp_path / "cache/interrupted") == []
 
 

@@ -47,7 +47,7 @@ def test_a_secret_reaches_no_file_of_the_bundle_and_is_not_vendored(repository, 
     audited = audit(repo, "--level", "standard")
     assert audited.finding("secret-committed")["line"] == 1
     assert "using [redacted]" in audited.text("execution/train.stdout.txt")
-    assert not [path for path in audited.bundle.rglob("*") if path.is_file() and TOKEN.encode() in path.read_bytes()]
+    assert not [path for path in audited.files if TOKEN.encode() in path.read_bytes()]
     assert TOKEN not in audited.process.stdout + audited.process.stderr
 
     refused = audit(repo, "--vendor").process

@@ -36,4 +36,4 @@ def test_the_hook_stops_a_commit_with_a_critical_finding_and_leaves_the_work_tre
     assert stopped.returncode == 1 and "critical[" in stopped.stderr
     assert made.returncode == 0, made.stderr
     assert git(repo, "status", "--porcelain") == ""
-    assert [kept.name for kept in (repo / ".git/mlaudit-hook").iterdir()] == ["bundle"]
+    assert {kept.name for kept in (repo / ".git/mlaudit-hook").iterdir()} == {"bundle", "bundle.private"}
