@@ -14,9 +14,13 @@ from auditor.files import decode
 from auditor.pipeline import STAGES, Published, run_audit
 from auditor.policy.consistency import read_predictions
 from auditor.policy.verify import authenticate
+from auditor.privacy.placeholders import PLACEHOLDER
 from auditor.recompute.compare import Side, compare_runs
+from auditor.records.evidence import Evidence
+from auditor.records.execution import Repair
 from auditor.records.outputs import RebuildComparison
 from auditor.records.repo import OriginalAudit
+from auditor.redact import WITHHELD
 from auditor.repo.inputs import resolve_inputs
 from auditor.repo.snapshot import Snapshot, take_snapshot
 from auditor.repo.treewriter import tree_digest
@@ -24,6 +28,7 @@ from auditor.report.changes import evidence_changes
 from auditor.stages import snapshot as snapshot_stage
 from auditor.stages import vendored_source
 from auditor.stages.context import Audit, Subject
+from auditor.stages.repairs.loop import repairs_of
 from auditor.stages.request import AuditRequest, Progress
 from auditor.wording import listing
 
@@ -39,6 +44,22 @@ def run_rebuild(original: Path, trust: Trust, repo: str | None, request: AuditRe
         rebuild = _Rebuild(bundle, trust, repo)
         stages = {**STAGES, "snapshot": rebuild.snapshot, "verdict": rebuild.compare}
         return run_audit(replace(request, level=rebuild.evidence.level), progress, stages)
+
+
+def _repairs_to_replay(evidence: Evidence) -> dict[str, list[Repair]]:
+    def replayable(repair: Repair) -> Repair:
+        if PLACEHOLDER.search(f"{repair.original} {repair.replacement}"):
+            raise AuditError(
+                f"a repair of {repair.workflow} needs a path that the bundle withholds, since no file of the "
+                "repository spells it; use `mlaudit run` and `mlaudit diff` instead"
+            )
+        if repair.failure is None:
+            return repair
+        # The new bundle gives those numbers to other texts.
+        message = PLACEHOLDER.sub(WITHHELD, repair.failure.message)
+        return repair.model_copy(update={"failure": repair.failure.model_copy(update={"message": message})})
+
+    return {name: list(map(replayable, repairs)) for name, repairs in repairs_of(evidence.workflows).items()}
 
 
 class _Rebuild:
@@ -74,9 +95,8 @@ class _Rebuild:
         wheels = self._bundle.root / paths.VENDORED_PACKAGES
         lock = decode(self._bundle.read_bytes(paths.LOCK))
         locked = LockedEnvironment(lock, environment.python_version, environment, wheels if wheels.is_dir() else None)
-        snapshot_stage.record(
-            audit, Subject(snapshot, manifest, evidence.claims, inputs, locked=locked, unread=evidence.unread)
-        )
+        subject = Subject(snapshot, manifest, evidence.claims, inputs, locked=locked, unread=evidence.unread)
+        snapshot_stage.record(audit, replace(subject, repairs=_repairs_to_replay(evidence)))
 
     def _source(self, audit: Audit) -> Snapshot:
         revision, tree = self.evidence.repo.revision, audit.scratch / "snapshot"

@@ -108,8 +108,10 @@ class _ForkingRuntime:
         if not settings.exists():  # The auditor's own inspection, which needs a real environment.
             return Outcome(1, 0.0)
         places = {"root": str(mounted[WORK]), "events": str(mounted[RESULTS] / "events")}
+        *moves, command = job.argv[-1].split(" || exit 2\n")
         order = {
-            "argv": shlex.split(job.argv[-1])[1:],
+            "argv": shlex.split(command)[1:],
+            "cwd": shlex.split(moves[0])[1] if moves else ".",
             "settings": json.loads(settings.read_text()) | places,
             "stdout": str(job.stdout),
             "stderr": str(job.stderr),

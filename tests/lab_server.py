@@ -12,6 +12,7 @@ from auditor.probe.libraries import randomness, torch_random
 
 PROBED, MODULES = sys.argv[1] == "probed", sys.argv[2:]
 
+os.environ.pop("PYTEST_CURRENT_TEST", None)  # The scripts are no part of a test.
 recorder.settings.update(root="/nowhere", events="/nowhere")
 os.register_at_fork(after_in_child=recorder._start_afresh)
 if PROBED:
@@ -24,7 +25,7 @@ for module in MODULES:
 
 def run(order):
     recorder.settings.update(order["settings"])
-    os.chdir(order["settings"]["root"])
+    os.chdir(os.path.join(order["settings"]["root"], order.get("cwd", ".")))
     for descriptor, path in ((0, os.devnull), (1, order["stdout"]), (2, order["stderr"])):
         os.dup2(os.open(path, os.O_RDWR | os.O_CREAT), descriptor)
     sys.argv = order["argv"]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from auditor.claims import generalisation
+from auditor.claims.chain import chain_of
 from auditor.claims.outcome import Doubt
 from auditor.records.claims import Claim
 from auditor.records.evidence import Evidence
@@ -11,6 +12,8 @@ from auditor.records.repeats import why_not_repeated, why_replayed
 
 
 def evaluation_doubts(claim: Claim, evaluation: Evaluation, evidence: Evidence) -> Iterator[Doubt]:
+    if broken := chain_of(evidence, evaluation).broken:
+        yield Doubt("whole", "undermined", broken, "broken")
     if evaluation.labels != "data":
         yield Doubt("whole", "not-traced", "its labels could not be traced to the data")
     if evaluation.doubt:

@@ -15,6 +15,7 @@ from auditor.claims.agreement import (
     shown_like,
     spread_agrees,
 )
+from auditor.claims.chain import why_not_refuted
 from auditor.claims.key_values import value_title
 from auditor.claims.links import evaluation_doubts
 from auditor.claims.outcome import LINKS, Doubt, Outcome, untested
@@ -200,8 +201,9 @@ class _Result:
         invented = fabricated_values(evidence)
         if any(value.explained_by != "recomputation" and value not in invented for value in self._printed()):
             return "not-traced", f"the run reports {said.written} from a calculation that could not be followed"
-        if not evidence.ran_to_the_end:
-            return "not-run", evidence.why_incomplete
+        in_notebook = self._claim.origin in ("notebook-text", "notebook-output")
+        if reason := why_not_refuted(evidence, (found.evaluation for found in values), of_one_workflow=in_notebook):
+            return "not-run", reason
         if said.unclear:
             return "ambiguous", "it is not clear that the claim is about that"
         if any(is_truncation_of(said, found.value.value) for found in values):

@@ -1,13 +1,13 @@
 """The verdict on every claim, given the evidence and the findings."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
+from auditor.claims.chain import chain_of
 from auditor.claims.facts import judge_fact
 from auditor.claims.headline import presented
 from auditor.claims.outcome import Doubt, Outcome, untested
 from auditor.claims.results import judge_result
-from auditor.records.claims import Claim, ClaimVerdict, LinkName, Verdict
+from auditor.records.claims import Claim, ClaimVerdict, LinkName, PathFact, Verdict
 from auditor.records.evidence import Evidence
 from auditor.records.verdict import Check, Finding
 
@@ -28,21 +28,22 @@ def judge_claim(claim: Claim, evidence: Evidence) -> Outcome:
 
 def decide(evidence: Evidence, checks: Sequence[Check], findings: Sequence[Finding]) -> list[ClaimVerdict]:
     outcomes = ((claim, _in_focus(claim, evidence)) for claim in evidence.claims)
-    verdicts = [_record(claim, _undermined(outcome, checks, findings)) for claim, outcome in outcomes]
+    verdicts = [_record(claim, _undermined(outcome, checks, findings), evidence) for claim, outcome in outcomes]
     return presented(verdicts, evidence.claims)
 
 
 def _in_focus(claim: Claim, evidence: Evidence) -> Outcome:
     if evidence.repo.focus not in (None, claim.claim_type) and claim.owner != "other":
         return untested("not-run", f"the audit looked at the {evidence.repo.focus} alone")
-    return _naming_stand_in(judge_claim(claim, evidence), claim, evidence)
+    return judge_claim(claim, evidence)
 
 
-def _naming_stand_in(outcome: Outcome, claim: Claim, evidence: Evidence) -> Outcome:
-    stand_in = next((receipt.stand_in for receipt in evidence.workflows if receipt.stand_in), None)
-    if not stand_in or outcome.verdict != Verdict.VERIFIED or claim.claim_type not in ("metrics", "data"):
-        return outcome
-    return replace(outcome, reason=f"{outcome.reason}; {stand_in} stood in for a file of another machine")
+def _repairs_behind(claim: Claim, outcome: Outcome, evidence: Evidence) -> list[str]:
+    """A result rests on those of its own chain, and what was seen of the data or the training on all."""
+    if evaluation := next((e for e in evidence.metrics.evaluations if e.id in outcome.evaluations[:1]), None):
+        return [repair.change for repair in chain_of(evidence, evaluation).repairs]
+    is_of_the_run = outcome.verdict in (Verdict.VERIFIED, Verdict.REFUTED) and not isinstance(claim.fact, PathFact)
+    return [repair.change for repair in evidence.repairs if repair.worked and is_of_the_run]
 
 
 def _undermined(outcome: Outcome, checks: Sequence[Check], findings: Sequence[Finding]) -> Outcome:
@@ -65,7 +66,7 @@ def _link_broken_by(finding: Finding) -> LinkName:
     return _LINKS_OF_RULES.get(finding.rule, "held_out" if finding.category == "data" else "computed")
 
 
-def _record(claim: Claim, outcome: Outcome) -> ClaimVerdict:
+def _record(claim: Claim, outcome: Outcome, evidence: Evidence) -> ClaimVerdict:
     is_result = claim.claim_type == "metrics"
     return ClaimVerdict(
         claim_id=claim.claim_id,
@@ -80,6 +81,7 @@ def _record(claim: Claim, outcome: Outcome) -> ClaimVerdict:
         claimed=claim.statement.value if claim.statement else None,
         observed=outcome.observed,
         evaluation=next(iter(outcome.evaluations), None),
+        repairs=_repairs_behind(claim, outcome, evidence),
         why=outcome.why if is_result else None,
         links=dict(outcome.links) if is_result else {},
     )

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field, JsonValue
 
 from auditor.records.base import Record, Site
+from auditor.records.execution import Access
 from auditor.records.training import Loop, Part, Weights
 
 Count = Annotated[int, Field(ge=0, le=2**40)]
@@ -37,6 +38,7 @@ class Open(Event):
     path: str
     write: bool
     missing: bool = False
+    alias: str | None = None  # The path that was asked for, where a repair led it to this file.
 
 
 class Network(Event):
@@ -44,11 +46,34 @@ class Network(Event):
     host: str
 
 
+class Request(Event):
+    kind: Literal["request"]
+    url: str
+
+
 class Crash(Event):
     kind: Literal["exception"]
     type: str
     message: str
     path: str | None = None
+    access: Access | None = None
+    module: str | None = None
+    symbol: str | None = None
+    raised_in: str | None = None
+    cell: int | None = None  # In a kernel: the cell that was running, and its line.
+    cell_line: int | None = None
+    expected: bool = False
+    read: list[str] = []  # The repository's files that its process had opened.
+    arguments: list[str] = []
+
+
+class Exit(Event):
+    """A shell line that failed, in a notebook or a bash script."""
+
+    kind: Literal["exit"]
+    status: int
+    command: str | None = None
+    began: int | None = None  # Bash has no clock to compare with the probe's.
 
 
 class Print(Event):
@@ -233,7 +258,9 @@ AnyEvent = Annotated[
     | Trouble
     | Open
     | Network
+    | Request
     | Crash
+    | Exit
     | Print
     | TableSeen
     | Load

@@ -5,11 +5,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from auditor.observe import events
+from auditor.observe import events, steps
 from auditor.observe.checkpoints import is_model_file
 from auditor.observe.network_events import StateSeen
 from auditor.observe.trace import Trace
-from auditor.records.base import Site
+from auditor.probe.libraries.addresses import plain
 from auditor.records.execution import Failure, Receipt
 from auditor.repo.inputs import is_ignored
 from auditor.repo.snapshot import Snapshot
@@ -21,10 +21,12 @@ _NETWORK = re.compile(
     r"|unable to resolve host|NameResolutionError|getaddrinfo failed|couldn't connect to|dns error",
     re.I,
 )
+_URL = re.compile(r"(?:https?|ftp)://[^\s'\"]+")
+_NO_SUCH_PROGRAM = 127
 _INTERACTIVE = re.compile(r"EOFError: EOF when reading|StdinNotImplementedError|no display name|connect to display")
 _UNAVAILABLE = re.compile(
     r"(?:^|: )(?P<program>[\w.+-]+): (?:command )?not found$|(?P<git>not a git repository|InvalidGitRepositoryError)"
-    r"|(?P<gpu>no NVIDIA driver|not compiled with CUDA|No CUDA GPUs)|No module named '(?P<colab>google\.colab)'",
+    r"|(?P<gpu>no NVIDIA driver|not compiled with CUDA|No CUDA GPUs)",
     re.M,
 )
 _MISSING_FILE = re.compile(
@@ -40,10 +42,51 @@ class Circumstances:
     limits: Limits
 
 
-def diagnose(receipt: Receipt, trace: Trace, stderr: str, given: Circumstances) -> Failure | None:
-    crash = next(reversed(trace.of(events.Crash)), None)
-    tail = stderr[-8000:]
-    if receipt.stopped_by or (receipt.exit_code and crash and crash.type.endswith("MemoryError")):
+def diagnose(receipt: Receipt, trace: Trace, stderr: str, given: Circumstances) -> list[Failure]:
+    """The steps that failed inside the command, then the failure that ended it. Empty if it did its work."""
+    crashed = steps.crashes(trace)
+    last = crashed.pop() if crashed and receipt.exit_code and not receipt.stopped_by else None
+    inside = [_of_step(crash, receipt, trace, given) for crash in crashed if crash.site]
+    if trace.of(events.Exit):
+        known = {*(entry.path for entry in given.snapshot.inventory), *receipt.files_read}
+        inside += map(_of_line, steps.failed_lines(trace, receipt.exit_code, known))
+    if inside and not receipt.exit_code:
+        return inside
+    ending = _ending(receipt, trace, last, stderr[-8000:], given)
+    if ending and ending.path and ending.cause == "error" and inside:
+        message = f"it needs {ending.path}, and a step before it had failed"
+        ending = ending.model_copy(update={"cause": "earlier-failure", "message": message})
+    return [*inside, *filter(None, [ending])]
+
+
+def _of_crash(crash: events.Crash) -> Failure:
+    typed = crash.model_dump(include={"site", "path", "access", "module", "symbol", "raised_in"})
+    return Failure(cause="error", message=shorten(f"{crash.type}: {crash.message}", 300), exception=crash.type, **typed)
+
+
+def _of_step(crash: events.Crash, receipt: Receipt, trace: Trace, given: Circumstances) -> Failure:
+    failure = _of_crash(crash).model_copy(update={"went_on": True})
+    until_then = [event for event in trace.events if event.time <= crash.time]
+    return _explain(failure, receipt, until_then, "", given) or failure
+
+
+def _of_line(line: events.Exit) -> Failure:
+    words = steps.words_of(line)
+    failure = Failure(cause="error", message=f"its shell line exited {line.status}", site=line.site, went_on=True)
+    if url := next((word for word in words if word.startswith(("http://", "https://", "ftp://"))), None):
+        return failure.model_copy(
+            update={"cause": "network", "message": f"it downloads {plain(url)}", "url": plain(url)}
+        )
+    if line.status == _NO_SUCH_PROGRAM:
+        message = f"it needs {words[0]}, which the sandbox does not have"
+        return failure.model_copy(update={"cause": "missing-program", "message": message})
+    return failure
+
+
+def _ending(
+    receipt: Receipt, trace: Trace, crash: events.Crash | None, tail: str, given: Circumstances
+) -> Failure | None:
+    if receipt.stopped_by or (crash and crash.type.endswith("MemoryError")):
         return Failure(cause="limit", message=_stopped(receipt.stopped_by or "memory", given.limits))
     if receipt.exit_code and "No space left on device" in f"{tail}{crash.message if crash else ''}":
         return Failure(cause="limit", message="it ran out of disk space or shared memory")
@@ -54,43 +97,61 @@ def diagnose(receipt: Receipt, trace: Trace, stderr: str, given: Circumstances) 
     )
     if receipt.exit_code == 0 and (worked or receipt.files_written):
         return None
-    lines = [line for line in tail.splitlines() if line.strip() and not line.startswith("make")]
-    said = f"{crash.type}: {crash.message}" if crash else lines[-1] if lines else f"exit status {receipt.exit_code}"
-    failure = Failure(
-        cause="error",
-        message=shorten(said, 300),
-        exception=crash.type if crash else None,
-        path=_missing_file(receipt, trace, crash, tail),
-        site=crash.site if crash else None,
-    )
-    explained = _explain(failure, receipt, trace, tail, given)
+    if crash:
+        failure = _of_crash(crash)
+    else:
+        lines = [line for line in tail.splitlines() if line.strip() and not line.startswith("make")]
+        failure = Failure(
+            cause="error", message=shorten(lines[-1] if lines else f"exit status {receipt.exit_code}", 300)
+        )
+    failure = failure.model_copy(update={"path": failure.path or _said_missing(receipt, trace, crash, tail)})
+    # What a cell that may fail has tried is no cause of a later failure.
+    since = max((each.time for each in trace.of(events.Crash) if each.expected), default=-1)
+    explained = _explain(failure, receipt, [event for event in trace.events if event.time > since], tail, given)
     return explained if explained or receipt.exit_code == 0 else failure
 
 
-def _explain(failure: Failure, receipt: Receipt, trace: Trace, tail: str, given: Circumstances) -> Failure | None:
-    def because(cause: str, message: str, site: Site | None = None) -> Failure:
-        return failure.model_copy(update={"cause": cause, "message": message, "site": site or failure.site})
+def _explain(
+    failure: Failure, receipt: Receipt, seen: Sequence[events.Event], tail: str, given: Circumstances
+) -> Failure | None:
+    """`seen` are the events that led up to it."""
 
-    attempts = trace.of(events.Network)
-    went_on = attempts and any(
-        isinstance(e, events.Fitted | events.Load) and e.time > attempts[-1].time for e in trace.events
-    )
-    if _NETWORK.search(tail) or (attempts and not went_on and not receipt.network):
+    def because(cause: str, message: str, **more: object) -> Failure:
+        return failure.model_copy(update={"cause": cause, "message": message, **more})
+
+    attempts = [event for event in seen if isinstance(event, events.Network | events.Request)]
+    went_on = attempts and any(isinstance(e, events.Fitted | events.Load) and e.time > attempts[-1].time for e in seen)
+    looked_up = any(isinstance(event, events.Network) for event in attempts)
+    if _NETWORK.search(tail) or (looked_up and not went_on and not receipt.network):
+        urls = [event.url for event in attempts if isinstance(event, events.Request)]
+        printed = map(plain, _URL.findall(f"{receipt.command}\n{tail}"))  # By wget or curl.
+        url = urls[-1] if urls else next(printed, None) if not failure.exception else None
+        site = attempts[-1].site if attempts else None
         hosts = listing(receipt.hosts_tried) or "the network"
-        return because("network", f"it could not reach {hosts}", attempts[-1].site if attempts else None)
-    if failure.path and any(earlier.failure for earlier in given.earlier):
-        return because("earlier-failure", f"it needs {failure.path}, and a command before it had failed")
-    if failure.path and kept_out_of_git(failure.path, given):
-        return because("ignored-file", f"it needs {failure.path}, which is not in the commit")
+        return because("network", f"it could not reach {hosts}", site=site or failure.site, url=url)
+    lacked = failure.path if failure.access != "write" else None
+    if lacked and any(earlier.failure for earlier in given.earlier):
+        return because("earlier-failure", f"it needs {lacked}, and a command before it had failed")
+    if lacked and kept_out_of_git(lacked, given):
+        return because("ignored-file", f"it needs {lacked}, which is not in the commit")
     if pointers := sorted(set(receipt.files_read) & set(given.snapshot.revision.lfs_pointers)):
-        explained = because("ignored-file", f"it needs {pointers[0]}, whose content is in Git LFS")
-        return explained.model_copy(update={"path": pointers[0]})
-    if receipt.exit_code and _INTERACTIVE.search(f"{failure.message}\n{tail}"):
+        return because("ignored-file", f"it needs {pointers[0]}, whose content is in Git LFS", path=pointers[0])
+    if not (receipt.exit_code or failure.went_on):
+        return None
+    if _INTERACTIVE.search(f"{failure.message}\n{tail}"):
         return because("interactive", "it needs a keyboard or a display")
-    if receipt.exit_code and (lack := _UNAVAILABLE.search(f"{failure.message}\n{tail}")):
-        needs = {"git": "git's history", "gpu": "a GPU", "colab": "Google Colab"}.get(lack.lastgroup or "")
+    if is_colab(failure):
+        return because("missing-program", "it needs Google Colab, which the sandbox does not have")
+    if lack := _UNAVAILABLE.search(f"{failure.message}\n{tail}"):
+        needs = {"git": "git's history", "gpu": "a GPU"}.get(lack.lastgroup or "")
         return because("missing-program", f"it needs {needs or lack['program']}, which the sandbox does not have")
     return None
+
+
+def is_colab(failure: Failure) -> bool:
+    """Without any of Google's packages, Python names only `google`."""
+    names_it = failure.module == "google" and failure.site is not None and "colab" in failure.site.text
+    return names_it or f"{failure.module}.".startswith("google.colab.")
 
 
 def _stopped(reason: str, limits: Limits) -> str:
@@ -104,11 +165,9 @@ def _stopped(reason: str, limits: Limits) -> str:
     }.get(reason, f"it was stopped for writing more than {limits.disk_bytes / 2**30:g} GiB")
 
 
-def _missing_file(receipt: Receipt, trace: Trace, crash: events.Crash | None, tail: str) -> str | None:
-    """Relative to the repository, where it lies in it."""
-    if crash and crash.path and crash.type == "FileNotFoundError":
-        return crash.path
-    named = files_said_missing(tail)
+def _said_missing(receipt: Receipt, trace: Trace, crash: events.Crash | None, tail: str) -> str | None:
+    """Where no exception holds a path: what a program that is not Python, or a script in its own words, lacks."""
+    named = [] if crash else files_said_missing(tail)
     if not named and (
         crash is None or crash.type in ("FileNotFoundError", "OSError", "AssertionError", "RuntimeError")
     ):

@@ -52,7 +52,7 @@ def explain_need(
     own = [text for text in (*corpus.code, *corpus.settings) if text.file in read]
     said = failure.message if failure.exception else f"{failure.message}\n{complaint}"
     update = _variable(failure, said, own, corpus) or _foreign_path(failure, said, own, corpus)
-    if update is None and failure.cause == "error" and failure.path:
+    if update is None and failure.cause == "error" and failure.path and failure.access != "write":
         update = _manual_step(failure.path, corpus, ran)
     return failure.model_copy(update=update) if update else failure
 

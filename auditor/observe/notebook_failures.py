@@ -1,7 +1,7 @@
 """Causes of failure that only a notebook has: hidden state, and downloads by shell lines that fail in silence."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from auditor.records.base import Site
 from auditor.records.execution import Failure
@@ -14,27 +14,24 @@ _QUOTED = re.compile(r"'([^'\n]{1,200})'")
 _ERRORS_OF_STATE = ("KeyError", "AttributeError", "ValueError", "FileNotFoundError")
 
 
-def explain_in_notebook(failure: Failure, saved: Notebook, not_installed: Sequence[str]) -> Failure:
-    """`not_installed` are the packages that the notebook installs for itself and the environment lacks."""
+def explain_in_notebook(
+    failure: Failure, saved: Notebook, not_installed: Sequence[str], lines: Sequence[Site]
+) -> Failure:
+    """`not_installed` are the packages that it installs for itself and lacks; `lines`, its shell lines that failed."""
     at = failure.site.cell if failure.site and failure.site.file == saved.path else None
     if failure.cause != "error" or at is None or at > len(saved.cells):
         return failure
     if not_installed and failure.exception == "ModuleNotFoundError":
         message = f"it installs {not_installed[0]}, which the declared dependencies do not bring"
         return failure.model_copy(update={"cause": "network", "message": message})
-    if (failure.path or failure.exception == "ModuleNotFoundError") and (download := next(_downloads(saved, at), None)):
-        program, site = download
-        return failure.model_copy(update={"cause": "network", "message": f"it downloads with {program}", "site": site})
+    lacks = (failure.path and failure.access != "write") or failure.exception == "ModuleNotFoundError"
+    for site in lines if lacks else ():
+        if program := _DOWNLOAD.match(site.text):
+            message = f"it downloads with {program[1]}"
+            return failure.model_copy(update={"cause": "network", "message": message, "site": site})
     if reason := _hidden_state(failure, saved, saved.cells[at - 1]):
         return failure.model_copy(update={"cause": "out-of-order", "message": reason})
     return failure
-
-
-def _downloads(saved: Notebook, last_cell: int) -> Iterator[tuple[str, Site]]:
-    for cell in saved.code_cells:
-        for number, line in enumerate(cell.source.split("\n"), 1):
-            if cell.index <= last_cell and (program := _DOWNLOAD.match(line)):
-                yield program[1], Site(file=saved.path, cell=cell.index, line=number, text=line.strip()[:240])
 
 
 def _hidden_state(failure: Failure, saved: Notebook, failed: Cell) -> str | None:

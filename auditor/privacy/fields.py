@@ -72,7 +72,9 @@ OWN_SENTENCES = {
     "DataSource": "note",
     "RerunDelta": "incomplete",
 }
-_PATHS = re.compile(r"path|place|missing_file|files_read|files_deleted|outputs_identical|outputs_changed")
+_PATHS = re.compile(
+    r"path|place|missing_file|original|replacement|outputs|files_read|files_deleted|outputs_identical|outputs_changed"
+)
 _LABELS = re.compile(r"class_label|classes")
 _SETTINGS = re.compile(r"parameters|settings|seeds")
 

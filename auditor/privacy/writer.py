@@ -62,7 +62,8 @@ class WithholdingWriter(BundleWriter):
         stored = self._withholder.record(record, public=is_outside_the_run(path))
         if isinstance(stored, Receipt):
             logs = {"stdout": self._stored_path(stored.stdout), "stderr": self._stored_path(stored.stderr)}
-            return stored.model_copy(update=logs)
+            repairs = [r.model_copy(update={"logs": list(map(self._stored_path, r.logs))}) for r in stored.repairs]
+            return stored.model_copy(update={**logs, "repairs": repairs})
         return stored
 
     def _stored_path(self, path: str) -> str:

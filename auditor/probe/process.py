@@ -7,17 +7,23 @@ import sys
 from typing import Any, Callable
 
 from . import recorder
+from .failures import note_access, record_exception
 from .patching import safely
 
 PRINTED_LINES_LIMIT = 20_000
 _LOOKUPS = {"socket.getaddrinfo", "socket.gethostbyname"}
-_WATCHED = {"open", "socket.connect", *_LOOKUPS}
+_ACCESSES = {"os.mkdir": "write", "os.chdir": "enter"}
+_WATCHED = {"open", "socket.connect", *_LOOKUPS, *_ACCESSES}
 _LOCAL_HOSTS = {"", "localhost", "::", "::1", "0.0.0.0"}
 
 
 def observe() -> None:
     recorder.emit("start")
     sys.addaudithook(_on_audit_event)
+    if "colab" in recorder.settings:
+        from .colab import imitate
+
+        imitate()
     for stream in (sys.stdout, sys.stderr):
         if stream is not None:
             # The stream, not `print`: this also sees logging, and compilers that look for the builtin find it.
@@ -36,6 +42,8 @@ def _on_audit_event(event: str, args: tuple[Any, ...]) -> None:
         return
     if event == "open":
         safely(_record_open, args[0], args[2])
+    elif event in _ACCESSES:
+        safely(note_access, args[0], _ACCESSES[event])
     elif event in _LOOKUPS:
         safely(_record_network, args[0])
     elif isinstance(args[1], tuple):
@@ -43,12 +51,15 @@ def _on_audit_event(event: str, args: tuple[Any, ...]) -> None:
 
 
 def _record_open(path: Any, flags: int) -> None:
-    if isinstance(path, int) or (relative := recorder.in_repository(os.fsdecode(path))) is None:
-        return
     write = bool(flags & (os.O_WRONLY | os.O_RDWR))
-    if "__pycache__" not in relative and (write or recorder.first_time(("read", relative))):
+    note_access(path, "write" if write else "read")
+    if isinstance(path, int) or (relative := recorder.in_repository(name := os.fsdecode(path))) is None:
+        return
+    asked = os.path.abspath(name)
+    alias = asked if recorder.resolved(name) != asked else None
+    if "__pycache__" not in relative and (write or recorder.first_time(("read", relative, alias))):
         missing = not write and not os.path.exists(path)
-        recorder.emit("open", path=relative, write=write, missing=missing, site=recorder.site())
+        recorder.emit("open", path=relative, write=write, missing=missing, alias=alias, site=recorder.site())
 
 
 def _record_network(host: Any) -> None:
@@ -58,23 +69,6 @@ def _record_network(host: Any) -> None:
     local = name in _LOCAL_HOSTS or name.startswith("127.") or name == os.uname().nodename
     if not local and recorder.first_time(("network", name)):
         recorder.emit("network", host=name[:255], site=recorder.site())
-
-
-def record_exception(error: BaseException) -> None:
-    site, traceback = None, error.__traceback__
-    while traceback is not None:
-        site = recorder.site_of(traceback.tb_frame, traceback.tb_lineno) or site
-        traceback = traceback.tb_next
-    if isinstance(error, SyntaxError) and (file := recorder.in_repository(error.filename or "/")):
-        site = {"file": file, "line": error.lineno}
-    filename = getattr(error, "filename", None) if isinstance(error, OSError) else None
-    recorder.emit(
-        "exception",
-        type=type(error).__name__,
-        message=str(error)[:1000],
-        path=(recorder.in_repository(filename) or filename) if isinstance(filename, str) else None,
-        site=site,
-    )
 
 
 def noting_lines(write: Callable[[str], Any]) -> Callable[[str], Any]:

@@ -98,9 +98,24 @@ def store(array: Any) -> dict[str, Any]:
     return {"file": _log.name, "offset": offset, "dtype": array.dtype.name, "shape": list(array.shape)}
 
 
+def files_read() -> list[str]:
+    """Those of the repository that this process has opened."""
+    return sorted({key[1] for key in list(_log.seen) if type(key) is tuple and key[0] == "read"})
+
+
+def resolved(path: str) -> str:
+    """Absolute, and through the links that path repairs have made."""
+    absolute = os.path.abspath(path)
+    for link, target in settings.get("links", ()):
+        link = os.path.normpath(os.path.join(settings["root"], link))
+        if absolute == link or absolute.startswith(link + os.sep):
+            absolute = os.path.normpath(os.path.join(settings["root"], target) + absolute[len(link) :])
+    return absolute
+
+
 def in_repository(path: str) -> str | None:
     """The path relative to the repository's root, if it lies there."""
-    absolute, root = os.path.abspath(path), settings["root"] + os.sep
+    absolute, root = resolved(path), settings["root"] + os.sep
     return absolute[len(root) :] if absolute.startswith(root) else None
 
 

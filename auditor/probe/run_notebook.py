@@ -16,6 +16,7 @@ from typing import Any
 from . import recorder
 
 _NOTICE = "mlaudit: pip was not run; the audit installs the dependencies beforehand"
+_MAY_FAIL = "raises-exception"  # The tag that nbclient goes on after.
 _OTHER_INSTALLER = re.compile(r"^([ \t]*)%(?:conda|mamba|micromamba|uv)\b", re.M)
 _WINDOWED_PLOTS = re.compile(r"^([ \t]*%matplotlib)\b.*", re.M)
 _LEADING_BLANKS = re.compile(r"(?:[ \t]*\n)*")
@@ -71,6 +72,10 @@ def main(path: str, executed: str) -> int:
     written = [cell.source for cell in notebook.cells]
     for cell in notebook.cells:
         cell.source = runnable(cell.source)
+    for number in recorder.settings.get("may_fail", ()):
+        notebook.cells[number - 1].metadata["tags"] = [_MAY_FAIL]
+    for number in recorder.settings.get("left_out", ()):
+        notebook.cells[number - 1].source = ""
     started = False
 
     def announce(cell: Any, cell_index: int) -> None:
@@ -78,7 +83,8 @@ def main(path: str, executed: str) -> int:
         started = True
         # The kernel is not told which cell it runs, so its probe reads that here.
         with open(os.path.join(recorder.settings["events"], recorder.CURRENT_CELL), "w") as file:
-            json.dump([recorder.in_repository(path), cell_index + 1], file)
+            may_fail = _MAY_FAIL in cell.metadata.get("tags", ())
+            json.dump({"file": recorder.in_repository(path), "cell": cell_index + 1, "may_fail": may_fail}, file)
 
     client = nbclient.NotebookClient(
         notebook, timeout=None, startup_timeout=300, kernel_name="python3", record_timing=False, on_cell_start=announce
@@ -86,6 +92,8 @@ def main(path: str, executed: str) -> int:
     try:
         with tempfile.TemporaryDirectory() as folder:
             _stand_in_for_pip(folder)
+            if os.path.dirname(os.path.abspath(path)) != os.getcwd():  # Its own modules lie beside it.
+                os.environ["PYTHONPATH"] += os.pathsep + os.path.dirname(os.path.abspath(path))
             client.execute()
     except (nbclient.exceptions.CellExecutionError, nbclient.exceptions.DeadKernelError) as error:
         sys.stderr.write(re.sub(r"\x1b\[[\d;]*m", "", str(error)) + "\n")

@@ -200,6 +200,7 @@ class ClaimVerdict(Record):
     claimed: float | None = None
     observed: float | None = None
     evaluation: str | None = None  # The id of the evaluation that `observed` was recomputed from.
+    repairs: list[str] = []  # What the audit changed to get the evidence that it rests on, as clauses.
     # The rest is for results alone.
     stated: str | None = None  # The claim in a few words: "XGBoost test accuracy 0.93".
     headline: bool = False  # Exit status 0 needs it VERIFIED.

@@ -70,7 +70,7 @@ class Evidence(Record):
 
     @property
     def ran_to_the_end(self) -> bool:
-        return bool(self.workflows) and not any(receipt.failure for receipt in self.workflows)
+        return bool(self.workflows) and all(receipt.finished for receipt in self.workflows)
 
     @property
     def why_incomplete(self) -> str:
@@ -79,7 +79,9 @@ class Evidence(Record):
             return "the environment could not be installed"
         if not self.level.reaches(Level.STANDARD):
             return "a quick audit runs no workflow"
-        failed = next((receipt for receipt in self.workflows if receipt.failure), None)
-        if failed and failed.stand_in and not failed.exit_code:
-            return f"`{failed.command}` ran only with {failed.stand_in} in place of a file that may differ"
-        return f"`{failed.command}` did not finish" if failed else "no workflow ran"
+        return next((receipt.why_unfinished for receipt in self.workflows if not receipt.finished), "no workflow ran")
+
+    @property
+    def why_other_input(self) -> str | None:
+        """Why the workflows may have had other data than the author had, as a clause."""
+        return next((repair.doubt for repair in self.repairs if repair.worked and repair.chooses_input), None)

@@ -4,6 +4,8 @@ from typing import Literal
 
 from auditor.records.base import Record, Site
 
+Access = Literal["read", "write", "enter"]
+
 
 class Failure(Record):
     """Why a command did not do its work, as far as the evidence shows."""
@@ -24,6 +26,11 @@ class Failure(Record):
     exception: str | None = None
     path: str | None = None
     site: Site | None = None
+    access: Access | None = None  # What `path` was wanted for.
+    url: str | None = None  # The download that failed, without its query.
+    went_on: bool = False  # It is a step inside a script or a notebook, which took no notice of it.
+    outputs: list[str] = []  # The files that the failed code may have been meant to write.
+    gives_results: bool = True  # False where that code neither fits, scores nor prints a value.
     # For an import, an attribute or a call that failed: the module outside the repository that it was asked of,
     module: str | None = None
     symbol: str | None = None  # and the name that it lacks, where the exception gives one.
@@ -60,8 +67,19 @@ class Repair(Record):
     workflow: str | None = None  # None for a repair of the environment, on which every workflow rests.
     original: str | None = None  # The path, address, folder, cell or requirement that the repository has,
     replacement: str | None = None  # and what the audit put in its place.
-    logs: list[str] = []  # In the bundle: those of the attempt that failed.
+    cells: list[int] = []  # The cell that may fail, then those that need it and are left out.
+    logs: list[str] = []  # In the bundle: those of the attempt that failed, then its own if it did not work.
     worked: bool = True  # Whether it got past that failure. One that did not was taken back.
+
+    @property
+    def chooses_input(self) -> bool:
+        """Whether the audit picked a file by its name. The author's may hold other data."""
+        return self.kind in ("path", "download", "working-folder", "colab")
+
+    @property
+    def doubt(self) -> str:
+        """For one that chooses input: why nothing is refuted on its word."""
+        return f"the audit {self.change}, and the author's data may differ"
 
 
 class WrittenFile(Record):
@@ -97,9 +115,37 @@ class Receipt(Record):
     probe_trouble: list[str] = []
     failure: Failure | None = None  # Of the last attempt, as is all the above.
     repairs: list[Repair] = []  # In the order in which they were tried.
-    # The committed file that it read for a path of another machine. The receipt is then that of a second
-    # attempt, and `failure` that of the first.
-    stand_in: str | None = None
+    other_failures: list[Failure] = []  # Of steps inside it, after which it went on.
+    repairs_cut_short: bool = False  # Another repair was suggested when the budget for them was spent.
+    stand_in: str | None = None  # In format 1: the committed file that a second attempt read for a missing one.
+
+    @property
+    def repairs_in_force(self) -> list[Repair]:
+        return [repair for repair in self.repairs if repair.worked]
+
+    @property
+    def failures(self) -> list[Failure]:
+        """All that it met, those that a repair stepped over first."""
+        met = [*(repair.failure for repair in self.repairs_in_force), *self.other_failures, self.failure]
+        return [failure for failure in met if failure]
+
+    @property
+    def failures_passed(self) -> list[Failure]:
+        """Those whose work was left undone while the command went on."""
+        skipped = (repair.failure for repair in self.repairs_in_force if repair.cells)
+        inside = (failure for failure in (*self.other_failures, self.failure) if failure and failure.went_on)
+        return [failure for failure in (*skipped, *inside) if failure]
+
+    @property
+    def why_unfinished(self) -> str:
+        if self.failure is None:
+            return f"`{self.command}` ran only without a cell that fails"
+        return f"a step of `{self.command}` failed" if self.failure.went_on else f"`{self.command}` did not finish"
+
+    @property
+    def finished(self) -> bool:
+        """Whether all of its code ran."""
+        return not self.failure and not any(repair.cells for repair in self.repairs_in_force)
 
 
 class FailedTest(Record):

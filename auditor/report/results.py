@@ -7,7 +7,7 @@ from auditor.records.base import Level
 from auditor.records.claims import ClaimVerdict, Verdict
 from auditor.records.judgement import Judgement
 from auditor.report.blocks import number
-from auditor.wording import shorten
+from auditor.wording import listing, shorten
 
 NOT_CHECKED = "no result was checked"
 MOST_LINES = 12
@@ -68,7 +68,10 @@ def lines(claims: Sequence[ClaimVerdict], said: Said) -> list[ResultLine]:
     def outcome(claim: ClaimVerdict) -> str:
         short = "" if claim.observed is None else f"recomputed {number(claim.observed)}"
         reason = claim.reason if said.is_new(claim.reason) else short
-        return " ".join(filter(None, [claim.why and f"[{claim.why}]", reason]))
+        repairs = f"(repaired: {listing(claim.repairs, 2)})" if claim.repairs else ""
+        if repairs and not said.is_new(repairs):
+            repairs = "(repaired)"
+        return " ".join(filter(None, [claim.why and f"[{claim.why}]", reason, repairs]))
 
     return [ResultLine(claim, shorten(claim.stated or claim.claim_text, 70), outcome(claim)) for claim in claims]
 

@@ -49,7 +49,7 @@ def broke_in_our_environment(site: Site | None, evidence: Evidence) -> bool:
 
 def failure_sites(evidence: Evidence) -> list[Site]:
     """Where a workflow, or the start of one, was seen to fail."""
-    sites = [receipt.failure.site for receipt in evidence.workflows if receipt.failure]
+    sites = [failure.site for receipt in evidence.workflows for failure in receipt.failures]
     return list(filter(None, [*sites, *(startup.site for startup in evidence.startups.scripts)]))
 
 

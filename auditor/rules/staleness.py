@@ -79,13 +79,16 @@ def _doubt(file: SavedResults, evidence: Evidence) -> str | None:
     names = [receipt.name for receipt in evidence.workflows]
     # A notebook's cells before its first error are as good as any; a file may be written again by a later command.
     before = evidence.workflows[: names.index(file.workflow)] if file.workflow in names else []
-    is_whole = not any(each.failure for each in before) if file.kind == "notebook" else evidence.ran_to_the_end
+    is_whole = all(each.finished for each in before) if file.kind == "notebook" else evidence.ran_to_the_end
+    own = [receipt for receipt in evidence.workflows if receipt.name == file.workflow]
     if file.not_compared:
         return file.not_compared
     if not file.drifts:
-        return "it did not finish" if any(r.failure for r in evidence.workflows if r.name == file.workflow) else None
-    if not is_whole:
+        return "it did not finish" if any(not receipt.finished for receipt in own) else None
+    if not is_whole or any(receipt.failures_passed for receipt in own):
         return evidence.why_incomplete
+    if evidence.why_other_input:
+        return f"it differs from a fresh run, but {evidence.why_other_input}"
     if evidence.rerun is None or evidence.rerun.incomplete:
         return "it differs from a fresh run, but no rerun confirms that"
     if why := why_replayed(evidence, file.workflow):

@@ -1,20 +1,19 @@
-from auditor.bundle import paths
 from auditor.records.base import Level
 from auditor.records.evidence import Evidence
 from auditor.records.verdict import Severity
-from auditor.rules.interface import Hit, Result, Rule
+from auditor.rules.interface import Result, Rule
 from auditor.rules.unseen import in_the_workflows
-from auditor.rules.workflows import failures
+from auditor.rules.workflows import failure_hit, failures
 
 
 def check(evidence: Evidence) -> Result:
     # Commands that stop for the same need share one finding.
     hits = {
-        failure.message: Hit(
+        failure.message: failure_hit(
             f"`{receipt.command}` failed: {failure.message}, and the documentation does not say so",
-            failure.site or workflow.site,
-            notes=[f"the audit ran it again with {receipt.stand_in} in that place"] if receipt.stand_in else [],
-            evidence_refs=[paths.COMMANDS if receipt.stand_in else receipt.stderr],
+            workflow,
+            receipt,
+            failure,
         )
         for workflow, receipt, failure in reversed(failures(evidence, "undocumented-input"))
     }
@@ -31,7 +30,7 @@ RULES = [
         escalates=True,
         check=check,
         explanation="A workflow failed for want of an environment variable, an absolute or Windows path, or a file "
-        "that takes a manual step, and no document gives it. The run was cut short, so the gate escalates. A need "
+        "that takes a manual step, and no document gives it. The gate escalates, even after a repair. A need "
         "that the documentation does give is no finding, and escalates too.",
         fix="give a default or a path relative to the repository, or document the step",
     )

@@ -1,16 +1,16 @@
 """Rules on whether the workflows ran, each for one cause of failure."""
 
-import re
 from dataclasses import replace
 
 from auditor.bundle import paths
 from auditor.records.base import Level
 from auditor.records.evidence import Evidence
-from auditor.records.execution import Failure, Receipt
+from auditor.records.execution import Failure, Receipt, Repair
 from auditor.records.repo import Workflow
 from auditor.records.verdict import Severity
 from auditor.rules.imports import broke_in_our_environment
 from auditor.rules.interface import Hit, Result, Rule, failed, found, passed, skipped
+from auditor.rules.our_choices import OURS, why_chosen, why_ours
 from auditor.rules.startup import check_startup
 from auditor.rules.unknown_symbol import cause_of
 from auditor.rules.unseen import in_the_workflows
@@ -18,36 +18,84 @@ from auditor.wording import listing
 
 # How a script fails when it is started from the wrong folder or without its arguments.
 _MISUSE = ("FileNotFoundError", "IndexError", "ImportError", "ModuleNotFoundError", "OSError", None)
+_GUESSED = f"{OURS}: no document gives the command, so it was a guess"
 
 
 def failures(evidence: Evidence, *causes: str) -> list[tuple[Workflow, Receipt, Failure]]:
     plan = {workflow.name: workflow for workflow in evidence.repo.plan.workflows}
     return [
-        (plan[receipt.name], receipt, receipt.failure)
+        (plan[receipt.name], receipt, failure)
         for receipt in evidence.workflows
-        if receipt.failure and receipt.failure.cause in causes and receipt.name in plan
+        for failure in receipt.failures
+        if failure.cause in causes and receipt.name in plan
     ]
 
 
-def _hit(message: str, workflow: Workflow, receipt: Receipt, failure: Failure, fix: str | None = None) -> Hit:
+def failure_hit(message: str, workflow: Workflow, receipt: Receipt, failure: Failure, fix: str | None = None) -> Hit:
     notes = [f"documented at {workflow.site}"] if workflow.site and failure.site and workflow.documented else []
-    notes += [f"the audit ran it again with {receipt.stand_in} in that place"] if receipt.stand_in else []
-    log = paths.COMMANDS if receipt.stand_in else receipt.stderr  # The logs are those of the second attempt.
-    return Hit(message, failure.site or workflow.site, notes, [log], fix=fix)
+    repair = _repair_of(receipt, failure)
+    if repair:
+        notes.append(f"to go on, the audit {repair.change}")
+    elif receipt.repairs_cut_short:
+        notes.append("the budget for repairs was spent")
+    notes += [f"{path} was read all the same, and may be out of date" for path in _stale(receipt, failure)[:3]]
+    logs = [path for path in repair.logs if ".stderr." in path] or [paths.COMMANDS] if repair else [receipt.stderr]
+    return Hit(message, failure.site or workflow.site, notes, logs, fix=fix)
 
 
-def _ending(receipt: Receipt) -> str:
-    return "failed" if receipt.stand_in else f"exited {receipt.exit_code}"
+def _repair_of(receipt: Receipt, failure: Failure) -> Repair | None:
+    return next((repair for repair in receipt.repairs_in_force if repair.failure is failure), None)
 
 
-def _may_be_our_doing(workflow: Workflow, failure: Failure, evidence: Evidence) -> bool:
-    """A command that we guessed may have been started wrongly; a package that we left out or chose may not import."""
-    lacks_module = re.match(r"ModuleNotFoundError|.*No module named", failure.message) is not None
-    left_out = lacks_module and evidence.environment.improvised
+def _stale(receipt: Receipt, failure: Failure) -> list[str]:
+    return sorted(set(failure.outputs) & set(receipt.files_read)) if failure in receipt.failures_passed else []
+
+
+def _ending(receipt: Receipt, failure: Failure) -> str:
+    if failure.went_on:
+        return "went on after a step that failed"
+    return "failed" if _repair_of(receipt, failure) else f"exited {receipt.exit_code}"
+
+
+def _why_not_theirs(workflow: Workflow, failure: Failure, evidence: Evidence) -> str | None:
+    """For a failure that shows no defect: a guessed command started wrongly, or a package left out or chosen."""
     # Beside a script that works, one that fails may be a leftover which nobody is told to run.
-    may_be_leftover = any(receipt.failure is None for receipt in evidence.workflows)
-    misguessed = not workflow.documented and (may_be_leftover or failure.exception in _MISUSE)
-    return misguessed or left_out or broke_in_our_environment(failure.site, evidence)
+    may_be_leftover = any(not receipt.failures for receipt in evidence.workflows)
+    if not workflow.documented and (may_be_leftover or failure.exception in _MISUSE):
+        return _GUESSED
+    # `python -m` names a missing module without raising.
+    lacks_module = failure.exception == "ModuleNotFoundError" or "No module named" in failure.message
+    if (lacks_module and evidence.environment.improvised) or broke_in_our_environment(failure.site, evidence):
+        return f"{OURS}: it chose the packages"
+    return why_ours(failure, evidence)
+
+
+def _why_not_critical(workflow: Workflow, receipt: Receipt, failure: Failure, evidence: Evidence) -> str | None:
+    """For a defect that a choice of the audit's may have brought out."""
+    repair, in_force = _repair_of(receipt, failure), receipt.repairs_in_force
+    earlier = evidence.workflows[: evidence.workflows.index(receipt)]
+    written = {file.path: each for each in earlier for file in each.files_written}
+    before = [
+        *in_force[: in_force.index(repair) if repair else None],
+        *(each for path in receipt.files_read if path in written for each in written[path].repairs_in_force),
+    ]
+    if not workflow.documented:
+        return _GUESSED
+    if workflow.notebook and repair and repair.kind == "working-folder":
+        return f"{OURS}: it chose the notebook's own folder to run it in"
+    if changed := next((each for each in before if each.chooses_input or each.cells), None):
+        return f"{OURS}: it failed after the audit {changed.change}"
+    # Another release may take what this one refuses, but none would find a file that is not there.
+    return why_chosen(failure.raised_in, evidence) if failure.raised_in and not failure.path else None
+
+
+def _error_hit(workflow: Workflow, receipt: Receipt, failure: Failure, evidence: Evidence) -> Hit:
+    hit = failure_hit(f"`{receipt.command}` {_ending(receipt, failure)}: {failure.message}", workflow, receipt, failure)
+    hit = replace(hit, site=cause_of(hit.site, evidence))
+    if ours := _why_not_critical(workflow, receipt, failure, evidence):
+        return replace(hit, severity=Severity.MAJOR, notes=[*hit.notes, ours])
+    # The command itself ended well, and nothing that it read was the step's to write.
+    return replace(hit, severity=Severity.MAJOR) if failure.went_on and not _stale(receipt, failure) else hit
 
 
 def check_failed(evidence: Evidence) -> Result:
@@ -55,17 +103,17 @@ def check_failed(evidence: Evidence) -> Result:
         return check_startup(evidence)
     if not evidence.workflows:
         return skipped(evidence.why_incomplete)
-    errors = failures(evidence, "error")
-    hits = [
-        _hit(f"`{receipt.command}` {_ending(receipt)}: {failure.message}", workflow, receipt, failure)
-        for workflow, receipt, failure in errors
-        if not _may_be_our_doing(workflow, failure, evidence)
-    ]
-    if hits:
-        return found(replace(hit, site=cause_of(hit.site, evidence)) for hit in hits)
+    errors = [(*each, _why_not_theirs(each[0], each[2], evidence)) for each in failures(evidence, "error")]
+    if hits := [
+        _error_hit(workflow, receipt, failure, evidence) for workflow, receipt, failure, ours in errors if not ours
+    ]:
+        return replace(found(hits), escalates=True)
     cut_short = failures(evidence, "limit", "missing-program", "interactive", "documented-input")
-    for _, receipt, failure in [*errors, *cut_short]:
-        return skipped(f"`{receipt.command}` did not finish: {failure.message}", escalates=True)
+    for _, receipt, failure, ours in [*errors, *((*each, None) for each in cut_short)]:
+        how = "ran only with a repair" if _repair_of(receipt, failure) else "did not finish"
+        return skipped("; ".join(filter(None, [f"`{receipt.command}` {how}: {failure.message}", ours])), escalates=True)
+    if evidence.ran_to_the_end and (repaired := next((each for each in evidence.workflows if each.failures), None)):
+        return skipped(f"`{repaired.command}` ran only with a repair", escalates=True)
     return in_the_workflows(evidence)
 
 
@@ -74,7 +122,7 @@ def check_network(evidence: Evidence) -> Result:
     if online and not failures(evidence, "network"):
         return skipped(f"`{online.command}` was allowed the network, and did its work only with it")
     hits = [
-        _hit(
+        failure_hit(
             f"`{receipt.command}` needs the network: {failure.message}",
             workflow,
             receipt,
@@ -88,7 +136,7 @@ def check_network(evidence: Evidence) -> Result:
 
 def check_inputs(evidence: Evidence) -> Result:
     hits = [
-        _hit(
+        failure_hit(
             f"`{receipt.command}` failed: {failure.message}",
             workflow,
             receipt,
@@ -120,7 +168,9 @@ RULES = [
         severity=Severity.CRITICAL,
         check=check_failed,
         yields_to=["unknown-symbol", "undeclared-import", "unknown-package"],
-        explanation="A documented command exits with an error in a clean copy of the commit. A command that "
+        explanation="A documented command exits with an error in a clean copy of the commit, or a step inside a "
+        "script or a notebook does. A repair that gets past the error leaves the finding. It is never critical "
+        "where mlaudit chose the command, the version that raised or a file that was read. A command that "
         "is stopped by a limit, or needs a display, a GPU or a program that the sandbox lacks, is no finding: "
         "the check is skipped and the gate escalates. A quick audit takes each documented script only through its "
         "imports, and to `--help` where it parses its arguments before doing any work.",

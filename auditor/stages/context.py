@@ -1,7 +1,7 @@
 """What the stages of one audit share."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -14,7 +14,7 @@ from auditor.policy.model import Policy
 from auditor.privacy.withholder import Withholder
 from auditor.records.base import Record
 from auditor.records.claims import Claim, Unread
-from auditor.records.execution import Receipt
+from auditor.records.execution import Receipt, Repair
 from auditor.records.repo import RepoManifest
 from auditor.redact import Redactor
 from auditor.repo.inputs import Input
@@ -46,6 +46,7 @@ class Subject:
     requirement_files: Sequence[str] = ()
     locked: LockedEnvironment | None = None  # For a rebuild: install exactly this.
     unread: Sequence[Unread] = ()  # Sources of claims that were not read whole.
+    repairs: Mapping[str, Sequence[Repair]] | None = None  # By workflow: replay these, and look for no others.
 
 
 @dataclass
@@ -73,8 +74,6 @@ class Audit:
     receipts: Sequence[Receipt] = ()  # Of the execution step.
     trials: "Trials | None" = None  # None where no other environment is tried.
     downloads: dict[str, Path] = field(default_factory=dict)  # By workflow: a copy of what it fetched.
-    # Told when a workflow of the first run fails as another environment could mend. It raises to start again in one.
-    mend_environment: Callable[[Receipt], None] | None = None
 
     def __post_init__(self) -> None:
         self.journal = Journal(self.writer, self.withholder)

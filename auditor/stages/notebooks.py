@@ -8,6 +8,7 @@ from pathlib import Path
 from packaging.utils import canonicalize_name
 
 from auditor import files
+from auditor.observe import events
 from auditor.observe.notebook_failures import explain_in_notebook
 from auditor.observe.reported import Output
 from auditor.records.base import Site
@@ -22,8 +23,10 @@ from auditor.stages.runs import Command
 _EXECUTED = "executed.ipynb"
 
 
-def as_step(notebook: str, step: Step) -> Step:
-    folder, name = posixpath.split(notebook)
+def as_step(notebook: str, step: Step, folder: str | None = None) -> Step:
+    """It runs in its own folder, as in Jupyter, unless a repair names another."""
+    folder = folder or posixpath.dirname(notebook)
+    name = posixpath.relpath(f"/{notebook}", f"/{folder}")
     command = shlex.join(["python", "-m", f"{PROBE_PACKAGE}.run_notebook", f"./{name}", f"{RESULTS}/{_EXECUTED}"])
     return replace(step, command=command, cwd=folder or ".", shown=step.command, tools=True)
 
@@ -31,21 +34,25 @@ def as_step(notebook: str, step: Step) -> Step:
 def collect(audit: Audit, notebook: str, command: Command, results: Path, folder: str) -> Command:
     executed, name = read_notebook(results, _EXECUTED), command.receipt.name
     saved, failure = read_notebook(audit.subject.snapshot.tree, notebook), command.receipt.failure
-    if saved and failure and failure.cause == "error":
+    if saved and failure and failure.cause == "error" and not failure.went_on:
         if executed is None:
             why = audit.environment.tools_problem or failure.message
             failure = Failure(cause="missing-program", message=f"the audit could not start a kernel: {why}")
-        command = command.with_failure(audit.redact.record(explain_in_notebook(failure, saved, _lacking(audit, saved))))
+        lines = [line.site for line in command.trace.of(events.Exit) if line.site]
+        failure = explain_in_notebook(failure, saved, _lacking(audit, saved), lines)
+        command = command.with_receipt(failure=audit.redact.record(failure))
     if executed is None:
         return command
-    audit.writer.write(executed_copy(folder, name), audit.redact(files.read_text(results, _EXECUTED) or ""))
+    copy, text = f"executed_notebooks/{name}.ipynb", audit.redact(files.read_text(results, _EXECUTED) or "")
+    audit.writer.write(f"{folder}/{copy}", text)
     printed = [
         Output(name, "stdout", audit.redact("\n".join(cell.outputs)), True, Site(file=notebook, cell=cell.index))
         for cell in executed.code_cells
         if cell.outputs
     ]
     # The runner's own stderr repeats the failing cell's source, which is no output of the notebook.
-    return replace(command, outputs=[*printed, *(output for output in command.outputs if not output.printed)])
+    outputs = [*printed, *(output for output in command.outputs if not output.printed)]
+    return replace(command, outputs=outputs, logs={**command.logs, copy: text})
 
 
 def _lacking(audit: Audit, notebook: Notebook) -> list[str]:
@@ -53,7 +60,3 @@ def _lacking(audit: Audit, notebook: Notebook) -> list[str]:
     installed = {package.name for package in audit.environment.report.packages}
     wanted = in_notebook(audit.subject.snapshot.tree, notebook).packages.entries
     return [entry.requirement.name for entry in wanted if canonicalize_name(entry.requirement.name) not in installed]
-
-
-def executed_copy(folder: str, workflow: str) -> str:
-    return f"{folder}/executed_notebooks/{workflow}.ipynb"

@@ -33,8 +33,8 @@ _EVENTS = "events"
 
 class _Order(Record):
     blueprint: Blueprint
-    first_run: list[Receipt]  # Of the workflows that had the network.
-    downloads: list[str]  # Those of them whose files are in the parcel.
+    first_run: list[Receipt]  # With the repairs to replay.
+    downloads: list[str]  # The workflows whose fetched files are in the parcel.
     folder: str
     probe: dict[str, Any]
     seconds: float | None
@@ -48,9 +48,9 @@ class RemoteRuns:
     def __init__(self, audit: Audit, cluster: Cluster) -> None:
         assert audit.run is not None
         self._audit, self._cluster, self._packing = audit, cluster, threading.Lock()
-        self._fetching = [each for each in audit.run.commands if each.receipt.network]
+        self._first_run = audit.run.receipts
         self._replayed = {
-            each.receipt.name: replayed(each) for each in self._fetching if each.receipt.later_runs == "replayed"
+            each.receipt.name: replayed(each) for each in audit.run.commands if each.receipt.later_runs == "replayed"
         }
 
     def run(self, folder: str, probe: Mapping[str, object], deadline: float | None) -> tuple[Run, Functionary]:
@@ -60,7 +60,7 @@ class RemoteRuns:
             blueprint, parcel = self._packed
         order = _Order(
             blueprint=blueprint,
-            first_run=[command.receipt for command in self._fetching],
+            first_run=self._first_run,
             downloads=list(audit.downloads),
             folder=folder,
             probe=dict(probe),
@@ -104,8 +104,8 @@ def run_once(assignment: Assignment) -> None:
     deadline = None if order.seconds is None else time.monotonic() + order.seconds
     with replica(order.blueprint, assignment.parcel) as audit:
         assert audit.runner is not None
-        fetching = [Command(receipt, Trace(), []) for receipt in order.first_run]
-        audit.run = Run(audit.runner.workspace(audit.runner.new_folder()), fetching)
+        first = [Command(receipt, Trace(), []) for receipt in order.first_run]
+        audit.run = Run(audit.runner.workspace(audit.runner.new_folder()), first)
         audit.downloads = {name: assignment.parcel / f"download-{name}" for name in order.downloads}
         threads = {"OMP_NUM_THREADS": str(assignment.cores)}
         run = run_workflows(audit, order.folder, probe=order.probe, deadline=deadline, env=threads)

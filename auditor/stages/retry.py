@@ -134,9 +134,9 @@ class _Retry:
 
 
 def _failures(receipt: Receipt) -> Sequence[Failure]:
-    """Also those of the cells that the run went past."""
+    """Also those of the cells that the run went past, and of the steps inside it."""
     skipped = [repair.failure for repair in receipt.repairs if repair.kind == "skipped-cell"]
-    return list(filter(None, [*skipped, receipt.failure]))
+    return list(filter(None, [*skipped, *receipt.other_failures, receipt.failure]))
 
 
 def _key(command: Command, failure: Failure) -> tuple[str, str]:

@@ -18,7 +18,7 @@ from auditor.observe.reported import Output
 from auditor.observe.trace import Trace, read_trace
 from auditor.records.execution import Receipt
 from auditor.sandbox.interface import HOME, WORK, Job, Mount
-from auditor.stages.probe_layer import write_layer
+from auditor.stages.probe_layer import SHELL_HOOK, write_layer
 from auditor.stages.runs import Command
 from auditor.stages.text_outputs import text_outputs
 from auditor.stages.workspace import Workspace, make_room
@@ -34,6 +34,7 @@ _ENVIRONMENT = {
     "PYTHONUNBUFFERED": "1",
     "BROWSER": "true",
 }
+_OBSERVED = {"BASH_ENV": f"{PROBE_LAYER}/{SHELL_HOOK}"}
 _FULL = 2**16  # Bytes left.
 _folder_numbers = itertools.count(1)  # Shared, since a cold rebuild has a runner of its own.
 
@@ -73,6 +74,7 @@ class Runner:
         (results / "events").mkdir(parents=True)
         mounts = [Mount(workspace.root, WORK, writable=True), *self._input_mounts(workspace)]
         mounts += [Mount(workspace.home, HOME, writable=True), Mount(workspace.tmp, "/tmp", writable=True)]
+        mounts += [Mount(source, target, writable=True) for target, source in workspace.foreign_folders()]
         mounts += [Mount(results, RESULTS, writable=True), Mount(self._probe_layer(step), PROBE_LAYER)]
         # The shell changes folder, because an earlier workflow may have failed to make it.
         script = step.command if step.cwd == "." else f"cd {shlex.quote(step.cwd)} || exit 2\n{step.command}"
@@ -82,7 +84,8 @@ class Runner:
             argv=["sh", "-c", 'exec "$(command -v bash || echo sh)" -c "$0"', script],
             stdout=own / "stdout",
             stderr=own / "stderr",
-            env={**_ENVIRONMENT, **configured, **step.env},
+            env={**_ENVIRONMENT, **({} if step.probe is None else _OBSERVED), **configured, **step.env},
+            path=[f"{PROBE_LAYER}/bin"] if step.probe and step.probe.get("downloads") else [],
             mounts=mounts,
             limits=replace(audit.limits, seconds=min(audit.limits.seconds, step.seconds or audit.limits.seconds)),
             network=step.network,
@@ -122,10 +125,12 @@ class Runner:
             probe_trouble=[event.message for event in trace.of(events.Trouble)][:20],
         )
         circumstances = Circumstances(audit.subject.snapshot, earlier, job.limits)
-        receipt = receipt.model_copy(update={"failure": diagnose(receipt, trace, logs["stderr"], circumstances)})
+        *others, failure = diagnose(receipt, trace, logs["stderr"], circumstances) or [None]
+        receipt = audit.redact.record(receipt.model_copy(update={"failure": failure, "other_failures": others}))
         outputs = [Output(step.name, name, text, printed=True) for name, text in logs.items()]
+        kept = {f"{step.name}.{name}.txt": text for name, text in logs.items()}
         return Command(
-            audit.redact.record(receipt), trace, outputs + list(text_outputs(receipt, workspace.root, audit.redact))
+            receipt, trace, outputs + list(text_outputs(receipt, workspace.root, audit.redact)), kept
         ), results
 
     def new_folder(self) -> Path:

@@ -1,5 +1,6 @@
 """One run of the workflows, and the facts that follow from it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -19,9 +20,14 @@ class Command:
     receipt: Receipt
     trace: Trace
     outputs: list[Output]  # What it printed, and the small text files that it wrote.
+    logs: dict[str, str] = field(default_factory=dict)  # By their path within the run's folder of the bundle.
 
-    def with_failure(self, failure: Failure) -> "Command":
-        return replace(self, receipt=self.receipt.model_copy(update={"failure": failure}))
+    def with_receipt(self, **fields: object) -> "Command":
+        return replace(self, receipt=self.receipt.model_copy(update=fields))
+
+    def with_each_failure(self, change: Callable[[Failure], Failure]) -> "Command":
+        failure, others = self.receipt.failure, self.receipt.other_failures
+        return self.with_receipt(failure=failure and change(failure), other_failures=list(map(change, others)))
 
 
 @dataclass

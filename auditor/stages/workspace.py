@@ -3,18 +3,23 @@
 import contextlib
 import io
 import os
+import posixpath
 import shutil
 import stat
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from auditor import files
+from auditor.errors import AuditError
 from auditor.records.execution import WrittenFile
 from auditor.repo.treewriter import escaped_name
+from auditor.sandbox.interface import HOME, WORK
 
 _LONG_AGO = 10**9  # One second after the epoch, in nanoseconds.
 _CACHES = {"__pycache__", ".pytest_cache", ".ipynb_checkpoints"}
+# What a sandbox provides, or may keep its Python in. A repair covers none of it.
+_SYSTEM = {"bin", "dev", "etc", "lib", "lib32", "lib64", "mlaudit", "nix", "proc", "run", "sbin", "sys", "usr", "var"}
 
 _Stamp = tuple[int, int, int]
 
@@ -26,6 +31,14 @@ class Changes:
     deleted: list[str]
 
 
+@dataclass(frozen=True)
+class Saved:
+    """A workspace as it was at some time."""
+
+    folder: Path
+    untouched: Sequence[str] = ()  # Files that are not in `folder`, since they were as in the template.
+
+
 class Workspace:
     """Reads show in access times: set far back before a command, they move when it reads, even from C."""
 
@@ -35,6 +48,9 @@ class Workspace:
         shutil.copytree(template, self.root, symlinks=True, copy_function=_copy_unread)
         self.home.mkdir()
         self.tmp.mkdir()
+        # Folders of the author's machine that repairs have made, such as /content.
+        self._foreign, self._template = folder / "foreign", template
+        self._foreign.mkdir()
         self.sees_reads = _keeps_access_times(folder)
         self._keeps_change_times = keeps_change_times
         self._before: dict[str, _Stamp] = {}
@@ -45,6 +61,74 @@ class Workspace:
         except OSError:
             return False
         return True
+
+    def has(self, path: str) -> bool:
+        """`path` is relative to the repository, or absolute in the sandbox; so it is in the next two."""
+        root, relative = self._place(path)
+        return os.path.lexists(root / relative)
+
+    def make_folder(self, path: str) -> None:
+        make_room(*self._place(path), folder=True)
+
+    def link(self, path: str, target: str) -> None:
+        """To `target` in the repository. Whatever is already at `path` stays."""
+        root, relative = self._place(path)
+        if make_room(root, posixpath.dirname(relative), folder=True):
+            start = posixpath.dirname(f"/{relative}")
+            with contextlib.suppress(OSError):
+                link = posixpath.relpath(f"/{target}", start) if root == self.root else f"{WORK}/{target}"
+                (root / relative).symlink_to(link)
+
+    def foreign_folders(self) -> list[tuple[str, Path]]:
+        """Where the sandbox must mount each."""
+        tops = [path for path in self._foreign.iterdir() if path.name != "home"]
+        return [(f"/{path.relative_to(self._foreign)}", path) for path in (*tops, *self._foreign.glob("home/*"))]
+
+    def _place(self, path: str) -> tuple[Path, str]:
+        absolute, point = _in_sandbox(path), mount_point(path)
+        if point is None:
+            raise AuditError(f"a repair cannot make {path} in the sandbox")
+        own = {WORK: self.root, HOME: self.home, "/tmp": self.tmp}
+        return (own[point], absolute[len(point) + 1 :]) if point in own else (self._foreign, absolute[1:])
+
+    @property
+    def _parts(self) -> tuple[Path, ...]:
+        return self.root, self.home, self.tmp, self._foreign
+
+    def save(self, folder: Path) -> Saved:
+        """Only what differs from the template is copied."""
+        untouched = []
+
+        def copy_if_changed(source: str, target: str) -> None:
+            relative = os.path.relpath(source, self.root)
+            with contextlib.suppress(OSError):
+                if _content_stamp(os.lstat(source)) == _content_stamp((self._template / relative).lstat()):
+                    return untouched.append(relative)
+            return _copy_unread(source, target)
+
+        for part in self._parts:
+            files.make_accessible(part)
+            copy = copy_if_changed if part == self.root else _copy_unread
+            shutil.copytree(part, folder / part.name, symlinks=True, copy_function=copy)
+        return Saved(folder, untouched)
+
+    def set_aside(self, folder: Path) -> Saved:
+        """Moves it away, for `restore` or `take_back` to fill its place."""
+        for part in self._parts:
+            files.make_accessible(part)
+            part.rename(folder / part.name)
+        return Saved(folder)
+
+    def restore(self, saved: Saved) -> None:
+        for part in self._parts:
+            shutil.copytree(saved.folder / part.name, part, symlinks=True, copy_function=_copy_unread)
+        for path in saved.untouched:
+            _copy_unread(str(self._template / path), str(self.root / path))
+
+    def take_back(self, aside: Saved) -> None:
+        for part in self._parts:
+            files.remove_tree(part)
+            (aside.folder / part.name).rename(part)
 
     def arm(self) -> None:
         self._before = {}
@@ -82,6 +166,22 @@ class Workspace:
 
     def _files(self) -> list[tuple[str, os.stat_result]]:
         return [(path, status) for path, status in files.walk(self.root) if _CACHES.isdisjoint(path.split("/"))]
+
+
+def _content_stamp(status: os.stat_result) -> _Stamp:
+    return status.st_mode, status.st_size, status.st_mtime_ns
+
+
+def _in_sandbox(path: str) -> str:
+    return "/" + posixpath.normpath(posixpath.join(WORK, path)).lstrip("/")
+
+
+def mount_point(path: str) -> str | None:
+    """The folder that the sandbox mounts to hold `path`. None where a repair may make nothing."""
+    parts = _in_sandbox(path).split("/")[1:]
+    if parts[0] in _SYSTEM or parts in ([""], ["home"]):
+        return None
+    return "/" + "/".join(parts[: 2 if parts[0] == "home" else 1])
 
 
 def make_room(root: Path, target: str, *, folder: bool) -> bool:

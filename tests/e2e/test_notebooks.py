@@ -75,5 +75,6 @@ def test_a_notebook_with_a_wrong_relative_path_is_run_on_the_committed_file_and_
     audited = audit(repository(files | {"requirements.txt": REQUIREMENTS}), "--level", "standard")
 
     (receipt,) = [each for each in audited.receipts if each["role"] == "workflow"]
-    assert (receipt["stand_in"], receipt["exit_code"]) == ("rows.csv", 0)
-    assert (receipt["failure"]["cause"], audited.gate) == ("error", "ESCALATE")
+    (repair,) = receipt["repairs"]
+    assert (repair["replacement"], receipt["exit_code"]) == ("rows.csv", 0)
+    assert (repair["failure"]["cause"], audited.gate) == ("error", "ESCALATE")

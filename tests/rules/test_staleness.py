@@ -133,4 +133,5 @@ def test_a_difference_is_a_finding_only_when_chance_and_versions_cannot_explain_
 def test_a_notebook_fails_out_of_order_only_when_its_cells_show_it(error, cells, cause):
     saved = tuple(Cell(at, "code", source, execution_count=turn) for at, (source, turn) in enumerate(cells, 1))
     failure = Failure(cause="error", message=error, exception=error.partition(":")[0], site=site("a.ipynb", cell=1))
-    assert explain_in_notebook(failure, Notebook("a.ipynb", saved), []).cause == cause
+    lines = [site("a.ipynb", cell=cell.index, text=cell.source) for cell in saved if cell.source.startswith("!")]
+    assert explain_in_notebook(failure, Notebook("a.ipynb", saved), [], lines).cause == cause

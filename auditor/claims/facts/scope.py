@@ -38,7 +38,7 @@ def why_partial(evidence: Evidence) -> str | None:
         return evidence.why_incomplete
     if any(command.kind in ("not-selected", "long-running") for command in evidence.repo.plan.left_out):
         return "only some of the workflows were run"
-    return None
+    return evidence.why_other_input
 
 
 def parts_of(fits: Iterable[Fit]) -> list[Part]:

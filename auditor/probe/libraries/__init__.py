@@ -7,6 +7,7 @@ import importlib
 from ..patching import after_import
 
 _LIBRARIES = (
+    "addresses",
     "estimators",
     "ipython",
     "keras",

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import json
-import os
 import sys
+import time
 from typing import Any
 
 from .. import process, recorder
+from ..failures import record_exception, running_cell
 from ..networks import settling
 from ..patching import Function, safely, wrap
 
@@ -19,16 +19,29 @@ def _compile_cell(original: Function, args: Any, kwargs: Any) -> Any:
 
 
 def _name_cell(name: str) -> None:
-    with open(os.path.join(recorder.settings["events"], recorder.CURRENT_CELL)) as file:
-        notebook, cell = json.load(file)
-    recorder.cells[name] = (notebook, cell)
+    cell = running_cell()
+    recorder.cells[name] = (cell["file"], cell["cell"])
 
 
 def _show_error(original: Function, args: Any, kwargs: Any) -> Any:
     error = sys.exc_info()[1]
     if error is not None:
-        safely(process.record_exception, error)
+        safely(record_exception, error, in_kernel=True)
     return original(*args, **kwargs)
+
+
+def _shell_line(original: Function, args: Any, kwargs: Any) -> Any:
+    """A `!` line that fails raises nothing."""
+    began = time.monotonic_ns()
+    status = original(*args, **kwargs)
+    if status and args:
+        safely(_record_exit, status, args[0], began)
+    return status
+
+
+def _record_exit(status: int, command: str, began: int) -> None:
+    if not running_cell().get("may_fail"):
+        recorder.emit("exit", status=status, command=command[:2000], began=began, site=recorder.site())
 
 
 def _before_cell(original: Function, args: Any, kwargs: Any) -> Any:
@@ -57,5 +70,6 @@ def _patch_stream(module: Any) -> None:
 PATCHES = {
     "IPython.core.compilerop": lambda module: wrap(module.CachingCompiler, "cache", _compile_cell, always=True),
     "IPython.core.interactiveshell": _patch_shell,
+    "IPython.utils.process": lambda module: wrap(module, "system", _shell_line, always=True),
     "ipykernel.iostream": _patch_stream,
 }

@@ -8,9 +8,9 @@ from typing import Any
 
 from .. import challenge, recorder, scope
 from ..patching import Function, safely, wrap
-from ..stand_ins import substituted
 from ..tables import describe
 from ..times import date_columns
+from .addresses import local_copy
 
 _PANDAS = [
     "csv",
@@ -29,7 +29,6 @@ _PANDAS = [
 
 
 def _load(original: Function, args: Any, kwargs: Any) -> Any:
-    args = safely(substituted, args) or args
     kept = challenge.seeds_kept.set(True)
     try:
         result = scope.run_hidden(original, args, kwargs)
@@ -53,7 +52,7 @@ def _origin(loader: Function, source: Any) -> dict[str, Any]:
     library = loader.__module__.partition(".")[0]
     if not isinstance(source, (str, os.PathLike)):
         source = getattr(source, "name", None)
-    path = None
+    source, path = local_copy(source) or source, None
     if library != "sklearn" and isinstance(source, (str, os.PathLike)) and os.path.isfile(source):
         path = recorder.in_repository(os.fspath(source))
     return {"loader": f"{library}.{loader.__name__}", "path": path}

@@ -86,8 +86,12 @@ def _claim(dossier: Dossier, claim: ClaimVerdict, statement: MetricStatement | N
         statement.written if statement else None if claim.claimed is None else number(claim.claimed),
         observed,
         mark,
-        [verdict_badge(claim.verdict), claim.why and f" {claim.why}", Aside(reason), _links(claim)],
+        [verdict_badge(claim.verdict), claim.why and f" {claim.why}", Aside(reason), _links(claim), _repairs(claim)],
     ]
+
+
+def _repairs(claim: ClaimVerdict) -> Aside | None:
+    return Aside(f"Repairs: {'; '.join(claim.repairs)}.") if claim.repairs and not claim.same_as else None
 
 
 def _links(claim: ClaimVerdict) -> Aside | None:

@@ -1,8 +1,10 @@
 """What was audited, where it ran, what ran, and where the evidence lies."""
 
+from collections.abc import Sequence
+
 from auditor.bundle import paths
 from auditor.records.environment import EnvironmentReport
-from auditor.records.execution import Receipt, TestReport
+from auditor.records.execution import Receipt, Repair, TestReport
 from auditor.report import parts
 from auditor.report.blocks import (
     Block,
@@ -101,6 +103,7 @@ def execution(dossier: Dossier) -> Section:
         "Code execution",
         [
             commands or Paragraph("No command ran."),
+            *_repairs(evidence.repairs),
             *_tests(evidence.tests),
             Fold(f"Documented commands that were left out ({len(left_out.rows)})", [left_out]),
             checks(dossier, "code"),
@@ -110,6 +113,7 @@ def execution(dossier: Dossier) -> Section:
 
 def _command(receipt: Receipt) -> list[Inline]:
     notes = ["had the network" if receipt.network else "", receipt.failure.message if receipt.failure else ""]
+    notes += ["the budget for repairs was spent"] if receipt.repairs_cut_short else []
     notes += [f"ran again with {receipt.stand_in} in that place"] if receipt.stand_in else []
     return [
         Code(shorten(receipt.command, 100)),
@@ -119,6 +123,21 @@ def _command(receipt: Receipt) -> list[Inline]:
         len(receipt.files_written),
         "; ".join(filter(None, notes)),
     ]
+
+
+def _repairs(repairs: Sequence[Repair]) -> list[Block]:
+    rows: list[list[Inline]] = [
+        [
+            repair.workflow or "environment",
+            repair.change,
+            [repair.failure.message, " ", at(repair.failure.site)] if repair.failure else None,
+            "worked" if repair.worked else "taken back",
+            joined([Code(path) for path in repair.logs]),
+        ]
+        for repair in repairs
+    ]
+    table = Table(["For", "Repair", "Failure", "Outcome", "Logs"], rows, most=None)
+    return [Paragraph("The audit tried these repairs. None of them edits the source."), table] if rows else []
 
 
 def _tests(tests: TestReport | None) -> list[Block]:

@@ -2,6 +2,7 @@
 
 import copy
 import tempfile
+import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, replace
@@ -17,7 +18,7 @@ from auditor.privacy.files import safe_file
 from auditor.privacy.vocabulary import Vocabulary
 from auditor.privacy.withholder import Withholder
 from auditor.records.base import Level
-from auditor.records.execution import Receipt
+from auditor.records.execution import Receipt, Repair
 from auditor.records.metrics import ScorerSpecs
 from auditor.records.outputs import RunResults
 from auditor.records.repo import Plan, RepoManifest
@@ -31,6 +32,7 @@ from auditor.robustness.workflow.sources import as_sources, take_again
 from auditor.source.quote import Quoter
 from auditor.stages import environment
 from auditor.stages.context import Audit, Subject
+from auditor.stages.repairs.loop import repairs_of
 from auditor.stages.request import AuditRequest, NoProgress
 from auditor.stages.runner import Runner
 from auditor.stages.source_facts import hide_secrets
@@ -76,6 +78,8 @@ class WorkflowSession(Session):
     def __init__(self, audit: Audit, options: Options) -> None:
         self.audit, self.options = audit, options
         self.setup = _files_under(audit.writer.bundle.root)
+        self._repairs: dict[str, list[Repair]] | None = None
+        self._searching = threading.Lock()
         self._vocabulary = Vocabulary(
             audit.subject.snapshot.tree, audit.subject.manifest, audit.subject.snapshot.inventory
         )
@@ -99,7 +103,13 @@ class WorkflowSession(Session):
         try:
             runner = _PatchingRunner(audit, patched.files)
             probe = {} if seed is None else {"reseed": seed}
+            known = self._repairs or {}
+            audit.subject = replace(audit.subject, repairs=known)
             run = run_workflows(audit, job.folder, probe=probe, deadline=job.deadline, runner=runner)
+            failed = any(receipt.failure and not receipt.stopped_by for receipt in run.receipts)
+            if failed and not known and (repairs := self._repairs_as_committed(job)):
+                audit.subject = replace(audit.subject, repairs=repairs)
+                run = run_workflows(audit, job.folder, probe=probe, deadline=job.deadline, runner=runner)
             seen = run.observation
         finally:
             files.remove_tree(audit.scratch)
@@ -120,6 +130,15 @@ class WorkflowSession(Session):
             remapped = sum(event.count for event in seen.trace.of(Altered))
             kept[evidence.REMAPPED_SEEDS] = f"{remapped}\n".encode()
         return kept
+
+    def _repairs_as_committed(self, job: Job) -> dict[str, list[Repair]]:
+        """Looked for once and with no patch, so that all specifications get the same and none has its own mended."""
+        with self._searching:
+            if self._repairs is None:
+                run = run_workflows(self.audit, f"{job.folder}/as-committed", deadline=job.deadline)
+                self._repairs = {name: found for name, found in repairs_of(run.receipts).items() if found}
+                run.discard()
+            return self._repairs
 
     def _with(self, patched: Patched) -> Audit:
         """The audit with these commands, and a scratch folder that can go as soon as they have run."""

@@ -1,0 +1,124 @@
+"""Which files a piece of code may write, read from its source. It is asked of code that failed before it could."""
+
+import ast
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from fnmatch import fnmatchcase
+from glob import escape
+
+from auditor.source.corpus import Text
+from auditor.syntax import last_name
+
+_WRITES = re.compile(
+    r"to_(?:csv|parquet|pickle|feather|excel|json|hdf|stata|netcdf|disk)|dump|(?:im)?save\w*|(?:im)?write_\w+|imwrite"
+    r"|tofile|export\w*|urlretrieve|copy(?:file|2|tree)|move|extractall|sink_\w+|\w*Checkpoint|ExcelWriter|ParquetWriter"
+)
+_READS = re.compile(r"(?:read|scan)_\w+|load\w*|genfromtxt|imread")
+_RESULTS = re.compile(r"(?:partial_)?fit\w*|train\w*|predict\w*|eval\w+|\w*score|cross_val\w+|\w+_error|log_metrics?")
+_FILE_NAME = re.compile(r"[\w./*-]{0,200}\.[A-Za-z]\w{0,11}\b")
+_PATH_ARGUMENT = re.compile(r"path|file|name|dir|dst|^f$")
+
+
+def may_write(
+    texts: Sequence[Text], words: Iterable[str], files: Collection[str], context: Sequence[Text]
+) -> list[str]:
+    """Those of `files` that the code in `texts` may write, with `words` on its command line.
+
+    `context` is more code and settings, in which the paths may be spelt out.
+    """
+    flow = _Flow([*texts, *context])
+    written, read = list[set[str]](), set[str]()
+    for call in _calls(texts):
+        if _is_write(call):
+            written.append(flow.strings(call, writing=True))
+        elif _READS.fullmatch(last_name(call.func)) or last_name(call.func) == "open":
+            read |= flow.strings(call, writing=False)
+    found = {path for strings in written for path in _matching(strings, files)}
+    # Where a destination comes from an option or a setting, any file that is named and not read may be it.
+    if not texts or any(text.syntax is None for text in texts) or not all(map(_names_a_file, written)):
+        named = _FILE_NAME.findall("\n".join([*words, *(text.content for text in (*texts, *context))]))
+        found |= {path for name in set(named) for path in _matching({name}, files)} - _matching(read, files)
+    return sorted(found - {text.file for text in (*texts, *context)})
+
+
+def may_give_results(texts: Sequence[Text]) -> bool:
+    """Whether the code fits, predicts, scores or prints a value. Code that cannot be read may."""
+    if not texts or any(text.syntax is None for text in texts):
+        return True
+    return any(map(gives_a_result, _calls(texts)))
+
+
+def gives_a_result(call: ast.Call) -> bool:
+    name = last_name(call.func)
+    if name in ("print", "info", "display", "dump", "classification_report"):
+        return not all(isinstance(argument, ast.Constant) for argument in call.args)
+    return bool(_RESULTS.fullmatch(name))
+
+
+def _calls(texts: Iterable[Text]) -> Iterator[ast.Call]:
+    return (node for text in texts if text.syntax for node in ast.walk(text.syntax) if isinstance(node, ast.Call))
+
+
+def _is_write(call: ast.Call) -> bool:
+    name = last_name(call.func)
+    if name in ("open", "File", "ZipFile"):
+        modes = (each for each in (*call.args, *(k.value for k in call.keywords)) if isinstance(each, ast.Constant))
+        return any(re.fullmatch(r"[wax][bt+]{0,2}", str(mode.value)) for mode in modes)
+    return bool(_WRITES.fullmatch(name)) and bool(call.args or call.keywords)
+
+
+def _names_a_file(strings: Iterable[str]) -> bool:
+    return any(posixpath.splitext(string)[1] for string in strings)
+
+
+def _matching(strings: Collection[str], files: Collection[str]) -> set[str]:
+    """A name matches in any folder, unless the strings beside it give the folder of one of the matches."""
+    patterns = [re.sub(r"^(?:\.{0,2}/)+", "", string.replace("\\", "/")) for string in strings]
+    found = set()
+    for pattern in (pattern for pattern in patterns if posixpath.splitext(pattern)[1] or pattern.startswith("*.")):
+        named = [path for path in files if fnmatchcase(posixpath.basename(path), posixpath.basename(pattern))]
+        folders = {part for each in patterns for part in each.split("/")}
+        placed = [path for path in named if "/" in path and path.split("/")[-2] in folders]
+        found.update(placed or named)
+    return found
+
+
+class _Flow:
+    """Follows a path back through the names that hold it, whatever their scope."""
+
+    def __init__(self, texts: Iterable[Text]) -> None:
+        self._values: dict[str, list[ast.expr]] = defaultdict(list)
+        for node in (node for text in texts if text.syntax for node in ast.walk(text.syntax)):
+            if isinstance(node, ast.Assign):
+                for target in node.targets:
+                    self._values[last_name(target)].append(node.value)
+            elif isinstance(node, ast.AnnAssign) and node.value:
+                self._values[last_name(node.target)].append(node.value)
+            elif isinstance(node, ast.withitem) and node.optional_vars:
+                self._values[last_name(node.optional_vars)].append(node.context_expr)
+
+    def strings(self, call: ast.Call, *, writing: bool) -> set[str]:
+        """Those that make up the call's path."""
+        parts = [
+            *call.args[: 2 if writing else 1],
+            *(k.value for k in call.keywords if _PATH_ARGUMENT.search(k.arg or "")),
+        ]
+        parts += [call.func.value] if isinstance(call.func, ast.Attribute) else []
+        return {string for part in parts for string in self._of(part, set())}
+
+    def _of(self, node: ast.AST, seen: set[str]) -> Iterator[str]:
+        if isinstance(node, ast.Constant) and isinstance(node.value, str):
+            yield escape(node.value).replace("%s", "*").replace("%d", "*").replace("{}", "*")
+        elif isinstance(node, ast.JoinedStr):
+            yield "".join(escape(str(part.value)) if isinstance(part, ast.Constant) else "*" for part in node.values)
+        elif isinstance(node, ast.Call) and _READS.fullmatch(last_name(node.func)):
+            return  # The data that is saved came from a file, which is no destination.
+        elif (name := last_name(node)) and name not in seen and len(seen) < 200:
+            seen.add(name)
+            for value in self._values.get(name, ()):
+                yield from self._of(value, seen)
+        for child in ast.iter_child_nodes(node):
+            if not isinstance(node, ast.JoinedStr) or isinstance(child, ast.FormattedValue):
+                yield from self._of(child, seen)

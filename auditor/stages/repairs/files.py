@@ -1,0 +1,129 @@
+"""Repairs for a file that is not where the code looks: another folder, a link, a new folder, a download."""
+
+import ast
+import posixpath
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from urllib.parse import unquote, urlsplit
+
+from auditor.observe import events
+from auditor.records.execution import Failure, Repair
+from auditor.repo.inputs import is_ignored
+from auditor.stages.repairs.changes import started_in
+from auditor.stages.repairs.situation import Situation
+from auditor.stages.runs import Command
+from auditor.stages.workspace import mount_point
+
+_COPY_NUMBER = re.compile(r" \(\d+\)(?=\.\w+$)")  # Browsers and Colab add one to a name that is taken.
+
+
+def parts_of(path: str) -> list[str]:
+    """Equal for two spellings of one path, as on Windows."""
+    return [part for part in re.split(r"[\\/]+", _COPY_NUMBER.sub("", path).casefold()) if part]
+
+
+def working_folder(failure: Failure, given: Situation) -> Iterator[Repair]:
+    """The repository's root, or the program's own folder, where the code's relative paths are right from there."""
+    workflow, here = given.workflow, given.failed.receipt.cwd
+    if any(repair.chooses_input and repair.kind != "colab" for repair in given.in_force):
+        return
+    if failure.path and failure.access != "write" and not posixpath.isabs(failure.path):
+        wanted = [posixpath.relpath(f"/r/r/r/{failure.path}", f"/r/r/r/{here}")]
+    elif failure.cause == "network":  # Code that misses its data may go on to download it.
+        nodes = (node for text in given.code if text.syntax for node in ast.walk(text.syntax))
+        wanted = [node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)]
+        wanted = [path for path in wanted if "." in path and not given.holds(posixpath.join(here, path))]
+    else:
+        return
+    programs = [workflow.notebook] if workflow.notebook else workflow.scripts
+    for folder in dict.fromkeys([".", *(posixpath.dirname(program) or "." for program in programs)]):
+        found = next((path for path in wanted if given.holds(posixpath.join(folder, path))), None)
+        if found and folder != here and started_in(workflow, folder):
+            where = "the repository's root" if folder == "." else f"{folder}/"
+            change = f"ran it in {where}, where {found} is"
+            yield given.repair("working-folder", failure, change, original=here, replacement=folder)
+
+
+def path(failure: Failure, given: Situation) -> Iterator[Repair]:
+    """A link to the one file or folder of the repository whose path ends most like the missing one."""
+    missing = failure.path
+    if not missing or failure.access == "write" or not _can_make(missing):
+        return
+    # Beside a file that is kept out of git, a committed one of its name is a sample or a fixture.
+    if failure.cause == "ignored-file" or is_ignored(given.subject.snapshot.tree, missing):
+        return
+    if failure.access == "enter":
+        found = _namesake(missing, {folder: folder for folder in given.folders}) or given.failed.receipt.cwd
+    else:
+        found = _namesake(missing, {**{folder: folder for folder in given.folders}, **given.files})
+    if found is None or found == missing:
+        return
+    link, target = _widest_link(missing, found, given)
+    change = f"{'entered' if failure.access == 'enter' else 'read'} {target} for {_as_written(link, given)}"
+    yield given.repair("path", failure, change, original=link, replacement=target)
+
+
+def output_folder(failure: Failure, given: Situation) -> Iterator[Repair]:
+    if not failure.path or failure.access != "write":
+        return
+    folder = failure.path if mount_point(failure.path) == failure.path else posixpath.dirname(failure.path)
+    if folder and _can_make(f"{folder}/file") and not given.holds(folder):
+        yield given.repair("output-folder", failure, f"made the folder {folder}", original=folder)
+
+
+def download(failure: Failure, given: Situation) -> Iterator[Repair]:
+    if failure.cause != "network" or not failure.url or given.failed.receipt.network:
+        return
+    try:
+        found = _namesake(unquote(urlsplit(failure.url).path), given.files)
+    except ValueError:
+        return
+    if found:
+        change = f"read {found} for {failure.url}"
+        yield given.repair("download", failure, change, original=failure.url, replacement=found)
+
+
+def serves_two_paths(repair: Repair, attempt: Command, earlier: Sequence[Command]) -> bool:
+    """Whether one file now answers for two. As both train/rows.csv and test/rows.csv, it would look like a leak."""
+    if repair.kind != "path":
+        return False
+    written = {file.path for command in earlier for file in command.receipt.files_written}
+    is_on_its_own = written.isdisjoint(attempt.receipt.files_read) and not attempt.trace.of(events.ModelLoaded)
+    routes: dict[str, set[tuple[str, ...]]] = {}
+    for command in [attempt, *([] if is_on_its_own else earlier)]:
+        for opened in command.trace.of(events.Open):
+            if not opened.write and f"{opened.path}/".startswith(f"{repair.replacement}/"):
+                routes.setdefault(opened.path, set()).add(tuple(parts_of(opened.alias or "")))
+    return any(len(each) > 1 for each in routes.values())
+
+
+def _namesake(missing: str, digests: Mapping[str, str]) -> str | None:
+    """None where several fit equally well and differ."""
+    wanted = parts_of(missing)[::-1]
+    shared = {path: len(posixpath.commonprefix([wanted, parts_of(path)[::-1]])) for path in digests}
+    most = max(shared.values(), default=0)
+    best = sorted(path for path, count in shared.items() if count == most)
+    return best[0] if most and len({digests[path] for path in best}) == 1 else None
+
+
+def _widest_link(link: str, target: str, given: Situation) -> tuple[str, str]:
+    """The missing folder rather than the file, so that its other files need no repair of their own."""
+    while posixpath.basename(link) == posixpath.basename(target):
+        above, target_above = posixpath.dirname(link), posixpath.dirname(target)
+        # A link to a folder that holds the link would send `glob("**")` round in circles.
+        circles = not target_above or f"{above}/".startswith(f"{target_above}/")
+        if not above or circles or not _can_make(above) or given.workspace.has(above):
+            break
+        link, target = above, target_above
+    return link, target
+
+
+def _can_make(path: str) -> bool:
+    point = mount_point(path)
+    return point is not None and point != path and "\0" not in path
+
+
+def _as_written(link: str, given: Situation) -> str:
+    """To Linux, C:/data lies inside the working folder."""
+    written = link.removeprefix(f"{given.failed.receipt.cwd}/")
+    return written if re.match(r"[A-Za-z]:|.*\\", written) else link
