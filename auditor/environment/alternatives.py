@@ -40,8 +40,10 @@ def alternatives(failure: Failure, built: BuiltEnvironment, current: Adjustment)
             yield Alternative(replace(current, added=(*current.added, name)), repair, frozenset([name]))
         if not raising:
             return
+    # A package that fails by itself may need another Python, or other releases of any package below it.
+    fails_by_itself = raising is not None and lacking in (None, raising) and failure.symbol is None
     minor = int(report.python_version.split(".")[1])
-    if of_python and (oldest := min(built.pythons, default=minor)) < minor:
+    if (of_python or fails_by_itself) and (oldest := min(built.pythons, default=minor)) < minor:
         repair = Repair(
             kind="python", change=f"used Python 3.{oldest}", original=f"3.{minor}", replacement=f"3.{oldest}"
         )
@@ -49,15 +51,17 @@ def alternatives(failure: Failure, built: BuiltEnvironment, current: Adjustment)
 
     suspects = frozenset(filter(None, (lacking, raising)))
     chosen = frozenset(filter(report.chose, suspects))
-    # A package that fails by itself may need other releases of any package below it.
-    fails_by_itself = raising is not None and lacking in (None, raising) and failure.symbol is None
     if chosen or (fails_by_itself and any(report.chose(package.name) for package in report.packages)):
         for day in _other_days(report):
             words = "the latest releases" if day == _today() else f"the releases of {day}"
             repair = Repair(kind="date", change=f"took {words}", original=report.resolved_as_of, replacement=str(day))
             yield Alternative(replace(current, day=day), repair, frozenset() if fails_by_itself else chosen)
 
-    is_ours = report.python_chosen if of_python else bool(chosen - {raising}) or (fails_by_itself and report.improvised)
+    is_ours = (
+        report.python_chosen
+        if of_python
+        else bool(chosen - {raising}) or (fails_by_itself and (report.improvised or report.python_chosen))
+    )
     if raising and is_ours and raising not in current.loosened:
         version = next(package.version for package in report.packages if package.name == raising)
         change = f"took another release of {raising} than {version}"

@@ -13,6 +13,7 @@ from auditor.repo.requirements.interface import PythonWish, python_specifier
 from auditor.sandbox.interface import Interpreter
 
 MINORS = range(5, 20)
+OLDEST_MINOR = 8  # That audits run on.
 _PATCHES = (0, 30)
 _WHEELS_FOLLOW_DAYS = 120  # From a Python's release until the scientific packages have wheels for it.
 _IN_COMMON_USE_YEARS = 3
@@ -90,7 +91,7 @@ def choose_pythons(
         return PythonChoice(fitting, allowed, requested, preferred, [each for each in near if each not in fitting])
     if near:
         return PythonChoice(near, allowed, requested, preferred)
-    if max(binding) < 8 and not configured:  # Older than any that an audit can run on.
+    if max(binding) < OLDEST_MINOR and not configured:
         return PythonChoice(list(by_minor.values()), allowed, requested, preferred)
     raise missing_python(requested or "", on_offer)
 

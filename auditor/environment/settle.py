@@ -13,7 +13,7 @@ from auditor.environment.lock import Pin
 from auditor.environment.places import wanted_by, with_named_sources
 from auditor.environment.plan import Plan, Planner
 from auditor.environment.project import ProjectLayer, install_projects
-from auditor.environment.pythons import PythonChoice, choose_pythons, commit_day, notebook_era
+from auditor.environment.pythons import OLDEST_MINOR, PythonChoice, choose_pythons, commit_day, notebook_era
 from auditor.environment.request import Adjustment, EnvironmentRequest
 from auditor.environment.search import Search
 from auditor.environment.settings import IndexSettings, read_settings
@@ -130,12 +130,12 @@ def _adjusted(wanted: Wanted, adjustment: Adjustment) -> Wanted:
 
 def _stand_in(choice: PythonChoice, interpreter: Interpreter) -> Iterator[Repair]:
     if choice.stands_in(interpreter):
-        is_offered = any(not choice.stands_in(each) for each in choice.candidates)
-        why = (
-            f"the packages do not install on {choice.requested}"
-            if is_offered
-            else f"{choice.requested} is not available"
-        )
+        if max(choice.asked, default=0) < OLDEST_MINOR:
+            why = f"mlaudit does not run Python {choice.requested}"
+        elif all(map(choice.stands_in, choice.candidates)):
+            why = f"{choice.requested} is not available"
+        else:
+            why = f"the packages do not install on {choice.requested}"
         change = f"used Python {interpreter.version}, since {why}"
         yield Repair(kind="python", change=change, original=choice.requested, replacement=interpreter.version)
 

@@ -124,3 +124,10 @@ def test_a_pylock_of_an_unknown_version_is_refused(tree):
     [problem] = read_declarations(tree({"pylock.toml": 'lock-version = "2.0"'})).problems
 
     assert problem.message == "lock-version is '2.0', and only version 1 is known"
+
+
+@pytest.mark.parametrize("name", ["pdm.lock", "pylock.toml"])
+def test_a_locked_package_without_a_name_is_a_problem(tree, name):
+    declared = read_declarations(tree({"pyproject.toml": PROJECT, name: LOCKS[name].replace('name = "alpha"', "")}))
+
+    assert (declared.constraints, declared.problems[0].kind) == ([], "invalid-requirement")

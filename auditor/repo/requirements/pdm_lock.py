@@ -16,11 +16,13 @@ def read(tree: Path, path: str) -> Declarations:
     releases = Counter(str(package.get("name")) for package in packages)
     line = None
     for package in packages:
-        name, marker = str(package.get("name")), package.get("marker")
+        name, marker = str(package.get("name", "")), package.get("marker")
         site = text.find(rf'^name = "{re.escape(name)}"', line and line + 1)
         line = site.line
         condition = f"; {marker}" if marker and releases[name] > 1 else ""
         requirement = parse_requirement(f"{name}=={package.get('version')}{condition}")
-        if requirement and target_of(package, "") is None:
+        if requirement is None:
+            found.reject(site, f"{name[:80]!r} has no valid name, version or marker")
+        elif target_of(package, "") is None:
             (found.lock if condition or releases[name] == 1 else found.locked.append)(Entry(requirement, site))
     return found

@@ -28,7 +28,8 @@ def read(tree: Path, path: str) -> Declarations:
 
     line = None
     for package in map(table, items(data.get("packages"))):
-        name, marker = str(package.get("name")), settled(str(package.get("marker", "")), _CHOICE_TERM, by_default)
+        name = str(package.get("name", ""))
+        marker = settled(str(package.get("marker", "")), _CHOICE_TERM, by_default)
         site = text.find(rf"""^\s*name\s*=\s*["']{re.escape(name)}["']""", line and line + 1)
         line = site.line
         version = f"=={package['version']}" if "version" in package else ""
