@@ -64,10 +64,12 @@ class Trials:
 
     def others(self, failure: Failure) -> Iterator[tuple[Alternative, Trial]]:
         """Each alternative that is new and loses nothing declared, installed and inspected."""
+        tried = [_versions(self.current.built.report)]
         for alternative in alternatives(failure, self.current.built, self.current.adjustment):
             if len(self.seen) > MOST_INSTALLS or not self.audit.clock.left():
                 return
-            if built := self._install(alternative):
+            if built := self._install(alternative, tried):
+                tried.append(_versions(built.report))
                 yield alternative, Trial(built, alternative.adjustment, self._inspect(built))
 
     def note(self, alternative: Alternative, failure: Failure, worked: bool, logs: Sequence[str]) -> Repair:
@@ -108,14 +110,16 @@ class Trials:
         references = self.audit.writer.bundle.record(paths.SOURCE_FACTS, SourceFacts).references
         return {each.module for each in references if any(use.reached for use in each.uses)}
 
-    def _install(self, alternative: Alternative) -> BuiltEnvironment | None:
+    def _install(self, alternative: Alternative, tried: Sequence[dict[str, str]]) -> BuiltEnvironment | None:
         assert self.audit.recipe is not None
         (request, sandbox), now = self.audit.recipe, self.current.built.report
 
         def is_wanted(settled: Settled) -> bool:
             before, after = _versions(now), {pin.name: pin.version for pin in settled.pins or ()}
             identity = (settled.builder.interpreter.version, frozenset(after.items()))
-            moved = not alternative.moves or any(before.get(name) != after.get(name) for name in alternative.moves)
+            moved = not alternative.moves or all(
+                any(versions.get(name) != after.get(name) for name in alternative.moves) for versions in tried
+            )
             keeps_all = all(name in after for name in {*settled.asked, *now.inferred} if name in before)
             no_new_problem = len(settled.report.problems) <= len(now.problems)
             if settled.pins is None or identity in self.seen or not (moved and keeps_all and no_new_problem):
