@@ -14,6 +14,7 @@ from auditor.records.data import DatasetManifest, Schemas
 from auditor.records.environment import EnvironmentReport
 from auditor.records.evidence import Evidence
 from auditor.records.execution import Receipt, TestReport
+from auditor.records.experiments import Experiments
 from auditor.records.leakage import LeakageReport
 from auditor.records.lineage import Lineage
 from auditor.records.metrics import MetricsReport
@@ -39,6 +40,7 @@ _OPTIONAL: dict[str, tuple[str, type[Record]]] = {
     "metrics": (paths.METRICS_REPORT, MetricsReport),
     "outputs": (paths.OUTPUT_MANIFEST, OutputManifest),
     "rerun": (paths.RERUN_DELTA, RerunDelta),
+    "experiments": (paths.EXPERIMENTS, Experiments),
     "staleness": (paths.STALENESS, Staleness),
     "rebuild": (paths.REBUILD_REPORT, RebuildComparison),
     "code": (paths.CODE_SCAN, CodeScan),

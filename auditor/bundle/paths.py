@@ -73,6 +73,8 @@ RERUN_RESULTS = "reruns/rerun-1/results.json"
 STALENESS = "reruns/rerun-1/staleness.json"
 
 RERUNS = "reruns"
+EXPERIMENTS = "reruns/rerun-1/experiments.json"
+EXPERIMENT_RUN = "reruns/rerun-experiment"  # With a number after it.
 CHALLENGES = "reruns/challenge-summary.json"
 CHALLENGE_DELTA = "delta.json"  # In each run's folder.
 

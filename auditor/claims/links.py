@@ -10,6 +10,12 @@ from auditor.records.evidence import Evidence
 from auditor.records.metrics import Evaluation
 from auditor.records.repeats import why_not_repeated, why_replayed
 
+# A leak undermines the result by its finding.
+_OF_RESPONSES = {
+    "moved": Doubt("held_out", "not-held-out", ""),
+    "other-labels": Doubt("whole", "undermined", "", "broken"),
+}
+
 
 def evaluation_doubts(claim: Claim, evaluation: Evaluation, evidence: Evidence) -> Iterator[Doubt]:
     if broken := chain_of(evidence, evaluation).broken:
@@ -23,6 +29,9 @@ def evaluation_doubts(claim: Claim, evaluation: Evaluation, evidence: Evidence) 
     if evaluation.fitted_rows and evaluation.split != "train":
         reason = f"the model was fitted on {evaluation.fitted_rows:,} of those rows"
         yield Doubt("held_out", "not-held-out", reason, "broken")
+    for influence in evidence.experiments.influences:
+        if influence.evaluation == evaluation.id and influence.response in _OF_RESPONSES:
+            yield _OF_RESPONSES[influence.response]._replace(reason=influence.reason)
     across = generalisation.spoken_of(claim.claim_text)
     if across and evaluation.id not in generalisation.held_out(across, evidence):
         yield Doubt("held_out", "not-held-out", generalisation.what_is_missing(across))

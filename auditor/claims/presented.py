@@ -38,6 +38,7 @@ def presented_as_held_out(evidence: Evidence, *, by_claims_only: bool = False) -
                 called_training.add(evaluation.id)
             elif evaluation.split != "mixed" or said.split:
                 named.add(evaluation.id)
+    named |= {leak.evaluation for leak in evidence.experiments.leaks}  # Experiments are made for headlines alone.
     scored = set() if by_claims_only else {call.evaluation for call in evidence.metrics.calls}
     return {
         evaluation.id

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import JsonValue
 
-from auditor.observe.events import Count, Event
+from auditor.observe.events import Count, Event, Stored
 
 
 class Seeded(Event):
@@ -27,4 +27,11 @@ class Altered(Event):
     count: Count = 1
 
 
-ChanceEvent = Seeded | Drew | Altered
+class Stratified(Event):
+    """The classes that a split went by."""
+
+    kind: Literal["strata"]
+    codes: Stored
+
+
+ChanceEvent = Seeded | Drew | Altered | Stratified

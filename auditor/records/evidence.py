@@ -8,6 +8,7 @@ from auditor.records.context import ClaimContext
 from auditor.records.data import DatasetManifest, Schemas
 from auditor.records.environment import EnvironmentReport
 from auditor.records.execution import Receipt, Repair, TestReport
+from auditor.records.experiments import Experiments
 from auditor.records.leakage import LeakageReport
 from auditor.records.lineage import Lineage
 from auditor.records.metrics import MetricsReport
@@ -45,6 +46,7 @@ class Evidence(Record):
     metrics: MetricsReport = MetricsReport()
     outputs: OutputManifest | None = None
     rerun: RerunDelta | None = None
+    experiments: Experiments = Experiments()
     staleness: Staleness | None = None
     rebuild: RebuildComparison | None = None
     code: CodeScan | None = None

@@ -29,6 +29,7 @@ class Leak(Record):
     detail: str  # A clause with the counts, such as "212 of 400 test rows are copies of training rows".
     affected_rows: int = 0  # They are listed in data/leaked_rows.parquet under `id`.
     id: str = ""
+    experiment: str | None = None  # The folder of the run that showed it, where row identity did not.
     site: Site | None = None  # The line to change.
     other_site: Site | None = None
     other_role: str = "split"  # What happens at `other_site`.

@@ -34,7 +34,7 @@ def _check(*kinds: LeakKind, undermines: bool = True) -> Check:
         causes: dict[str, list[Leak]] = defaultdict(list)
         folded = {evaluation.id for evaluation in evidence.metrics.evaluations if evaluation.split == "cv"}
         # A finding speaks of the first of its evaluations, and a plain hold-out is the easiest to follow.
-        for leak in sorted(report.leaks, key=lambda leak: leak.evaluation in folded):
+        for leak in sorted([*report.leaks, *evidence.experiments.leaks], key=lambda leak: leak.evaluation in folded):
             if leak.kind in kinds and leak.evaluation in presented and _counts(leak, report.words, evidence):
                 causes[str(leak.site)].append(leak)
         if causes:
@@ -116,7 +116,7 @@ def _hit(leaks: list[Leak], undermines: bool, is_validation: bool) -> Hit:
         leak.detail.replace("test row", "validation row") if is_validation else leak.detail,
         leak.site,
         notes=[f"{leak.other_role} at {other}"] if other else [],
-        evidence_refs=[f"{paths.LEAKED_ROWS}#{leak.id}"],
+        evidence_refs=[f"{paths.EXPERIMENTS if leak.experiment else paths.LEAKED_ROWS}#{leak.id}"],
         evaluations=[each.evaluation for each in leaks] if undermines or leak.saw_labels else [],
         severity=Severity.CRITICAL if leak.saw_labels and not is_validation else None,
     )
@@ -176,7 +176,7 @@ RULES = [
         _DATA,
         name="leak-selection",
         title="The test set chose nothing",
-        check=_check("sweep", "stopping", undermines=False),
+        check=_check("sweep", "stopping"),
         explanation="The reported test set also chose the model's settings or its stopping point, so the result is "
         "optimistic. Comparing different kinds of model, or tuning on a separate validation set, is no finding.",
         fix="choose on a validation set or by cross-validation, and use the test set once",

@@ -8,7 +8,7 @@ from auditor.recompute.compare import Side, compare_runs
 from auditor.records.base import Level
 from auditor.records.metrics import MetricValue
 from auditor.records.outputs import Difference, RerunDelta
-from auditor.stages import staleness
+from auditor.stages import experiments, staleness
 from auditor.stages.context import Audit
 from auditor.stages.outputs import outputs_of
 from auditor.stages.runs import Run
@@ -60,8 +60,10 @@ def gather(audit: Audit) -> str | None:
     audit.write_redacted(paths.RERUN_DELTA, delta)
     staleness.gather(audit, first, second)
     second.discard()
+    runs = {each.run for each in experiments.gather(audit, first).influences if each.run}
     summary = count(len(differences), "difference") if differences else "matches" if compared else "nothing to compare"
     summary += f"; {listing(sorted(replayed))} not run again" if replayed else ""
+    summary += f"; {count(len(runs), 'experiment')}" if runs else ""
     audit.progress.detail("cut short" if stopped else summary)
     return None
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from auditor.observe.leaks.case import Case, Found, Unseen
+from auditor.observe.leaks.lineage import Lineage
 from auditor.observe.leaks.series import WIDEST_TABLE, Series, label_series
 from auditor.observe.relations import positions
 from auditor.observe.rows import Rows
@@ -18,7 +19,7 @@ _LEAST_SHARE = 0.05
 
 
 @dataclass(frozen=True)
-class _Clock:
+class Clock:
     name: str
     ids: Array
     times: Array
@@ -28,25 +29,30 @@ class _Clock:
         return np.where(found >= 0, self.times[found], np.nan)
 
 
-def _clocks(case: Case) -> list[_Clock]:
+def loaded_clocks(lineage: Lineage, among: Rows) -> list[Clock]:
+    """The dates that were loaded with these rows."""
     parts: dict[str, list[tuple[Array, Array]]] = {}
-    for load, rows in case.lineage.loads(case.all_rows):
+    for load, rows in lineage.loads(among):
         for name, stored in load.times.items():
-            times = case.lineage.trace.array(load, stored)
+            times = lineage.trace.array(load, stored)
             if times.shape == rows.ids.shape and not _NOT_EVENT_TIME.search(name):
                 parts.setdefault(name, []).append((rows.ids, times))
-    clocks = [_Clock(f"“{name}”", *map(np.concatenate, zip(*pairs, strict=True))) for name, pairs in parts.items()]
+    found = [Clock(f"“{name}”", *map(np.concatenate, zip(*pairs, strict=True))) for name, pairs in parts.items()]
     return [
         clock
-        for clock in clocks
-        if len(np.unique(clock.times)) >= _FEWEST_TIMES and np.isfinite(clock.at(case.all_rows)).mean() > 0.9
+        for clock in found
+        if len(np.unique(clock.times)) >= _FEWEST_TIMES and np.isfinite(clock.at(among)).mean() > 0.9
     ]
 
 
-def _too_late(case: Case, clock: _Clock) -> tuple[Array, int]:
+def _too_late(case: Case, clock: Clock) -> tuple[Array, int]:
     """The training rows that come after the first test row, in the fold where they are most; and that fold's size."""
     late = [(t.train.ids[clock.at(t.train) > np.nanmin(clock.at(t.test))], len(t.train)) for t in case.trials]
     return max(late, key=lambda pair: len(pair[0]))
+
+
+def _clocks(case: Case) -> list[Clock]:
+    return loaded_clocks(case.lineage, case.all_rows)
 
 
 def later(case: Case) -> bool:
@@ -65,7 +71,7 @@ def detect(case: Case) -> Iterator[Found | Unseen]:
         yield Unseen(["look-ahead"], "the labels are not one column that could be searched for among the features")
     is_forecast = series is not None and series.is_forecast
     if series and is_forecast and not clocks:
-        clocks = [_Clock("the order of the rows", series.ids, np.arange(len(series.ids), dtype=float))]
+        clocks = [Clock("the order of the rows", series.ids, np.arange(len(series.ids), dtype=float))]
     late = [_too_late(case, clock) for clock in clocks]
     # With several dates, a split that respects any one of them was made by time.
     if late and all(len(rows) > _LEAST_SHARE * size for rows, size in late):

@@ -6,7 +6,7 @@ import os
 import sys
 from typing import Any
 
-from .. import challenge, recorder, scope
+from .. import challenge, influence, recorder, scope
 from ..patching import Function, safely, wrap
 from ..tables import describe
 from ..times import date_columns
@@ -37,6 +37,8 @@ def _load(original: Function, args: Any, kwargs: Any) -> Any:
     origin = safely(_origin, original, next(iter([*args, *kwargs.values()]), None))
     if origin and challenge.permuting("source"):
         safely(_permute_labels, origin, result)
+    if "influence" in recorder.settings:
+        safely(_change_held_out, result)
     safely(_record_load, origin, result)
     return result
 
@@ -82,8 +84,19 @@ def _permute_labels(origin: dict[str, Any], result: Any) -> None:
             array[array.columns[column]] = challenge.shuffled(array.iloc[:, column])
         else:
             array[:, column] = challenge.shuffled(array[:, column])
-        if _is_bunch(result) and result.get("frame") is not None and array.ndim == 1:
-            result["frame"][array.name] = array
+        _keep_frame_in_step(result, array)
+
+
+def _change_held_out(result: Any) -> None:
+    for array in _arrays(result):
+        if influence.change(array):
+            _keep_frame_in_step(result, array)
+
+
+def _keep_frame_in_step(result: Any, array: Any) -> None:
+    """scikit-learn's data sets hold their labels twice."""
+    if _is_bunch(result) and result.get("frame") is not None and array.ndim == 1:
+        result["frame"][array.name] = array
 
 
 def _record_load(origin: dict[str, Any], result: Any) -> None:

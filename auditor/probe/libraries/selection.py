@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from .. import challenge, models, recorder, scope
+from .. import challenge, influence, models, recorder, scope
 from ..fingerprints import numpy
 from ..patching import Function, argument, safely, wrap
 from ..perturb import spoil
@@ -12,6 +12,12 @@ from ..tables import describe, describe_selection
 from .estimators import describe_estimator
 from .randomness import watching_draws
 from .searches import record_cross_validation
+
+_STRATIFYING = {
+    "StratifiedKFold": "_make_test_folds",
+    "StratifiedShuffleSplit": "_iter_indices",
+    "StratifiedGroupKFold": "_iter_test_indices",
+}
 
 
 def _row_numbers(value: Any) -> Any:
@@ -117,6 +123,18 @@ def _record_fold(group: str, args: Any, kwargs: Any) -> dict[str, Any]:
     return {"id": fold, "test_rows": len(test)}
 
 
+def _stratify(original: Function, args: Any, kwargs: Any) -> Any:
+    """`args` are the splitter, the rows and their labels."""
+    strata = safely(influence.strata, args[2]) if len(args) > 2 and args[2] is not None else None
+    return original(*args, **kwargs) if strata is None else original(*args[:2], strata, *args[3:], **kwargs)
+
+
+def _patch_splits(module: Any) -> None:
+    wrap(module, "train_test_split", _split)
+    for splitter, method in _STRATIFYING.items():
+        wrap(getattr(module, splitter, None), method, _stratify, always=True)
+
+
 def _patch_validation(module: Any) -> None:
     wrap(module, "cross_validate", _cross_validate)
     wrap(module, "cross_val_predict", _cross_val_predict)
@@ -133,7 +151,7 @@ def _patch_inspection(module: Any) -> None:
 
 
 PATCHES = {
-    "sklearn.model_selection._split": lambda module: wrap(module, "train_test_split", _split),
+    "sklearn.model_selection._split": _patch_splits,
     "sklearn.model_selection._validation": _patch_validation,
     "sklearn.inspection._permutation_importance": _patch_inspection,
     "sklearn.inspection._partial_dependence": _patch_inspection,

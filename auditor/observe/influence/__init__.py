@@ -1,0 +1,1 @@
+"""Whether held-out data reaches an estimate, learnt by changing that data and running again."""

@@ -1,0 +1,138 @@
+"""Runs the workflows with held-out data changed, to see whether it reaches the headline results."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import cache
+
+import numpy as np
+
+from auditor.bundle import paths
+from auditor.bundle.evidence import read_evidence
+from auditor.claims.headline import headline_claims
+from auditor.claims.results import judge_result
+from auditor.observe.influence.design import Change, HeldOut
+from auditor.observe.influence.response import Comparison, Reply
+from auditor.observe.leaks.lineage import Lineage
+from auditor.records.base import Level, Site
+from auditor.records.claims import MetricStatement, Verdict
+from auditor.records.evidence import Evidence
+from auditor.records.experiments import Experiments, Influence
+from auditor.records.leakage import Leak
+from auditor.source.codebase import Codebase
+from auditor.source.columns import assigned_at
+from auditor.stages.context import Audit
+from auditor.stages.runs import Run
+from auditor.stages.workflows import run_workflows
+
+MOST_RUNS = 4
+LONGEST_IN_ALL = 240  # Seconds for all of them, by the first run's time, below the forensic level.
+
+_Locator = Callable[[str], Site | None]
+
+
+@dataclass
+class _Plan:
+    change: Change
+    subjects: list[tuple[HeldOut, list[MetricStatement]]] = field(default_factory=list)
+
+
+def gather(audit: Audit, first: Run) -> Experiments:
+    """After the rerun is on record, since only a result that repeats can show what a change does."""
+    evidence, seen = read_evidence(audit.writer.bundle, audit.request.level), first.observation
+    lineage, claimed = Lineage(seen.trace, seen.tracker, seen.fits), _claimed(evidence)
+    influences: list[Influence] = []
+    plans: dict[object, _Plan] = {}
+    for evaluation in seen.results.metrics.evaluations:
+        if evaluation.id not in claimed or evaluation.split not in ("test", "cv") or not seen.trials[evaluation.id]:
+            continue
+        held_out = HeldOut(evaluation, seen, lineage)
+        with np.errstate(all="ignore"):
+            changes = [change for change in held_out.changes() if len(change.changed)]
+            influences += _without_a_run(held_out, changes)
+        for change in (change for change in changes if _can_tell_more(change, evaluation.id, evidence)):
+            # One run serves all the models that are tested on the same rows.
+            key = (change.varied, change.table, change.columns, np.sort(held_out.trial.test.ids).tobytes())
+            plans.setdefault(key, _Plan(change)).subjects.append((held_out, claimed[evaluation.id]))
+
+    leaks: list[Leak] = []
+    locator = _locator(audit, first)
+    for number, plan in enumerate(sorted(plans.values(), key=lambda plan: plan.change.varied == "tail"), 1):
+        folder = f"{paths.EXPERIMENT_RUN}-{number}" if number <= _affordable(audit, first) else None
+        for (held_out, _), reply in zip(plan.subjects, _replies(audit, plan, folder, locator), strict=True):
+            name, change = held_out.evaluation.id, plan.change
+            made = {"run": folder, "varied": change.varied, "changed_rows": len(change.changed) if folder else 0}
+            influences.append(Influence(evaluation=name, response=reply.response, reason=reply.reason, **made))
+            if reply.leak and all(leak.evaluation != name for leak in leaks):
+                fields = {key: value for key, value in vars(reply.leak).items() if key != "rows"}
+                leaks.append(Leak(id=f"X{len(leaks) + 1}", evaluation=name, experiment=folder, **fields))
+    experiments = Experiments(influences=influences, leaks=leaks)
+    if influences:
+        audit.write_redacted(paths.EXPERIMENTS, experiments)
+    return experiments
+
+
+def _claimed(evidence: Evidence) -> dict[str, list[MetricStatement]]:
+    """By evaluation: the headlines that it bears out, and those that the run makes from it in an unknown way."""
+    found = defaultdict(list)
+    for claim in headline_claims(evidence.claims):
+        outcome = judge_result(claim, evidence)
+        is_open = outcome.verdict == Verdict.VERIFIED or outcome.why == "not-traced"
+        if claim.statement and is_open and outcome.links.get("repeated") == "shown":
+            for name in outcome.evaluations:
+                found[name].append(claim.statement)
+    return found
+
+
+def _can_tell_more(change: Change, evaluation: str, evidence: Evidence) -> bool:
+    """A leak that row identity has shown would move the estimates too, and one cause gives one finding."""
+    leaks = [leak for leak in (evidence.leakage.leaks if evidence.leakage else []) if leak.evaluation == evaluation]
+    return not any(
+        leak.saw_labels
+        or (leak.kind in ("preprocessing", "skew") and change.is_series)
+        or (leak.kind not in ("preprocessing", "skew", "group") and not leak.only_if_documented)
+        for leak in leaks
+    )
+
+
+def _without_a_run(held_out: HeldOut, changes: list[Change]) -> Iterator[Influence]:
+    name = held_out.evaluation.id
+    if call := held_out.predicted_labels():
+        reason = f"its labels are the predictions of {call.estimator} at {call.site}, and no column of the data"
+        yield Influence(evaluation=name, response="other-labels", reason=reason)
+    elif not changes:
+        yield Influence(evaluation=name, response="no-answer", reason="no loaded column could be changed for it")
+
+
+def _affordable(audit: Audit, first: Run) -> int:
+    if audit.request.level == Level.FORENSIC:
+        return MOST_RUNS
+    return int(min(MOST_RUNS, LONGEST_IN_ALL / max(sum(receipt.seconds for receipt in first.receipts), 1)))
+
+
+def _replies(audit: Audit, plan: _Plan, folder: str | None, locator: _Locator) -> list[Reply]:
+    if folder is None:
+        return [Reply("no-answer", "another run was beyond the budget of the experiments")] * len(plan.subjects)
+    run = run_workflows(audit, folder, probe=plan.change.settings(plan.subjects[0][0].seen))
+    try:
+        audit.writer.write_records(f"{folder}/commands.jsonl", run.receipts)
+        if any(receipt.stopped_by for receipt in run.receipts):
+            return [Reply("no-answer", "its run was cut short")] * len(plan.subjects)
+        with np.errstate(all="ignore"):
+            return [
+                Comparison(held_out, plan.change, run.observation, said, locator).reply()
+                for held_out, said in plan.subjects
+            ]
+    finally:
+        run.discard()
+
+
+def _locator(audit: Audit, first: Run) -> _Locator:
+    codebase = cache(lambda: Codebase(audit.subject.snapshot.tree))
+    read = {path for receipt in first.receipts for path in receipt.files_read}
+
+    def locate(column: str) -> Site | None:
+        site = assigned_at(codebase(), read, column)
+        return site and audit.quote(site)
+
+    return locate
