@@ -1,11 +1,9 @@
-"""The evaluations that a claim can be about: those of the model and the split that it names."""
+"""The evaluations that a claim can be about: those of its part of the repository, on the split that it names."""
 
 import posixpath
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-from auditor.claims.models import model_families
 from auditor.records.claims import Claim, MetricStatement
 from auditor.records.evidence import Evidence
 from auditor.records.metrics import Evaluation
@@ -16,12 +14,6 @@ SPLIT_WORDS = {
     "test": re.compile(r"(?<![a-z])(?:test|holdout)(?![a-z])", re.I),
     "train": re.compile(r"(?<![a-z])train(?:ing)?(?![a-z])", re.I),
 }
-
-
-@dataclass(frozen=True)
-class Named:
-    evaluations: list[Evaluation]
-    certain: bool  # False when the claim's words for its model could not be tied to one that ran.
 
 
 def in_scope(claim: Claim, evidence: Evidence) -> list[Evaluation]:
@@ -40,35 +32,6 @@ def in_scope(claim: Claim, evidence: Evidence) -> list[Evaluation]:
         names = {r.name for r in evidence.workflows if any(path.startswith(inside) for path in r.files_read)}
         return [e for e in scored if e.site is None or e.site.file.startswith(inside) or names & {*e.repeated_in}]
     return scored
-
-
-def of_model(said: MetricStatement, evaluations: Sequence[Evaluation], evidence: Evidence) -> Named:
-    if said.model is None:
-        return Named(list(evaluations), True)
-    # The run's own labels tell apart what class names cannot: "tuned", "baseline", "ours".
-    labelled = {
-        name
-        for value in evidence.metrics.reported
-        if (label := _label(value.statement, said)) and name_words(label) == name_words(said.model)
-        for name in value.evaluations
-    }
-    fits = {evaluation.fit for evaluation in evaluations if evaluation.id in labelled} - {None}
-    by_label = [e for e in evaluations if e.id in labelled or e.fit in fits]
-    if families := model_families(said.model):
-        by_class = [e for e in evaluations if families & model_families(e.estimator)]
-        unknown_class = [e for e in by_label if not model_families(e.estimator)]
-        both = [evaluation for evaluation in by_class if evaluation in by_label]
-        return Named(both if on_split(said, both, evidence) else by_class or unknown_class, True)
-    return Named(by_label, True) if by_label else Named(list(evaluations), False)
-
-
-def _label(printed: MetricStatement, said: MetricStatement) -> str | None:
-    """A word of the author's own, as in "Rent - MAE: 3.2", names a model only for the metric that it stands by."""
-    return printed.model or (printed.condition if printed.metric == said.metric else None)
-
-
-def name_words(name: str) -> list[str]:
-    return sorted(re.findall(r"[^\W_]+", name.casefold()))
 
 
 def on_split(said: MetricStatement, evaluations: Sequence[Evaluation], evidence: Evidence) -> list[Evaluation]:

@@ -38,6 +38,10 @@ def presented_as_held_out(evidence: Evidence, *, by_claims_only: bool = False) -
                 called_training.add(evaluation.id)
             elif evaluation.split != "mixed" or said.split:
                 named.add(evaluation.id)
+    if not by_claims_only and (claimed := presented_as_held_out(evidence, by_claims_only=True)):
+        # Where the documents give the honest score, one that is only printed after a refit on all rows is a check.
+        honest = {e.rows_digest for e in evidence.metrics.evaluations if e.id in claimed and not e.fitted_rows}
+        named -= {e.id for e in evidence.metrics.evaluations if e.fitted_rows and e.rows_digest in honest} - claimed
     named |= {leak.evaluation for leak in evidence.experiments.leaks}  # Experiments are made for headlines alone.
     scored = set() if by_claims_only else {call.evaluation for call in evidence.metrics.calls}
     return {

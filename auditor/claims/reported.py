@@ -1,5 +1,8 @@
 """Whether a number that a run printed or saved was invented."""
 
+from auditor.claims.agreement import agrees
+from auditor.claims.headline import headline_claims
+from auditor.claims.models import model_families
 from auditor.records.evidence import Evidence
 from auditor.records.metrics import ReportedValue
 
@@ -36,6 +39,8 @@ def _is_fabricated(value: ReportedValue, reported: list[ReportedValue], evidence
             if other.statement.metric == value.statement.metric
         )
         return value.origin is not None and value.response in ("unchanged", "kept-offset") and not computed_too
+    if _is_quoted(value, reported, evidence):
+        return False
     if value.origin is not None:
         return value.origin.kind == "labels" or value.explained_by == "nothing"
     if value.explained_by != "nothing":
@@ -44,6 +49,21 @@ def _is_fabricated(value: ReportedValue, reported: list[ReportedValue], evidence
     if value.response == "kept-offset":
         return value.statement.step <= 1e-4 * max(1.0, abs(value.statement.value))
     return value.response == "unchanged" and _only_observed_models_could_give(value, reported, evidence)
+
+
+def _is_quoted(value: ReportedValue, reported: list[ReportedValue], evidence: Evidence) -> bool:
+    """A constant that is printed beside the run's real result, which no document takes for one."""
+    said = value.statement
+    if value.origin is None or value.origin.kind != "literal" or said.split:
+        return False
+    ran = frozenset[str]().union(*(model_families(each.estimator) for each in evidence.metrics.evaluations))
+    claimed = (claim.statement for claim in headline_claims(evidence.claims) if claim.statement)
+    real = (other.statement for other in reported if other.response == "followed")
+    return (
+        any(other.metric == said.metric and other.split != "train" for other in real)
+        and not model_families(said.model or "") & ran
+        and not any(each.metric == said.metric and agrees(each, said.value) for each in claimed)
+    )
 
 
 def _only_observed_models_could_give(value: ReportedValue, reported: list[ReportedValue], evidence: Evidence) -> bool:

@@ -15,6 +15,7 @@ from auditor.claims.agreement import (
     shown_like,
     spread_agrees,
 )
+from auditor.claims.binding import Binding, bind, is_borne_out
 from auditor.claims.chain import why_not_refuted
 from auditor.claims.key_values import value_title
 from auditor.claims.links import evaluation_doubts
@@ -31,6 +32,7 @@ _SMALL_GAP = 0.03
 _UNSEEDED_GAP = 0.15
 # Their size does not tell a result on the logarithm of the label from one on the label.
 _UNITLESS = ("mape", "r2", "explained_variance")
+_IN_THE_LABELS_UNIT = ("mse", "rmse", "mae", "median_ae", "max_error")
 
 
 @dataclass(frozen=True)
@@ -64,14 +66,18 @@ class _Result:
     def judge(self) -> Outcome:
         said, evidence = self._said, self._evidence
         scope = candidates.in_scope(self._claim, evidence)
-        named = candidates.of_model(said, scope, evidence)
+        everywhere = bind(self._claim, said, scope, evidence)
+        named = everywhere
+        if not candidates.on_split(said, named.evaluations, evidence):  # Its label may stand by another split alone.
+            named = bind(self._claim, said, candidates.on_split(said, scope, evidence), evidence)
+            named = named if named.certain else everywhere
         values = self._values(candidates.on_split(said, named.evaluations, evidence))
         if equal := [found for found in values if self._equals(found)]:
             doubts = [(list(self._doubts_of_match(found, values, named)), found) for found in equal]
             fewest, best = min(doubts, key=lambda pair: bool(pair[0]))
             return self._outcome(best, [found for each, found in doubts if not each]).doubted(fewest)
 
-        elsewhere = next((found for found in self._values(named.evaluations) if self._equals(found)), None)
+        elsewhere = next((found for found in self._values(everywhere.evaluations) if self._equals(found)), None)
         if elsewhere and (not values or said.split is None):
             reason = "that is not what the claim reads as"
             doubt = Doubt("reported", "ambiguous", reason)
@@ -79,7 +85,7 @@ class _Result:
                 doubt = Doubt("held_out", "not-held-out", "the claim does not call it a training score", "broken")
             return self._outcome(elsewhere).doubted([doubt, *self._evaluation_doubts(elsewhere)])
         if not values:
-            return self._untested(bool(scope), bool(named.evaluations))
+            return self._untested(bool(scope), bool(everywhere.evaluations))
         final = [v for v in values if not v.evaluation.interim] or values
         nearest = min([v for v in final if self._is_usual(v)] or final, key=self._gap)
         if obstacle := self._doubt_of_mismatch(nearest, values, named):
@@ -106,7 +112,7 @@ class _Result:
         if label := self._said.class_label:
             # A report may call classes by names that the labels do not have.
             return [f for f in found if (f.value.class_label or "").casefold() == label.casefold()] or found
-        return [f for f in found if not f.value.class_label or self._was_reported(f)]
+        return [f for f in found if not f.value.class_label or self._was_reported(f) or self._was_computed(f)]
 
     def _equals(self, found: _Recomputed) -> bool:
         numbers = [found.value.value, *(found.value.folds if self._said.iteration else [])]
@@ -115,16 +121,18 @@ class _Result:
     def _gap(self, found: _Recomputed) -> float:
         return abs(found.value.value - self._said.value) / max(abs(found.value.value), abs(self._said.value), 1e-12)
 
-    def _was_reported(self, found: _Recomputed) -> bool:
-        return any(
-            found.evaluation.id in value.evaluations
-            and is_named_by(value.statement, found.value)
-            and agrees(value.statement, found.value.value)
-            for value in self._evidence.metrics.reported
+    def _reports_of(self, found: _Recomputed) -> list[MetricStatement]:
+        reports = (
+            value.statement for value in self._evidence.metrics.reported if found.evaluation.id in value.evaluations
         )
+        return [said for said in reports if is_named_by(said, found.value) and agrees(said, found.value.value)]
+
+    def _was_reported(self, found: _Recomputed) -> bool:
+        return bool(self._reports_of(found))
 
     def _was_computed(self, found: _Recomputed) -> bool:
         calls = (call for call in self._evidence.metrics.calls if call.metric == found.value.metric)
+        calls = (call for call in calls if call.evaluation == found.evaluation.id or found.evaluation.folds)
         return any(call.value is not None and math.isclose(call.value, found.value.value) for call in calls)
 
     def _is_on_working_scale(self, found: _Recomputed, values: list[_Recomputed]) -> bool:
@@ -140,6 +148,8 @@ class _Result:
         """Whether this way of averaging is the claim's own, or one that the repository used."""
         value = found.value
         if self._said.average or self._said.class_label or not (value.average or value.class_label):
+            return True
+        if value.class_label and self._was_computed(found):  # The call's own positive class.
             return True
         calls = [
             call
@@ -170,9 +180,7 @@ class _Result:
     def _evaluation_doubts(self, found: _Recomputed) -> Iterator[Doubt]:
         return evaluation_doubts(self._claim, found.evaluation, self._evidence)
 
-    def _doubts_of_match(
-        self, found: _Recomputed, values: list[_Recomputed], named: candidates.Named
-    ) -> Iterator[Doubt]:
+    def _doubts_of_match(self, found: _Recomputed, values: list[_Recomputed], named: Binding) -> Iterator[Doubt]:
         said, evaluation = self._said, found.evaluation
         if evaluation.interim and said.split in ("test", None) and not said.iteration:
             reason = f"that was after {count(evaluation.step or 0, 'step')}, with weights that were not kept"
@@ -181,13 +189,22 @@ class _Result:
         if not named.certain and len({(e.fit, e.estimator) for e in named.evaluations}) > 1:
             reason = f"it is not clear which model “{said.model}” is; name its class to settle it"
             yield Doubt("reported", "ambiguous", reason)
+        if named.presumed and evaluation not in named.presumed:
+            yield Doubt("reported", "ambiguous", f"the model that the run saves is a {named.presumed[0].estimator}")
+        label = found.value.class_label
+        is_of_a_class = label and not self._was_computed(found) and all(r.class_label for r in self._reports_of(found))
+        if is_of_a_class and not said.class_label:
+            yield Doubt("reported", "ambiguous", "the claim does not say that it is of one class; name it to settle it")
+        if evaluation.rescaled_labels and found.value.metric in _IN_THE_LABELS_UNIT and not said.condition:
+            reason = "its labels were rescaled, so it is not in the data's unit; give the scale beside the number"
+            yield Doubt("whole", "ambiguous", reason)
         if not self._is_usual(found):
             yield Doubt("reported", "ambiguous", "the repository averages this metric in another way")
         if not spread_agrees(said, found.value):
             yield Doubt("reported", "not-reported", "the spread after the ± was not observed")
         if self._was_reported(found):
             return
-        if said.condition:
+        if said.condition and not is_borne_out(said.condition, named):
             yield Doubt("reported", "ambiguous", f"the claim is narrowed by “{said.condition}”")
         rivals = {round(v.value.value, 6) for v in values if self._is_usual(v) and not v.evaluation.interim}
         if len(rivals) > 1 and not self._was_computed(found):
@@ -195,7 +212,7 @@ class _Result:
             yield Doubt("reported", "not-reported", reason)
 
     def _doubt_of_mismatch(
-        self, nearest: _Recomputed, values: list[_Recomputed], named: candidates.Named
+        self, nearest: _Recomputed, values: list[_Recomputed], named: Binding
     ) -> tuple[Why, str] | None:
         said, evidence, gap = self._said, self._evidence, self._gap(nearest)
         invented = fabricated_values(evidence)
@@ -208,7 +225,7 @@ class _Result:
             return "ambiguous", "it is not clear that the claim is about that"
         if any(is_truncation_of(said, found.value.value) for found in values):
             return "ambiguous", "the claim cuts digits off where that flatters it; round it to settle it"
-        if said.condition or said.iteration:
+        if (said.condition and not is_borne_out(said.condition, named)) or said.iteration:
             return "ambiguous", f"the claim is narrowed by “{said.condition or said.iteration}”"
         if not named.certain:
             return "ambiguous", f"it is not clear that “{said.model}” is a model that ran"

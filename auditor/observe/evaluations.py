@@ -17,11 +17,13 @@ from auditor.observe.predictions import Predictions, Trial, gather, join_folds
 from auditor.observe.relations import follows
 from auditor.observe.rows import Rows, RowTracker
 from auditor.observe.scoring import Tie
-from auditor.observe.trace import Trace
+from auditor.observe.trace import Array, Trace
 from auditor.recompute.frozen import Frozen
 from auditor.records.metrics import Evaluation, MetricCall
 
 MOST_EVALUATIONS = 500
+_FEWEST_IN_A_SLICE = 10
+_WHOLE_SLICE = 0.9  # Some rows may have been dropped for a missing value.
 
 LabelSource = Literal["data", "script", "none"]
 Role = Literal["train", "test", "cv", "mixed", "fold", "unknown"]
@@ -55,10 +57,11 @@ def evaluate(trace: Trace, tracker: RowTracker, fits: Fits) -> Evaluations:
     ties = scoring.tie_calls(trace, fits, gathered)
     finder = LabelFinder(trace, tracker)
     drafts: list[_Draft] = []
+    predicted = np.unique(np.concatenate([np.empty(0, "int64"), *(each.rows.ids for each in gathered)]))
     for predictions in gathered:
         own_ties = [tie for tie in ties if tie.predictions is predictions]
         draft = _labelled(predictions, [tie for tie in own_ties if not tie.derivation], finder)
-        _place(draft, tracker)
+        _place(draft, tracker, predicted)
         unscaled = _complete_network(draft, trace, tracker, finder) if predictions.batches else []
         derived = _derived(draft, [tie for tie in own_ties if tie.derivation], finder)
         drafts += [draft, *(derived or unscaled)]
@@ -70,7 +73,7 @@ def evaluate(trace: Trace, tracker: RowTracker, fits: Fits) -> Evaluations:
     frozen = [freeze(draft.predictions, draft.task, trace.texts).named(f"E{n}") for n, draft in enumerate(kept, 1)]
     owners = {id(tie): f"E{number}" for number, draft in enumerate(kept, 1) for tie in draft.ties}
     return Evaluations(
-        [_record(draft, stored, fits) for draft, stored in zip(kept, frozen, strict=True)],
+        [_record(draft, stored, fits, finder) for draft, stored in zip(kept, frozen, strict=True)],
         frozen,
         [_call(tie, owners.get(id(tie))) for tie in ties],
         sum(not _is_interim(draft) for _, draft in ranked[:-MOST_EVALUATIONS]),
@@ -166,8 +169,8 @@ def _derived(base: _Draft, ties: list[Tie], finder: LabelFinder) -> list[_Draft]
     return list(drafts.values())
 
 
-def _place(draft: _Draft, tracker: RowTracker) -> None:
-    """Which split the rows are, and whether they are all of it."""
+def _place(draft: _Draft, tracker: RowTracker, predicted: Array) -> None:
+    """Which split the rows are, and whether they are all of it. `predicted` are the rows that any model was given."""
     predictions, rows = draft.predictions, draft.predictions.rows
     if not isinstance(predictions.event, events.Predicted):
         draft.role = "cv"
@@ -195,6 +198,16 @@ def _place(draft: _Draft, tracker: RowTracker) -> None:
     else:
         draft.role = "test"
         draft.whole = not any(is_test and _within(rows, ids) for ids, is_test in sides)
+        draft.whole &= not _is_picked_from_a_slice(rows, fitted, predicted)
+
+
+def _is_picked_from_a_slice(rows: Rows, fitted: Rows, predicted: Array) -> bool:
+    """The training rows are a whole stretch of the file, and rows between the test rows went unused."""
+    trained, tested = np.unique(fitted.ids), np.unique(rows.ids)
+    if not (rows.sure.all() and len(tested) >= _FEWEST_IN_A_SLICE and np.ptp(trained) + 1 == len(trained)):
+        return False
+    span = np.arange(tested[0], tested[-1] + 1)
+    return bool((np.isin(span, predicted) | np.isin(span, trained)).mean() < _WHOLE_SLICE)
 
 
 def _within(rows: Rows, ids: Any) -> bool:
@@ -228,7 +241,7 @@ def _hand_written_cross_validations(drafts: list[_Draft]) -> list[_Draft]:
     return found
 
 
-def _record(draft: _Draft, frozen: Frozen, fits: Fits) -> Evaluation:
+def _record(draft: _Draft, frozen: Frozen, fits: Fits, finder: LabelFinder) -> Evaluation:
     predictions, event = draft.predictions, draft.predictions.event
     return Evaluation(
         id=frozen.spec.evaluation,
@@ -246,6 +259,7 @@ def _record(draft: _Draft, frozen: Frozen, fits: Fits) -> Evaluation:
         folds=0 if predictions.fold is None else len(np.unique(predictions.fold)),
         classes=len(frozen.spec.classes) or None,
         labels=draft.labels,
+        rescaled_labels=draft.task == "regression" and finder.is_rescaled(frozen.truth[:, 0], predictions.rows),
         derivation=draft.derivation,
         predictions_sha256=frozen.digest(),
         workflow=event.workflow,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from auditor.observe import events
-from auditor.observe.relations import follows, positions, recoding, same
+from auditor.observe.relations import follows, monotone, positions, recoding, same
 from auditor.observe.rows import Rows, RowTracker
 from auditor.observe.trace import Array, Table, Trace
 
@@ -70,6 +70,19 @@ class LabelFinder:
                     return True
             if any(_holds_run(column, values) for column in table.cells.T):
                 return True
+        return False
+
+    def is_rescaled(self, labels: Array, rows: Rows) -> bool:
+        """Whether they follow from a column of the first file that holds these rows, and equal none."""
+        for load, held in self._tracker.distinct_loads:
+            if ((at := positions(held.ids, rows.ids[rows.sure])) >= 0).all() and len(at) >= _SHORTEST_RUN:
+                tables = (table for table in map(self._trace.table, load.tables) if table and table.rows == len(held))
+                columns = [c for t in tables if t.cells is not None and t.width <= _WIDEST_TABLE for c in t.cells[at].T]
+                values = labels[rows.sure]
+                is_equal = any(np.allclose(column, values, rtol=1e-5) for column in columns)
+                return not is_equal and any(
+                    monotone(values, c) and monotone(c, values) for c in columns if (c < 1e38).all()
+                )
         return False
 
     def _label_columns(self, fitted: Rows, labels: Array) -> Iterator[_LabelColumn]:

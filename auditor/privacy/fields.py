@@ -43,7 +43,8 @@ PUBLIC_FIELDS = {
     "ReportedValue": "equals_in",
     "TunerTrial": "folds",
     "Access": "how",
-    "Leak": "detail other_role only_if_documented",  # The stage has taken out the names that may be values.
+    "Leak": "detail other_role only_if_documented experiment",  # The stage has taken out the names that may be values.
+    "Influence": "run",
     "MetricStatement": "written alternatives",
     "Evaluation": "repeated_in seen_by",
     "Weights": "trees",
@@ -64,6 +65,7 @@ OWN_SENTENCES = {
     "Difference": "message",
     "Drift": "message",
     "Gap": "reason",
+    "Influence": "reason",
     "Unread": "reason",
     "Inspection": "problem",
     "MetricsReport": "notes",

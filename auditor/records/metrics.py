@@ -113,6 +113,7 @@ class Evaluation(Record):
     classes: int | None = None
     # Where its labels are from: the data, only the repository's own metric call, or nowhere.
     labels: Literal["data", "script", "none"]
+    rescaled_labels: bool = False  # They rise with a loaded column, and are not its values: a logarithm, a z-score.
     derivation: str | None = None  # How the repository turned the model's output into these predictions.
     predictions_sha256: str
     values: list[MetricValue] = []

@@ -34,7 +34,10 @@ def _check(*kinds: LeakKind, undermines: bool = True) -> Check:
         causes: dict[str, list[Leak]] = defaultdict(list)
         folded = {evaluation.id for evaluation in evidence.metrics.evaluations if evaluation.split == "cv"}
         # A finding speaks of the first of its evaluations, and a plain hold-out is the easiest to follow.
-        for leak in sorted([*report.leaks, *evidence.experiments.leaks], key=lambda leak: leak.evaluation in folded):
+        for leak in sorted(
+            [*report.leaks, *evidence.experiments.leaks],
+            key=lambda leak: (not leak.saw_labels, leak.evaluation in folded),
+        ):
             if leak.kind in kinds and leak.evaluation in presented and _counts(leak, report.words, evidence):
                 causes[str(leak.site)].append(leak)
         if causes:

@@ -16,6 +16,7 @@ from auditor.observe.rows import Rows
 from auditor.observe.trace import Array, Table
 from auditor.probe.fingerprints import TEXT_FLOOR
 from auditor.probe.influence import pack
+from auditor.recompute.frozen import Frozen
 from auditor.records.experiments import Varied
 from auditor.records.metrics import Evaluation
 
@@ -185,9 +186,17 @@ class HeldOut:
         frozen = self.seen.side.predictions[self.evaluation.id]
         is_ranked = len(frozen.spec.classes) <= 2
         estimates = frozen.scores[:, -1] if is_ranked and frozen.scores is not None else frozen.predicted[:, 0]
-        estimates = estimates[positions(frozen.row, self._own_ids(rows))]
-        takers, givers = (rows[np.argsort(values, kind="stable")] for values in (estimates, self._truth[rows]))
+        lead = frozen.predicted[:, 0] - self._rivals_predict(frozen) if is_ranked else np.zeros(len(frozen.row))
+        at = positions(frozen.row, self._own_ids(rows))
+        takers, givers = rows[np.lexsort((estimates[at], lead[at]))], rows[np.argsort(self._truth[rows], kind="stable")]
         return takers, givers[::-1] if is_ranked else np.roll(givers, len(rows) // 2)
+
+    def _rivals_predict(self, frozen: Frozen) -> Array:
+        """On average, the models that the same line tries on the same rows. Where they differ, they are made right."""
+        same_line = (e for e in self.seen.results.metrics.evaluations if e.site == self.evaluation.site)
+        others = (self.seen.side.predictions[each.id] for each in same_line)
+        rivals = [each.predicted[:, 0] for each in others if np.array_equal(each.row, frozen.row)]
+        return np.asarray(np.mean(rivals, axis=0))
 
     def _of_tail(self, times: Array) -> Change | None:
         assert self._load is not None

@@ -15,7 +15,7 @@ _Step = events.Fitted | events.Transformed | events.Predicted
 
 class Entry(NamedTuple):
     site: Site | None  # None where no line could be told.
-    feature: str | None = None
+    feature: str | None = None  # Only one that the code names, since a dummy's name is a value of the data.
     step: str | None = None  # The estimator that was given the held-out data.
 
 
@@ -27,9 +27,9 @@ def find_entry(table: Table, again: Table, pairing: Pairing, assigned_at: Callab
         step = _producer(values, table, pairing, before)
         if step is None:
             site = assigned_at(name) if name else None
-            return Entry(site, name) if site else entry._replace(feature=entry.feature or name)
+            return Entry(site, name) if site else entry
         fit = step if isinstance(step, events.Fitted) else pairing.first.fits.behind(step.state, step)
-        entry = Entry(fit.site if fit else step.site, name or entry.feature, fit.estimator if fit else None)
+        entry = Entry(fit.site if fit else step.site, step=fit.estimator if fit else None)
         later = pairing.event(step)
         given, given_again = (
             pairing.first.trace.table(step.features),
