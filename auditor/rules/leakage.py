@@ -172,7 +172,8 @@ RULES = [
         explanation="A step that learns from data saw test rows, and its output reached the model: a scaler, an "
         "imputer, a vectoriser, or a mean, median, mode or quantile taken by hand. It is critical when the step also "
         "saw their labels, as target encoding, SMOTE and feature selection do, be it by a selector or by pandas' "
-        "`corr`. Steps that work row by row, plain encoders, and statistics that are only looked at are no leak.",
+        "`corr`, and whenever the training features change with the held-out labels. Steps that work row by row, "
+        "plain encoders, and statistics that are only looked at are no leak.",
         fix="split first and fit the step on the training rows, or put it in a Pipeline",
     ),
     replace(
@@ -180,8 +181,9 @@ RULES = [
         name="leak-selection",
         title="The test set chose nothing",
         check=_check("sweep", "stopping"),
-        explanation="The reported test set also chose the model's settings or its stopping point, so the result is "
-        "optimistic. Comparing different kinds of model, or tuning on a separate validation set, is no finding.",
+        explanation="The reported test set also chose the model's settings, its threshold, its stopping point or the "
+        "split, so the result is optimistic and not VERIFIED. Comparing different kinds of model, or tuning on a "
+        "separate validation set, is no finding.",
         fix="choose on a validation set or by cross-validation, and use the test set once",
     ),
     replace(
@@ -199,8 +201,8 @@ RULES = [
         name="leak-temporal",
         title="A forecast learns only from the past",
         check=_check("later-rows", "look-ahead"),
-        explanation="A forecast was trained on rows later than those that it is tested on, or a feature holds a later "
-        "value of the label or an average that includes it. A task is a forecast when its features are lags of the "
+        explanation="A forecast was trained on rows later than those that it is tested on, or a feature changes with "
+        "later values of the series. A task is a forecast when its features are lags of the "
         "label, its label is shifted, or the documentation says so.",
         fix="split by time, with the test rows last, and build features from earlier rows only",
     ),
@@ -229,8 +231,9 @@ RULES = [
         severity=Severity.CRITICAL,
         check=_vouching(_check("target"), "target"),
         explanation="A feature is the label, a dummy or a rescaling of it, the column that the label was cut from, or "
-        "the label combined with one other column by +, −, × or ÷. Only exact relations count: a feature that merely "
-        "predicts well is no leak, and one derived before the commit is seen only if it is a copy.",
+        "the label combined with one other column by +, −, × or ÷. Or a row's feature, or its prediction as it is "
+        "scored, changes when its label is changed. A feature that merely predicts well is no leak, and one derived "
+        "before the commit is seen only if it is a copy.",
         fix="drop the feature",
     ),
 ]
