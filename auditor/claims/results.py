@@ -190,7 +190,7 @@ class _Result:
             reason = f"it is not clear which model “{said.model}” is; name its class to settle it"
             yield Doubt("reported", "ambiguous", reason)
         if named.presumed and evaluation not in named.presumed:
-            yield Doubt("reported", "ambiguous", f"the model that the run saves is a {named.presumed[0].estimator}")
+            yield Doubt("reported", "ambiguous", f"the run saves another model, a {named.presumed[0].estimator}")
         label = found.value.class_label
         is_of_a_class = label and not self._was_computed(found) and all(r.class_label for r in self._reports_of(found))
         if is_of_a_class and not said.class_label:

@@ -23,7 +23,7 @@ def test_each_claim_is_held_to_the_model_and_split_that_it_names(tree_accuracy, 
         f"The k-NN has a test accuracy of {tree_accuracy:.3f}.": "REFUTED",
         "The decision tree has a test accuracy of 100%.": "REFUTED",
         "The decision tree has a training accuracy of 100%.": "VERIFIED",
-        f"The random forest has a test accuracy of {tree_accuracy:.3f}.": "INCONCLUSIVE",
+        f"The random forest has a test accuracy of {tree_accuracy:.3f}.": "NOT_TESTED",
         "The SVM has a test accuracy of 0.512.": "NOT_TESTED",
     }
     program = script(CANCER, TWO_MODELS.replace(TREE, f"{TREE}\nmodel.score(X_train, y_train)"))

@@ -381,7 +381,7 @@ def test_where_the_trail_is_lost_the_checks_are_skipped_and_say_where(tmp_path):
 
 @pytest.mark.parametrize(("split", "verdict"), [(SPLIT, "INCONCLUSIVE"), (IN_ORDER, "VERIFIED")])
 def test_a_claim_about_unseen_groups_needs_such_a_hold_out(split, verdict, tmp_path):
-    by_subject = "data = pd.read_csv('visits.csv')\nX, y = data[['a', 'b']], data['c'] > 0\nX['d'] = data['c'] + X['a']"
+    by_subject = "data = pd.read_csv('visits.csv')\nX, y = data[['a', 'b']], data['a'] + data['b'] + data['c'] > 0"
     program = files([by_subject, split, FIT, SCORE])
     accuracy = printed(tmp_path / "first", program).split()[-1]
     says = f"The model generalises to unseen subjects.\n\nOn new subjects, the test accuracy is {accuracy}."

@@ -204,6 +204,8 @@ class Comparison:
 
     def _of_scoring(self) -> Reply | None:
         """The model's output stayed. What is scored must stay too."""
+        if self._evaluation.split == "cv":  # The other folds were trained on the changed labels.
+            return None
         truth = self._first.side.predictions[self._base.id].truth[:, 0]
         for event, call, later, later_call in self._calls:
             given, estimate = self._first.trace.table(event.truth), self._first.trace.table(event.estimate)
