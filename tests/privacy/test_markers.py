@@ -9,10 +9,16 @@ import pandas as pd
 import pytest
 
 import auditor
+from auditor import rebuild
+from auditor.attest.store import load_trust
+from auditor.bundle import paths
 from auditor.cli.export import Format
 from auditor.errors import AuditError
 from auditor.files import sha256_bytes
-from auditor.stages.request import AuditRequest
+from auditor.pipeline import STAGES, run_audit
+from auditor.stages.request import AuditRequest, NoProgress
+from tests import lab
+from tests.forensic.test_resume import interrupted
 from tests.in_process import run_command
 from tests.lab import lab_audit
 from tests.privacy.markers import CRASH, FILES, holders
@@ -125,6 +131,31 @@ def test_a_baseline_with_values_passes_none_on(tmp_path):
     audited = lab_audit(tmp_path / "now", FILES, SAYS, baseline=earlier.bundle)
     assert "workflow-failed" in {finding["rule"] for finding in audited.json("baseline.json")["fixed"]}
     assert holders(audited.bundle) == {}
+
+
+def test_an_interrupted_audit_keeps_its_private_material(default, tmp_path, monkeypatch):
+    monkeypatch.setenv("MLAUDIT_CACHE_DIR", str(tmp_path / "cache"))
+    interrupted(tmp_path, FAILING, "rerun", says=SAYS)
+    resumed = lab_audit(tmp_path, FAILING, SAYS)
+    assert holders(resumed.bundle) == {} and resumed.findings == default.findings
+    assert resumed.text("execution/train.stdout.txt") == default.text("execution/train.stdout.txt")
+
+
+@pytest.mark.parametrize("with_values", [False, True])
+def test_the_bundle_alone_can_be_rebuilt_with_values_or_without(tmp_path, monkeypatch, with_values):
+    def environment(audit):
+        lab._environment(audit)
+        audit.writer.write(paths.LOCK, "")
+
+    monkeypatch.setattr(lab, "run_audit", lambda *given: run_audit(*given[:2], {**STAGES, "environment": environment}))
+    monkeypatch.setattr(rebuild, "STAGES", {**STAGES, "environment": environment})
+    original = lab_audit(tmp_path, FILES, SAYS, include_values=not with_values)
+    shutil.rmtree(original.private, ignore_errors=True)
+    request = AuditRequest(out=tmp_path / "again", include_values=with_values)
+    rebuild.run_rebuild(original.bundle, load_trust(), str(original.repo), request, NoProgress())
+    comparison = json.loads((request.out / paths.REBUILD_REPORT).read_text())
+    assert (comparison["changes"], comparison["differences"]) == ([], []) and comparison["compared"]
+    assert bool(holders(request.out)) == with_values
 
 
 TESTS = """
