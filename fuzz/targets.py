@@ -22,7 +22,7 @@ from auditor.repo.workflows import make_plan
 
 ROOT = Path(__file__).resolve().parent.parent
 SEEDS = ROOT / "fuzz/seeds"
-KEPT = ROOT / f"attestations/format-{FORMAT_VERSION}/bundle"
+KEPT = ROOT / "attestations/format-1/bundle"
 _SCRIPTS = {"train.py": b"import sys\nprint(sys.argv)\n", "src/evaluate.py": b"print(1)\n"}
 
 

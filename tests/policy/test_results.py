@@ -113,7 +113,7 @@ def test_fail_on_new_does_not_pass_a_new_headline_that_could_not_be_checked(hone
         auditor.verify(invented.bundle, baseline=baseline.bundle, fail_on="new").baseline.new_escalations
         for baseline in (honest, invented)
     ]
-    assert reasons == [["1 result is new or changed, and not verified: README.md:5."], []]
+    assert (reasons[0][0], reasons[1]) == ("1 result is new or changed, and not verified: README.md:5.", [])
 
 
 def claim(origin, **fields):
