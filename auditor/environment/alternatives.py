@@ -40,8 +40,8 @@ def alternatives(failure: Failure, built: BuiltEnvironment, current: Adjustment)
             yield Alternative(replace(current, added=(*current.added, name)), repair, frozenset([name]))
         if not raising:
             return
-    # A package that fails by itself may need another Python, or other releases of any package below it.
-    fails_by_itself = raising is not None and lacking in (None, raising) and failure.symbol is None
+    # With no line of the repository involved, it may need another Python, or other releases of any package below it.
+    fails_by_itself = failure.site is None and raising is not None and lacking in (None, raising)
     minor = int(report.python_version.split(".")[1])
     if (of_python or fails_by_itself) and (oldest := min(built.pythons, default=minor)) < minor:
         repair = Repair(

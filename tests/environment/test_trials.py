@@ -71,7 +71,9 @@ def test_a_removed_api_restarts_the_audit_and_a_rebuild_replays_it(audited, inde
 
 
 def test_a_name_that_the_pinned_release_lacks_is_the_repositorys_defect(audited, index):
-    index.add(kit("1.0", "def fit(): pass", "2021-01-01"), kit("2.0", "", "2024-01-01"))
+    removed = "def __getattr__(name): raise AttributeError(name + ' was removed')"
+    index.add(kit("1.0", "def fit(): pass", "2021-01-01"), kit("2.0", removed, "2024-01-01"))
+    index.add(kit("3.0", "def fit(): pass", "2024-02-01"))
 
     result = audited("kit==2.0", "import kit\nkit.fit()")
 
