@@ -181,7 +181,7 @@ def _admits(entry: Entry, version: str | None) -> bool:
 
 def _subject(repair: Repair) -> str | None:
     requirement = parse_requirement(repair.original or "")
-    return requirement and requirement.name
+    return requirement.name if requirement else None
 
 
 def _with_replacement(repair: Repair, versions: dict[str, str]) -> Repair:
