@@ -157,8 +157,9 @@ def is_colab(failure: Failure) -> bool:
 def _stopped(reason: str, limits: Limits) -> str:
     if reason == "timeout" and not limits.seconds:
         return f"there was no time left for it (see {limits.time_option})"
+    seconds = round(limits.seconds, 1 if limits.seconds < 10 else 0)
     return {
-        "timeout": f"it was stopped after {round(limits.seconds, 1):g} s (see {limits.time_option})",
+        "timeout": f"it was stopped after {seconds:g} s (see {limits.time_option})",
         "memory": f"it was stopped for using more than {limits.memory_bytes / 2**30:g} GiB of memory (see --memory)",
         "output": f"it was stopped for printing more than {limits.output_bytes / 2**20:g} MiB",
         "processes": f"it was stopped for starting more than {limits.processes} processes",

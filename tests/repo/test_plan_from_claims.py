@@ -105,3 +105,11 @@ def test_a_time_belongs_to_the_command_beside_it(planned):
     readme = "```\npython a.py --small\n# the full run takes 2 days\npython a.py --full\n```"
     plan = planned({"README.md": readme, "a.py": SCORES}, seconds=1800)
     assert [each.command for each in plan.workflows] == ["python a.py --small"]
+
+
+@pytest.mark.parametrize(("more", "expected"), [("", ["ours"]), ("\nResults\n^^^^^^^\n\nF1: 0.85\n", ["ours", "demo"])])
+def test_other_guesses_are_left_out_only_when_every_result_has_its_script(planned, more, expected):
+    link = '`"ours.py" <https://example.org/ours.py>`_'
+    readme = f"Demo\n^^^^\n\nSee demo.py\n\nOurs\n^^^^\n\n{link} prints:\n\nAccuracy: 0.91\n{more}"
+    plan = planned({"README.rst": readme, "demo.py": f"import torch\n{SCORES}", "ours.py": SCORES})
+    assert names(plan) == expected

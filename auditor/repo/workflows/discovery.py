@@ -16,7 +16,7 @@ from auditor.repo.workflows.invocation import Scripts
 from auditor.repo.workflows.makefile import Makefile
 from auditor.repo.workflows.ordering import in_order
 from auditor.repo.workflows.outline import Outline
-from auditor.repo.workflows.priority import add_producers, by_priority
+from auditor.repo.workflows.priority import add_producers, by_priority, drop_idle_guesses
 from auditor.repo.workflows.programs import has_placeholder, is_stand_in
 from auditor.repo.workflows.project import Project, folder_of, joined, stem_of
 from auditor.repo.workflows.readme import Duration, Heading, Mention, Snippet, read_readme
@@ -51,10 +51,12 @@ def discover(scripts: Scripts, results: Sequence[Claim] = ()) -> Found:
         found.steps += _mentioned_with_results(scripts, found.steps, named)
 
     _drop_repeats(project, found, has_results=any(not claim.is_saved_output for claim in results))
-    add_producers(scripts, found, outlines, results)
+    are_all_placed = add_producers(scripts, found, outlines, results)
     for outline in outlines:
         found.steps = outline.with_durations(found.steps)
     found.steps = by_priority(scripts, _with_inputs_first(project, found.steps))
+    if are_all_placed:
+        drop_idle_guesses(found)
     running = {step.command for step in found.steps}
     unique = {(each.command, each.kind): each for each in reversed(found.left_out)}
     found.left_out = [

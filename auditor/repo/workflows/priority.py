@@ -18,11 +18,15 @@ _MOST_ADDED = 8
 _PLAIN, _FIT, _SEARCH, _NETWORK = 1, 10, 100, 1000
 
 
-def add_producers(scripts: Scripts, found: Found, outlines: Sequence[Outline], results: Sequence[Claim]) -> None:
-    """Marks the steps that produce `results`, and adds as guesses the scripts and notebooks that they point to."""
-    added = 0
+def add_producers(scripts: Scripts, found: Found, outlines: Sequence[Outline], results: Sequence[Claim]) -> bool:
+    """Marks the steps that produce `results`, and adds as guesses the scripts and notebooks that they point to.
+
+    Returns whether a README says of every result where it comes from.
+    """
+    added, are_all_placed = 0, bool(results)
     for site in {(claim.site.file, claim.site.line): claim.site for claim in results}.values():
         producers = _pointed_to(scripts, found.steps, outlines, site)
+        are_all_placed &= bool(producers) and any(outline.file == site.file for outline in outlines)
         new = [step for step in producers if step not in found.steps]
         if new and added >= _MOST_ADDED:
             found.leave_out(new[0].command, "other", "too many candidates; choose in mlaudit.yaml", new[0].site)
@@ -30,6 +34,15 @@ def add_producers(scripts: Scripts, found: Found, outlines: Sequence[Outline], r
         added += len(new)
         producers = producers or [step for step in found.steps if _gives_results(scripts, step)]
         found.steps = [replace(step, is_headline=True) if step in producers else step for step in found.steps + new]
+    return are_all_placed
+
+
+def drop_idle_guesses(found: Found) -> None:
+    """After `by_priority`. A fit that no command and no result asks for would only use up the results' time."""
+    last = max((at for at, step in enumerate(found.steps) if step.is_headline), default=len(found.steps))
+    while len(found.steps) > last + 1 and (step := found.steps[-1]).origin == "convention" and not step.asked_at:
+        found.leave_out(step.command, "other", "no command and no headline result points to it", step.site)
+        found.steps.pop()
 
 
 def _pointed_to(scripts: Scripts, steps: Sequence[Step], outlines: Sequence[Outline], result: Site) -> list[Step]:

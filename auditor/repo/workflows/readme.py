@@ -31,6 +31,7 @@ _PROMPT = re.compile(
 )
 _SECOND_PROMPT = re.compile(r"\s*>+(?:\s|$)")
 _LOOP = re.compile(r"for \w+ in [^:\n]*(?:\n|$|; *do\b)")
+_RST_LINK = re.compile(r"`([^`<]*)<([^`<>]*)>`__?")  # Its backticks mark no code.
 _CITATION = re.compile(r"[\s>]*@\w+\s*\{")
 _UNDERLINE = re.compile(r"([=^~\"'`#*+-])\1{3,}\s*")
 _DECORATION = re.compile(r"\s*(?:(?:[-*+•]|\d{1,2}[.)])\s+|>+\s*|[!%](?=[a-z]))*")
@@ -95,7 +96,7 @@ def read_readme(text: str, is_markdown: bool) -> Iterator[Snippet | Mention | He
     """Prose is searched for commands too, since fences are so often missing or unclosed."""
     text = re.sub(r"<!--.*?(?:-->|\Z)", lambda comment: "\n" * comment[0].count("\n"), text, flags=re.S)
     text = text.translate({0xA0: " ", 0x200B: None, 0xFEFF: None, 0: None, 0x201C: '"', 0x201D: '"'})
-    lines = [line[:_LONGEST_LINE] for line in text.split("\n")]
+    lines = [_RST_LINK.sub(r"\1(\2)", line[:_LONGEST_LINE]) for line in text.split("\n")]
     code, skipped, headings = _blocks(lines, is_markdown)
     skipped |= _citations(lines)
     heading = context = ""

@@ -29,7 +29,7 @@ _WRITES = re.compile(r"to_(?:csv|parquet|pickle|json|excel|feather|hdf)|dump|_?s
 _READS = re.compile(r"read\w*|_?load\w*|genfromtxt|open")
 # Calls that may leave something on the disk and name no file to us.
 _OTHER_EFFECTS = re.compile(
-    r"mkdirs?|makedirs|system|popen|Popen|run|call|check_\w+|run_line_magic|run_cell_magic|copy(?:2|file|tree)|move"
+    r"mkdirs?|makedirs|system|popen|Popen|run|call|check_(?:call|output)|run_line_magic|run_cell_magic|copy(?:2|file|tree)|move"
     r"|rename|remove|unlink|rmtree|symlink|touch|urlretrieve|extract\w*|download\w*|connect|to_(?:sql|netcdf|zarr)"
     r"|log_\w*(?:model|artifact)s?|autolog|\w*Checkpoint\w*|\w*Trainer|\w*Writer|export\w*"
 )
