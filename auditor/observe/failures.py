@@ -129,6 +129,8 @@ def _explain(
         site = attempts[-1].site if attempts else None
         hosts = listing(receipt.hosts_tried) or "the network"
         return because("network", f"it could not reach {hosts}", site=site or failure.site, url=url)
+    if failure.exception == "MissingUploadError":
+        return because("interactive", f"it needs someone to upload {failure.path}")
     lacked = failure.path if failure.access != "write" else None
     if lacked and any(earlier.failure for earlier in given.earlier):
         return because("earlier-failure", f"it needs {lacked}, and a command before it had failed")

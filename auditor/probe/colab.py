@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import errno
 import importlib.machinery
+import os
 import sys
 from types import ModuleType
 from typing import Any, Dict
@@ -15,10 +17,14 @@ def _nothing(*args: Any, **kwargs: Any) -> None:
     return None
 
 
-class _Uploaded(Dict[str, bytes]):
-    """A file that is not there raises as any other would, and a path repair can then bring it."""
+class MissingUploadError(FileNotFoundError):
+    """It names its file as any other would, so a path repair can bring that."""
 
+
+class _Uploaded(Dict[str, bytes]):
     def __missing__(self, name: str) -> bytes:
+        if not os.path.isfile(name):
+            raise MissingUploadError(errno.ENOENT, "nobody uploads it", name)
         with open(name, "rb") as file:
             self[name] = file.read()
         return self[name]

@@ -1,11 +1,11 @@
 """Which files a piece of code may write, read from its source. It is asked of code that failed before it could."""
 
 import ast
+import fnmatch
 import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from fnmatch import fnmatchcase
 from glob import escape
 
 from auditor.source.corpus import Text
@@ -29,17 +29,21 @@ def may_write(
     `context` is more code and settings, in which the paths may be spelt out.
     """
     flow = _Flow([*texts, *context])
+    index = _Files(files)
     written, read = list[set[str]](), set[str]()
     for call in _calls(texts):
         if _is_write(call):
             written.append(flow.strings(call, writing=True))
         elif _READS.fullmatch(last_name(call.func)) or last_name(call.func) == "open":
             read |= flow.strings(call, writing=False)
-    found = {path for strings in written for path in _matching(strings, files)}
+    found = {path for strings in written for path in index.matching(strings)}
+    nameless = (each for strings in written if not _names_a_file(strings) for each in strings)
+    folders = tuple(f"{_plain(each).rstrip('/')}/" for each in nameless)
+    found |= {path for path in files if path.startswith(folders)} - index.matching(read)
     # Where a destination comes from an option or a setting, any file that is named and not read may be it.
     if not texts or any(text.syntax is None for text in texts) or not all(map(_names_a_file, written)):
         named = _FILE_NAME.findall("\n".join([*words, *(text.content for text in (*texts, *context))]))
-        found |= {path for name in set(named) for path in _matching({name}, files)} - _matching(read, files)
+        found |= {path for name in set(named) for path in index.matching({name})} - index.matching(read)
     return sorted(found - {text.file for text in (*texts, *context)})
 
 
@@ -73,16 +77,25 @@ def _names_a_file(strings: Iterable[str]) -> bool:
     return any(posixpath.splitext(string)[1] for string in strings)
 
 
-def _matching(strings: Collection[str], files: Collection[str]) -> set[str]:
-    """A name matches in any folder, unless the strings beside it give the folder of one of the matches."""
-    patterns = [re.sub(r"^(?:\.{0,2}/)+", "", string.replace("\\", "/")) for string in strings]
-    found = set()
-    for pattern in (pattern for pattern in patterns if posixpath.splitext(pattern)[1] or pattern.startswith("*.")):
-        named = [path for path in files if fnmatchcase(posixpath.basename(path), posixpath.basename(pattern))]
-        folders = {part for each in patterns for part in each.split("/")}
-        placed = [path for path in named if "/" in path and path.split("/")[-2] in folders]
-        found.update(placed or named)
-    return found
+def _plain(path: str) -> str:
+    return re.sub(r"^(?:\.{0,2}/)+", "", path.replace("\\", "/"))
+
+
+class _Files:
+    def __init__(self, files: Iterable[str]) -> None:
+        self._by_name: dict[str, list[str]] = defaultdict(list)
+        for path in files:
+            self._by_name[posixpath.basename(path)].append(path)
+
+    def matching(self, strings: Collection[str]) -> set[str]:
+        """A name matches in any folder, unless the strings beside it give the folder of one of the matches."""
+        patterns, found = list(map(_plain, strings)), set()
+        folders = {part for pattern in patterns for part in pattern.split("/")}
+        for name in (posixpath.basename(pattern) for pattern in patterns if posixpath.splitext(pattern)[1]):
+            names = fnmatch.filter(self._by_name, name) if {*"*["} & {*name} else [name]
+            named = [path for each in names for path in self._by_name.get(each, ())]
+            found.update([path for path in named if "/" in path and path.split("/")[-2] in folders] or named)
+        return found
 
 
 class _Flow:
@@ -106,19 +119,19 @@ class _Flow:
             *(k.value for k in call.keywords if _PATH_ARGUMENT.search(k.arg or "")),
         ]
         parts += [call.func.value] if isinstance(call.func, ast.Attribute) else []
-        return {string for part in parts for string in self._of(part, set())}
-
-    def _of(self, node: ast.AST, seen: set[str]) -> Iterator[str]:
-        if isinstance(node, ast.Constant) and isinstance(node.value, str):
-            yield escape(node.value).replace("%s", "*").replace("%d", "*").replace("{}", "*")
-        elif isinstance(node, ast.JoinedStr):
-            yield "".join(escape(str(part.value)) if isinstance(part, ast.Constant) else "*" for part in node.values)
-        elif isinstance(node, ast.Call) and _READS.fullmatch(last_name(node.func)):
-            return  # The data that is saved came from a file, which is no destination.
-        elif (name := last_name(node)) and name not in seen and len(seen) < 200:
-            seen.add(name)
-            for value in self._values.get(name, ()):
-                yield from self._of(value, seen)
-        for child in ast.iter_child_nodes(node):
-            if not isinstance(node, ast.JoinedStr) or isinstance(child, ast.FormattedValue):
-                yield from self._of(child, seen)
+        strings, seen = set(), set()
+        pending: list[ast.AST] = [*parts]
+        while pending:
+            node = pending.pop()
+            if isinstance(node, ast.Constant) and isinstance(node.value, str):
+                strings.add(re.sub(r"%[sd]|\{\w*\}", "*", escape(node.value)))
+            elif isinstance(node, ast.JoinedStr):
+                strings.add("".join(escape(str(p.value)) if isinstance(p, ast.Constant) else "*" for p in node.values))
+                pending += (part for part in node.values if not isinstance(part, ast.Constant))
+            # The data that is saved came from a file, which is no destination.
+            elif not (isinstance(node, ast.Call) and _READS.fullmatch(last_name(node.func))):
+                if (name := last_name(node)) and name not in seen:
+                    seen.add(name)
+                    pending += self._values.get(name, ())
+                pending += ast.iter_child_nodes(node)
+        return strings

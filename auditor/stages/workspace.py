@@ -73,7 +73,12 @@ class Workspace:
     def link(self, path: str, target: str) -> None:
         """To `target` in the repository. Whatever is already at `path` stays."""
         root, relative = self._place(path)
-        if make_room(root, posixpath.dirname(relative), folder=True):
+        if is_mount_point(path):  # The sandbox would follow a link there on the host.
+            with contextlib.suppress(OSError), files.open_inside(self.root, target) as original:
+                (root / relative).parent.mkdir(exist_ok=True)
+                with (root / relative).open("xb") as copy:
+                    shutil.copyfileobj(original, copy)
+        elif make_room(root, posixpath.dirname(relative), folder=True):
             start = posixpath.dirname(f"/{relative}")
             with contextlib.suppress(OSError):
                 link = posixpath.relpath(f"/{target}", start) if root == self.root else f"{WORK}/{target}"
@@ -179,9 +184,13 @@ def _in_sandbox(path: str) -> str:
 def mount_point(path: str) -> str | None:
     """The folder that the sandbox mounts to hold `path`. None where a repair may make nothing."""
     parts = _in_sandbox(path).split("/")[1:]
-    if parts[0] in _SYSTEM or parts in ([""], ["home"]):
+    if "\0" in path or parts[0] in _SYSTEM or parts in ([""], ["home"]):
         return None
     return "/" + "/".join(parts[: 2 if parts[0] == "home" else 1])
+
+
+def is_mount_point(path: str) -> bool:
+    return mount_point(path) == _in_sandbox(path)
 
 
 def make_room(root: Path, target: str, *, folder: bool) -> bool:

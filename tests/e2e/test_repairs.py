@@ -28,7 +28,9 @@ def test_a_colab_notebook_reaches_its_result_and_a_rebuild_replays_the_repairs(r
     cells = [
         code("from google.colab import drive, files\ndrive.mount('/content/drive')\nimport numpy as np"),
         code("assert list(files.upload()) == ['names (1).txt']", "Saving names.txt to names (1).txt\n"),
-        code("!wget -qO notes.txt https://data.invalid/v1/notes.txt\n!nvidia-smi\nprint(open('notes.txt').read())"),
+        code(
+            "!wget -qO notes.txt https://data.invalid/v1/notes.txt\n!nvidia-smi\nopen('notes.txt')\nopen('../top.txt')"
+        ),
         code("DATA = '/content/drive/MyDrive/thesis/data/rows.csv'\n" + TRAINS),
         code("np.save('/kaggle/working/means.npy', model.theta_)"),
         code("share = len(X) / 0"),
@@ -36,6 +38,7 @@ def test_a_colab_notebook_reaches_its_result_and_a_rebuild_replays_the_repairs(r
         code(SCORES),
     ]
     files = {"study.ipynb": notebook(*cells), "data/rows.csv": ROWS, "docs/notes.txt": "n", "docs/names.txt": "a"}
+    files["docs/top.txt"] = "t"
     repo = repository(files | {"requirements.txt": REQUIREMENTS, "README.md": readme("jupyter notebook study.ipynb")})
 
     audited = audit(repo, "--level", "standard")
@@ -45,12 +48,13 @@ def test_a_colab_notebook_reaches_its_result_and_a_rebuild_replays_the_repairs(r
         ("imitated Google Colab's drive and uploads", True),
         ("read docs/names.txt for names (1).txt", True),
         ("read docs/notes.txt for https://data.invalid/v1/notes.txt", True),
+        ("read docs/top.txt for ../top.txt", True),
         ("read data for /content/drive/MyDrive/thesis/data", True),
         ("made the folder /kaggle/working", True),
         ("went on past cell 6, without cell 7", True),
     ]
     assert (receipt["failure"], audited.verdicts, audited.gate) == (None, ["VERIFIED"], "ESCALATE")
-    assert audited.finding("workflow-failed")["cell"] == 6
+    assert {each["cell"] for each in audited.findings if each["rule"] == "workflow-failed"} == {3, 6}
 
     out = tmp_path / "again"
     process = mlaudit("rebuild", audited.bundle, "--repo", repo, "--out", out, "--sandbox", "bubblewrap")

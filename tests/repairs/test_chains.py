@@ -49,6 +49,7 @@ def test_a_failed_script_blocks_only_what_it_may_have_had_a_part_in(first, verdi
         ("frame.to_csv(f'clean/{name}.csv')", ["clean/rows.csv"]),
         ("option('--out', default='data/clean.csv')\nread_csv('data/raw.csv').to_csv(args.out)", ["data/clean.csv"]),
         ("model = load('model.pkl')\nplt.savefig('plot.png')", ["plot.png"]),
+        ("model.save_pretrained('clean')", ["clean/rows.csv"]),
         ("print(open('data/raw.csv').read())", []),
     ],
 )

@@ -66,6 +66,16 @@ def printed(audit, folder):
     return float((private.beside(audit.bundle) / folder / "evidence/train.stdout.txt").read_text().split()[0])
 
 
+def test_every_specification_gets_the_repairs_of_the_repository_as_committed_and_none_of_its_own(trees, in_the_lab):
+    saves = "open(f'leaf-{options.leaf // 100}/done.txt', 'w').close()\n"
+    audit = trees({"train.py": TRAIN + saves}, alternatives=[{"depth": 1}, {"leaf": 200}]).audit()
+
+    folders = ["baseline", *(f"alternatives/{each['id']}" for each in audit.decision["alternatives"])]
+    receipts = [audit.json(f"{folder}/evidence/commands.jsonl") for folder in folders]
+    assert [[repair["original"] for repair in each["repairs"]] for each in receipts] == [["leaf-0"]] * 3
+    assert [each["exit_code"] for each in receipts] == [0, 0, 1]
+
+
 def test_arguments_keys_and_seeds_are_varied_and_the_metric_comes_from_predictions(trees, in_the_lab, tmp_path):
     audit = trees(alternatives=[{"leaf": 200}, {"depth": 1}, {"seed": 1}, {"leaf": -1}, {"old_depth": 1}]).audit()
     ids = [alternative["id"] for alternative in audit.decision["alternatives"]]

@@ -135,7 +135,7 @@ class WorkflowSession(Session):
         """Looked for once and with no patch, so that all specifications get the same and none has its own mended."""
         with self._searching:
             if self._repairs is None:
-                run = run_workflows(self.audit, f"{job.folder}/as-committed", deadline=job.deadline)
+                run = run_workflows(self.audit, "as-committed", deadline=job.deadline)
                 self._repairs = {name: found for name, found in repairs_of(run.receipts).items() if found}
                 run.discard()
             return self._repairs

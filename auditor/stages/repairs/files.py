@@ -12,7 +12,7 @@ from auditor.repo.inputs import is_ignored
 from auditor.stages.repairs.changes import started_in
 from auditor.stages.repairs.situation import Situation
 from auditor.stages.runs import Command
-from auditor.stages.workspace import mount_point
+from auditor.stages.workspace import is_mount_point, mount_point
 
 _COPY_NUMBER = re.compile(r" \(\d+\)(?=\.\w+$)")  # Browsers and Colab add one to a name that is taken.
 
@@ -47,7 +47,7 @@ def working_folder(failure: Failure, given: Situation) -> Iterator[Repair]:
 def path(failure: Failure, given: Situation) -> Iterator[Repair]:
     """A link to the one file or folder of the repository whose path ends most like the missing one."""
     missing = failure.path
-    if not missing or failure.access == "write" or not _can_make(missing):
+    if not missing or failure.access == "write" or not mount_point(missing):
         return
     # Beside a file that is kept out of git, a committed one of its name is a sample or a fixture.
     if failure.cause == "ignored-file" or is_ignored(given.subject.snapshot.tree, missing):
@@ -56,7 +56,7 @@ def path(failure: Failure, given: Situation) -> Iterator[Repair]:
         found = _namesake(missing, {folder: folder for folder in given.folders}) or given.failed.receipt.cwd
     else:
         found = _namesake(missing, {**{folder: folder for folder in given.folders}, **given.files})
-    if found is None or found == missing:
+    if found is None or found == missing or (is_mount_point(missing) and found not in given.files):
         return
     link, target = _widest_link(missing, found, given)
     change = f"{'entered' if failure.access == 'enter' else 'read'} {target} for {_as_written(link, given)}"
@@ -64,10 +64,12 @@ def path(failure: Failure, given: Situation) -> Iterator[Repair]:
 
 
 def output_folder(failure: Failure, given: Situation) -> Iterator[Repair]:
-    if not failure.path or failure.access != "write":
+    wanted = failure.path
+    if not wanted or failure.access not in ("write", "enter"):
         return
-    folder = failure.path if mount_point(failure.path) == failure.path else posixpath.dirname(failure.path)
-    if folder and _can_make(f"{folder}/file") and not given.holds(folder):
+    is_folder = is_mount_point(wanted) and not posixpath.splitext(wanted)[1]  # Such as /content.
+    folder = wanted if is_folder else posixpath.dirname(wanted) if failure.access == "write" else ""
+    if folder and mount_point(folder) and not given.holds(folder):
         yield given.repair("output-folder", failure, f"made the folder {folder}", original=folder)
 
 
@@ -112,15 +114,10 @@ def _widest_link(link: str, target: str, given: Situation) -> tuple[str, str]:
         above, target_above = posixpath.dirname(link), posixpath.dirname(target)
         # A link to a folder that holds the link would send `glob("**")` round in circles.
         circles = not target_above or f"{above}/".startswith(f"{target_above}/")
-        if not above or circles or not _can_make(above) or given.workspace.has(above):
+        if not above or circles or not mount_point(above) or is_mount_point(above) or given.workspace.has(above):
             break
         link, target = above, target_above
     return link, target
-
-
-def _can_make(path: str) -> bool:
-    point = mount_point(path)
-    return point is not None and point != path and "\0" not in path
 
 
 def _as_written(link: str, given: Situation) -> str:

@@ -1,10 +1,12 @@
 """Runs a workflow, and after a failure tries one repair at a time, each from the workspace as it was before."""
 
+import math
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from auditor import files as trees
+from auditor.observe import events
 from auditor.records.execution import Failure, Receipt, Repair
 from auditor.records.repo import Workflow
 from auditor.source.corpus import Corpus
@@ -51,7 +53,7 @@ class Repairer:
         # All further attempts together get the time that one may take.
         deadline, tried = time.monotonic() + self._audit.limits.seconds, list[Repair]()
         while repair := self._next(workflow, best, tried, run):
-            seconds = min(deadline - time.monotonic(), self._audit.limits.seconds)
+            seconds = min(deadline - time.monotonic(), self._audit.limits.seconds, step.seconds or math.inf)
             # An attempt takes at least as long as the one that it continues.
             if len(tried) == MOST_REPAIRS or seconds <= best.receipt.seconds:
                 best = best.with_receipt(repairs_cut_short=True)
@@ -115,4 +117,5 @@ def _got_past(repair: Repair, again: Command, run: Run) -> bool:
         return failure and (failure.exception, failure.site, failure.path, failure.url)
 
     still_there = identity(repair.failure) in map(identity, [*again.receipt.other_failures, again.receipt.failure])
-    return not still_there and not files.serves_two_paths(repair, again, run.commands)
+    started = bool(again.trace.of(events.Start))  # A new folder may have covered its Python.
+    return started and not still_there and not files.serves_two_paths(repair, again, run.commands)

@@ -40,7 +40,10 @@ def skipped_cell(failure: Failure, given: Situation) -> Iterator[Repair]:
     gone = {number for repair in given.in_force for number in repair.cells[1:]}
     cells = [text for text in given.code if text.file == path and text.cell not in gone]
     modules = {part.removesuffix(".py") for file in given.files if file.endswith(".py") for part in file.split("/")}
-    left_out = dependents(cells, crash.cell, crash.cell_line or 1, modules)
+    try:
+        left_out = dependents(cells, crash.cell, crash.cell_line or 1, modules)
+    except RecursionError:  # What needs the cell is then not known.
+        return
     later = [cell for cell in cells if cell.cell and cell.cell > crash.cell and cell.cell not in left_out]
     calls = (node for cell in later if cell.syntax for node in ast.walk(cell.syntax) if isinstance(node, ast.Call))
     printed = any(saved.cells[cell.cell - 1].outputs for cell in later if cell.cell and cell.syntax)
