@@ -88,8 +88,8 @@ def _missing_file(error: BaseException, called: list[FrameType]) -> tuple[str | 
     """The path, and whether it was to be read, written or entered."""
     message = str(error)
     for cause in (error, error.__cause__, error.__context__):
-        name = getattr(cause, "filename", None) if isinstance(cause, OSError) else None
-        if not isinstance(name, (str, os.PathLike)) or not _is_missing(name := str(os.fspath(name))):
+        filename = getattr(cause, "filename", None) if isinstance(cause, OSError) else None
+        if not isinstance(filename, (str, os.PathLike)) or not _is_missing(name := str(os.fspath(filename))):
             continue
         # A handler that goes on to other work may fail for a reason of its own.
         if cause in (error, error.__cause__) or os.path.basename(name) in message:

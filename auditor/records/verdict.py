@@ -51,6 +51,7 @@ class Finding(Record):
     line: int | None = None
     cell: int | None = None
     source_line: str = ""
+    basis: Literal["inferred"] | None = None  # Set where the defect does not follow from what was seen alone.
     notes: list[str] = []
     evidence_refs: list[str] = []
     evaluations: list[str] = []  # Evaluations whose results it undermines.

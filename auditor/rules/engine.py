@@ -100,6 +100,7 @@ def _finding(rule: Rule, hit: Hit) -> Finding:
     return Finding(
         rule=rule.name,
         severity=severity,
+        basis="inferred" if hit.inferred else None,
         category=rule.category,
         message=without_credentials(hit.message),
         file=site.file if site else None,

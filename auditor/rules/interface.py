@@ -22,6 +22,7 @@ class Hit:
     claims: Sequence[str] = ()
     severity: Severity | None = None  # Where it is not the rule's own.
     fix: str | None = None
+    inferred: bool = False  # The defect does not follow from what was seen alone.
 
 
 @dataclass(frozen=True)

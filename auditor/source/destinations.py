@@ -36,6 +36,11 @@ def may_write(
             written.append(flow.strings(call, writing=True))
         elif _READS.fullmatch(last_name(call.func)) or last_name(call.func) == "open":
             read |= flow.strings(call, writing=False)
+    # What a notebook read before it came to these cells is its input.
+    first = min((text.cell for text in texts if text.cell), default=0)
+    for call in _calls(text for text in context if text.cell and text.cell < first):
+        if _READS.fullmatch(last_name(call.func)):
+            read |= flow.strings(call, writing=False)
     found = {path for strings in written for path in index.matching(strings)}
     nameless = (each for strings in written if not _names_a_file(strings) for each in strings)
     folders = tuple(f"{_plain(each).rstrip('/')}/" for each in nameless)

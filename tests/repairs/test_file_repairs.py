@@ -176,6 +176,20 @@ def test_a_download_is_answered_with_the_committed_file(reading, tmp_path):
     assert (audited.verdicts, audited.serious) == (["VERIFIED", "INCONCLUSIVE"], {"network-required"})
 
 
+def test_code_that_downloads_because_it_looks_from_the_wrong_folder_gets_its_file(tmp_path):
+    reading = """
+        import os
+        DATA = 'tables/loans.csv'
+        frame = pd.read_csv(DATA if os.path.exists(DATA) else 'https://data.invalid/get/31')
+        pd.read_csv('../tables/loans.csv')
+        """
+    files = {"src/run.py": script(OFFLINE, reading, SPLIT, NB, SCORE), "tables/loans.csv": loans_csv()}
+
+    audited = lab_audit(tmp_path, files, "Test accuracy is over 60%.\n\n```sh\ncd src\npython run.py\n```")
+
+    assert (repairs(audited), audited.verdicts) == ([("path", "tables/loans.csv", True)], ["VERIFIED"])
+
+
 def test_a_download_of_another_file_is_not_answered(tmp_path):
     reading = "frame = pd.read_csv('https://data.invalid/loans/all.csv')"
 

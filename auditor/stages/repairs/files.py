@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from urllib.parse import unquote, urlsplit
 
 from auditor.observe import events
+from auditor.observe.needs import DATA_ENDINGS
 from auditor.records.execution import Failure, Repair
 from auditor.repo.inputs import is_ignored
 from auditor.stages.repairs.changes import started_in
@@ -27,20 +28,14 @@ def working_folder(failure: Failure, given: Situation) -> Iterator[Repair]:
     workflow, here = given.workflow, given.failed.receipt.cwd
     if any(repair.chooses_input and repair.kind != "colab" for repair in given.in_force):
         return
-    if failure.path and failure.access != "write" and not posixpath.isabs(failure.path):
-        wanted = [posixpath.relpath(f"/r/r/r/{failure.path}", f"/r/r/r/{here}")]
-    elif failure.cause == "network":  # Code that misses its data may go on to download it.
-        nodes = (node for text in given.code if text.syntax for node in ast.walk(text.syntax))
-        wanted = [node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)]
-        wanted = [path for path in wanted if "." in path and not given.holds(posixpath.join(here, path))]
-    else:
+    if not failure.path or failure.access == "write" or posixpath.isabs(failure.path):
         return
+    wanted = posixpath.relpath(f"/r/r/r/{failure.path}", f"/r/r/r/{here}")
     programs = [workflow.notebook] if workflow.notebook else workflow.scripts
     for folder in dict.fromkeys([".", *(posixpath.dirname(program) or "." for program in programs)]):
-        found = next((path for path in wanted if given.holds(posixpath.join(folder, path))), None)
-        if found and folder != here and started_in(workflow, folder):
+        if folder != here and given.holds(posixpath.join(folder, wanted)) and started_in(workflow, folder):
             where = "the repository's root" if folder == "." else f"{folder}/"
-            change = f"ran it in {where}, where {found} is"
+            change = f"ran it in {where}, where {wanted} is"
             yield given.repair("working-folder", failure, change, original=here, replacement=folder)
 
 
@@ -61,6 +56,17 @@ def path(failure: Failure, given: Situation) -> Iterator[Repair]:
     link, target = _widest_link(missing, found, given)
     change = f"{'entered' if failure.access == 'enter' else 'read'} {target} for {_as_written(link, given)}"
     yield given.repair("path", failure, change, original=link, replacement=target)
+
+
+def path_before_download(failure: Failure, given: Situation) -> Iterator[Repair]:
+    """Code that looks for a committed file from the wrong folder may download its data instead of failing."""
+    here = given.failed.receipt.cwd
+    code = [text.syntax for text in given.code if text.syntax] if failure.cause == "network" else []
+    constants = (node.value for syntax in code for node in ast.walk(syntax) if isinstance(node, ast.Constant))
+    for found in (posixpath.normpath(each) for each in constants if isinstance(each, str)):
+        link = posixpath.normpath(posixpath.join(here, found))
+        if found in given.files and found.lower().endswith(DATA_ENDINGS) and not given.holds(link):
+            yield given.repair("path", failure, f"read {found} for {link}", original=link, replacement=found)
 
 
 def output_folder(failure: Failure, given: Situation) -> Iterator[Repair]:
@@ -96,6 +102,11 @@ def serves_two_paths(repair: Repair, attempt: Command, earlier: Sequence[Command
         for opened in command.trace.of(events.Open):
             if not opened.write and f"{opened.path}/".startswith(f"{repair.replacement}/"):
                 routes.setdefault(opened.path, set()).add(tuple(parts_of(opened.alias or "")))
+    for file, each in routes.items():
+        # A path that ends in the file's own folder and name is no other path than the file's.
+        own = tuple(parts_of(file))
+        if len(own) > 1 and any(route[-len(own) :] == own for route in each):
+            each.discard(())
     return any(len(each) > 1 for each in routes.values())
 
 

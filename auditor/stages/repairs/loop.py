@@ -21,7 +21,15 @@ from auditor.stages.runs import Command, Run
 MOST_REPAIRS = 12  # Tried for one workflow.
 
 # For one failure, in this order: what changes least comes first.
-_SUGGESTIONS = (colab, files.output_folder, files.working_folder, files.download, files.path, skipped_cell)
+_SUGGESTIONS = (
+    colab,
+    files.output_folder,
+    files.working_folder,
+    files.download,
+    files.path,
+    files.path_before_download,
+    skipped_cell,
+)
 
 
 def repairs_of(receipts: Sequence[Receipt]) -> dict[str, list[Repair]]:
