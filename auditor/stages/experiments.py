@@ -28,6 +28,9 @@ from auditor.stages.workflows import run_workflows
 MOST_RUNS = 4
 LONGEST_IN_ALL = 240  # Seconds for all of them, by the first run's time, below the forensic level.
 
+_UNUSABLE = (ValueError, IndexError, MemoryError)  # Audited code can write into the trace.
+_NO_RECORDS = "the probe's records could not be used"
+
 _Locator = Callable[[str], Site | None]
 
 
@@ -47,9 +50,13 @@ def gather(audit: Audit, first: Run) -> Experiments:
         if evaluation.id not in claimed or evaluation.split not in ("test", "cv") or not seen.trials[evaluation.id]:
             continue
         held_out = HeldOut(evaluation, seen, lineage)
-        with np.errstate(all="ignore"):
-            changes = [change for change in held_out.changes() if len(change.changed)]
-            influences += _without_a_run(held_out, changes)
+        try:
+            with np.errstate(all="ignore"):
+                changes = [change for change in held_out.changes() if len(change.changed)]
+                influences += _without_a_run(held_out, changes)
+        except _UNUSABLE:
+            influences.append(Influence(evaluation=evaluation.id, response="no-answer", reason=_NO_RECORDS))
+            continue
         for change in (change for change in changes if _can_tell_more(change, evaluation.id, evidence)):
             # One run serves all the models that are tested on the same rows.
             key = (change.varied, change.table, change.columns, np.sort(held_out.trial.test.ids).tobytes())
@@ -123,6 +130,8 @@ def _replies(audit: Audit, plan: _Plan, folder: str | None, locator: _Locator) -
                 Comparison(held_out, plan.change, run.observation, said, locator).reply()
                 for held_out, said in plan.subjects
             ]
+    except _UNUSABLE:
+        return [Reply("no-answer", _NO_RECORDS)] * len(plan.subjects)
     finally:
         run.discard()
 

@@ -148,11 +148,8 @@ def test_a_committed_model_is_an_input_whose_unseen_training_is_named(tmp_path, 
     audited = evaluation_only(tmp_path, loading)
     artifact = identify(evidence_of(audited), digest(OLD_MODEL))
 
-    assert (audited.verdicts, audited.serious, audited.check("model-origin")["status"]) == (
-        ["VERIFIED"],
-        set(),
-        "passed",
-    )
+    assert (audited.serious, audited.check("model-origin")["status"]) == (set(), "passed")
+    assert [(claim["verdict"], claim["why"]) for claim in audited.claims] == [("INCONCLUSIVE", "not-held-out")]
     assert (artifact.role, artifact.audited) == ("input-model", True)
     assert "how it was trained, and on which rows, was not observed" in audited.text("docs/model_card.md")
 
