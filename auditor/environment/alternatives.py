@@ -63,10 +63,14 @@ def alternatives(failure: Failure, built: BuiltEnvironment, current: Adjustment)
         else bool(chosen - {raising}) or (fails_by_itself and (report.improvised or report.python_chosen))
     )
     if raising and is_ours and raising not in current.loosened:
-        version = next(package.version for package in report.packages if package.name == raising)
-        change = f"took another release of {raising} than {version}"
-        repair = Repair(kind="release", change=change, original=f"{raising}=={version}")
-        yield Alternative(replace(current, loosened=(*current.loosened, raising)), repair, frozenset([raising]))
+        versions = {package.name: package.version for package in report.packages}
+        change, moves = f"took another release of {raising} than {versions[raising]}", frozenset([raising])
+        repair = Repair(kind="release", change=change, original=f"{raising}=={versions[raising]}")
+        loosened = replace(current, loosened=(*current.loosened, raising))
+        if lacking and lacking != raising:  # The release that was made for the one beside it is nearer to the pin.
+            as_old_as = (*current.as_old_as, (raising, lacking, versions[lacking]))
+            yield Alternative(replace(loosened, as_old_as=as_old_as), repair, moves)
+        yield Alternative(loosened, repair, moves)
 
 
 def _other_days(report: EnvironmentReport) -> list[date]:

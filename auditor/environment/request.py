@@ -28,6 +28,8 @@ class Adjustment:
     day: date | None = None  # Of the releases. Today means the latest.
     python: int | None = None  # A minor version.
     loosened: tuple[str, ...] = ()  # Packages whose declared versions give way.
+    # Those of them that are to be no later than a release of another: the package, and that one's name and version.
+    as_old_as: tuple[tuple[str, str, str], ...] = ()
     added: tuple[str, ...] = ()
 
 

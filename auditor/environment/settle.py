@@ -9,6 +9,7 @@ from packaging.requirements import Requirement
 from auditor.environment.builder import Builder
 from auditor.environment.cache import Cache
 from auditor.environment.forgotten import with_forgotten
+from auditor.environment.index import Index
 from auditor.environment.lock import Pin
 from auditor.environment.places import wanted_by, with_named_sources
 from auditor.environment.plan import Plan, Planner
@@ -61,7 +62,7 @@ def settle(request: EnvironmentRequest, sandbox: Sandbox, cache: Cache, declared
         choice = choice.only(chosen)
     builder = Builder(shop, choice.candidates[0], as_of)
     stated = wanted_by(declared, request.source, builder, request.allow_repo_index)
-    wanted, planner = _adjusted(stated, request.adjustment), Planner(Search(shop, choice, as_of), unserved)
+    wanted, planner = _adjusted(stated, request.adjustment, shop.index), Planner(Search(shop, choice, as_of), unserved)
     project = ProjectLayer(request.source)
     for _ in range(2):
         plan, added = with_forgotten(planner.plan(wanted), wanted, planner, request.imported)
@@ -121,9 +122,14 @@ def _python_and_day(
     return choose_pythons(sandbox.interpreters(), request.python, declared.pythons, as_of, notebook_minor), as_of
 
 
-def _adjusted(wanted: Wanted, adjustment: Adjustment) -> Wanted:
+def _adjusted(wanted: Wanted, adjustment: Adjustment, index: Index) -> Wanted:
     for name in adjustment.loosened:
         wanted = wanted.loosening(name)
+    for name, other, version in adjustment.as_old_as:
+        days = [file.uploaded for file in index.files(other) if str(file.version) == version and file.uploaded]
+        day = min(days, default="")
+        if before := [file.version for file in index.files(name) if file.uploaded and file.uploaded <= day]:
+            wanted = wanted.loosening(name, f"<={max(before).base_version}")
     added = (Entry(Requirement(name), Site(file="."), Need.INFERRED) for name in adjustment.added)
     return replace(wanted, entries=(*wanted.entries, *added))
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from auditor.environment.request import Adjustment
 from auditor.repo.python2 import is_python2
 from auditor.repo.requirements.discover import read_declarations
 from tests.environment.packages import sdist, wheel
@@ -136,3 +137,11 @@ def test_tools_that_fail_beside_the_packages_give_way_to_earlier_ones(build, ind
 
     assert python(built, "import pytest; print(pytest.version)", tools=True) == taken
     assert [each.version for each in built.report.archives if each.name == "pytest"] == [taken]
+
+
+def test_a_pin_gives_way_to_the_release_of_its_neighbours_day(build, index):
+    index.add(*(wheel("top", f"{n}.0", requires=["base"], uploaded=f"201{n}-01-01") for n in (1, 2, 4)))
+    index.add(wheel("base", "3.0", uploaded="2013-01-01"))
+    adjustment = Adjustment(loosened=("top",), as_old_as=(("top", "base", "3.0"),))
+
+    assert versions(build({"requirements.txt": "top==1.0"}, adjustment=adjustment)) == {"top": "2.0", "base": "3.0"}
