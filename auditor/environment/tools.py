@@ -22,6 +22,7 @@ from auditor.sandbox.interface import VENV, Mount
 
 _EARLIEST_YEAR = 2023  # Before it, nbclient lacks what runs a notebook here.
 _SECONDS = 300
+_TRIAL = Path(__file__).with_name("scripts") / "try_tools.py"
 
 
 def install_tools(
@@ -87,10 +88,10 @@ def _earlier(tools: Sequence[str], builder: Builder, pins: Sequence[Pin], latest
 
 def _works(tools: Sequence[str], builder: Builder, venv: Path, layer: Path) -> bool:
     """Only success is remembered, since a failure may have come of the machine."""
-    cache, key = builder.shop.cache, key_of(venv.name, layer.name, sorted(tools))
+    cache, key = builder.shop.cache, key_of(venv.name, layer.name, sorted(tools), _TRIAL.read_text())
     if cache.recall("tools", key):
         return True
-    argv = [f"{VENV}/bin/python", f"{SCRIPTS}/try_tools.py", *tools]
+    argv = [f"{VENV}/bin/python", f"{SCRIPTS}/{_TRIAL.name}", *tools]
     try:
         mounts = [Mount(venv, VENV), Mount(layer, TOOLS_LAYER)]
         builder.shop.jobs.run(builder.interpreter, argv, mounts, env={"MPLBACKEND": "Agg"}, seconds=_SECONDS)

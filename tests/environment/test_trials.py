@@ -1,5 +1,7 @@
 """Whole audits in which the first environment does not do."""
 
+import json
+
 import pytest
 
 import auditor
@@ -91,3 +93,12 @@ def test_an_environment_that_breaks_another_workflow_is_taken_back(audited, inde
     assert [(each["kind"], each["worked"]) for each in result.receipts[0]["repairs"]] == [("date", False)]
     assert result.finding("unknown-symbol")["severity"] == "major"
     assert auditor.verify(result.bundle).gate == "ESCALATE"
+
+
+def test_a_notebook_plots_beside_a_matplotlib_that_the_latest_ipython_breaks(repository, audit):
+    cell = {"cell_type": "code", "source": "import matplotlib.pyplot as plt\nplt.plot([1])", "outputs": []}
+    files = {"requirements.txt": "matplotlib==3.8.0", "plot.ipynb": json.dumps({"cells": [cell], "metadata": {}})}
+
+    result = audit(repository({**files, "README.md": "```\njupyter execute plot.ipynb\n```"}), "--level", "standard")
+
+    assert [(each["failure"], each["repairs"]) for each in result.receipts] == [(None, [])]

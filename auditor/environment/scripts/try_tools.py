@@ -14,6 +14,7 @@ try:
 except Exception:
     plt = None
 if plt:
+    plt.figure(figsize=(1, 1))  # Without the magic, matplotlib hooks itself into IPython.
     get_ipython().run_line_magic("matplotlib", "inline")
     get_ipython().display_formatter.format(plt.figure(figsize=(1, 1)))
 """
