@@ -20,7 +20,8 @@ _OF_RESPONSES = {
 def evaluation_doubts(claim: Claim, evaluation: Evaluation, evidence: Evidence) -> Iterator[Doubt]:
     if broken := chain_of(evidence, evaluation).broken:
         yield Doubt("whole", "undermined", broken, "broken")
-    if evaluation.labels != "data":
+    sampled = evidence.experiments.of_samples(evaluation.id)
+    if evaluation.labels != "data" and not (sampled and sampled.traced_labels):
         yield Doubt("whole", "not-traced", "its labels could not be traced to the data")
     if evaluation.doubt:
         yield Doubt("held_out", "not-held-out", evaluation.doubt)

@@ -10,6 +10,9 @@ from auditor.records.evidence import Evidence
 from auditor.records.leakage import LeakageReport, LeakKind
 from auditor.records.metrics import Evaluation, ReportedValue
 
+# Showing which samples the rows are computed from does not say whose they are, or when they were taken.
+_NEED_LOADED_COLUMNS: tuple[LeakKind, ...] = ("group", "later-rows", "look-ahead")
+
 
 def _statements(evidence: Evidence, by_claims_only: bool = False) -> Iterator[tuple[MetricStatement, Site | None]]:
     claims = [claim for claim in evidence.claims if not (by_claims_only and claim.is_saved_output)]
@@ -63,6 +66,9 @@ def why_not_followed(evidence: Evidence, evaluation: str, kinds: Collection[Leak
     """None when the evaluation's rows were examined for these kinds of leak."""
     report = evidence.leakage or LeakageReport()
     gaps = (gap for gap in report.gaps if gap.evaluation == evaluation and set(gap.kinds or kinds) & set(kinds))
+    sampled = evidence.experiments.of_samples(evaluation)
+    if sampled and sampled.response in ("stayed", "leaked") and not set(kinds) & set(_NEED_LOADED_COLUMNS):
+        gaps = (gap for gap in gaps if not gap.is_untraced)
     if gap := next(gaps, None):
         return gap.reason
     was_examined = any(each.evaluation == evaluation for each in report.hold_outs)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from auditor.claims.chain import chain_of
+from auditor.claims.cost import with_cost
 from auditor.claims.facts import judge_fact
 from auditor.claims.headline import presented
 from auditor.claims.outcome import Doubt, Outcome, untested
@@ -28,7 +29,8 @@ def judge_claim(claim: Claim, evidence: Evidence) -> Outcome:
 
 def decide(evidence: Evidence, checks: Sequence[Check], findings: Sequence[Finding]) -> list[ClaimVerdict]:
     outcomes = ((claim, _in_focus(claim, evidence)) for claim in evidence.claims)
-    verdicts = [_record(claim, _undermined(outcome, checks, findings), evidence) for claim, outcome in outcomes]
+    judged = ((claim, with_cost(_undermined(each, checks, findings), evidence, findings)) for claim, each in outcomes)
+    verdicts = [_record(claim, outcome, evidence) for claim, outcome in judged]
     return presented(verdicts, evidence.claims)
 
 

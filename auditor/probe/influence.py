@@ -24,9 +24,9 @@ def _unpack(text: str) -> Any:
 
 
 def change(array: Any) -> bool:
-    """In place, if this is the very table that the first run was seen to load."""
-    plan = recorder.settings["influence"]
-    if describe(array) != plan["table"]:
+    """In place, if this is one of the very tables that the first run was seen to load."""
+    plan = recorder.settings["influence"]["tables"].get(describe(array))
+    if plan is None:
         return False
     order = _unpack(plan["order"])
     if array.ndim == 1:

@@ -3,11 +3,13 @@
 from typing import Literal
 
 from auditor.records.base import Record, Site
+from auditor.records.metrics import Averaging
 
 LeakKind = Literal[
     "fitted-rows",  # The held-out rows themselves were given to the fit.
     "copies",
     "near-copies",
+    "windows",  # Rows on both sides are computed from the same loaded samples.
     "preprocessing",
     "sweep",  # The held-out rows chose among settings.
     "stopping",
@@ -19,6 +21,21 @@ LeakKind = Literal[
     "skew",
     "target",
 ]
+
+
+class CleanScore(Record):
+    metric: str
+    average: Averaging | None = None
+    class_label: str | None = None
+    value: float  # On all test rows.
+    clean: float
+
+
+class Cost(Record):
+    """The presented metrics on the test rows that a leak does not touch. None is given where those are too few."""
+
+    clean_rows: int
+    scores: list[CleanScore] = []
 
 
 class Leak(Record):
@@ -34,6 +51,8 @@ class Leak(Record):
     other_site: Site | None = None
     other_role: str = "split"  # What happens at `other_site`.
     saw_labels: bool = False
+    is_inferred: bool = False  # The rows are alike, and nothing that was observed shows them to be copies.
+    cost: Cost | None = None
     # The docs must describe a forecast, or speak of new entities of this kind, for it to be a leak.
     only_if_documented: str | None = None
 
@@ -44,6 +63,7 @@ class Gap(Record):
     evaluation: str
     kinds: list[LeakKind] = []  # Empty for all.
     reason: str
+    is_untraced: bool = False  # The rows are no loaded ones. An experiment may still show what they are made of.
 
 
 class HoldOut(Record):

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from auditor.bundle import paths
 from auditor.claims.agreement import metric_title
+from auditor.claims.cost import cost_clause
 from auditor.claims.presented import (
     called_validation,
     presented_as_held_out,
@@ -36,7 +37,7 @@ def _check(*kinds: LeakKind, undermines: bool = True) -> Check:
         # A finding speaks of the first of its evaluations, and a plain hold-out is the easiest to follow.
         for leak in sorted(
             [*report.leaks, *evidence.experiments.leaks],
-            key=lambda leak: (not leak.saw_labels, leak.evaluation in folded),
+            key=lambda leak: (not leak.saw_labels, leak.is_inferred, leak.evaluation in folded),
         ):
             if leak.kind in kinds and leak.evaluation in presented and _counts(leak, report.words, evidence):
                 causes[str(leak.site)].append(leak)
@@ -115,13 +116,15 @@ def _was_singled_out(name: str, evidence: Evidence) -> bool:
 def _hit(leaks: list[Leak], undermines: bool, is_validation: bool) -> Hit:
     leak = leaks[0]
     other = leak.other_site if leak.other_site and str(leak.other_site) != str(leak.site) else None
+    detail = leak.detail.replace("test row", "validation row") if is_validation else leak.detail
+    severity = Severity.CRITICAL if leak.saw_labels and not is_validation else None
     return Hit(
-        leak.detail.replace("test row", "validation row") if is_validation else leak.detail,
+        f"{detail} ({cost_clause(leak.cost, next(iter(leak.cost.scores), None))})" if leak.cost else detail,
         leak.site,
         notes=[f"{leak.other_role} at {other}"] if other else [],
         evidence_refs=[f"{paths.EXPERIMENTS if leak.experiment else paths.LEAKED_ROWS}#{leak.id}"],
         evaluations=[each.evaluation for each in leaks] if undermines or leak.saw_labels else [],
-        severity=Severity.CRITICAL if leak.saw_labels and not is_validation else None,
+        severity=Severity.MAJOR if leak.is_inferred else severity,
     )
 
 
@@ -157,11 +160,13 @@ RULES = [
         name="leak-overlap",
         title="No test row is a copy of a training row",
         severity=Severity.CRITICAL,
-        check=_vouching(_check("copies", "near-copies"), "copies", "near-copies"),
+        check=_vouching(_check("copies", "near-copies", "windows"), "copies", "near-copies"),
         explanation="Copies of training rows, exact or with noise, are in the test set, as after oversampling or "
-        "augmenting before the split. Repeats that are already in the file count only when they make up a quarter "
-        "of the test rows and the data is too varied to repeat by chance. Shifted or rotated images are not seen.",
-        fix="split first, then oversample or augment the training rows alone; drop repeats before splitting",
+        "augmenting before the split. Repeats that came with the data count when it is too varied to repeat by chance "
+        "and the result on the other rows falls outside its sampling error; texts that repeat as often among the "
+        "training rows are then major. Windows count when a changed sample moves rows on both sides, with alike "
+        "labels. Shifted, flipped or rotated images are not seen.",
+        fix="split first, then cut windows, oversample or augment; drop repeats before splitting",
     ),
     replace(
         _DATA,
@@ -191,8 +196,8 @@ RULES = [
         name="leak-group",
         title="No entity is on both sides of the split",
         check=_check("group"),
-        explanation="A loaded column names an entity, such as a patient or a user, and a fifth or more of the test "
-        "rows belong to entities that are also in training. It fires when rows of one entity have alike labels, or "
+        explanation="A loaded column names an entity, such as a patient or a user, that is on both sides, and the "
+        "other test rows do not bear the result out. It fires when rows of one entity have alike labels, or "
         "the documentation speaks of new or unseen ones. An entity is recognised by its column's name.",
         fix="split by entity, with GroupShuffleSplit or GroupKFold",
     ),

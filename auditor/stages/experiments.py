@@ -18,9 +18,10 @@ from auditor.records.base import Level, Site
 from auditor.records.claims import MetricStatement, Verdict
 from auditor.records.evidence import Evidence
 from auditor.records.experiments import Experiments, Influence
-from auditor.records.leakage import Leak
+from auditor.records.leakage import Leak, LeakageReport
 from auditor.source.codebase import Codebase
 from auditor.source.columns import assigned_at
+from auditor.stages import windows
 from auditor.stages.context import Audit
 from auditor.stages.runs import Run
 from auditor.stages.workflows import run_workflows
@@ -30,6 +31,7 @@ LONGEST_IN_ALL = 240  # Seconds for all of them, by the first run's time, below 
 
 _UNUSABLE = (ValueError, IndexError, MemoryError)  # Audited code can write into the trace.
 _NO_RECORDS = "the probe's records could not be used"
+_AS_WINDOWS_DO = ("fitted-rows", "copies", "later-rows")  # These put the same samples on both sides already.
 
 _Locator = Callable[[str], Site | None]
 
@@ -71,10 +73,14 @@ def gather(audit: Audit, first: Run) -> Experiments:
             made = {"run": folder, "varied": change.varied, "changed_rows": len(change.changed) if folder else 0}
             influences.append(Influence(evaluation=name, response=reply.response, reason=reply.reason, **made))
             if reply.leak and all(leak.evaluation != name for leak in leaks):
-                fields = {key: value for key, value in vars(reply.leak).items() if key != "rows"}
-                leaks.append(Leak(id=f"X{len(leaks) + 1}", evaluation=name, experiment=folder, **fields))
-    experiments = Experiments(influences=influences, leaks=leaks)
-    if influences:
+                leaks.append(reply.leak.as_leak(id=f"X{len(leaks) + 1}", evaluation=name, experiment=folder))
+    report = evidence.leakage or LeakageReport()
+    counted = (leak for leak in [*leaks, *report.leaks] if report.words.forecast or not leak.only_if_documented)
+    shown = {leak.evaluation for leak in counted if leak.kind in _AS_WINDOWS_DO}
+    unshown = {name: said for name, said in claimed.items() if name not in shown}
+    sampled = windows.gather(audit, lineage, unshown, _affordable(audit, first))
+    experiments = Experiments(influences=[*influences, *sampled.influences], leaks=[*leaks, *sampled.leaks])
+    if experiments.influences:
         audit.write_redacted(paths.EXPERIMENTS, experiments)
     return experiments
 

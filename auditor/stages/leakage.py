@@ -35,7 +35,8 @@ def record(audit: Audit, is_public: Callable[[str], bool]) -> None:
     seen = audit.run.observation
     if not any(evaluation.values for evaluation in seen.results.metrics.evaluations):
         return
-    found = find_leaks(seen, Flows(audit.subject.snapshot.tree))
+    claimed = [claim.statement for claim in audit.subject.claims if claim.statement and not claim.statement.aside]
+    found = find_leaks(seen, Flows(audit.subject.snapshot.tree), claimed)
 
     def shown(quoted: re.Match[str]) -> str:
         stem = quoted[1].partition("_")[0]

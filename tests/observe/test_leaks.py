@@ -352,7 +352,7 @@ def test_a_finding_counts_the_rows_lists_them_and_undermines_the_claim(tmp_path)
 
     audited = lab_audit(tmp_path, leaky, printed(tmp_path / "first", leaky))
 
-    assert audited.finding("eval-on-train")["message"] == "50 of 100 test rows were seen by the fit"
+    assert audited.finding("eval-on-train")["message"].startswith("50 of 100 test rows were seen by the fit (accuracy")
     assert pd.read_parquet(audited.full("data/leaked_rows.parquet")).row.tolist() == list(range(200, 250))
     assert audited.verdicts == ["INCONCLUSIVE"]
 

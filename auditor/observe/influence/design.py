@@ -36,9 +36,12 @@ class Change:
     is_series: bool = False
 
     def settings(self, seen: Observation) -> dict[str, object]:
-        strata = {pack(seen.trace.array(event, event.codes)) for event in seen.trace.of(chance_events.Stratified)}
-        plan = {"table": self.table.seen.id, "columns": self.columns, "order": pack(self.order)}
-        return {"influence": {**plan, "strata": sorted(strata)}}
+        tables = {self.table.seen.id: {"columns": self.columns, "order": pack(self.order)}}
+        return {"influence": {"tables": tables, "strata": packed_strata(seen)}}
+
+
+def packed_strata(seen: Observation) -> list[str]:
+    return sorted({pack(seen.trace.array(event, event.codes)) for event in seen.trace.of(chance_events.Stratified)})
 
 
 class HeldOut:

@@ -1,6 +1,6 @@
 """Follows each held-out evaluation back to its fit and its data. One file a kind of leak."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -21,10 +21,12 @@ from auditor.observe.leaks import (
     time,
 )
 from auditor.observe.leaks.case import Case, Found, Unseen
+from auditor.observe.leaks.cost import measure
 from auditor.observe.leaks.lineage import Lineage
 from auditor.observe.observation import Observation
 from auditor.observe.trace import Array
-from auditor.records.leakage import Gap, HoldOut, Leak
+from auditor.records.claims import MetricStatement
+from auditor.records.leakage import Cost, Gap, HoldOut, Leak
 from auditor.source.flow import Flows
 
 _DETECTORS: tuple[Callable[[Case], Iterator[Found | Unseen]], ...] = (
@@ -40,6 +42,8 @@ _DETECTORS: tuple[Callable[[Case], Iterator[Found | Unseen]], ...] = (
     time.detect,
     target.detect,
 )
+# Leaks that leave the other test rows clean.
+_OF_SOME_ROWS = ("fitted-rows", "copies", "near-copies", "group")
 
 
 @dataclass
@@ -49,14 +53,13 @@ class Leakage:
     gaps: list[Gap] = field(default_factory=list)
     hold_outs: list[HoldOut] = field(default_factory=list)
 
-    def add(self, evaluation: str, found: Found) -> None:
-        name, rows = f"L{len(self.leaks) + 1}", np.empty(0, "int64") if found.rows is None else found.rows
-        fields = {key: value for key, value in vars(found).items() if key != "rows"}
-        self.leaks.append(Leak(id=name, evaluation=evaluation, affected_rows=len(rows), **fields))
-        self.rows[name] = rows
+    def add(self, evaluation: str, found: Found, cost: Cost | None = None) -> None:
+        name = f"L{len(self.leaks) + 1}"
+        self.leaks.append(found.as_leak(id=name, evaluation=evaluation, cost=cost))
+        self.rows[name] = np.empty(0, "int64") if found.rows is None else found.rows
 
 
-def find_leaks(seen: Observation, flows: Flows) -> Leakage:
+def find_leaks(seen: Observation, flows: Flows, claimed: Sequence[MetricStatement]) -> Leakage:
     result, lineage = Leakage(), Lineage(seen.trace, seen.tracker, seen.fits)
     # A sweep evaluates many fits on the same tables, and their data needs one look.
     examined: dict[object, tuple[list[Found], list[Unseen], HoldOut]] = {}
@@ -72,14 +75,17 @@ def find_leaks(seen: Observation, flows: Flows) -> Leakage:
             reason = f"the fit of the model that is evaluated at {evaluation.site} was not observed"
             result.gaps.append(Gap(evaluation=evaluation.id, reason=reason))
             continue
-        case = Case(evaluation, trials, lineage, flows)
+        case = Case(evaluation, trials, lineage, flows, seen.side.predictions[evaluation.id])
         key = tuple((t.train_table, t.test_table, t.fit.labels, str(t.fit.site), t.test.ids.tobytes()) for t in trials)
         if key not in examined:
             examined[key] = _examine(case)
         found, unseen, hold_out = examined[key]
         for leak in found:
-            result.add(evaluation.id, leak)
-        result.gaps += [Gap(evaluation=evaluation.id, kinds=each.kinds, reason=each.reason) for each in unseen]
+            if leak.kind not in _OF_SOME_ROWS or leak.rows is None:
+                result.add(evaluation.id, leak)
+            elif (measured := measure(evaluation, leak.rows, seen, claimed)).matters or not leak.only_if_it_matters:
+                result.add(evaluation.id, leak, measured.cost)
+        result.gaps += [Gap(evaluation=evaluation.id, **vars(each)) for each in unseen]
         result.hold_outs.append(
             hold_out.model_copy(update={"evaluation": evaluation.id, "inner": _is_inner(case, seen)})
         )

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -9,8 +10,9 @@ from auditor.observe.leaks.lineage import Column, Lineage
 from auditor.observe.predictions import Trial
 from auditor.observe.rows import Rows, SplitRows
 from auditor.observe.trace import Array, Table
+from auditor.recompute.frozen import Frozen
 from auditor.records.base import Site
-from auditor.records.leakage import LeakKind
+from auditor.records.leakage import Leak, LeakKind
 from auditor.records.metrics import Evaluation
 from auditor.source.flow import Flows
 
@@ -27,6 +29,12 @@ class Found:
     rows: Array | None = None
     saw_labels: bool = False
     only_if_documented: str | None = None
+    is_inferred: bool = False
+    only_if_it_matters: bool = False  # To the result, as `cost.measure` finds.
+
+    def as_leak(self, **more: Any) -> Leak:
+        fields = {key: value for key, value in vars(self).items() if key in Leak.model_fields}
+        return Leak(affected_rows=0 if self.rows is None else len(self.rows), **fields, **more)
 
 
 @dataclass(frozen=True)
@@ -35,6 +43,7 @@ class Unseen:
 
     kinds: list[LeakKind]
     reason: str
+    is_untraced: bool = False
 
 
 @dataclass(frozen=True)
@@ -43,6 +52,7 @@ class Case:
     trials: list[Trial]
     lineage: Lineage
     flows: Flows
+    frozen: Frozen
 
     @property
     def first(self) -> Trial:

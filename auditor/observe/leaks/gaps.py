@@ -20,19 +20,17 @@ def detect(case: Case) -> Iterator[Unseen]:
         yield Unseen([], case.evaluation.doubt)
     for rows, site in ((trial.train, trial.fit.site), (case.test_rows, case.evaluation.site)):
         if not lineage.is_anchored(rows):
-            yield Unseen([], f"the rows given to the model at {site} could not be traced to the data")
+            yield Unseen([], f"the rows given to the model at {site} could not be traced to the data", is_untraced=True)
     if troubles := lineage.trace.of(Trouble):
         yield Unseen([], f"the probe could not record everything ({troubles[0].message})")
 
     sources = lineage.sources(case.all_rows)
     if not sources:
         reason = f"the rows that are split at {case.split_site} come from no file or loader that was observed"
-        yield Unseen(_NEED_THE_DATA, reason)
+        yield Unseen(_NEED_THE_DATA, reason, is_untraced=True)
     else:
-        if large := [table for table in sources if table.cells is None or table.width > WIDEST_TABLE]:
-            # Copies show in the rows' hashes. Only whether many of them are natural needs the columns.
-            repeats = any(len(np.unique(table.hashes)) < _NEARLY_ALL * table.rows for table in large)
-            kinds = [kind for kind in _NEED_THE_DATA if repeats or kind not in _COPIES]
+        if any(table.cells is None or table.width > WIDEST_TABLE for table in sources):
+            kinds = [kind for kind in _NEED_THE_DATA if kind not in _COPIES]  # Those show in the rows' hashes.
             yield Unseen(kinds, "the data is too large for its columns to be examined")
         loaded = np.isin(case.test_rows.ids, np.concatenate([held.ids for _, held in lineage.loads(case.all_rows)]))
         if loaded.mean() < _NEARLY_ALL:

@@ -20,7 +20,6 @@ _INDIVIDUALS = {
 }
 _IDENTIFIERS = {"id", "no", "nr", "nbr", "num", "number", "code", "key", "name", "uuid", "hash"}
 _FEWEST_ENTITIES = 8
-_LEAST_SHARE = 0.2
 _ALIKE_WITHIN = 0.5  # The share of the labels' variance that lies between entities.
 
 
@@ -68,13 +67,14 @@ def detect(case: Case) -> Iterator[Found | Unseen]:
     for word, column in _entities(case, rows):
         shared = _shared(case, rows, column)
         at_fit = column.values[positions(rows.ids, labelled.ids)]
-        if len(shared) < _LEAST_SHARE * len(case.test_rows):
+        if len(shared) < 2:
             continue
         # A model that is given the entity, as a recommender is, is meant for entities that it has seen.
         evident = _variance_between(at_fit, labels) >= _ALIKE_WITHIN and not _is_feature(at_fit, case)
         evident = evident and (word in _INDIVIDUALS or _variance_between(at_fit, labels) > 0.99)
         detail = f"{case.share(shared)} have a “{column.name}” that is also in the training rows"
-        yield Found("group", detail, case.split_site, rows=shared, only_if_documented=None if evident else word)
+        unless = None if evident else word
+        yield Found("group", detail, case.split_site, rows=shared, only_if_documented=unless, only_if_it_matters=True)
 
 
 def separate(case: Case) -> list[str]:

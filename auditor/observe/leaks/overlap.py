@@ -1,42 +1,50 @@
 """Test rows that the model was fitted on: the rows themselves, their copies, or copies with noise."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from auditor.observe import events
+from auditor.observe.leaks import neighbours, repeats
 from auditor.observe.leaks.case import Case, Found, Unseen
+from auditor.observe.leaks.cost import are_few
+from auditor.observe.leaks.neighbours import MOST_DISTANCE_TERMS, NEAR
 from auditor.observe.predictions import Trial
 from auditor.observe.relations import positions
 from auditor.observe.trace import Array, Table
 from auditor.records.base import Site
 
-_LEAST_SHARE = 0.02
-# Repeats that were already in the file are a leak only when there are many, in data too varied to repeat by chance.
-_LEAST_SHARE_IN_FILE = 0.25
-_CHANCE_OF_A_REPEAT = 1e-3
-_NEAR = 0.25  # The distance to a row's original, as a share of that to the next nearest.
-_MOST_DISTANCE_TERMS = 4e9
-
 
 def detect(case: Case) -> Iterator[Found | Unseen]:
-    least = max(2, _LEAST_SHARE * len(case.test_rows))
-    seen = np.concatenate([_seen_by_fit(trial, case) for trial in case.trials])
-    if len(seen) >= least:
-        if _were_copied(case):
-            detail = f"{case.share(seen)} are copies of training rows"
-            yield Found("copies", detail, _copying_site(case), case.split_site, rows=seen)
-        else:
-            detail = f"{case.share(seen)} were seen by the fit"
-            yield Found("fitted-rows", detail, case.first.fit.site, case.evaluation.site, "evaluation", seen)
-    elif len(near := _near_copies(case)) >= least:
-        yield Found("near-copies", f"{case.share(near)} are near-copies of training rows", case.split_site, rows=near)
-    elif len(repeats := _repeats_in_file(case)) >= _LEAST_SHARE_IN_FILE * len(case.test_rows):
-        load = next((load for load, _ in case.lineage.loads(case.test_rows)), None)
-        detail = f"{case.share(repeats)} are exact repeats of training rows, in data too varied to repeat by chance"
-        yield Found("copies", detail, case.split_site, load.site if load else None, "data loaded", repeats)
-    elif _made_too_many(case):
+    """Stops at the first kind that is sure to be a leak, since a copy is a repeat and a near-copy too."""
+    told = np.empty(0, "int64")
+    for found in _candidates(case):
+        if isinstance(found, Found) and found.rows is not None and len(found.rows):
+            if not found.only_if_it_matters and not are_few(len(found.rows), len(case.test_rows)):
+                yield found
+                return
+            if not np.isin(found.rows, told).all():
+                told = np.union1d(told, found.rows)
+                yield replace(found, only_if_it_matters=True)
+        elif isinstance(found, Unseen):
+            yield found
+    if _made_too_many(case):
         yield Unseen(["near-copies"], "the run made too many rows for each to be compared with the loaded ones")
+
+
+def _candidates(case: Case) -> Iterator[Found | Unseen]:
+    seen = np.concatenate([_seen_by_fit(trial, case) for trial in case.trials])
+    if len(seen) and _were_copied(case):
+        detail = f"{case.share(seen)} are copies of training rows"
+        yield Found("copies", detail, _copying_site(case), case.split_site, rows=seen)
+    else:
+        detail = f"{case.share(seen)} were seen by the fit"
+        yield Found("fitted-rows", detail, case.first.fit.site, case.evaluation.site, "evaluation", seen)
+    near = _near_copies(case)
+    yield Found("near-copies", f"{case.share(near)} are near-copies of training rows", case.split_site, rows=near)
+    yield from repeats.detect(case)
+    yield from neighbours.detect(case)
 
 
 def _made_too_many(case: Case) -> bool:
@@ -44,7 +52,7 @@ def _made_too_many(case: Case) -> bool:
     if not loaded or any(p.fit.method == "fit_resample" for p in case.lineage.steps_into(case.first.train_table)):
         return False
     made = int((~np.isin(case.all_rows.ids, np.concatenate(loaded))).sum())
-    return made * case.first.train_table.width * max(map(len, loaded)) > _MOST_DISTANCE_TERMS
+    return made * case.first.train_table.width * max(map(len, loaded)) > MOST_DISTANCE_TERMS
 
 
 def _seen_by_fit(trial: Trial, case: Case) -> Array:
@@ -107,7 +115,7 @@ def _counterparts(born: Table, source: Table) -> list[int] | None:
 def _originals(copies: Array, loaded: Array) -> Array:
     """For each copy, the position of the loaded row that it is near, or -1."""
     usable = (np.abs(loaded) < 1e38).all(axis=0) & (np.abs(copies) < 1e38).all(axis=0)
-    if usable.sum() < 3 or len(loaded) < 10 or copies.size * len(loaded) > _MOST_DISTANCE_TERMS:
+    if usable.sum() < 3 or len(loaded) < 10 or copies.size * len(loaded) > MOST_DISTANCE_TERMS:
         return np.full(len(copies), -1)
     # A column that hardly varies must not magnify its noise.
     spread = loaded[:, usable].std(axis=0)
@@ -120,26 +128,5 @@ def _originals(copies: Array, loaded: Array) -> Array:
     for chunk in np.array_split((copies[:, usable] - centre) / scale, max(1, len(copies) * len(loaded) // 2**22)):
         squares = (chunk**2).sum(axis=1)[:, None] - 2 * chunk @ distinct.T + (distinct**2).sum(axis=1)
         nearest, second = np.partition(squares, 1, axis=1)[:, :2].T
-        found.append(np.where(nearest < _NEAR**2 * second, first[squares.argmin(axis=1)], -1))
+        found.append(np.where(nearest < NEAR**2 * second, first[squares.argmin(axis=1)], -1))
     return np.concatenate(found)
-
-
-def _repeats_in_file(case: Case) -> Array:
-    none = np.empty(0, "int64")
-    loads = [(load, rows) for load, rows in case.lineage.loads(case.test_rows) if load.path]
-    table = case.lineage.trace.table(loads[0][0].tables[0]) if len(loads) == 1 else None
-    if table is None or table.cells is None or table.width < 4:
-        return none
-    distinct = table.cells[np.unique(table.hashes, return_index=True)[1]]
-    if len(distinct) > (1 - _LEAST_SHARE_IN_FILE / 2) * table.rows:
-        return none
-    # Columns depend on each other, so only the five most varied count towards the chance of a repeat.
-    chances = sorted(((np.unique(column, return_counts=True)[1] / len(distinct)) ** 2).sum() for column in distinct.T)
-    if np.prod(chances[:5]) * table.rows > _CHANCE_OF_A_REPEAT:
-        return none
-
-    def hashes(ids: Array) -> Array:
-        at = positions(loads[0][1].ids, ids)
-        return np.where(at >= 0, table.hashes[at], ids.astype("uint64"))
-
-    return np.concatenate([t.test.ids[np.isin(hashes(t.test.ids), hashes(t.train.ids))] for t in case.trials])
