@@ -60,7 +60,7 @@ class Sides:
     @cached_property
     def features(self) -> tuple[Array, Array] | None:
         (ours, train), (theirs, test) = self._made
-        if ours.cells is None or theirs.cells is None or ours.width != theirs.width or min(*train, *test) < 0:
+        if ours.cells is None or theirs.cells is None or ours.width != theirs.width or min(train.min(), test.min()) < 0:
             return None
         return ours.cells[train], theirs.cells[test]
 
