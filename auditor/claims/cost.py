@@ -19,7 +19,7 @@ def cost_clause(cost: Cost, score: CleanScore | None) -> str:
         return f"the {count(cost.clean_rows, 'new row')} cannot give the result without the leak"
     digits = ",.3f" if max(abs(score.value), abs(score.clean)) >= 0.1 else ".3g"
     of_class = f" of class {score.class_label}" if score.class_label else ""
-    title = " ".join(filter(None, [score.average != "binary" and score.average, metric_title(score.metric)]))
+    title = " ".join(filter(None, [None if score.average == "binary" else score.average, metric_title(score.metric)]))
     both = f"{score.value:{digits}}; {score.clean:{digits}}"
     return f"{title}{of_class} {both} on the {cost.clean_rows:,} rows that are new"
 

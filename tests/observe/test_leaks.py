@@ -83,7 +83,10 @@ LEAKS = {
         "X, y = np.vstack([X, X * np.random.default_rng(0).normal(1, 0.002, X.shape)]), np.hstack([y, y])",
         *(SPLIT + HERE, "model = make_pipeline(StandardScaler(), GaussianNB()).fit(X_train, y_train)", SCORE),
     ],
-    "leak-overlap: a file that holds every row twice": [LOAD.replace("loans", "twice"), XY, SPLIT + HERE, FIT, SCORE],
+    "leak-overlap: a file that holds every row twice": [
+        *(LOAD.replace("loans", "twice"), XY, SPLIT + HERE),
+        *(FIT.replace("GaussianNB()", "DecisionTreeClassifier(random_state=0)"), SCORE),
+    ],
     "leak-preprocessing: a scaler on some columns": [
         *(LOAD, "data[['income', 'debt']] = MinMaxScaler().fit_transform(data[['income', 'debt']])" + HERE),
         *(XY, SPLIT, FIT, SCORE),
