@@ -78,7 +78,11 @@ def gather(audit: Audit, first: Run) -> Experiments:
     counted = (leak for leak in [*leaks, *report.leaks] if report.words.forecast or not leak.only_if_documented)
     shown = {leak.evaluation for leak in counted if leak.kind in _AS_WINDOWS_DO}
     unshown = {name: said for name, said in claimed.items() if name not in shown}
-    sampled = windows.gather(audit, lineage, unshown, _affordable(audit, first))
+    try:
+        sampled = windows.gather(audit, lineage, unshown, _affordable(audit, first))
+    except _UNUSABLE:
+        unanswered = (Influence(evaluation=name, response="no-answer", reason=_NO_RECORDS) for name in unshown)
+        sampled = Experiments(influences=list(unanswered))
     experiments = Experiments(influences=[*influences, *sampled.influences], leaks=[*leaks, *sampled.leaks])
     if experiments.influences:
         audit.write_redacted(paths.EXPERIMENTS, experiments)
