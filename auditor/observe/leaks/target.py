@@ -8,7 +8,6 @@ import numpy as np
 from auditor.observe.leaks.case import Case, Found, Unseen
 from auditor.observe.leaks.lineage import Column, column_keys
 from auditor.observe.relations import follows, monotone, positions, recoding, same
-from auditor.observe.rows import Rows
 from auditor.observe.trace import Array, Table
 
 _FEWEST_ROWS = 40
@@ -18,28 +17,37 @@ _MOST_LABELS = 100  # Columns, as of a model with several outputs.
 
 
 def detect(case: Case) -> Iterator[Found | Unseen]:
-    rows_of, given = case.lineage.tracker.of_table, case.lineage.trace.table(case.first.fit.labels)
-    fitted = rows_of(case.first.train_table)
-    # A vectoriser's or an encoder's output may be too wide to keep, and holds nothing that its input does not.
-    kept = (each for each in case.fitted_tables if each.cells is not None and each.width <= _WIDEST_TABLE)
-    table = next((each for each in kept if (positions(rows_of(each).ids, fitted.ids) >= 0).all()), None)
-    if case.first.fit.labels is None and case.evaluation.step is None:
+    trial, rows_of = case.first, case.lineage.tracker.of_table
+    if trial.fit.labels is None and case.evaluation.step is None:
         return  # An estimator that was given no labels, as one that finds anomalies.
-    if given is None or given.cells is None or given.rows != len(fitted):
-        yield Unseen(["target"], f"the labels of the fit at {case.first.fit.site} were not seen")
-    elif len(fitted) < _FEWEST_ROWS:
-        yield Unseen(["target"], f"with fewer than {_FEWEST_ROWS} training rows, a feature may fit the label by chance")
-    elif table is None or given.width > _MOST_LABELS:
+    given, labels = trial.train_table, None
+    if seen := case.lineage.trace.table(trial.fit.labels):
+        labels = seen.cells
+    elif case.evaluation.labels == "data" and trial.test_table.rows == len(trial.test):
+        # A loss that is written by hand shows no labels. The test rows have the same features, and their labels.
+        at = positions(case.frozen.row, rows_of(trial.test_table).ids)
+        given, labels = trial.test_table, case.frozen.truth[at] if (at >= 0).all() else None
+    rows = rows_of(given)
+    # A vectoriser's or an encoder's output may be too wide to keep, and holds nothing that its input does not.
+    kept = (each for each in case.lineage.ancestry(given) if each.cells is not None and each.width <= _WIDEST_TABLE)
+    table = next((each for each in kept if (positions(rows_of(each).ids, rows.ids) >= 0).all()), None)
+    if labels is None or len(labels) != len(rows):
+        yield Unseen(["target"], f"the labels of the fit at {trial.fit.site} were not seen")
+    elif len(rows) < _FEWEST_ROWS:
+        yield Unseen(["target"], f"with fewer than {_FEWEST_ROWS} rows, a feature may fit the label by chance")
+    elif table is None or labels.shape[1] > _MOST_LABELS:
         yield Unseen(["target"], "the features or the labels have too many columns to be examined")
     else:
-        yield from islice((leak for labels in given.cells.T for leak in _leaks(case, table, fitted, labels)), 1)
+        yield from islice((leak for column in labels.T for leak in _leaks(case, given, table, column)), 1)
 
 
-def _leaks(case: Case, table: Table, fitted: Rows, all_labels: Array) -> Iterator[Found | Unseen]:
+def _leaks(case: Case, given: Table, table: Table, all_labels: Array) -> Iterator[Found | Unseen]:
+    """`table` is what the model was given, or else what that was made from."""
     assert table.cells is not None
-    checked = np.arange(0, len(fitted), max(1, len(fitted) // _CHECKED_ROWS))
-    rows, labels, is_fitted = fitted[checked], all_labels[checked], table is case.first.train_table
-    cells = table.cells[checked if is_fitted else positions(case.lineage.tracker.of_table(table).ids, rows.ids)]
+    all_rows = case.lineage.tracker.of_table(given)
+    checked = np.arange(0, len(all_rows), max(1, len(all_rows) // _CHECKED_ROWS))
+    rows, labels, is_given = all_rows[checked], all_labels[checked], table is given
+    cells = table.cells[checked if is_given else positions(case.lineage.tracker.of_table(table).ids, rows.ids)]
     if len(np.unique(labels)) < 2:
         return
     judge = _Judge(labels, case.lineage.source_columns(rows), cells, case.evaluation.classes is not None)
@@ -47,11 +55,12 @@ def _leaks(case: Case, table: Table, fitted: Rows, all_labels: Array) -> Iterato
     for position, feature in enumerate(cells.T):
         if len(np.unique(feature)) < 2 or not _is_used(position, case) or not (how := judge.leak_in(feature)):
             continue
-        if is_opaque or not is_fitted:
+        if is_opaque or not is_given:
             yield Unseen(["target"], f"column {position} {how}, and it is not known whether a step drops it")
         else:
             name = _name(feature, position, table, rows.ids, case)
-            detail = f"the feature {name} {how}, in all {len(fitted):,} training rows"
+            side = "training" if given is case.first.train_table else "test"
+            detail = f"the feature {name} {how}, in all {len(all_rows):,} {side} rows"
             yield Found("target", detail, case.first.fit.site, case.evaluation.site, "evaluation", case.test_rows.ids)
 
 
