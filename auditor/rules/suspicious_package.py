@@ -30,7 +30,7 @@ def check(evidence: Evidence) -> Result:
         Hit(f"{each.name} {each.problem}", each.site, [], [paths.SOURCE_FACTS], fix="name a commit, or add #sha256=")
         for each in evidence.source.moving_sources
     ]
-    names = {each.name for each in (*environment.declared, *environment.packages)}
+    names = {each.name for each in environment.declared} | {each.name for each in environment.packages}
     if not hits and evidence.source.scanned is None:
         return unread_source()
     if not hits and environment.status == "failed":

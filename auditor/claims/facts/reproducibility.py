@@ -27,8 +27,9 @@ def judge(fact: ReproducibilityFact, scope: Scope) -> Outcome:
     same = "a second run gives the same results"
     if doubt := why_partial(evidence) or next((d.message for d in rerun.differences if d.kind == "command"), None):
         return Outcome(Verdict.INCONCLUSIVE, f"{same} as far as it got, but {doubt}", refs)
-    results = [*scope.of(evidence.metrics.evaluations), *scope.of(evidence.metrics.reported)]
-    if doubt := next(filter(None, (why_replayed(evidence, each.workflow) for each in results)), None):
+    reporting = [each.workflow for each in scope.of(evidence.metrics.evaluations)]
+    reporting += [each.workflow for each in scope.of(evidence.metrics.reported)]
+    if doubt := next(filter(None, (why_replayed(evidence, name) for name in reporting)), None):
         return Outcome(Verdict.INCONCLUSIVE, f"{same}, but {doubt}", refs)
     seeds = [*(fit.seed for fit in scope.fits), *(split.seed for split in scope.of(evidence.data.splits))]
     if fact.promise == "seeded" and all(seed is None for seed in seeds) and SEED not in evidence.context.signs:
