@@ -24,7 +24,10 @@ POLICY, _ = load_policy("default")
 TRUE = "The test accuracy is 0.9298."
 SAVE = "joblib.dump(model, 'model.joblib')"
 SCALED = CANCER.replace("    X_train, X_test,", "    X = StandardScaler().fit_transform(X)\n    X_train, X_test,")
-ON_ALL_ROWS = "other = GaussianNB().fit(X, y)\nprint(f'Test F1: {f1_score(y_test, other.predict(X_test)):.4f}')"
+ON_ALL_ROWS = """
+    _, X_other, _, y_other = train_test_split(X, y, random_state=1)
+    print(f'Test F1: {f1_score(y_other, GaussianNB().fit(X, y).predict(X_other)):.4f}')
+    """
 UNSEEDED = (
     "model = RandomForestRegressor(3).fit(X_train, y_train)\nprint(f'Test R2: {model.score(X_test, y_test):.6f}')"
 )
