@@ -140,11 +140,13 @@ def _explain(
         return because("ignored-file", f"it needs {pointers[0]}, whose content is in Git LFS", path=pointers[0])
     if not (receipt.exit_code or failure.went_on):
         return None
-    if _INTERACTIVE.search(f"{failure.message}\n{tail}"):
+    # What was printed before an exception is not its cause, unless that only passes on a program's status.
+    said = f"{failure.message}\n{tail}" if failure.exception in (None, "CalledProcessError") else failure.message
+    if _INTERACTIVE.search(said):
         return because("interactive", "it needs a keyboard or a display")
     if is_colab(failure):
         return because("missing-program", "it needs Google Colab, which the sandbox does not have")
-    if lack := _UNAVAILABLE.search(f"{failure.message}\n{tail}"):
+    if lack := _UNAVAILABLE.search(said):
         needs = {"git": "git's history", "gpu": "a GPU"}.get(lack.lastgroup or "")
         return because("missing-program", f"it needs {needs or lack['program']}, which the sandbox does not have")
     return None

@@ -125,7 +125,8 @@ class Runner:
             probe_trouble=[event.message for event in trace.of(events.Trouble)][:20],
         )
         circumstances = Circumstances(audit.subject.snapshot, earlier, job.limits)
-        *others, failure = diagnose(receipt, trace, logs["stderr"], circumstances) or [None]
+        others = diagnose(receipt, trace, logs["stderr"], circumstances)
+        failure = others.pop() if others else None
         receipt = audit.redact.record(receipt.model_copy(update={"failure": failure, "other_failures": others}))
         outputs = [Output(step.name, name, text, printed=True) for name, text in logs.items()]
         kept = {f"{step.name}.{name}.txt": text for name, text in logs.items()}

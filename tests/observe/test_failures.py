@@ -16,6 +16,7 @@ from tests.lab import lab_audit, script
         ("try:\n    open('data/rows.csv')\nexcept OSError:\n    print('sorry')", "ignored-file"),
         ("import builtins\nvars(builtins)['input']()", "interactive"),
         ("raise RuntimeError('Found no NVIDIA driver on your system')", "missing-program"),
+        ("import sys\nprint('sh: nvidia-smi: not found', file=sys.stderr)\n1 / 0", "error"),
         ("raise MemoryError", "limit"),
     ],
 )

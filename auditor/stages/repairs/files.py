@@ -47,14 +47,14 @@ def path(failure: Failure, given: Situation) -> Iterator[Repair]:
     # Beside a file that is kept out of git, a committed one of its name is a sample or a fixture.
     if failure.cause == "ignored-file" or is_ignored(given.subject.snapshot.tree, missing):
         return
-    if failure.access == "enter":
-        found = _namesake(missing, {folder: folder for folder in given.folders}) or given.failed.receipt.cwd
-    else:
-        found = _namesake(missing, {**{folder: folder for folder in given.folders}, **given.files})
+    folders, enters = {folder: folder for folder in given.folders}, failure.access == "enter"
+    found = _namesake(missing, folders if enters else folders | given.files)
+    if enters and found is None:  # The author's project folder.
+        found = given.failed.receipt.cwd
     if found is None or found == missing or (is_mount_point(missing) and found not in given.files):
         return
     link, target = _widest_link(missing, found, given)
-    change = f"{'entered' if failure.access == 'enter' else 'read'} {target} for {_as_written(link, given)}"
+    change = f"{'entered' if enters else 'read'} {target} for {_as_written(link, given)}"
     yield given.repair("path", failure, change, original=link, replacement=target)
 
 
