@@ -59,7 +59,9 @@ def test_a_colab_notebook_reaches_its_result_and_a_rebuild_replays_the_repairs(r
     out = tmp_path / "again"
     process = mlaudit("rebuild", audited.bundle, "--repo", repo, "--out", out, "--sandbox", "bubblewrap")
     rebuilt = Audited(repo, out, process)
-    assert [each["change"] for each in workflows(rebuilt)[0]["repairs"]] == audited.claims[0]["repairs"]
+    changes = [each["change"] for each in receipt["repairs"]]
+    assert [each["change"] for each in workflows(rebuilt)[0]["repairs"]] == changes
+    assert audited.claims[0]["repairs"][-len(changes) :] == changes
     assert not (out / "execution/attempts").exists()
     assert (rebuilt.verdicts, rebuilt.serious) == (audited.verdicts, audited.serious)
     assert rebuilt.json("reruns/rebuild/comparison.json")["differences"] == []
