@@ -70,9 +70,14 @@ def judge_permutations(kind: ChallengeKind, evaluation: Evaluation, runs: Sequen
         original=original.value,
         chance=chance,
         values=values,
+        is_fixed=bool(again) and all(_is_same(each, evaluation) for each in again),
         held=held,
         reason=reason,
     )
+
+
+def _is_same(again: Evaluation, first: Evaluation) -> bool:
+    return (again.state, again.predictions_sha256) == (first.state, first.predictions_sha256)
 
 
 def needs_more_permutations(outcome: Outcome) -> bool:

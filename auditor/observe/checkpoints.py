@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 from auditor.observe import events
 from auditor.observe.fits import Fits
+from auditor.observe.network_events import LoopBegun, NothingLoaded
 from auditor.observe.networks.assembly import Networks
 from auditor.observe.networks.states import State
 from auditor.observe.trace import Trace
 from auditor.records.execution import Receipt, WrittenFile
-from auditor.records.training import Checkpoint, LoadedModel, SavedModel
+from auditor.records.training import Checkpoint, EmptyLoad, LoadedModel, SavedModel
 
 _MODEL_SUFFIXES = (
     *(".pkl", ".pickle", ".joblib", ".sav", ".skops", ".dill", ".model", ".onnx"),
@@ -51,6 +52,24 @@ class ModelFiles:
     def evaluated(self) -> list[SavedModel]:
         uses = {call.state: call for call in self._trace.of(events.Predicted) if call.state in self._states}
         return [self._network(self._states[name or ""], use) for name, use in uses.items()]
+
+    def loaded_nothing(self) -> list[EmptyLoad]:
+        """Not where another try, or another module, took up the same weights."""
+        found = []
+        for load in self._trace.of(NothingLoaded):
+            called = [state for state in self._states.values() if state.seen.estimator]
+            used = {each.state for each in self._trace.of(events.Predicted) if each.workflow == load.workflow}
+            used |= {each.start for each in self._trace.of(LoopBegun) if each.workflow == load.workflow}
+            if any(state.seen.id in used and state.digests.intersection(load.offered) for state in called):
+                continue
+            kept = [
+                state.seen.id
+                for state in called
+                if state.digests.issuperset(load.kept)
+                if all(tensor.fresh for tensor in state.matrices if tensor.digest in load.kept)
+            ]
+            found.append(EmptyLoad(kept_states=kept, workflow=load.workflow, site=load.site))
+        return found
 
     def _was_written(self, load: events.ModelLoaded) -> bool:
         for receipt in self._receipts:

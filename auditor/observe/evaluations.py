@@ -12,6 +12,8 @@ from auditor.observe.fits import Fits
 from auditor.observe.freezing import Task, freeze, task_of
 from auditor.observe.labels import LabelFinder
 from auditor.observe.networks import holdouts
+from auditor.observe.networks.batch_means import batch_means
+from auditor.observe.networks.folds import carried_folds
 from auditor.observe.networks.labels import labels_beside, scaled_labels
 from auditor.observe.predictions import Predictions, Trial, gather, join_folds
 from auditor.observe.relations import follows
@@ -39,6 +41,7 @@ class _Draft:
     whole: bool = True
     derivation: str | None = None
     doubt: str | None = None
+    carried: bool = False
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,7 @@ def evaluate(trace: Trace, tracker: RowTracker, fits: Fits) -> Evaluations:
         unscaled = _complete_network(draft, trace, tracker, finder) if predictions.batches else []
         derived = _derived(draft, [tie for tie in own_ties if tie.derivation], finder)
         drafts += [draft, *(derived or unscaled)]
+    drafts += _carried_cross_validations(drafts, tracker)
     drafts += _hand_written_cross_validations(drafts)
 
     # Where there are too many, those that the repository scored, and the last, are the likeliest results.
@@ -241,8 +245,29 @@ def _hand_written_cross_validations(drafts: list[_Draft]) -> list[_Draft]:
     return found
 
 
+def _carried_cross_validations(drafts: list[_Draft], tracker: RowTracker) -> list[_Draft]:
+    lines: dict[Any, dict[Predictions, _Draft]] = defaultdict(dict)
+    for draft in drafts:
+        predictions = draft.predictions
+        if predictions.batches and predictions.fit and draft.labels != "none":
+            lines[id(predictions.fit), str(predictions.event.site), draft.derivation][predictions] = draft
+    found = []
+    for looks in lines.values():
+        first = next(iter(looks.values()))
+        trained = tracker.of(first.predictions.fit.features) if first.predictions.fit else None
+        folds = carried_folds(list(looks), trained.ids) if trained is not None else []
+        if trained is not None and folds and (joined := join_folds(folds[0][-1], [fold[-1] for fold in folds])):
+            whole = bool(np.isin(trained.ids, joined.rows.ids).all())
+            found.append(_Draft(joined, first.task, first.labels, [], "cv", whole, first.derivation, carried=True))
+            for look in (look for fold in folds for look in fold):
+                looks[look].role = "fold"
+    return found
+
+
 def _record(draft: _Draft, frozen: Frozen, fits: Fits, finder: LabelFinder) -> Evaluation:
     predictions, event = draft.predictions, draft.predictions.event
+    batches = event.batches if isinstance(event, events.Predicted) else None
+    is_final = predictions.batches and not _is_interim(draft) and draft.labels != "none"
     return Evaluation(
         id=frozen.spec.evaluation,
         estimator=predictions.estimator,
@@ -250,6 +275,9 @@ def _record(draft: _Draft, frozen: Frozen, fits: Fits, finder: LabelFinder) -> E
         state=event.state if isinstance(event, events.Predicted) and predictions.fold is None else None,
         step=predictions.batches.step if predictions.batches else None,
         interim=_is_interim(draft),
+        training_layers=batches.training_layers if batches else [],
+        carried=draft.carried,
+        batch_means=batch_means(frozen, batches.sizes) if batches and is_final else None,
         doubt=draft.doubt,
         split=draft.role,
         rows=len(predictions.rows),

@@ -6,6 +6,7 @@ from pydantic import Field, JsonValue
 
 from auditor.records.base import Record, Site
 from auditor.records.execution import Access
+from auditor.records.metrics import ModalLayer
 from auditor.records.training import Loop, Part, Weights
 
 Count = Annotated[int, Field(ge=0, le=2**40)]
@@ -200,6 +201,8 @@ class Batches(Record):
     whole: bool = True  # False when the loader had more rows.
     step: int | None = None
     interim: bool = False
+    sizes: list[int] = []
+    training_layers: list[ModalLayer] | None = []
 
 
 class Predicted(Event):

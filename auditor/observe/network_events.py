@@ -6,7 +6,8 @@ from pydantic import Field, JsonValue
 
 from auditor.observe.events import Count, Event, Stored
 from auditor.records.base import Record
-from auditor.records.training import LossPoint, Optimizer
+from auditor.records.metrics import ModalLayer
+from auditor.records.training import FaultKind, LossPoint, Optimizer
 
 
 class Tensor(Record):
@@ -54,6 +55,7 @@ class Progress(Event):
     parts: list[Examples]
     rows_vary: bool
     batches: Count
+    idle_batches: Count = 0  # Trained in evaluation mode, where that turns layers off.
     backward_passes: Count
     steps: Count
     presented: Count
@@ -73,10 +75,23 @@ class Passed(Event):
     kind: Literal["pass"]
     state: str
     parts: list[Examples] = Field(min_length=1)
-    sizes: list[Count] | None = None  # Of the calls, where no data loader shows that they are one set.
+    sizes: list[Count] | None = None  # Of the calls.
+    training_layers: list[ModalLayer] | None = []
     loader_rows: Count | None = None
     from_loader: bool = False
     loss: str | None = None
 
 
-NetworkEvent = StateSeen | LoopBegun | Progress | Passed
+class FaultSeen(Event):
+    kind: Literal["loop_fault"]
+    loop: str
+    fault: FaultKind
+
+
+class NothingLoaded(Event):
+    kind: Literal["empty_load"]
+    kept: list[str]  # The digests of the module's weights,
+    offered: list[str]  # and of the matrices that it was given.
+
+
+NetworkEvent = StateSeen | LoopBegun | Progress | Passed | FaultSeen | NothingLoaded

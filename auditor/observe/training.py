@@ -54,7 +54,13 @@ def run_manifest(
             )
         )
     files = ModelFiles(trace, fits, networks, receipts)
-    return RunManifest(fits=records, checkpoints=files.written(), loads=files.loaded(), states=files.evaluated())
+    return RunManifest(
+        fits=records,
+        checkpoints=files.written(),
+        loads=files.loaded(),
+        states=files.evaluated(),
+        empty_loads=files.loaded_nothing(),
+    )
 
 
 def weight_deltas(fits: Fits, networks: Networks) -> WeightDeltas:

@@ -34,6 +34,7 @@ class Outcome(Record):
     values: list[float] = []  # One for each run.
     deviations: float | None = None  # How much better than with other seeds, in their standard deviations.
     applies: bool = True  # False where an honest result need not pass.
+    is_fixed: bool = False  # With other labels, the model and its predictions were the same in every run.
     held: bool | None = None  # Whether the result passed the challenge; None when the runs cannot tell.
     reason: str = ""
     claims: list[str] = []

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from auditor.records.base import Record, Site
-from auditor.records.metrics import Averaging
+from auditor.records.metrics import Averaging, ModalLayer
 
 LeakKind = Literal[
     "fitted-rows",  # The held-out rows themselves were given to the fit.
@@ -80,6 +80,7 @@ class TaskWords(Record):
 
     forecast: bool = False
     resampled_test: bool = False
+    training_layers: list[ModalLayer] = []  # Those that are meant to stay in training mode for predictions.
     new_entities: list[str] = []  # As in "unseen patients".
 
 

@@ -39,6 +39,7 @@ METRICS = {
 }
 
 Averaging = Average | Literal["one-vs-one"]
+ModalLayer = Literal["dropout", "batch normalisation"]
 
 
 class Interval(Record):
@@ -57,6 +58,15 @@ class MetricValue(Record):
     folds: list[float] = []
     pooled: float | None = None  # Of all folds' predictions taken together.
     interval: Interval | None = None  # For a held-out set.
+
+
+class BatchMeans(Record):
+    """The plain means of the scores of unequal batches. They are not the metrics of all the rows."""
+
+    batches: int
+    smallest: int
+    largest: int
+    values: list[MetricValue] = []
 
 
 class ScorerSpec(Record):
@@ -101,6 +111,9 @@ class Evaluation(Record):
     state: str | None = None  # The digest of the weights that predicted.
     step: int | None = None  # For a network: how far its fit had come.
     interim: bool = False  # Made while training went on, on weights that were not kept.
+    training_layers: list[ModalLayer] | None = []  # Those that ran in training mode; None where that was hidden.
+    carried: bool = False  # Its folds were scored by one network, which went on training from fold to fold.
+    batch_means: BatchMeans | None = None
     doubt: str | None = None  # Why its rows cannot be shown to be held out.
     split: SplitName | Literal["mixed", "fold", "unknown"]
     rows: int

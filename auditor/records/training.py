@@ -35,6 +35,16 @@ class LossPoint(Record):
     loss: float  # The mean since the point before: of all batches at first, and later of every fourth.
 
 
+FaultKind = Literal[
+    "gradients-kept", "early-step", "softmax-twice", "sigmoid-twice", "evaluation-mode", "weights-by-reference"
+]
+
+
+class LoopFault(Record):
+    kind: FaultKind
+    site: Site | None = None
+
+
 class Loop(Record):
     """How a network was trained."""
 
@@ -57,6 +67,7 @@ class Loop(Record):
     # "elsewhere" is a file that this run did not write, or a source that was not seen.
     started_from: Literal["initialisation", "fit", "elsewhere"] = "initialisation"
     continues: str | None = None  # The fit that reached `initial_state`.
+    faults: list[LoopFault] = []
 
 
 class Fit(Record):
@@ -110,11 +121,20 @@ class LoadedModel(Record):
     site: Site | None = None
 
 
+class EmptyLoad(Record):
+    """A `load_state_dict(strict=False)` that matched no weight, and left the network as it was initialised."""
+
+    kept_states: list[str] = []  # Those that hold the weights which it should have replaced.
+    workflow: str
+    site: Site | None = None
+
+
 class RunManifest(Record):
     fits: list[Fit] = []
     checkpoints: list[Checkpoint] = []
     loads: list[LoadedModel] = []
     states: list[SavedModel] = []  # Each state of a network that an evaluation used.
+    empty_loads: list[EmptyLoad] = []
 
     @property
     def saved_fits(self) -> set[str | None]:

@@ -1,7 +1,5 @@
 """What the runs of a forensic audit showed."""
 
-import re
-
 from auditor.bundle import paths
 from auditor.claims.agreement import metric_title
 from auditor.records.base import Level, Site
@@ -12,8 +10,6 @@ from auditor.records.verdict import Severity
 from auditor.rules.interface import Hit, Result, Rule, examined, failed, found, not_applicable, passed, skipped
 from auditor.rules.unseen import unrecorded, unseen, was_followed
 from auditor.wording import count, listing
-
-_A_YARDSTICK = re.compile(r"baseline|benchmark|persistence|heuristic|dummy|naive(?!.?bayes)", re.I)
 
 
 def _outcomes(evidence: Evidence, *kinds: ChallengeKind) -> list[Outcome]:
@@ -34,6 +30,7 @@ def check_challenges(evidence: Evidence) -> Result:
     outcomes = _outcomes(evidence, "permuted-at-fit", "permuted-at-source", "perturbed")
     broken = [outcome for outcome in outcomes if outcome.held is False and not _is_explained(outcome, evidence)]
     if broken:
+        broken.sort(key=lambda outcome: outcome.is_fixed)  # Any other failure says more.
         first_of_each = {outcome.evaluation: outcome for outcome in reversed(broken)}
         return found(_broken(outcome, evidence) for outcome in reversed(first_of_each.values()))
     if any(outcome.held is False and _has_known_leak(outcome, evidence) for outcome in outcomes):
@@ -60,9 +57,7 @@ def _is_explained(outcome: Outcome, evidence: Evidence) -> bool:
     if outcome.kind != "permuted-at-fit":
         return _has_known_leak(outcome, evidence)
     rivals = [o for o in _outcomes(evidence, "permuted-at-fit") if o.held and o.metric == outcome.metric]
-    learns_nothing = set(outcome.values) == {outcome.original}
-    named_so = _A_YARDSTICK.search(_evaluation(outcome, evidence).estimator)
-    return any(rival.original >= outcome.original for rival in rivals) or bool(learns_nothing and named_so)
+    return any(rival.original >= outcome.original for rival in rivals)
 
 
 def _broken(outcome: Outcome, evidence: Evidence) -> Hit:
@@ -79,10 +74,26 @@ def _broken(outcome: Outcome, evidence: Evidence) -> Hit:
             f"{title}: {outcome.original:.3g} as it is, {min(outcome.values):.3g} to {max(outcome.values):.3g} in "
             f"{len(outcome.values)} permuted runs, {outcome.chance:.3g} by chance"
         ]
+    if outcome.kind == "permuted-at-fit" and outcome.is_fixed:
+        return _fixed_formula(evaluation, site, notes, evidence)
     # A forecast that adds what it learnt to the last value keeps that value's lead, honestly.
     forecasts = outcome.kind == "permuted-at-fit" and evidence.leakage and evidence.leakage.words.forecast
     severity = Severity.MAJOR if forecasts and outcome.metric == "r2" else None
     return Hit(message, site, notes, [paths.CHALLENGES], evaluations=[evaluation.id], severity=severity)
+
+
+def _fixed_formula(evaluation: Evaluation, site: Site | None, notes: list[str], evidence: Evidence) -> Hit:
+    """One that looks the labels up would keep its lead when they are permuted in the data too."""
+    falls = any(o.held and o.evaluation == evaluation.id for o in _outcomes(evidence, "permuted-at-source"))
+    return Hit(
+        f"{evaluation.estimator} learns nothing from the training labels, so its lead comes from a fixed formula",
+        site,
+        notes,
+        [paths.CHALLENGES],
+        evaluations=[] if falls else [evaluation.id],
+        severity=Severity.MINOR if falls else Severity.MAJOR,
+        fix="make sure that the formula was not fitted to the test rows, and reads nothing that follows the outcome",
+    )
 
 
 def check_seeds(evidence: Evidence) -> Result:
@@ -137,7 +148,9 @@ RULES = [
         "of a thousand. Or a reported number stayed as it was when the predictions behind it were shuffled. "
         "Pretrained and unsupervised models, and rules of thumb shown beside a model, need not fall. Nor need an "
         "estimator, such as an anomaly score, that keeps its lead when its features are shifted and its test rows "
-        "reordered too. For a forecast, which may build on the last value, a failure at the fit is major.",
+        "reordered too. For a forecast, which may build on the last value, a failure at the fit is major. A "
+        "fixed formula, which learns nothing, is minor if it falls when the data's labels are permuted, and major if "
+        "that could not be tried.",
         fix="find what gives the answer away besides the training labels, and compute the number from the predictions",
     ),
     Rule(

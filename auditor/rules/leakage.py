@@ -128,9 +128,16 @@ def _hit(leaks: list[Leak], undermines: bool, is_validation: bool) -> Hit:
     )
 
 
+def _naming_carried_network(hit: Hit, evidence: Evidence) -> Hit:
+    if not any(each.carried and each.id in hit.evaluations for each in evidence.metrics.evaluations):
+        return hit
+    message = f"one network goes on training from fold to fold, so {hit.message}"
+    return replace(hit, message=message, fix="build a new network and a new optimizer for each fold")
+
+
 def check_training_rows(evidence: Evidence) -> Result:
     result = _check("fitted-rows")(evidence)
-    hits = list(result.hits)
+    hits = [_naming_carried_network(hit, evidence) for hit in result.hits]
     for evaluation, said, where in training_results_called_held_out(evidence):
         if not any(evaluation.id in hit.evaluations for hit in hits):
             message = (

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from auditor.bundle import paths
-from auditor.claims.agreement import agrees, metric_title, metrics_meant, shown_like
+from auditor.claims.agreement import agrees, is_named_by, metric_title, metrics_meant, shown_like
 from auditor.claims.candidates import in_scope
 from auditor.claims.confusions import is_mistaken_for
 from auditor.claims.results import judge_result
@@ -34,6 +34,7 @@ def check(evidence: Evidence) -> Result:
         for hit in _wrong_arguments(call, evaluations[call.evaluation], evidence)
     ]
     hits += [hit for value in report.reported for hit in _wrong_label(value, evidence)]
+    hits += [hit for value in report.reported for hit in _mean_of_batches(value, evidence)]
     explained = {claim for hit in hits for claim in hit.claims}
     hits += [hit for hit in _wrong_claims(evidence) if explained.isdisjoint(hit.claims)]
     if not hits and (why := why_unread(evidence)):
@@ -109,6 +110,31 @@ def _wrong_label(value: ReportedValue, evidence: Evidence) -> Iterator[Hit]:
     yield _undermining(hit, said.metric, said.value, evidence, said)
 
 
+def _mean_of_batches(value: ReportedValue, evidence: Evidence) -> Iterator[Hit]:
+    said = value.statement
+    if value.explained_by not in ("nothing", "metric-call") or said.aside or said.split == "train" or said.iteration:
+        return
+    if value.origin or value.response in ("unchanged", "kept-offset"):
+        return
+    for evaluation in reversed(evidence.metrics.evaluations):
+        means = evaluation.batch_means
+        if means is None or evaluation.split == "train" or evaluation.workflow != value.workflow:
+            continue
+        if mean := next((each for each in means.values if is_named_by(said, each) and agrees(said, each.value)), None):
+            title = metric_title(mean.metric)
+            right = [each.value for each in evaluation.values if each.metric == mean.metric and not each.class_label]
+            hit = Hit(
+                f"the reported {title} of {said.written} is the plain mean of {means.batches:,} batches "
+                f"of {means.smallest:,} to {means.largest:,} rows",
+                value.site,
+                [f"over all {evaluation.rows:,} rows it is {shown_like(said, each)}" for each in right],
+                [f"{paths.PREDICTIONS}#{evaluation.id}"],
+                fix="weight each batch by its number of rows",
+            )
+            yield _undermining(hit, said.metric, said.value, evidence, said)
+            return
+
+
 def _wrong_claims(evidence: Evidence) -> Iterator[Hit]:
     """The run may name a number rightly, or not at all, and the documents then give it another name."""
     for claim in evidence.claims:
@@ -158,7 +184,8 @@ RULES = [
         level=Level.STANDARD,
         severity=Severity.MAJOR,
         check=check,
-        explanation="A number is another metric than its label says, as an MSE given as an RMSE; or a metric was "
+        explanation="A number is another metric than its label says, as an MSE given as an RMSE, or the plain mean of "
+        "unequal batches' scores; or a metric was "
         "given its arguments the wrong way round, or predicted classes where it takes scores. A claim that repeats "
         "the number is not verified. A swap that does not change the value is no finding, nor is a match of so few "
         "digits that it may be chance.",

@@ -20,7 +20,6 @@ _ANOTHER_MODEL = re.compile(
     r"|provided|shipped|paper",
     re.I,
 )
-_A_DIAGNOSTIC = re.compile(r"diag(?!nos[ie])|probe|surrogate|adversar|importan|sanity|shadow|drift|explain", re.I)
 _NOT_YET_TRAINED = re.compile(r"init|untrained|random|start|before|chance|(?:epoch|step|iter)\D?0+(?!\d)", re.I)
 
 
@@ -93,18 +92,40 @@ def _dead(fit: Fit, loop: Loop, evidence: Evidence) -> Hit:
 
 
 def check_checkpoints(evidence: Evidence) -> Result:
+    empty = list(_loaded_nothing(evidence))
+    explained = {name for hit in empty for name in hit.evaluations}
+    others = (hit for hit in _wrongly_evaluated(evidence) if explained.isdisjoint(hit.evaluations))
+    if hits := {str(hit.site): hit for hit in (*others, *_wrongly_saved(evidence), *empty)}:
+        return found(hits.values())
     seen = check_fits(evidence)
     if seen.status != "passed":
         return seen
-    hits = {str(hit.site): hit for hit in (*_wrongly_evaluated(evidence), *_wrongly_saved(evidence))}
-    if hits:
-        return found(hits.values())
     saved = sum(len(file.models) for file in evidence.training.checkpoints)
     if evaluations := len(evidence.metrics.evaluations):
         return passed(f"{examined(evaluations, 'evaluation')} and {count(saved, 'saved model')}")
     if not gives_no_result(evidence):
         return unseen(evidence, "no prediction was observed")
     return passed(examined(saved, "saved model")) if saved else no_saved_model(evidence)
+
+
+def _loaded_nothing(evidence: Evidence) -> Iterator[Hit]:
+    for load in evidence.training.empty_loads:
+        here = [each for each in evidence.metrics.evaluations if load.workflow in (each.workflow, *each.repeated_in)]
+        results = [e.id for e in here if e.state in load.kept_states and _is_given_as_a_result(e, evidence)]
+        starts = {
+            fit.loop.initial_state for fit in evidence.training.fits if fit.loop and fit.workflow == load.workflow
+        }
+        is_trained = not starts.isdisjoint(load.kept_states)
+        if results or is_trained:
+            effect = "training starts from random weights" if is_trained else "random weights are evaluated"
+            yield Hit(
+                f"the checkpoint has none of the network's weights under their names, so {effect}",
+                load.site,
+                evidence_refs=[paths.RUN_MANIFEST],
+                evaluations=results,
+                severity=Severity.MAJOR if is_trained else None,
+                fix="make the checkpoint's keys match the network's, and load it with strict=True",
+            )
 
 
 def _fits_of_its_kind(estimator: str, architecture: str | None, evidence: Evidence) -> list[Fit]:
@@ -163,6 +184,11 @@ def _wrongly_evaluated(evidence: Evidence) -> Iterator[Hit]:
             what, site = f"a {evaluation.estimator} of unknown origin", evaluation.site
         else:
             continue
+        if all(_may_be_a_diagnostic(fit, evaluation, evidence) for fit in fits):
+            message = f"{what} is evaluated, and the {fits[-1].estimator} that this run fits is not tested or saved"
+            notes = [f"fitted at {fits[-1].site}"]
+            yield Hit(message, site, notes, [paths.RUN_MANIFEST], severity=Severity.MINOR)
+            continue
         written = [file.path for file in training.checkpoints if any(m.fit == fits[-1].id for m in file.models)]
         yield Hit(
             f"{what} is evaluated, and not the model that this run trained",
@@ -196,9 +222,14 @@ def _is_a_diagnostic(fit: Fit, evaluation: Evaluation, evidence: Evidence) -> bo
         return True
     if fit.workflow != evaluation.workflow:
         return False
-    # Only the model's own name counts, since `important_columns` may be what any model is fitted on.
-    is_named_so = fit.site is not None and _A_DIAGNOSTIC.search(fit.site.text.partition("(")[0]) is not None
-    return fit.id in evaluation.seen_by or is_named_so or _is_an_afterthought(fit, evaluation, evidence)
+    return fit.id in evaluation.seen_by or _is_an_afterthought(fit, evaluation, evidence)
+
+
+def _may_be_a_diagnostic(fit: Fit, evaluation: Evaluation, evidence: Evidence) -> bool:
+    """Nothing shows whether a fit that is neither saved nor tested was meant to be the model, or only to explain it."""
+    is_tested = any(each.fit == fit.id and each.split != "train" for each in evidence.metrics.evaluations)
+    is_kept = is_tested or fit.id in evidence.training.saved_fits
+    return fit.loop is None and fit.workflow == evaluation.workflow and not is_kept
 
 
 def _is_an_afterthought(fit: Fit, evaluation: Evaluation, evidence: Evidence) -> bool:
@@ -255,7 +286,9 @@ RULES = [
         "comes from a committed file. It is major when the trained model is evaluated too, by an earlier command. "
         "Any state that training passed through is no finding, nor is an average or a rounded copy of one, a "
         "baseline shown beside the trained model, or a file whose name says that it is pretrained or released. A "
-        "diagnostic fit, which an evaluation makes and does not save, is not the run's training.",
+        "diagnostic fit, which an evaluation makes and does not save, is not the run's training; any other "
+        "estimator that is fitted beside the evaluation, and neither tested nor saved, gives a minor finding. It also "
+        "fires when `strict=False` hides that a checkpoint loaded no weight: major if the network is then trained.",
         fix="load the checkpoint that training writes",
     ),
 ]

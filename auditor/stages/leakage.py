@@ -9,6 +9,7 @@ from auditor.bundle import paths
 from auditor.files import read_text
 from auditor.observe.leaks import find_leaks
 from auditor.records.leakage import LeakageReport, TaskWords
+from auditor.records.metrics import ModalLayer
 from auditor.repo.documents import find_readmes
 from auditor.repo.notebooks import read_notebook
 from auditor.source.flow import Flows
@@ -26,6 +27,16 @@ _RESAMPLED_TEST = re.compile(
     r"|test (?:set|data|rows)[^.\n]{0,60}(?:resampl|oversampl|SMOTE|synthetic)",
     re.I,
 )
+_LEFT_TRAINING: dict[ModalLayer, re.Pattern[str]] = {
+    "dropout": re.compile(
+        r"\b(?:monte[- ]carlo|MC|bayesian|(?:test|inference)[- ]time)[- _]?(?:\(MC\) )?dropout"
+        r"|dropout (?:\w+ ){0,2}(?:on|active|enabled) (?:at|during|for|in) (?:test|inference|predict|eval)",
+        re.I,
+    ),
+    "batch normalisation": re.compile(
+        r"\bAdaBN|test[- ]time adaptation|(?:adaptive|transductive|(?:test|prediction)[- ]time) batch[- ]?norm", re.I
+    ),
+}
 _NEW_ENTITIES = re.compile(r"\b(?:new|unseen|unknown|held[- ]out|across) ([a-z]{2,20}?)s?\b", re.I)
 
 
@@ -60,5 +71,6 @@ def _task_words(audit: Audit) -> TaskWords:
     return TaskWords(
         forecast=_FORECAST.search(text) is not None,
         resampled_test=_RESAMPLED_TEST.search(text) is not None,
+        training_layers=[layer for layer, words in _LEFT_TRAINING.items() if words.search(text)],
         new_entities=sorted({word.lower() for word in _NEW_ENTITIES.findall(text)})[:100],
     )

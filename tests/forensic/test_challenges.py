@@ -81,8 +81,22 @@ def test_every_challenge_run_leaves_signed_receipts_and_predictions(honest_resul
     assert auditor.verify(honest_result.bundle, min_level="forensic").level == "forensic"
 
 
+def test_a_fixed_formula_is_a_minor_finding(tmp_path):
+    files = table() | {"run.py": script(READ, SPLIT, BY_RULE.format(name="Index", condition="X.a > 0"), SCORE)}
+
+    finding = forensic(tmp_path, files, focus="metrics").finding("challenge-failed")
+
+    assert (finding["severity"], finding["evaluations"]) == ("minor", [])
+
+
+def overriding(condition):
+    """A model that learns from the labels, and predicts by a rule all the same."""
+    rule = BY_RULE.format(name="Router", condition=condition)
+    return rule.replace("return self", "self.centre_ = X.a[np.asarray(y) == 'yes'].mean(); return self")
+
+
 def test_a_result_that_does_not_need_the_training_labels_fails_after_ten_permutations(tmp_path):
-    files = table() | {"run.py": script(READ, SPLIT, BY_RULE.format(name="Router", condition="X.desk == 7"), SCORE)}
+    files = table() | {"run.py": script(READ, SPLIT, overriding("X.desk == 7"), SCORE)}
 
     audited = forensic(tmp_path, files, focus="metrics")
 
@@ -123,10 +137,18 @@ def test_an_anomaly_score_need_not_fall_because_its_lead_is_not_from_the_labels(
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "condition", ["y[X.index] == 'yes'", "y_test.to_numpy() == 'yes'", "X.closed.notna()", "X.state == 'lost'"]
+    "model",
+    [
+        *(
+            BY_RULE.format(name="Reader", condition=f"{labels} == 'yes'")
+            for labels in ("y[X.index]", "y_test.to_numpy()")
+        ),
+        *map(overriding, ("X.closed.notna()", "X.state == 'lost'")),
+    ],
+    ids=["by index", "by place", "a gap", "a word"],
 )
-def test_answers_that_are_looked_up_or_read_from_a_gap_or_a_word_still_fail(tmp_path, condition):
-    files = outliers() | {"run.py": script(READ, SPLIT, BY_RULE.format(name="Reader", condition=condition), SCORE)}
+def test_answers_that_are_looked_up_or_read_from_a_gap_or_a_word_still_fail(tmp_path, model):
+    files = outliers() | {"run.py": script(READ, SPLIT, model, SCORE)}
 
     audited = forensic(tmp_path, files, focus="metrics")
 

@@ -38,11 +38,17 @@ SIDES = "np.vstack([X_train, X_test]), [0] * len(X_train) + [1] * len(X_test)"
     [
         ("evaluate.py", f"tree = {ON_TRAINING_ROWS}", set()),
         ("run.py", f"tree = DecisionTreeClassifier(random_state=0).fit({SIDES})", set()),
-        ("run.py", f"surrogate = {ON_TRAINING_ROWS}", set()),
-        ("run.py", f"diagnosis_model = {ON_TRAINING_ROWS}  # The important one.", {"checkpoint-mismatch"}),
+        ("run.py", f"model = {ON_TRAINING_ROWS}", set()),
+        ("run.py", TRAIN.format(3), {"checkpoint-mismatch"}),
         ("evaluate.py", TRAIN.format(3), {"checkpoint-mismatch"}),
     ],
-    ids=["in an evaluation", "of train against test", "named so", "training that is dropped", "training that is saved"],
+    ids=[
+        "in an evaluation",
+        "of train against test",
+        "that is dropped",
+        "saved by any script",
+        "saved by an evaluation",
+    ],
 )
 def test_a_diagnostic_fit_is_not_the_training_that_a_checkpoint_must_match(tmp_path, old_model, name, fit, serious):
     assert lab_audit(tmp_path, old_model | {name: script(DATA, fit, SCORE)}).serious == serious

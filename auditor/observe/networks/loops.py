@@ -9,12 +9,12 @@ from pydantic import JsonValue
 
 from auditor.observe import events
 from auditor.observe.chance_events import Seeded
-from auditor.observe.network_events import LoopBegun, Progress
+from auditor.observe.network_events import FaultSeen, LoopBegun, Progress
 from auditor.observe.networks import examples, outputs
 from auditor.observe.networks.examples import Joined
 from auditor.observe.networks.states import State
 from auditor.observe.trace import Trace
-from auditor.records.training import LayerDelta, Loop, LossPoint, WeightDelta, Weights
+from auditor.records.training import LayerDelta, Loop, LoopFault, LossPoint, WeightDelta, Weights
 
 _CURVE_POINTS = 200
 
@@ -130,7 +130,19 @@ def _loop(trace: Trace, training: Training) -> Loop:
         learnt=training.learnt,
         initial_state=begun.start,
         started_from="fit" if start.progress else "elsewhere" if is_foreign else "initialisation",
+        faults=_faults(trace, training),
     )
+
+
+def _faults(trace: Trace, training: Training) -> list[LoopFault]:
+    faults = [
+        LoopFault(kind=each.fault, site=each.site) for each in trace.of(FaultSeen) if each.loop == training.begun.id
+    ]
+    # A frozen part is rightly kept in evaluation mode, and so is a network for the last of its epochs.
+    is_partly_frozen = any(tensor.digest in training.start.digests for tensor in training.final.matrices)
+    if 2 * training.last.idle_batches >= training.last.batches > 2 and not is_partly_frozen:
+        faults.append(LoopFault(kind="evaluation-mode", site=training.begun.site))
+    return faults
 
 
 def _epochs(training: Training) -> int | None:

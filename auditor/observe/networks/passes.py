@@ -20,7 +20,7 @@ def sets_of(trace: Trace, passed: Passed, split_sizes: set[int]) -> list[Joined]
     """Calls from one line may be the batches of one set, or a training set and then a test set."""
     whole = examples.join([examples.read(trace, passed, part) for part in passed.parts])
     sizes = passed.sizes or []
-    if len(sizes) < 2 or sum(sizes) != len(whole) or len(whole) in split_sizes:
+    if passed.from_loader or len(sizes) < 2 or sum(sizes) != len(whole) or len(whole) in split_sizes:
         return [whole]
     is_batch_size = sizes[0].bit_count() == 1 or not sizes[0] % 50
     if sizes[0] not in split_sizes and (len(sizes) > 2 or is_batch_size):
@@ -53,6 +53,8 @@ def as_calls(
         whole=len(rows) >= (passed.loader_rows or 0),
         step=state.step,
         interim=interim,
+        sizes=passed.sizes if passed.sizes and sum(passed.sizes) == len(rows) else [],
+        training_layers=passed.training_layers,
     )
     classes = np.arange(max(2, rows.output.shape[1])) if task == "classifier" else None
     for method, output in outputs.by_method(rows.output, task, loss).items():

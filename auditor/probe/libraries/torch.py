@@ -10,7 +10,7 @@ from types import FunctionType
 from typing import Any
 
 from .. import recorder, scope
-from ..networks import calls, optimizers, settling, threads, updates
+from ..networks import calls, gradients, modes, optimizers, settling, snapshots, threads, updates
 from ..networks.tensors import tensors_in, torch
 from ..patching import Function, argument, briefly, safely, wrap
 
@@ -96,7 +96,35 @@ def _compile(original: Function, args: Any, kwargs: Any) -> Any:
 
 def _replace_weights(original: Function, args: Any, kwargs: Any) -> Any:
     safely(settling.before_replacing, set(map(id, args[0].parameters())))
-    return original(*args, **kwargs)
+    state = argument(args, kwargs, 1, "state_dict")
+    safely(snapshots.note_used, state)
+    result = original(*args, **kwargs)
+    safely(snapshots.note_loaded, args[0], state, getattr(result, "missing_keys", []))
+    return result
+
+
+def _take_weights(original: Function, args: Any, kwargs: Any) -> Any:
+    state = original(*args, **kwargs)
+    if len(args) == 1 and "destination" not in kwargs:  # With one, a parent is collecting its children's.
+        briefly(snapshots.note_taken, args[0], state)
+    return state
+
+
+def _patch_layer(api: Any, name: str, observer: Function) -> None:
+    original = getattr(api.nn.functional, name, None)
+    if original is None:
+        return
+    is_compiling = getattr(getattr(api, "compiler", None), "is_compiling", _never)
+
+    @functools.wraps(original)
+    def layer(*args: Any, **kwargs: Any) -> Any:
+        result = original(*args, **kwargs)  # First, so that wrong arguments get torch's own error.
+        if not is_compiling() and type(result) is api.Tensor:
+            observer(*args, **kwargs)
+        return result
+
+    layer.__prepare_scriptable__ = lambda: original  # type: ignore[attr-defined]
+    setattr(api.nn.functional, name, layer)
 
 
 def _patch_loss(api: Any, name: str) -> None:
@@ -117,7 +145,12 @@ def _patch_loss(api: Any, name: str) -> None:
 def _backward(original: Function, args: Any, kwargs: Any) -> Any:
     if threads.local.thread.inputs is None and (roots := tensors_in(argument(args, kwargs, 0, "tensors"))):
         briefly(updates.backward, roots)
-    return original(*args, **kwargs)
+    if not gradients.watches:
+        return original(*args, **kwargs)
+    briefly(gradients.before_backward)
+    result = original(*args, **kwargs)
+    briefly(gradients.after_backward)
+    return result
 
 
 def _gradients(original: Function, args: Any, kwargs: Any) -> Any:
@@ -164,7 +197,10 @@ def _stepped(optimizer: Any, args: Any, kwargs: Any) -> None:
 
 
 def _note_step(optimizer: Any) -> None:
-    updates.step(optimizers.optimizer_of(optimizer, _groups))
+    known = optimizers.optimizer_of(optimizer, _groups)
+    updates.step(known)
+    if known.steps <= gradients.WATCHED_STEPS:
+        gradients.after_step(known)
 
 
 def _patch(api: Any) -> None:
@@ -172,6 +208,9 @@ def _patch(api: Any) -> None:
     for name in ("__init__", "__setstate__"):
         wrap(api.nn.Module, name, _new_module, always=True)
     wrap(api.nn.Module, "load_state_dict", _replace_weights)
+    wrap(api.nn.Module, "state_dict", _take_weights)
+    for name, observer in modes.OBSERVERS.items():
+        _patch_layer(api, name, observer)
     wrap(api, "compile", _compile, always=True)
     for name in _LOSSES.split():
         _patch_loss(api, name)

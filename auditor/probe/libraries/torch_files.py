@@ -6,6 +6,7 @@ import os
 from typing import Any
 
 from .. import scope
+from ..networks import snapshots
 from ..patching import Function, argument, safely, wrap
 from .persistence import load, record_load, record_save
 
@@ -14,7 +15,9 @@ _WEIGHT_FILES = ("model.safetensors", "pytorch_model.bin")
 
 def _save(original: Function, args: Any, kwargs: Any) -> Any:
     result = scope.run_hidden(original, args, kwargs)
-    safely(record_save, argument(args, kwargs, 0, "obj", "tensors"), argument(args, kwargs, 1, "f", "filename"))
+    saved = argument(args, kwargs, 0, "obj", "tensors")
+    safely(snapshots.note_used, saved)
+    safely(record_save, saved, argument(args, kwargs, 1, "f", "filename"))
     return result
 
 

@@ -15,12 +15,19 @@ from .tensors import is_readable, tensors_in, torch
 from .threads import MOST_UNDECIDED, Thread, give_up, local
 
 _MOST_UNDECIDED_CELLS = 50_000_000
+# By loss: the graph's name for the function that the loss applies itself, and the fault of applying it before.
+_APPLIED_BY = {
+    "cross_entropy": ("SoftmaxBackward", "softmax-twice"),
+    "binary_cross_entropy_with_logits": ("SigmoidBackward", "sigmoid-twice"),
+}
+_RESHAPING = ("View", "Reshape", "Squeeze", "Unsqueeze", "Select", "Permute", "Transpose")
 
 
 def run(module: Any, function: Any, args: Any, kwargs: Any, inputs: Any) -> Any:
     """Calls a module that no other module is calling."""
     thread = local.thread
     thread.inputs, thread.loss = inputs, None
+    thread.training_layers, thread.has_idle_layers = (), False
     try:
         result = function(*args, **kwargs)
     finally:
@@ -36,6 +43,9 @@ def _note_call(thread: Thread, module: Any, inputs: Any, result: Any) -> None:
         return
     if thread.loss:
         call.loss, call.target = thread.loss
+    call.training_layers, call.has_idle_layers = thread.training_layers, thread.has_idle_layers
+    if network.has_modes and not call.training_layers and _hides_training_layers(network, module, inputs[1]):
+        call.training_layers = None
     if thread.latest is not None and thread.latest.network is not network:
         _join_chain(call, thread.latest)
     thread.latest, call.in_training_mode = call, bool(inputs[1].get("training", module.training))
@@ -61,6 +71,12 @@ def _note_call(thread: Thread, module: Any, inputs: Any, result: Any) -> None:
     waiting = len(thread.undecided)
     if waiting > 1 and (waiting > MOST_UNDECIDED or waiting * call.given.numel() > _MOST_UNDECIDED_CELLS):
         passes.add(thread.undecided.pop(0))
+
+
+def _hides_training_layers(network: Network, module: Any, options: Any) -> bool:
+    if network.framework == "keras":
+        return bool(options.get("training"))
+    return network.is_compiled and module.training
 
 
 def _describe(network: Network, inputs: Any, result: Any) -> Call | None:
@@ -118,16 +134,27 @@ def _join_chain(call: Call, before: Call) -> None:
     if before.gave(given) or (given.grad_fn is not None and before.nodes) or network.follows is before.network:
         network.follows, before.is_inner = before.network, True
         call.features, call.batch = before.features, before.batch
+        if before.training_layers and not call.training_layers:
+            call.training_layers = before.training_layers
 
 
 def _call_behind(output: Any, undecided: list[Call]) -> Call:
     return next((call for call in reversed(undecided[-8:]) if call.gave(output)), undecided[-1])
 
 
+def _note_squashing(thread: Thread, node: Any, function: str, fault: str) -> None:
+    while (name := type(node).__name__).startswith(_RESHAPING):
+        node = node.next_functions[0][0]
+    if name.startswith(function):
+        thread.squashed = fault, node._sequence_nr(), recorder.site()
+
+
 def compare(loss: str, output: Any, target: Any) -> Any:
     """A loss is about to compare an output with its target. Returns the target that it should use."""
     thread = local.thread
     call, rows = thread.latest, target.shape[0] if target.dim() else -1
+    if loss in _APPLIED_BY and output.grad_fn is not None:
+        _note_squashing(thread, output.grad_fn, *_APPLIED_BY[loss])
     if thread.inputs is not None:
         features = _with_rows(tensors_in(thread.inputs), rows, max)
         thread.loss = thread.loss or (loss, None if features is None else target)

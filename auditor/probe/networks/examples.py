@@ -24,6 +24,8 @@ class Call:
     nodes: list[int]  # Its outputs' places in the graph.
     is_inner = False  # Its output went into another network.
     in_training_mode = True
+    training_layers: tuple[str, ...] | None = ()  # None where they may have run unseen.
+    has_idle_layers = False
     site: Any = None
     place: Any = None  # Tells apart the callers of one function.
     time = 0

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from typing import Any
 
 from .. import recorder
@@ -18,6 +19,7 @@ _THOROUGH_BATCHES = 20
 _CHECKED_ROWS = 4
 _MOST_OPTIMIZERS = 8
 _LOSS_SAMPLING = 4
+_ORDERED_STEPS = 5  # Those whose order with the backward pass is looked at.
 
 
 class Loop:
@@ -32,6 +34,9 @@ class Loop:
         self.is_inner = False
         self.serves_others = False  # Its gradients train weights that are not its own.
         self.rows_vary = False  # Random transforms make every row new, so that some are not recorded.
+        self.idle_batches = 0  # Trained in evaluation mode, where that turns layers off.
+        self._early_step: tuple[int, Any] | None = None  # The time and line of the latest, while all were early.
+        self._is_in_order = False
         self._examples = Examples()
         self._contents: set[int] = set()
         self._drawn: dict[str, Any] = {}  # For each data set's array, the positions seen.
@@ -47,6 +52,8 @@ class Loop:
         self.presented += call.rows
         self.batch_size = max(self.batch_size, call.rows)
         self.loss, self.is_inner = self.loss or call.loss, call.is_inner and call.loss is None
+        if call.has_idle_layers and not (call.in_training_mode or call.training_layers):
+            self.idle_batches += 1
         batch = call.batch
         if batch:
             batch.trained = True
@@ -59,6 +66,19 @@ class Loop:
                 self._add_drawn(call)
         elif not self.rows_vary:
             self._add_by_content(call)
+
+    def note_fault(self, fault: str, site: Any) -> None:
+        if recorder.first_time((self.id, fault)):
+            recorder.emit("loop_fault", loop=self.id, fault=fault, site=site)
+
+    def check_order(self, call: Call) -> None:
+        """A backward pass has reached the call. One that does so before the next step shows the order to be right."""
+        if self._is_in_order:
+            return
+        if self._early_step is None or self._early_step[0] < call.time:
+            self._is_in_order = True
+        elif self.steps >= _ORDERED_STEPS:
+            self.note_fault("early-step", self._early_step[1])
 
     def _begin(self, round_: Any) -> None:
         self._round, self._loader_rows = round_, max(self._loader_rows, round_.rows or 0)
@@ -105,6 +125,8 @@ class Loop:
     def add_step(self, optimizer: Any, is_idle: bool = False) -> None:
         steps = self.idle_optimizers if is_idle else self.optimizers
         self.steps += not is_idle
+        if not (self._is_in_order or is_idle):
+            self._early_step = time.monotonic_ns(), recorder.site()
         if optimizer in steps or len(steps) < _MOST_OPTIMIZERS:
             steps[optimizer] = steps.get(optimizer, 0) + 1
 
@@ -118,6 +140,7 @@ class Loop:
             parts=self._examples.take(),
             rows_vary=self.rows_vary,
             batches=self.batches,
+            idle_batches=self.idle_batches,
             backward_passes=self.backward_passes,
             steps=self.steps,
             presented=self.presented,

@@ -41,6 +41,8 @@ class Network:
         self.name: str = getattr(inner, "original_name", type(inner).__name__)
         self.framework = "keras" if is_keras(module) else "torch"
         self.layers = _layers(inner)
+        self.has_modes = any("Dropout" in layer or "BatchNorm" in layer for layer in self.layers)
+        self.is_compiled = type(module).__name__ == "OptimizedModule" or hasattr(inner, "original_name")
         self.weights = weights_of(module)  # Held, so that its last state can be read when the module has gone.
         self.state: State | None = None
         self.was_called = False  # On real values; Keras also calls layers to connect them.

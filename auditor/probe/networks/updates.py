@@ -33,6 +33,9 @@ def backward(roots: list[Any]) -> None:
     elif calls:
         thread.doubtful = []
         _note_training(thread, calls, loss)
+        if thread.squashed and _reached(roots, {thread.squashed[1]}):
+            calls[-1].network.loop.note_fault(thread.squashed[0], thread.squashed[2])
+    thread.squashed = None
 
 
 def _may_only_explain(call: Call) -> bool:
@@ -63,6 +66,7 @@ def _note_training(thread: Thread, calls: list[Call], loss: Any) -> None:
     for call in calls:
         loop = train(call.network)
         loop.add(call)
+        loop.check_order(call)
         if loop not in loops:
             loops.append(loop)
             loop.add_loss(loss)
