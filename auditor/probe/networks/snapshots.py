@@ -18,7 +18,7 @@ os.register_at_fork(after_in_child=_taken.clear)
 
 def note_taken(module: Any, state: Any) -> None:
     loop = next((each.loop for each in known() if each.module() is module), None)
-    first = next(iter(state.values()), None)
+    first: Any = next(iter(state.values()), None)
     weight = next(module.parameters(), None)
     if loop is None or weight is None or first is weight or not tensors_in(first) or not is_readable(first):
         return
