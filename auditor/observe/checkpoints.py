@@ -9,16 +9,7 @@ from auditor.observe.networks.assembly import Networks
 from auditor.observe.networks.states import State
 from auditor.observe.trace import Trace
 from auditor.records.execution import Receipt, WrittenFile
-from auditor.records.training import Checkpoint, EmptyLoad, LoadedModel, SavedModel
-
-_MODEL_SUFFIXES = (
-    *(".pkl", ".pickle", ".joblib", ".sav", ".skops", ".dill", ".model", ".onnx"),
-    *(".pt", ".pth", ".ckpt", ".safetensors", ".h5", ".keras", ".ubj", ".bst", ".cbm"),
-)
-
-
-def is_model_file(path: str) -> bool:
-    return path.lower().removesuffix(".gz").endswith(_MODEL_SUFFIXES)
+from auditor.records.training import Checkpoint, EmptyLoad, LoadedModel, SavedModel, is_model_file
 
 
 class ModelFiles:

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from auditor.observe import events, steps
-from auditor.observe.checkpoints import is_model_file
 from auditor.observe.network_events import StateSeen
 from auditor.observe.trace import Trace
 from auditor.probe.libraries.addresses import plain
 from auditor.records.execution import Failure, Receipt
+from auditor.records.training import is_model_file
 from auditor.repo.inputs import is_ignored
 from auditor.repo.snapshot import Snapshot
 from auditor.sandbox.interface import WORK, Limits

@@ -3,11 +3,10 @@
 import json
 
 from auditor.claims.key_values import key_values, value_title
-from auditor.observe.checkpoints import is_model_file
 from auditor.records.evidence import Evidence
 from auditor.records.lineage import COMMIT, Edge, Gap, Lineage, Node, Relation, metrics_id
 from auditor.records.metrics import Evaluation
-from auditor.records.training import Checkpoint, Fit, SavedModel
+from auditor.records.training import Checkpoint, Fit, SavedModel, is_model_file
 from auditor.wording import count, listing
 
 _SPLITS = {"train": "training rows", "test": "held-out rows", "fold": "rows of one fold", "cv": "cross-validated rows"}

@@ -102,6 +102,16 @@ class SavedModel(Record):
     architecture: str | None = None
 
 
+_MODEL_SUFFIXES = (
+    *(".pkl", ".pickle", ".joblib", ".sav", ".skops", ".dill", ".model", ".onnx"),
+    *(".pt", ".pth", ".ckpt", ".safetensors", ".h5", ".keras", ".ubj", ".bst", ".cbm"),
+)
+
+
+def is_model_file(path: str) -> bool:
+    return path.lower().removesuffix(".gz").endswith(_MODEL_SUFFIXES)
+
+
 class Checkpoint(Record):
     path: str
     sha256: str

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from auditor.observe.checkpoints import is_model_file
 from auditor.records.evidence import Evidence
+from auditor.records.training import is_model_file
 from auditor.rules.interface import Hit, Result, examined, found, not_applicable, passed, skipped
 from auditor.wording import count, listing
 

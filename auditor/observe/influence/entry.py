@@ -33,7 +33,7 @@ def find_entry(table: Table, again: Table, pairing: Pairing, assigned_at: Callab
         later = pairing.event(step)
         given, given_again = (
             pairing.first.trace.table(step.features),
-            pairing.again.trace.table(later and later.features),
+            pairing.again.trace.table(later.features if later else None),
         )
         if given is None or given_again is None:
             break

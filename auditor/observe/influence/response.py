@@ -98,7 +98,7 @@ class Comparison:
 
     def _moved(self, later: Trial, name: str) -> Array:
         pair = self._frozen_pair(later, name)
-        return np.zeros(len(later.test), bool) if pair is None else moved_cells(*pair).any(axis=1)
+        return np.zeros(len(later.test), bool) if pair is None else np.asarray(moved_cells(*pair).any(axis=1))
 
     def _took_effect(self, later: Trial) -> bool:
         moved, changed = self._moved(later, "truth"), np.isin(self._trial.test.ids, self._change.changed)
@@ -173,7 +173,7 @@ class Comparison:
         ours, theirs = self._first.trace.table(self._trial.fit.labels), self._again.trace.table(later.fit.labels)
         if ours is None or theirs is None or ours.vector is None or theirs.vector is None:
             return False
-        return self._base.classes is not None and moved_rows(ours, theirs).any() and follows(ours.vector, theirs.vector)
+        return bool(self._base.classes and moved_rows(ours, theirs).any() and follows(ours.vector, theirs.vector))
 
     def _entry(self, later: Trial, side: str) -> Entry:
         tables = (getattr(trial, f"{side}_table") for trial in (self._trial, later))
