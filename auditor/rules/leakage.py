@@ -125,6 +125,7 @@ def _hit(leaks: list[Leak], undermines: bool, is_validation: bool) -> Hit:
         evidence_refs=[f"{paths.EXPERIMENTS if leak.experiment else paths.LEAKED_ROWS}#{leak.id}"],
         evaluations=[each.evaluation for each in leaks] if undermines or leak.saw_labels else [],
         severity=Severity.MAJOR if leak.is_inferred else severity,
+        inferred=leak.is_inferred,
     )
 
 
