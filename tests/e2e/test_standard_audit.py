@@ -121,7 +121,7 @@ def test_a_failed_audit_verifies_and_exits_by_its_gate(flawed):
     verified, shown = mlaudit("attest", "verify", flawed.bundle), mlaudit("attest", "show", flawed.bundle)
 
     assert (verified.returncode, shown.returncode) == (1, 0)
-    assert verified.stdout.startswith("Verified: 9 steps")
+    assert verified.stdout.startswith("FAIL") and "\nVerified: 9 steps" in verified.stdout
     assert "--> README.md:" in shown.stdout and "Not verified." in shown.stdout
 
 

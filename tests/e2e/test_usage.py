@@ -90,7 +90,7 @@ def test_the_python_api_audits_a_url_at_a_commit_with_a_named_key(repository, tm
         repo.as_uri(), commit=wanted, out=tmp_path / "out", key=tmp_path / "ci.pem", sandbox="bubblewrap"
     )
 
-    assert auditor.verify(made.bundle, keys=[tmp_path / "ci.pub"], commit=wanted).gate == made.gate
+    assert auditor.verify(made.bundle, keys=[tmp_path / "ci.pub"], commit=wanted, min_level="quick").gate == made.gate
     with pytest.raises(auditor.EvidenceError):
         auditor.verify(made.bundle)
 

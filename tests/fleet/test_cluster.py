@@ -163,7 +163,7 @@ def test_a_scheduler_on_another_host_needs_tls_unless_the_operator_does_without(
 )
 def test_a_connection_that_cannot_work_is_refused_before_it_is_tried(tmp_path, options, problem):
     folder = make_certificates(tmp_path / "tls", ["me"])
-    placed = {name: value if name in ("scheduler", "workers") else folder / value for name, value in options.items()}
+    placed = {name: folder / value if name.startswith(("tls", "key")) else value for name, value in options.items()}
     with pytest.raises(AuditError, match=problem), open_cluster(Connection(**placed), Trust(), print):
         pass
 

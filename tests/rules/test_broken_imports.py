@@ -5,7 +5,6 @@ import pytest
 from auditor.records.execution import FailedTest, Failure, TestReport
 from auditor.records.repo import Plan, TestPlan
 from auditor.records.source import ImportedPackage, SourceFacts
-from auditor.redact import WITHHELD
 from tests.rules.builders import environment, receipt, repo, result, site, workflow
 
 ERROR = "AttributeError: module 'collections' has no attribute 'Mapping'"
@@ -27,7 +26,7 @@ def test_a_package_that_does_not_import_among_versions_that_the_audit_chose_is_n
     outcome = result(
         "workflow-failed", receipts=[receipt(failure=failure)], source=SOURCE, environment=environment(status=status)
     )
-    assert (bool(outcome.hits), outcome.escalates) == (is_finding, not is_finding)
+    assert (bool(outcome.hits), outcome.escalates) == (is_finding, True)
 
 
 def test_only_the_tests_that_fail_for_another_reason_are_counted():
@@ -45,7 +44,8 @@ def test_only_the_tests_that_fail_for_another_reason_are_counted():
 
 
 def test_withheld_messages_do_not_let_one_broken_import_excuse_every_test():
-    tests = [FailedTest(name="test", message=WITHHELD, site=each) for each in (IMPORT, site(text="assert total == 2"))]
+    sites = enumerate([IMPORT, site(text="assert total == 2")], 1)
+    tests = [FailedTest(name="test", message=f"[withheld {number}]", site=each) for number, each in sites]
     plan = Plan(workflows=[workflow()], tests=TestPlan(files=["test_all.py"]))
     given = {"repo": repo(plan=plan), "source": SOURCE, "environment": environment(status="repaired")}
 

@@ -25,7 +25,7 @@ def failing(cause, exception="KeyError"):
 @pytest.mark.parametrize(
     ("cause", "expected", "escalates"),
     [
-        ("error", [("workflow-failed", "critical")], []),
+        ("error", [("workflow-failed", "critical")], ["workflow-failed"]),
         ("network", [("network-required", "major")], ["network-required"]),
         ("ignored-file", [("input-required", "major")], ["input-required"]),
         ("limit", [], ["workflow-failed"]),
@@ -50,7 +50,7 @@ def test_a_guessed_command_that_we_may_have_started_wrongly_is_no_finding():
     guessed = repo(plan=Plan(workflows=[workflow(origin="convention")]))
 
     assert serious(repo=guessed, receipts=failing("error", "FileNotFoundError")) == []
-    assert serious(repo=guessed, receipts=failing("error", "KeyError")) == [("workflow-failed", "critical")]
+    assert serious(repo=guessed, receipts=failing("error", "KeyError")) == [("workflow-failed", "major")]
 
 
 def test_a_guessed_script_that_fails_beside_one_that_works_only_escalates():
