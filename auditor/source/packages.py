@@ -46,14 +46,14 @@ class Packages:
                 key = found.top, known_distribution(found.module), comes_from_the_host(found.module)
                 groups.setdefault(key, []).append(found)
         packages = []
-        for (top, distribution, _), group in groups.items():
+        for (top, distribution, is_of_the_host), group in groups.items():
             group.sort(key=lambda found: not needed[str(found.site)])
             packages.append(
                 ImportedPackage(
                     module=group[0].module,
                     sites=[found.site for found in group[:_MOST_SITES]],
                     origin=self._origin(group, distribution),
-                    distribution=distribution,
+                    distribution=None if is_of_the_host else distribution,
                     reached=needed[str(group[0].site)],
                     listed=self._is_listed(top, distribution),
                 )

@@ -58,3 +58,8 @@ def test_an_import_is_listed_under_its_distributions_name_in_any_list(tmp_path):
 def test_a_url_moves_unless_it_names_a_commit_a_release_or_a_digest(tmp_path, url, moves):
     packages = Packages(*read(tmp_path, {"requirements.txt": f"tool @ {url}"}), [])
     assert [each.name for each in packages.moving_sources(())] == ["tool"] * moves
+
+
+def test_no_distribution_is_installed_for_what_a_host_provides(tmp_path):
+    (found,) = required(tmp_path, {"train.py": "from google.colab import drive"})
+    assert found.distribution is None
