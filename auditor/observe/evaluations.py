@@ -24,6 +24,7 @@ from auditor.recompute.frozen import Frozen
 from auditor.records.metrics import Evaluation, MetricCall
 
 MOST_EVALUATIONS = 500
+_MOST_FOLDS_LISTED = 20  # Of more, as in leave-one-out, none is a result of its own.
 _FEWEST_IN_A_SLICE = 10
 _WHOLE_SLICE = 0.9  # Some rows may have been dropped for a missing value.
 
@@ -42,6 +43,7 @@ class _Draft:
     derivation: str | None = None
     doubt: str | None = None
     carried: bool = False
+    absorbed: bool = False  # A fold that is frozen only as a part of its cross-validation.
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,7 @@ def evaluate(trace: Trace, tracker: RowTracker, fits: Fits) -> Evaluations:
         drafts += [draft, *(derived or unscaled)]
     drafts += _carried_cross_validations(drafts, tracker)
     drafts += _hand_written_cross_validations(drafts)
+    drafts = [draft for draft in drafts if not draft.absorbed]
 
     # Where there are too many, those that the repository scored, and the last, are the likeliest results.
     ranked = sorted(enumerate(drafts), key=lambda pair: (*_promise(pair[1]), pair[0]))
@@ -241,7 +244,8 @@ def _hand_written_cross_validations(drafts: list[_Draft]) -> list[_Draft]:
             found.append(_Draft(joined, folds[0].task, labels, [], "cv", True, folds[0].derivation, doubt))
             # Each repeat with another seed is a hold-out in its own right; a fold is only a part.
             for fold in folds if len(np.unique(ids)) == len(ids) else ():
-                fold.role = "fold"
+                fold.role, fold.absorbed = "fold", len(folds) > _MOST_FOLDS_LISTED
+                found[-1].ties += fold.ties if fold.absorbed else []
     return found
 
 
