@@ -27,6 +27,12 @@ def recoding(source: Array, target: Array) -> dict[float, float] | None:
     return dict(zip(values.tolist(), target[first].tolist(), strict=True))
 
 
+def is_recoded(source: Array, target: Array) -> bool:
+    """Whether the two are the same classes under other codes."""
+    coding = recoding(source, target)
+    return coding is not None and len(set(coding.values())) == len(coding)
+
+
 def monotone(source: Array, target: Array) -> bool:
     """Whether `target` rises, or falls, with `source`: a rescaling, a logarithm or a threshold."""
     order = np.argsort(source, kind="stable")

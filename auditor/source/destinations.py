@@ -31,14 +31,14 @@ def may_write(
     flow = _Flow([*texts, *context])
     index = _Files(files)
     written, read = list[set[str]](), set[str]()
-    for call in _calls(texts):
+    for call in calls_in(texts):
         if _is_write(call):
             written.append(flow.strings(call, writing=True))
         elif _READS.fullmatch(last_name(call.func)) or last_name(call.func) == "open":
             read |= flow.strings(call, writing=False)
     # What a notebook read before it came to these cells is its input.
     first = min((text.cell for text in texts if text.cell), default=0)
-    for call in _calls(text for text in context if text.cell and text.cell < first):
+    for call in calls_in(text for text in context if text.cell and text.cell < first):
         if _READS.fullmatch(last_name(call.func)):
             read |= flow.strings(call, writing=False)
     found = {path for strings in written for path in index.matching(strings)}
@@ -56,7 +56,7 @@ def may_give_results(texts: Sequence[Text]) -> bool:
     """Whether the code fits, predicts, scores or prints a value. Code that cannot be read may."""
     if not texts or any(text.syntax is None for text in texts):
         return True
-    return any(map(gives_a_result, _calls(texts)))
+    return any(map(gives_a_result, calls_in(texts)))
 
 
 def gives_a_result(call: ast.Call) -> bool:
@@ -66,7 +66,7 @@ def gives_a_result(call: ast.Call) -> bool:
     return bool(_RESULTS.fullmatch(name))
 
 
-def _calls(texts: Iterable[Text]) -> Iterator[ast.Call]:
+def calls_in(texts: Iterable[Text]) -> Iterator[ast.Call]:
     return (node for text in texts if text.syntax for node in ast.walk(text.syntax) if isinstance(node, ast.Call))
 
 

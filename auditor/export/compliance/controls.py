@@ -11,7 +11,8 @@ from auditor.export.compliance.facts import FACTS
 from auditor.export.compliance.subject import Subject
 from auditor.records.base import Record
 from auditor.records.claims import Verdict
-from auditor.records.verdict import Category, Check, Waiver
+from auditor.records.verdict import Category, Check
+from auditor.report.parts import waiver_terms
 
 Support = Literal["supports", "supports in part", "shows a defect", "gap", "outside the audit"]
 
@@ -71,10 +72,6 @@ def assess(subject: Subject) -> list[Assessment]:
         for framework, controls in known.frameworks.items()
         for control in controls
     ]
-
-
-def waiver_terms(waiver: Waiver) -> str:
-    return f"by {waiver.owner} until {waiver.expires}: {waiver.reason}"
 
 
 def _assess(framework: str, control: Control, topics: Sequence[Topic], subject: Subject) -> Assessment:

@@ -5,10 +5,11 @@ import io
 import re
 from collections.abc import Callable, Iterable, Sequence
 
-from auditor.export.compliance.controls import Assessment, waiver_terms
+from auditor.export.compliance.controls import Assessment
 from auditor.export.compliance.subject import Subject
 from auditor.export.compliance.text import plain
 from auditor.records.claims import ClaimVerdict
+from auditor.report.parts import waiver_terms
 
 Row = Sequence[str | float | None]
 

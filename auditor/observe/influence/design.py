@@ -11,7 +11,7 @@ from auditor.observe.leaks import time
 from auditor.observe.leaks.lineage import Lineage
 from auditor.observe.observation import Observation
 from auditor.observe.predictions import Trial
-from auditor.observe.relations import follows, positions, recoding, same
+from auditor.observe.relations import follows, is_recoded, positions, same
 from auditor.observe.rows import Rows
 from auditor.observe.trace import Array, Table
 from auditor.probe.fingerprints import TEXT_FLOOR
@@ -126,7 +126,7 @@ class HeldOut:
             giving = [n for n, column in enumerate(table.cells.T) if all(follows(column[a], y) for a, y in samples)]
             cells = table.cells
             equal = [n for n in giving if same(cells[samples[-1][0], n], samples[-1][1])]
-            coded = [n for n in giving if all(_is_recoded(cells[a, n], y) for a, y in samples)]
+            coded = [n for n in giving if all(is_recoded(cells[a, n], y) for a, y in samples)]
             if chosen := equal or coded or (giving if len(giving) == 1 else []):
                 return table, tuple(chosen)
         return None
@@ -244,10 +244,5 @@ def _is_after(later: Array, earlier: Array) -> bool:
     return bool(len(later) and len(earlier) and later.min() >= earlier.max())
 
 
-def _is_recoded(column: Array, labels: Array) -> bool:
-    coding = recoding(column, labels)
-    return coding is not None and len(set(coding.values())) == len(coding)
-
-
 def _is_one_to_one(first: Array, second: Array) -> bool:
-    return same(first, second) or (len(np.unique(second)) > 1 and _is_recoded(first, second))
+    return same(first, second) or (len(np.unique(second)) > 1 and is_recoded(first, second))

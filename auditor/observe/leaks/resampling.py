@@ -6,8 +6,7 @@ import numpy as np
 
 from auditor.observe import events
 from auditor.observe.leaks.case import Case, Found
-from auditor.observe.relations import positions, recoding
-from auditor.observe.trace import Array
+from auditor.observe.relations import is_recoded, positions
 
 _KEPT_WHOLE = 0.98
 _THINNED = 0.7
@@ -43,8 +42,8 @@ def _rebalanced_by_hand(case: Case) -> Iterator[Found]:
         return
     rows, labels = case.labels
     pool = split.rows if split else case.all_rows if case.first.test_positions is not None else None
-    column = next((c for c in lineage.source_columns(rows) if _is_recoded(c.values, labels)), None)
-    if pool is None or column is None or column.table.cells is None:
+    column = next((c for c in lineage.source_columns(rows) if is_recoded(c.values, labels)), None)
+    if pool is None or column is None or column.table.cells is None or len(np.unique(labels)) < 2:
         return
     loaded = column.table.cells[:, column.position]
     used = np.unique(positions(lineage.tracker.of_table(column.table).ids, pool.ids))
@@ -56,8 +55,3 @@ def _rebalanced_by_hand(case: Case) -> Iterator[Found]:
             f"{kept[counts.argmax()]:.0%} of the commonest class and all of the rarest"
         )
         yield Found("resampled", detail, sampling[0].site, case.split_site, rows=case.test_rows.ids)
-
-
-def _is_recoded(column: Array, labels: Array) -> bool:
-    coding = recoding(column, labels)
-    return coding is not None and len(set(coding.values())) == len(coding) > 1

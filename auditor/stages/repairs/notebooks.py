@@ -1,6 +1,5 @@
 """Repairs for notebooks: Colab's module, and a failed cell that the results can do without."""
 
-import ast
 import re
 from collections.abc import Iterator
 
@@ -10,7 +9,7 @@ from auditor.observe.steps import crashes
 from auditor.records.execution import Failure, Repair
 from auditor.repo.notebooks import Notebook, read_notebook
 from auditor.source.cell_needs import dependents
-from auditor.source.destinations import gives_a_result, may_write
+from auditor.source.destinations import calls_in, gives_a_result, may_write
 from auditor.stages.repairs.situation import Situation
 from auditor.wording import listing
 
@@ -45,9 +44,8 @@ def skipped_cell(failure: Failure, given: Situation) -> Iterator[Repair]:
     except RecursionError:  # What needs the cell is then not known.
         return
     later = [cell for cell in cells if cell.cell and cell.cell > crash.cell and cell.cell not in left_out]
-    calls = (node for cell in later if cell.syntax for node in ast.walk(cell.syntax) if isinstance(node, ast.Call))
     printed = any(saved.cells[cell.cell - 1].outputs for cell in later if cell.cell and cell.syntax)
-    if crash.cell not in {cell.cell for cell in cells} or not (printed or any(map(gives_a_result, calls))):
+    if crash.cell not in {cell.cell for cell in cells} or not (printed or any(map(gives_a_result, calls_in(later)))):
         return
     undone = [cell for cell in cells if cell.cell in (crash.cell, *left_out) and cell.syntax]
     outputs = may_write(undone, [], given.files, given.code) if undone else []
