@@ -71,12 +71,13 @@ def summary(result: AuditResult, bundle: Bundle | None = None, *, everything: bo
     """With the bundle, it also tells of the evidence behind the result."""
     most = None if everything else _MOST_LINES
     highlights = Highlights.of(bundle) if bundle else Highlights()
-    # A finding that is shown in full has the line and the fix, so its sentence stands there.
-    said = Said(finding.message for finding in _in_full(result, everything))
+    in_full, in_brief, hidden = _by_detail(result, everything)
+    # A finding makes no sense without its sentence, so that stands there and nowhere else.
+    said = Said([*(finding.message for finding in in_full), *map(_brief, in_brief)])
     yield from _opening(result, highlights, said, everything)
     if not any(finding.severity == Severity.CRITICAL for finding in parts.standing(result.findings)):
         yield from _reasons(result.reasons[:most], said)
-    yield from _findings(result, said, everything)
+    yield from _findings(result, in_full, in_brief, hidden)
     yield Text()
     for check in result.checks.checks:
         if check.name == "rebuild-mismatch" and check.status == "passed" and check.reason:
@@ -99,24 +100,32 @@ def waivers(uses: Sequence[WaiverUse]) -> Iterator[Text]:
             yield _line((heading, "bold"), f"{use.rule}{covered}, {shorten(parts.waiver_terms(use), 140)}")
 
 
-def _in_full(result: AuditResult, everything: bool) -> list[Finding]:
-    worst = parts.standing(result.findings)[:1]
-    return result.findings if everything else [finding for finding in worst if finding.severity != Severity.MINOR]
+def _by_detail(result: AuditResult, everything: bool) -> tuple[list[Finding], list[Finding], list[Finding]]:
+    """The findings that are shown in full, those that get a line, and those that are only counted."""
+    if everything:
+        return result.findings, [], []
+    standing = parts.standing(result.findings)
+    worst = [finding for finding in standing[:1] if finding.severity != Severity.MINOR]
+    rest = standing[len(worst) :]
+    return worst, rest[: _MOST_LINES + 1], rest[_MOST_LINES + 1 :]
 
 
-def _findings(result: AuditResult, said: Said, everything: bool) -> Iterator[Text]:
-    in_full = _in_full(result, everything)
+def _brief(finding: Finding) -> str:
+    return shorten(finding.message, 110)
+
+
+def _findings(
+    result: AuditResult, in_full: list[Finding], in_brief: list[Finding], hidden: list[Finding]
+) -> Iterator[Text]:
     for finding in in_full:
         yield Text()
         yield from _finding(finding, result)
-    rest = [] if everything else parts.standing(result.findings)[len(in_full) :]
-    if rest:
+    if in_brief:
         yield Text()
-    for finding in rest[: _MOST_LINES + 1]:
+    for finding in in_brief:
         where = f" ({parts.place(finding)})" if finding.file else ""
-        message = f": {shorten(finding.message, 110)}" if said.is_new(finding.message) else ""
-        yield _line(_label(finding), f"{message}{where}")
-    if hidden := rest[_MOST_LINES + 1 :]:
+        yield _line(_label(finding), f": {_brief(finding)}{where}")
+    if hidden:
         yield _line(f"and {count(len(hidden), 'more finding')}: {listing(sorted({f.rule for f in hidden}), 4)}")
 
 

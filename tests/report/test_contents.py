@@ -121,7 +121,7 @@ def test_the_terminal_shows_waivers_in_place_of_the_findings_that_they_cover(wai
 
     assert "Waived: workflow-failed (1 finding), by Platform team until 2999-01-01: The script is" in shown
     assert "Waiver expired: no-tests" in shown
-    assert "critical[" not in shown and "minor[no-tests]" in shown
+    assert "critical[" not in shown and "minor[no-tests]: " in shown
 
 
 def test_the_terminal_has_a_line_for_training_lineage_challenges_and_code():
