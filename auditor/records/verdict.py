@@ -21,6 +21,11 @@ Category = Literal[
 ]
 
 
+# How a defect is known: it was seen; something was changed and run again; or a name, a reading of the source or a
+# choice of the audit's stands between what was seen and the defect.
+Basis = Literal["observed", "experiment", "inferred"]
+
+
 class Severity(StrEnum):
     CRITICAL = "critical"
     MAJOR = "major"
@@ -51,7 +56,7 @@ class Finding(Record):
     line: int | None = None
     cell: int | None = None
     source_line: str = ""
-    basis: Literal["inferred"] | None = None  # Set where the defect does not follow from what was seen alone.
+    basis: Basis | None = None  # None in format 1.
     notes: list[str] = []
     evidence_refs: list[str] = []
     evaluations: list[str] = []  # Evaluations whose results it undermines.

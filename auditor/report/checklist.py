@@ -15,12 +15,12 @@ LINES = {
     "Pseudo-implementations": "stub-in-critical-path vacuous-test synthetic-data metric-fabricated",
     "Comments that over-claim": "overclaim",
     "Broken evaluation": "eval-on-train metric-misused test-resampled preprocessing-skew no-better-than-baseline "
-    "challenge-failed",
+    "challenge-failed fixed-formula",
     "Silent leakage": "leak-overlap leak-preprocessing leak-selection leak-group leak-temporal leak-target",
     "Notebook state illusions": "stale-notebook",
     "Inconsistent experiment records": "metric-mismatch config-mismatch data-mismatch rerun-mismatch unseeded "
     "seed-sensitive",
-    "Stale artifacts": "stale-artifact checkpoint-mismatch",
+    "Stale artifacts": "stale-artifact checkpoint-mismatch untested-fit",
     "Suspect dependencies": "suspicious-package vulnerable-dependency unpinned-dependency install-failed unsafe-pickle",
     "Missing human receipts": "documented-commands no-tests notebook-only-path data-manifest run-manifest "
     "frozen-predictions output-digests",

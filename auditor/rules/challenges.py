@@ -1,15 +1,21 @@
 """What the runs of a forensic audit showed."""
 
+from dataclasses import replace
+
 from auditor.bundle import paths
 from auditor.claims.agreement import metric_title
 from auditor.records.base import Level, Site
 from auditor.records.challenges import ChallengeKind, Outcome
 from auditor.records.evidence import Evidence
 from auditor.records.metrics import Evaluation
-from auditor.records.verdict import Severity
+from auditor.records.verdict import Basis, Severity
 from auditor.rules.interface import Hit, Result, Rule, examined, failed, found, not_applicable, passed, skipped
 from auditor.rules.unseen import unrecorded, unseen, was_followed
 from auditor.wording import count, listing
+
+_CHECK_THE_FORMULA = (
+    "make sure that the formula was not fitted to the test rows, and reads nothing that follows the outcome"
+)
 
 
 def _outcomes(evidence: Evidence, *kinds: ChallengeKind) -> list[Outcome]:
@@ -29,7 +35,7 @@ def _unchallenged(evidence: Evidence) -> Result | None:
 def check_challenges(evidence: Evidence) -> Result:
     outcomes = _outcomes(evidence, "permuted-at-fit", "permuted-at-source", "perturbed")
     broken = [outcome for outcome in outcomes if outcome.held is False and not _is_explained(outcome, evidence)]
-    if broken:
+    if broken := [outcome for outcome in broken if not _is_harmless_formula(outcome, evidence)]:
         broken.sort(key=lambda outcome: outcome.is_fixed)  # Any other failure says more.
         first_of_each = {outcome.evaluation: outcome for outcome in reversed(broken)}
         return found(_broken(outcome, evidence) for outcome in reversed(first_of_each.values()))
@@ -75,25 +81,28 @@ def _broken(outcome: Outcome, evidence: Evidence) -> Hit:
             f"{len(outcome.values)} permuted runs, {outcome.chance:.3g} by chance"
         ]
     if outcome.kind == "permuted-at-fit" and outcome.is_fixed:
-        return _fixed_formula(evaluation, site, notes, evidence)
+        message = (
+            f"{evaluation.estimator} learns nothing from the training labels, so its lead comes from a fixed formula"
+        )
+        return Hit(message, site, notes, [paths.CHALLENGES], [evaluation.id], fix=_CHECK_THE_FORMULA, basis="inferred")
     # A forecast that adds what it learnt to the last value keeps that value's lead, honestly.
     forecasts = outcome.kind == "permuted-at-fit" and evidence.leakage and evidence.leakage.words.forecast
-    severity = Severity.MAJOR if forecasts and outcome.metric == "r2" else None
-    return Hit(message, site, notes, [paths.CHALLENGES], evaluations=[evaluation.id], severity=severity)
+    basis: Basis = "inferred" if forecasts and outcome.metric == "r2" else "experiment"
+    return Hit(message, site, notes, [paths.CHALLENGES], evaluations=[evaluation.id], basis=basis)
 
 
-def _fixed_formula(evaluation: Evaluation, site: Site | None, notes: list[str], evidence: Evidence) -> Hit:
+def _is_harmless_formula(outcome: Outcome, evidence: Evidence) -> bool:
     """One that looks the labels up would keep its lead when they are permuted in the data too."""
-    falls = any(o.held and o.evaluation == evaluation.id for o in _outcomes(evidence, "permuted-at-source"))
-    return Hit(
-        f"{evaluation.estimator} learns nothing from the training labels, so its lead comes from a fixed formula",
-        site,
-        notes,
-        [paths.CHALLENGES],
-        evaluations=[] if falls else [evaluation.id],
-        severity=Severity.MINOR if falls else Severity.MAJOR,
-        fix="make sure that the formula was not fitted to the test rows, and reads nothing that follows the outcome",
-    )
+    falls = any(o.held and o.evaluation == outcome.evaluation for o in _outcomes(evidence, "permuted-at-source"))
+    return outcome.kind == "permuted-at-fit" and outcome.is_fixed and falls
+
+
+def check_formulas(evidence: Evidence) -> Result:
+    kept = [o for o in _outcomes(evidence, "permuted-at-fit") if o.held is False and not _is_explained(o, evidence)]
+    if formulas := {outcome.evaluation: outcome for outcome in kept if _is_harmless_formula(outcome, evidence)}:
+        return found(replace(_broken(each, evidence), evaluations=(), basis="experiment") for each in formulas.values())
+    result = check_challenges(evidence)
+    return not_applicable("reported under challenge-failed") if result.hits else result
 
 
 def check_seeds(evidence: Evidence) -> Result:
@@ -121,7 +130,7 @@ def _lucky(outcome: Outcome, lucky: list[Outcome], evidence: Evidence) -> Hit:
     notes = [f"it is better than their mean by {outcome.deviations:.1f} standard deviations"]
     if places := [str(seed.site) for seed in evidence.randomness.seeds if seed.site]:
         notes.append(f"seeds are set at {listing(places)}")
-    return Hit(message, site, notes, [paths.CHALLENGES], claims=claims)
+    return Hit(message, site, notes, [paths.CHALLENGES], claims=claims, basis="experiment")
 
 
 def check_runs(evidence: Evidence) -> Result:
@@ -149,9 +158,19 @@ RULES = [
         "Pretrained and unsupervised models, and rules of thumb shown beside a model, need not fall. Nor need an "
         "estimator, such as an anomaly score, that keeps its lead when its features are shifted and its test rows "
         "reordered too. For a forecast, which may build on the last value, a failure at the fit is major. A "
-        "fixed formula, which learns nothing, is minor if it falls when the data's labels are permuted, and major if "
-        "that could not be tried.",
+        "fixed formula, which learns nothing, is major unless it falls when the data's labels are permuted.",
         fix="find what gives the answer away besides the training labels, and compute the number from the predictions",
+    ),
+    Rule(
+        name="fixed-formula",
+        title="A model's lead comes from its training",
+        category="metrics",
+        level=Level.FORENSIC,
+        severity=Severity.MINOR,
+        check=check_formulas,
+        explanation="A model has the same state and predictions with any training labels, and falls when the data's "
+        "labels are permuted. So it looks no answers up, but its formula may have been chosen on the test rows.",
+        fix=_CHECK_THE_FORMULA,
     ),
     Rule(
         name="seed-sensitive",

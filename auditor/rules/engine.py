@@ -61,7 +61,7 @@ def _result_of(rule: Rule, evidence: Evidence) -> Result:
 def _yielded(rule: Rule, results: dict[str, Result]) -> Result:
     """A milder rule may name the cause, but a command that cannot run must not pass because of that."""
     causes = [all_rules()[name] for name in rule.yields_to if name in results and results[name].hits]
-    severities = {hit.severity or cause.severity for cause in causes for hit in results[cause.name].hits}
+    severities = {_severity(cause, hit) for cause in causes for hit in results[cause.name].hits}
     names = " or ".join(cause.name for cause in causes)
     if rule.severity == Severity.CRITICAL and Severity.CRITICAL not in severities:
         return Result("skipped", f"{results[rule.name].hits[0].message}; see {names}", escalates=True)
@@ -94,13 +94,18 @@ def _findings(rule: Rule, hits: Sequence[Hit]) -> list[Finding]:
     return shown
 
 
-def _finding(rule: Rule, hit: Hit) -> Finding:
-    severity, site = hit.severity or rule.severity, hit.site
+def _severity(rule: Rule, hit: Hit) -> Severity:
+    severity = hit.severity or rule.severity
     assert severity is not None, f"{rule.name} makes findings, so it needs a severity"
+    return Severity.MAJOR if severity == Severity.CRITICAL and hit.basis == "inferred" else severity
+
+
+def _finding(rule: Rule, hit: Hit) -> Finding:
+    site = hit.site
     return Finding(
         rule=rule.name,
-        severity=severity,
-        basis="inferred" if hit.inferred else None,
+        severity=_severity(rule, hit),
+        basis=hit.basis,
         category=rule.category,
         message=without_credentials(hit.message),
         file=site.file if site else None,

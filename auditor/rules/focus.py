@@ -8,7 +8,7 @@ from auditor.records.verdict import Check, Finding
 FOCUS_CHECK = "focus"
 _FROM_OTHER_CATEGORIES: dict[Focus, tuple[str, ...]] = {
     "data": (),
-    "training": ("checkpoint-mismatch", "checkpoint-lineage", "overclaim"),
+    "training": ("checkpoint-mismatch", "untested-fit", "checkpoint-lineage", "overclaim"),
     "metrics": ("rerun-mismatch", "stale-notebook"),
 }
 # When one of these fails, it is why the question has no answer.

@@ -34,7 +34,7 @@ def _hit(problem: InstallProblem, environment: EnvironmentReport, notes: list[st
     if ours:
         notes = [f"{OURS}: it chose the Python, and this may build on another", *notes]
     return Hit(
-        problem.message, problem.site, notes, [paths.ENVIRONMENT_REPORT], severity=Severity.MAJOR if ours else None
+        problem.message, problem.site, notes, [paths.ENVIRONMENT_REPORT], basis="inferred" if ours else "observed"
     )
 
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 from auditor.records.base import Level, Site
 from auditor.records.evidence import Evidence
-from auditor.records.verdict import Category, Severity
+from auditor.records.verdict import Basis, Category, Severity
 from auditor.wording import count
 
 
@@ -22,7 +22,7 @@ class Hit:
     claims: Sequence[str] = ()
     severity: Severity | None = None  # Where it is not the rule's own.
     fix: str | None = None
-    inferred: bool = False  # The defect does not follow from what was seen alone.
+    basis: Basis = "observed"  # The engine makes an inferred one major at most.
 
 
 @dataclass(frozen=True)

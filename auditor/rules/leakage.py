@@ -124,8 +124,8 @@ def _hit(leaks: list[Leak], undermines: bool, is_validation: bool) -> Hit:
         notes=[f"{leak.other_role} at {other}"] if other else [],
         evidence_refs=[f"{paths.EXPERIMENTS if leak.experiment else paths.LEAKED_ROWS}#{leak.id}"],
         evaluations=[each.evaluation for each in leaks] if undermines or leak.saw_labels else [],
-        severity=Severity.MAJOR if leak.is_inferred else severity,
-        inferred=leak.is_inferred,
+        severity=severity,
+        basis="inferred" if leak.is_inferred else "experiment" if leak.experiment else "observed",
     )
 
 

@@ -70,6 +70,7 @@ def _hit(values: list[ReportedValue], evidence: Evidence) -> Hit:
         [paths.METRICS_REPORT],
         evaluations=[name for other in values for name in other.evaluations],
         claims=repeats,
+        basis="experiment" if value.response in ("unchanged", "kept-offset") else "observed",
     )
 
 

@@ -8,7 +8,9 @@ from auditor.rules.unseen import in_the_code
 
 def check(evidence: Evidence) -> Result:
     stubs = evidence.source.stubs
-    return in_the_code(evidence, (Hit(f"{s.name} {s.problem}", s.site, [], [paths.SOURCE_FACTS]) for s in stubs))
+    return in_the_code(
+        evidence, (Hit(f"{s.name} {s.problem}", s.site, [], [paths.SOURCE_FACTS], basis="inferred") for s in stubs)
+    )
 
 
 RULES = [

@@ -43,7 +43,9 @@ def _near_misses(evidence: Evidence) -> Iterator[Hit]:
         meant = None if name in _HONEST else next((each for each in POPULAR if _is_one_slip(name, each)), None)
         if meant:
             fix = f"if {meant} was meant, correct the name and treat machines that installed this one as exposed"
-            yield Hit(f"`{name}` is one slip from `{meant}`", site, [], [paths.ENVIRONMENT_REPORT], fix=fix)
+            yield Hit(
+                f"`{name}` is one slip from `{meant}`", site, [], [paths.ENVIRONMENT_REPORT], fix=fix, basis="inferred"
+            )
 
 
 def _yanked(evidence: Evidence) -> Iterator[Hit]:

@@ -10,7 +10,7 @@ from auditor.records.metrics import Evaluation
 from auditor.records.training import Fit, LoadedModel, Loop
 from auditor.records.verdict import Severity
 from auditor.rules.evidence_checks import check_fits
-from auditor.rules.interface import Hit, Result, Rule, examined, found, passed
+from auditor.rules.interface import Hit, Result, Rule, examined, found, not_applicable, passed
 from auditor.rules.unseen import gives_no_result, no_saved_model, unseen
 from auditor.wording import count
 
@@ -94,7 +94,7 @@ def _dead(fit: Fit, loop: Loop, evidence: Evidence) -> Hit:
 def check_checkpoints(evidence: Evidence) -> Result:
     empty = list(_loaded_nothing(evidence))
     explained = {name for hit in empty for name in hit.evaluations}
-    others = (hit for hit in _wrongly_evaluated(evidence) if explained.isdisjoint(hit.evaluations))
+    others = (hit for hit in _wrongly_evaluated(evidence) if hit.evaluations and explained.isdisjoint(hit.evaluations))
     if hits := {str(hit.site): hit for hit in (*others, *_wrongly_saved(evidence), *empty)}:
         return found(hits.values())
     seen = check_fits(evidence)
@@ -106,6 +106,13 @@ def check_checkpoints(evidence: Evidence) -> Result:
     if not gives_no_result(evidence):
         return unseen(evidence, "no prediction was observed")
     return passed(examined(saved, "saved model")) if saved else no_saved_model(evidence)
+
+
+def check_untested_fits(evidence: Evidence) -> Result:
+    if hits := {str(hit.site): hit for hit in _wrongly_evaluated(evidence) if not hit.evaluations}:
+        return found(hits.values())
+    result = check_checkpoints(evidence)
+    return not_applicable("reported under checkpoint-mismatch") if result.hits else result
 
 
 def _loaded_nothing(evidence: Evidence) -> Iterator[Hit]:
@@ -123,7 +130,7 @@ def _loaded_nothing(evidence: Evidence) -> Iterator[Hit]:
                 load.site,
                 evidence_refs=[paths.RUN_MANIFEST],
                 evaluations=results,
-                severity=Severity.MAJOR if is_trained else None,
+                basis="inferred" if is_trained else "observed",  # A run from scratch may be what was meant.
                 fix="make the checkpoint's keys match the network's, and load it with strict=True",
             )
 
@@ -157,6 +164,7 @@ def _wrongly_saved(evidence: Evidence) -> Iterator[Hit]:
 
 
 def _wrongly_evaluated(evidence: Evidence) -> Iterator[Hit]:
+    """A hit undermines no evaluation where the run's own fit may be a mere diagnostic."""
     training, scored = evidence.training, [each for each in evidence.metrics.evaluations if each.values and each.whole]
     states = {model.state: model for model in training.states}
     order = [receipt.name for receipt in evidence.workflows]
@@ -187,7 +195,7 @@ def _wrongly_evaluated(evidence: Evidence) -> Iterator[Hit]:
         if all(_may_be_a_diagnostic(fit, evaluation, evidence) for fit in fits):
             message = f"{what} is evaluated, and the {fits[-1].estimator} that this run fits is not tested or saved"
             notes = [f"fitted at {fits[-1].site}"]
-            yield Hit(message, site, notes, [paths.RUN_MANIFEST], severity=Severity.MINOR)
+            yield Hit(message, site, notes, [paths.RUN_MANIFEST], basis="inferred")
             continue
         written = [file.path for file in training.checkpoints if any(m.fit == fits[-1].id for m in file.models)]
         yield Hit(
@@ -197,7 +205,7 @@ def _wrongly_evaluated(evidence: Evidence) -> Iterator[Hit]:
             evidence_refs=[paths.RUN_MANIFEST],
             evaluations=[each.id for each in scored if each.state == evaluation.state],
             # Where the trained model has results of its own, the docs may mean to offer both.
-            severity=Severity.MAJOR if rivals and not (state and state.untrained) else None,
+            basis="inferred" if rivals and not (state and state.untrained) else "observed",
         )
 
 
@@ -286,9 +294,19 @@ RULES = [
         "comes from a committed file. It is major when the trained model is evaluated too, by an earlier command. "
         "Any state that training passed through is no finding, nor is an average or a rounded copy of one, a "
         "baseline shown beside the trained model, or a file whose name says that it is pretrained or released. A "
-        "diagnostic fit, which an evaluation makes and does not save, is not the run's training; any other "
-        "estimator that is fitted beside the evaluation, and neither tested nor saved, gives a minor finding. It also "
+        "diagnostic fit, which an evaluation makes and does not save, is not the run's training. It also "
         "fires when `strict=False` hides that a checkpoint loaded no weight: major if the network is then trained.",
         fix="load the checkpoint that training writes",
+    ),
+    Rule(
+        name="untested-fit",
+        title="A model that is fitted beside a stored one is tested or saved",
+        category="outputs",
+        level=Level.STANDARD,
+        severity=Severity.MINOR,
+        check=check_untested_fits,
+        explanation="A script evaluates a stored model, and fits another of its kind that it neither tests nor saves. "
+        "Nothing shows whether that fit was meant to be the model, or only to explain it.",
+        fix="evaluate the model that was fitted, or fit it in a script of its own",
     ),
 ]

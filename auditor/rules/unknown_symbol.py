@@ -47,7 +47,9 @@ def _foremost(symbol: UnknownSymbol, evidence: Evidence) -> tuple[Use, bool]:
 
 
 def _own(symbol: UnknownSymbol, evidence: Evidence) -> Hit:
-    return _hit(symbol, evidence, "", [], paths.SOURCE_FACTS, ours=False)
+    """The repository's own modules are only read, so it takes a failure to show that a name is absent."""
+    failed = any(use.covers(site) for use in symbol.uses for site in failure_sites(evidence))
+    return _hit(symbol, evidence, "", [], paths.SOURCE_FACTS, is_inferred=not failed)
 
 
 def _installed(symbol: UnknownSymbol, evidence: Evidence) -> Hit:
@@ -57,17 +59,18 @@ def _installed(symbol: UnknownSymbol, evidence: Evidence) -> Hit:
     if name is None or version is None:
         chosen = [f"{OURS}: it chose this Python; if another has it, name that one"] * environment.python_chosen
         where = f" in Python {environment.python_version}"
-        return _hit(symbol, evidence, where, chosen, paths.INSPECTION, ours=environment.python_chosen)
+        return _hit(symbol, evidence, where, chosen, paths.INSPECTION, is_inferred=environment.python_chosen)
     notes = []
     if any(not each.admits(version) for each in environment.declared if each.name == name):
         notes = [f"{OURS}: it could not use the declared release of {name}, which may have it"]
     elif environment.chose(name):
         notes = [f"{OURS}: nothing pins {name}, so it chose {version}; if another release has it, pin that one"]
-    return _hit(symbol, evidence, f" in {name} {version}", notes, paths.INSPECTION, ours=bool(notes))
+    return _hit(symbol, evidence, f" in {name} {version}", notes, paths.INSPECTION, is_inferred=bool(notes))
 
 
-def _hit(symbol: UnknownSymbol, evidence: Evidence, where: str, notes: list[str], source: str, *, ours: bool) -> Hit:
-    """`ours` when the audit's own choice of a version may be the cause."""
+def _hit(
+    symbol: UnknownSymbol, evidence: Evidence, where: str, notes: list[str], source: str, *, is_inferred: bool
+) -> Hit:
     use, reached = _foremost(symbol, evidence)
     others = [str(other.site) for other in symbol.uses if other is not use]
     python2 = why_python2(use.site, evidence)
@@ -81,7 +84,8 @@ def _hit(symbol: UnknownSymbol, evidence: Evidence, where: str, notes: list[str]
         use.site,
         notes,
         [source],
-        severity=Severity.CRITICAL if reached and not (ours or python2) else Severity.MAJOR,
+        severity=None if reached else Severity.MAJOR,
+        basis="inferred" if is_inferred or python2 else "observed",
         fix=f"did you mean `{symbol.similar}`?" if symbol.similar else None,
     )
 
@@ -96,7 +100,8 @@ RULES = [
         check=check,
         explanation="An imported name, a module's attribute, a method or a keyword argument does not exist in the "
         "installed version, or in the repository's own module. It was invented, or belongs to another release. It "
-        "is major in code that no workflow reaches, and where mlaudit chose the Python or the version. Code that "
+        "is major in code that no workflow reaches, where mlaudit chose the Python or the version, and for a name of "
+        "the repository's own on which no run was seen to fail. Code that "
         "catches the error or tests the version or platform first does not count, nor does a function that takes "
         "any keyword.",
         fix="use what the installed version has, or pin the version that the code was written for",

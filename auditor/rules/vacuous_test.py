@@ -11,7 +11,10 @@ def check(evidence: Evidence) -> Result:
     if not evidence.repo.plan.tests.files:
         return not_applicable("there are no tests")
     source, files = evidence.source, evidence.repo.plan.tests.files
-    hits = [Hit(f"`{test.name}` {test.problem}", test.site, [], [paths.SOURCE_FACTS]) for test in source.vacuous_tests]
+    hits = [
+        Hit(f"`{test.name}` {test.problem}", test.site, [], [paths.SOURCE_FACTS], basis="inferred")
+        for test in source.vacuous_tests
+    ]
     if not hits and source.scanned is None:
         return unread_source()
     if not hits and source.scanned and (unparsed := sorted({*files} & {*source.scanned.unparsed})):

@@ -93,13 +93,9 @@ def _error_hit(workflow: Workflow, receipt: Receipt, failure: Failure, evidence:
     hit = failure_hit(f"`{receipt.command}` {_ending(receipt, failure)}: {failure.message}", workflow, receipt, failure)
     hit = replace(hit, site=cause_of(hit.site, evidence))
     if ours := _why_not_critical(workflow, receipt, failure, evidence):
-        return replace(hit, severity=Severity.MAJOR, inferred=True, notes=[*hit.notes, ours])
+        return replace(hit, basis="inferred", notes=[*hit.notes, ours])
     # The command itself ended well, and nothing that it read was the step's to write.
-    return (
-        replace(hit, severity=Severity.MAJOR, inferred=True)
-        if failure.went_on and not _stale(receipt, failure)
-        else hit
-    )
+    return replace(hit, basis="inferred") if failure.went_on and not _stale(receipt, failure) else hit
 
 
 def check_failed(evidence: Evidence) -> Result:

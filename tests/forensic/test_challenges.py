@@ -84,9 +84,11 @@ def test_every_challenge_run_leaves_signed_receipts_and_predictions(honest_resul
 def test_a_fixed_formula_is_a_minor_finding(tmp_path):
     files = table() | {"run.py": script(READ, SPLIT, BY_RULE.format(name="Index", condition="X.a > 0"), SCORE)}
 
-    finding = forensic(tmp_path, files, focus="metrics").finding("challenge-failed")
+    audited = forensic(tmp_path, files, focus="metrics")
 
-    assert (finding["severity"], finding["evaluations"]) == ("minor", [])
+    finding = audited.finding("fixed-formula")
+    assert (finding["severity"], finding["basis"], finding["evaluations"]) == ("minor", "experiment", [])
+    assert "challenge-failed" not in audited.serious
 
 
 def overriding(condition):

@@ -29,10 +29,10 @@ def test_a_model_that_learns_little_is_excused_only_by_a_better_one_that_falls(r
     assert len(hits(outcome(), outcome("E2", rival, held=True))) == findings
 
 
-@pytest.mark.parametrize(("forecast", "severity"), [(True, "major"), (False, None)])
-def test_a_forecast_that_keeps_its_lead_is_only_major(forecast, severity):
+@pytest.mark.parametrize(("forecast", "basis"), [(True, "inferred"), (False, "experiment")])
+def test_a_forecast_that_keeps_its_lead_is_only_inferred_to_cheat(forecast, basis):
     (hit,) = hits(outcome(), leakage=LeakageReport(words=TaskWords(forecast=forecast)))
-    assert hit.severity == severity
+    assert hit.basis == basis
 
 
 @pytest.mark.parametrize(("status", "held"), [("not-run", None), ("failed", False)])

@@ -16,16 +16,16 @@ def ranging(requirement, **fields):
 def test_a_name_that_a_chosen_version_lacks_is_not_critical():
     (hit,) = result("unknown-symbol", **QUICK, inspection=lacking(), environment=declaring("tool")).hits
 
-    assert (hit.severity, hit.notes[0][:22]) == ("major", "the limit is mlaudit's")
+    assert (hit.basis, hit.notes[0][:22]) == ("inferred", "the limit is mlaudit's")
 
 
-@pytest.mark.parametrize(("python_declared", "severity"), [(True, None), (False, "major")])
-def test_a_failed_build_is_critical_only_on_the_declared_python(python_declared, severity):
+@pytest.mark.parametrize(("python_declared", "basis"), [(True, "observed"), (False, "inferred")])
+def test_a_failed_build_is_critical_only_on_the_declared_python(python_declared, basis):
     problem = InstallProblem(kind="build-failed", message="m")
 
     (hit,) = result("install-failed", environment=environment(problems=[problem], python_declared=python_declared)).hits
 
-    assert hit.severity == severity
+    assert hit.basis == basis
 
 
 def test_a_missing_cpu_build_escalates_and_is_no_finding():

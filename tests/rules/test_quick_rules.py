@@ -98,8 +98,8 @@ def test_a_repository_that_declares_nothing_gets_one_finding():
     ],
 )
 def test_an_unknown_symbol_is_critical_only_where_a_workflow_meets_it_in_the_declared_version(fields, severity):
-    (hit,) = result("unknown-symbol", **{"environment": declaring("tool==1.0")} | fields).hits
-    assert (hit.severity, hit.message) == (severity, "`tool.fit` takes no keyword `fast` in tool 1.0")
+    (made,) = (f for f in findings(**{"environment": declaring("tool==1.0")} | fields) if f.rule == "unknown-symbol")
+    assert (made.severity, made.message) == (severity, "`tool.fit` takes no keyword `fast` in tool 1.0")
 
 
 def test_a_crash_on_another_line_of_the_same_call_is_the_symbols_finding():

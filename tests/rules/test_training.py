@@ -84,12 +84,12 @@ def mismatch(evaluations, load=None, state=None, **more):
 
 def test_evaluating_a_committed_checkpoint_after_training_is_a_mismatch():
     (hit,) = mismatch([evaluation()]).hits
-    assert (hit.site.file, hit.severity, hit.evaluations) == ("evaluate.py", None, ["E1"])
+    assert (hit.site.file, hit.basis, hit.evaluations) == ("evaluate.py", "observed", ["E1"])
 
 
-def test_it_is_only_major_when_the_trained_model_has_results_too():
+def test_it_is_only_inferred_when_the_trained_model_has_results_too():
     (hit,) = mismatch([evaluation("E0", "fit-1", "new", "train"), evaluation()]).hits
-    assert hit.severity == "major"
+    assert hit.basis == "inferred"
 
 
 def test_another_model_may_be_evaluated_openly():
