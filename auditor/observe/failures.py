@@ -32,6 +32,7 @@ _UNAVAILABLE = re.compile(
 _MISSING_FILE = re.compile(
     r"No such file or directory: '([^'\n]+)'|FileNotFoundError: (\S+) not found|Failed to open local file '([^'\n]+)'"
     r"|File '?(\S+?)'? does not exist|can't open file '([^'\n]+)'|: (\S+): No such file or directory"
+    r"|cannot create (\S+): Directory nonexistent"
 )
 
 
@@ -50,13 +51,39 @@ def diagnose(receipt: Receipt, trace: Trace, stderr: str, given: Circumstances) 
     if trace.of(events.Exit):
         known = {*(entry.path for entry in given.snapshot.inventory), *receipt.files_read}
         inside += map(_of_line, steps.failed_lines(trace, receipt.exit_code, known))
+    unwritten = _unwritten(receipt, stderr, given)
+    inside = [*unwritten, *(each for each in inside if str(each.site) not in {str(u.site) for u in unwritten})]
     if inside and not receipt.exit_code:
         return inside
     ending = _ending(receipt, trace, last, stderr[-8000:], given)
+    if (
+        ending
+        and not ending.exception
+        and (own := next((each for each in unwritten if each.path == ending.path), None))
+    ):
+        return [*(each for each in inside if each is not own), own.model_copy(update={"went_on": False})]
     if ending and ending.path and ending.cause == "error" and inside:
         message = f"it needs {ending.path}, and a step before it had failed"
         ending = ending.model_copy(update={"cause": "earlier-failure", "message": message})
     return [*inside, *filter(None, [ending])]
+
+
+def _unwritten(receipt: Receipt, stderr: str, given: Circumstances) -> list[Failure]:
+    """The shell's outputs that had no folder to go to. Its message does not tell them from inputs; the line does."""
+    written = {file.path for file in receipt.files_written}
+    said = {name: from_root(name, receipt.cwd) for name in files_said_missing(stderr[:8000] + stderr[-8000:])}
+    sites = dict(steps.writing_lines(receipt, given.snapshot.tree, [n for n in said if said[n] not in written]))
+    return [
+        Failure(
+            cause="error",
+            message=f"it cannot write {name}, whose folder does not exist",
+            site=site,
+            path=said[name],
+            access="write",
+            went_on=True,
+        )
+        for name, site in sites.items()
+    ]
 
 
 def _of_crash(crash: events.Crash) -> Failure:

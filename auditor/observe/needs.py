@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Collection, Iterator, Sequence
 
+from auditor.observe import events
 from auditor.records.base import Site
 from auditor.records.execution import Failure
 from auditor.source.corpus import Corpus, Text, search
@@ -55,6 +56,16 @@ def explain_need(
     if update is None and failure.cause == "error" and failure.path and failure.access != "write":
         update = _manual_step(failure.path, corpus, ran)
     return failure.model_copy(update=update) if update else failure
+
+
+def lacks_one_of_a_series(failure: Failure, opened: Sequence[events.Open]) -> Failure:
+    """A line that has read other files of the same folder is sound: what the commit lacks is the file."""
+    if failure.cause != "error" or failure.access != "read" or not failure.path or not failure.site:
+        return failure
+    read = (each.path for each in opened if not each.missing and not each.write and str(each.site) == str(failure.site))
+    if posixpath.dirname(failure.path) not in map(posixpath.dirname, read):
+        return failure
+    return failure.model_copy(update=_need(f"{failure.path}, which is not in the commit", None, None))
 
 
 def _need(what: str, site: Site | None, documented: Site | None) -> dict[str, object]:

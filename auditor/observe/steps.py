@@ -1,16 +1,23 @@
 """The steps that failed inside a command: child Pythons, a notebook's `!` lines, the lines of a bash script."""
 
 import posixpath
+import re
 import shlex
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from pathlib import Path
 
+from auditor.files import read_text
 from auditor.observe import events
 from auditor.observe.trace import Trace
+from auditor.records.base import Site
+from auditor.records.execution import Receipt
+from auditor.repo.workflows import shell
 
 # Their status 1 is an answer.
 _QUESTIONS = ("grep", "egrep", "diff", "cmp", "test", "[")
 # They run the repository's code without naming a file.
 _RUNNERS = ("make", "python", "python3", "dvc")
+_EXPANSION = re.compile(r"(?:\$(?:\w+|\{[^}]*\}|\([^)]*\)))+")
 
 
 def crashes(trace: Trace) -> list[events.Crash]:
@@ -46,6 +53,16 @@ def failed_lines(trace: Trace, exit_code: int, files: Collection[str]) -> list[e
 
     lines = {line.site: line for line in trace.of(events.Exit) if line.site and not is_explained(line)}
     return list(filter(matters, lines.values()))
+
+
+def writing_lines(receipt: Receipt, tree: Path, wanted: Collection[str]) -> Iterator[tuple[str, Site | None]]:
+    """Those of the paths that the command, or a line of a shell script that it read, sends its output to."""
+    scripts = {path: read_text(tree, path) or "" for path in receipt.files_read if path.endswith((".sh", ".bash"))}
+    for file, text in {"": receipt.command, **scripts}.items() if wanted else ():
+        for command in shell.parse(text).commands:
+            patterns = [".*".join(map(re.escape, _EXPANSION.split(output))) for output in command.outputs]
+            site = Site(file=file, line=command.line + 1, text=command.written[:240]) if file else None
+            yield from ((path, site) for path in wanted if any(re.fullmatch(each, path) for each in patterns))
 
 
 def words_of(line: events.Exit) -> list[str]:

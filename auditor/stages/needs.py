@@ -1,7 +1,7 @@
 """Looks in the code and the documents for what a failed workflow lacked, and what it left unwritten."""
 
 from auditor.observe import events, steps
-from auditor.observe.needs import explain_need
+from auditor.observe.needs import explain_need, lacks_one_of_a_series
 from auditor.records.execution import Failure
 from auditor.records.repo import Workflow
 from auditor.source.corpus import Corpus
@@ -21,11 +21,13 @@ def explained(audit: Audit, corpus: Corpus, workflow: Workflow, command: Command
     # Without access times, the probe does not see Python read the script that it starts.
     own = {*receipt.files_read, *workflow.scripts}
     touched = own.union(*({*r.files_read, *(file.path for file in r.files_written)} for r in [*run.receipts, receipt]))
-    return command.with_each_failure(
-        lambda failure: audit.redact.record(
-            explain_need(failure, "" if failure.went_on else complaint, corpus, own, touched)
-        )
-    )
+    opened = [event for each in (*run.commands, command) for event in each.trace.of(events.Open)]
+
+    def with_need(failure: Failure) -> Failure:
+        failure = explain_need(failure, "" if failure.went_on else complaint, corpus, own, touched)
+        return audit.redact.record(lacks_one_of_a_series(failure, opened))
+
+    return command.with_each_failure(with_need)
 
 
 def with_outputs(audit: Audit, corpus: Corpus, workflow: Workflow, command: Command, run: Run) -> Command:

@@ -98,3 +98,25 @@ def test_a_step_that_fails_inside_a_shell_script_is_a_failure(step, verdict, sev
 
     assert audited.verdicts == [verdict]
     assert [each["severity"] for each in audited.findings if each["rule"] == "workflow-failed"] == severities
+
+
+def test_a_folder_is_made_for_what_a_shell_script_writes(repository, audit):
+    files = {
+        "run.sh": 'out=logs\ndate > "$out/date.txt"\npython train.py | tee results/eval.txt\n',
+        "train.py": f"import numpy as np\nDATA = 'rows.csv'\n{TRAINS}\n{SCORES}",
+        "rows.csv": ROWS,
+        ".gitignore": "results/",
+    }
+    repo = repository(files | {"requirements.txt": REQUIREMENTS, "README.md": readme("bash run.sh")})
+
+    audited = audit(repo, "--level", "standard")
+
+    assert [(each["original"], each["worked"]) for each in audited.receipts[0]["repairs"]] == [
+        ("logs", True),
+        ("results", True),
+    ]
+    assert [(each["line"], each["basis"]) for each in audited.findings if each["rule"] == "workflow-failed"] == [
+        (3, "observed"),
+        (2, "inferred"),
+    ]
+    assert audited.verdicts == ["VERIFIED"]

@@ -3,6 +3,7 @@
 import pytest
 
 from auditor.bundle import paths
+from auditor.repo.workflows import shell
 from auditor.stages.repairs import loop
 from tests.lab import lab_audit, script
 from tests.observe.samples import NB, SCORE, loans_csv
@@ -126,6 +127,26 @@ def test_an_output_folder_is_made_and_a_false_claim_is_still_refuted(saving, tmp
     assert repairs(audited) == [("output-folder", "out/a", True)]
     assert audited.verdicts == ["VERIFIED", "REFUTED"]
     assert "made the folder out/a" in audited.finding("workflow-failed")["notes"][-1]
+
+
+@pytest.mark.parametrize(
+    ("line", "outputs"),
+    [
+        ("python eval.py 2>&1 | tee -a results/a.txt 'b c' > /dev/null", ["results/a.txt", "b c", "/dev/null"]),
+        ("python eval.py tee x < in/rows.csv >>out/a 2> $LOGS/b", ["out/a", "$LOGS/b"]),
+        ("cat in/rows.csv | tee | wc out", []),
+    ],
+)
+def test_a_shell_lines_outputs_are_told_from_its_inputs(line, outputs):
+    assert shell.parse(line).commands[0].outputs == outputs
+
+
+def test_a_line_that_reads_its_other_files_lacks_an_input_and_is_not_broken(tmp_path):
+    reading = "for part in 'xy':\n    open(f'tables/rows.{part}')"
+
+    audited = lab_audit(tmp_path, {"run.py": reading, "tables/rows.x": "1"})
+
+    assert (audited.serious, audited.gate) == ({"undocumented-input"}, "ESCALATE")
 
 
 def test_no_folder_is_made_for_a_file_that_is_to_be_read(tmp_path):

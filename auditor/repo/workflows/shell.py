@@ -15,6 +15,7 @@ _WINDOWS_SEPARATOR = re.compile(r"(?<=[\w.])\\{1,2}(?=[\w.])")
 _MASKED = re.compile(r"(?<!<)<[\w][\w ./|,-]*(?<! )>|\[[^\s\[\]\"'][^\[\]\n\"']*\]|[^\t\n -~]")
 _SIMPLE = ("command", "declaration_command", "unset_command", "variable_assignment", "variable_assignments")
 _LITERAL = re.compile(r"[\w./=:,+-]+")
+_REDIRECT = re.compile(r"([\d&]?(?:>[>|]?|<))(.*)", re.S)
 _MOST_COMMANDS = 5000
 ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.S)
 
@@ -26,6 +27,24 @@ class SimpleCommand:
     words: list[str]
     written: str
     line: int  # From 0.
+
+    @property
+    def outputs(self) -> list[str]:
+        """The files that its redirections and `tee` write. Variables stay as they are written."""
+        found, program, operator = list[str](), None, ""
+        for word in self.words:
+            redirect = _REDIRECT.fullmatch(word)
+            if redirect and not redirect[2]:
+                operator = redirect[1]
+            elif redirect or operator:
+                if ">" in (redirect[1] if redirect else operator):
+                    found.append(redirect[2] if redirect else word)
+                operator = ""
+            elif word in ("|", "|&") or program is None:
+                program = None if word.startswith("|") else word
+            elif program == "tee" and not word.startswith("-"):
+                found.append(word)
+        return [unquoted(word) for word in found if not word.startswith("&")]
 
 
 @dataclass
