@@ -46,6 +46,11 @@ def _agrees(statement: MetricStatement, value: float, tolerance: float) -> bool:
     return abs(value - claimed) <= allowed + slack or (is_truncation_of(statement, value) and not flatters)
 
 
+def is_precise(statement: MetricStatement) -> bool:
+    """At three digits, a number seldom agrees by luck."""
+    return statement.comparison == "equal" and abs(statement.value) >= 99.9 * statement.step
+
+
 def is_truncation_of(statement: MetricStatement, value: float) -> bool:
     return statement.value * value >= 0 and 0 <= abs(value) - abs(statement.value) < _step(statement) * (1 - 1e-6)
 

@@ -4,11 +4,11 @@ import posixpath
 import re
 from collections.abc import Sequence
 
+from auditor.claims.run_results import HELD_OUT, Result, RunResults
 from auditor.records.claims import Claim, MetricStatement
 from auditor.records.evidence import Evidence
 from auditor.records.metrics import Evaluation
 
-_HELD_OUT = ("test", "mixed", "unknown")
 SPLIT_WORDS = {
     "validation": re.compile(r"(?<![a-z])(?:val|valid|validation|dev)(?![a-z])", re.I),
     "test": re.compile(r"(?<![a-z])(?:test|holdout)(?![a-z])", re.I),
@@ -34,25 +34,27 @@ def in_scope(claim: Claim, evidence: Evidence) -> list[Evaluation]:
     return scored
 
 
-def on_split(said: MetricStatement, evaluations: Sequence[Evaluation], evidence: Evidence) -> list[Evaluation]:
-    def having(*splits: str) -> list[Evaluation]:
-        return [evaluation for evaluation in evaluations if evaluation.split in splits]
+def on_split(said: MetricStatement, results: Sequence[Result], run: RunResults) -> list[Result]:
+    def having(*splits: str) -> list[Result]:
+        return [result for result in results if result.evaluation.split in splits]
 
     if said.iteration:
-        return having("fold", "cv", *_HELD_OUT)
+        return having("fold", "cv", *HELD_OUT)
     if said.split in ("train", "cv"):
         return having(said.split)
-    held_out = having(*_HELD_OUT)
+    held_out, folded = having(*HELD_OUT), having("cv")
     if said.split is None:
-        return held_out + having("cv")
+        return held_out + folded
     # With two held-out sets, only the repository's own names say which is which.
     opposite = "validation" if said.split == "test" else "test"
-    others = {e.rows_digest for e in held_out if name_in_repository(e, evidence) == opposite}
-    chosen = [evaluation for evaluation in held_out if evaluation.rows_digest not in others]
+    evaluations = {result.evaluation.id: result.evaluation for result in held_out}.values()
+    others = {e.rows_digest for e in evaluations if name_in_repository(e, run.evidence) == opposite}
+    chosen = [result for result in held_out if result.evaluation.rows_digest not in others] or held_out
     if said.split == "validation":
-        return chosen + having("cv") if chosen else held_out + having("cv")
-    means = [mean for mean in having("cv") if any(mean.site == repeat.site for repeat in held_out)]
-    return (chosen or held_out) + means or having("cv")
+        return chosen + folded
+    sites = {str(evaluation.site) for evaluation in evaluations}
+    unbiased = [result for result in folded if result.evaluation.id not in run.searches]
+    return chosen + [mean for mean in unbiased if not chosen or str(mean.evaluation.site) in sites]
 
 
 def _is_only_watched(evaluation: Evaluation, evidence: Evidence) -> bool:

@@ -9,7 +9,7 @@ from typing import Generic, Literal, NamedTuple, TypeVar
 Meaning = TypeVar("Meaning")
 
 _PIECE = re.compile(
-    r"""(?P<number>(?:(?<![\w.])|(?<=\.\.))(?>
+    r"""(?P<number>(?:(?<![\w.])|(?<=\.\.)|(?<=[\u1100-\u11ff\u3000-\u9fff]))(?>
           [1-9]\d{0,2}(?:,\d{3}){1,5}(?:\.\d{1,20})?(?!\d)
         | [1-9]\d{0,2}(?:\.\d{3}){1,5},\d{1,20}
         | [1-9]\d{0,2}(?:\ \d{3}){1,5}(?:[.,]\d{1,20})?(?![\d%])

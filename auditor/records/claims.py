@@ -23,6 +23,8 @@ Origin = Literal[
 Owner = Literal["ours", "other", "unclear"]
 OTHER_METRIC = "other"  # One that we cannot recompute, or a value whose unit we would have to guess.
 
+SAME_LABEL = "one of several rows with the same label"  # A `condition` that has no words of the document's.
+
 
 class MetricStatement(Record):
     """One number with a metric's name on it, from a document, a log or a metrics file."""
@@ -46,6 +48,9 @@ class MetricStatement(Record):
     # It may be about something that no evaluation covers, so a difference does not refute it.
     condition: str | None = None
     iteration: str | None = None  # "epoch 3" or "fold 2", for one line of a progress log.
+    label: str | None = None  # Its own clause, or its row's and column's names, without the number.
+    heading: str | None = None  # The titles and introducing lines that it stands under.
+    passage: int | None = None  # In a document: the first line of its table, sentence, list or pasted output.
 
     @property
     def is_known(self) -> bool:

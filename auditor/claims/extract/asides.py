@@ -26,7 +26,8 @@ _CUES = {
         r"|approach|solution|implementation|method|system|repo|people)\w*|(?:a|one|\d{4}) study|studies"
         r"|researchers|they (?:report|achiev|reach|obtain|g[eo]t|claim|found)\w*|theirs|others"
         r"|their (?:\w{1,12} )?(?:model|method|result|approach|network|accuracy|figure)s?"
-        r"|reported (?:by|in)|according to|human.level|humans|(?:human|expert) (?:acc|perf|annot)\w*|experts"
+        r"|reported (?:by|in)(?! (?:[\w /-]{1,60}\.[a-z]{2,5}\b|the (?:script|code|notebook|run|log)))"
+        r"|according to|human.level|humans|(?:human|expert) (?:acc|perf|annot)\w*|experts"
         r"|radiologists|doctors|tutorial|article|winning (?:entry|solution|team)|(?:kaggle|\w{1,20}'s) winner"
         r"|kaggle score|commercial|industry|blog|textbook|reference|upstream|\[\d{1,2}\]"
         r"|elsewhere|for (?:comparison|reference)|(?:kaggle|public|online|many) (?:notebooks|kernels|solutions)"
@@ -88,6 +89,7 @@ _SAMPLE = re.compile(
     r"|output (?:example|format|sample)|(?:something|looks?|output) like|similar to|^\W*examples?\W*$"
     r"|(?:ejemplo|exemple|exemplo|esempio)s? d[ei] (?:salida|sortie|resultat|saida|output)|beispiel|exempel)"
 )
+_CITATION = re.compile(r"[A-Z][a-z]{1,30}(?:,? ?| \()(?:19|20)\d\d[a-z]?(?:[)\],;]|$)")
 _OF_ANOTHER_MODEL = (OTHERS, EARLIER, BASELINE)
 
 
@@ -110,6 +112,11 @@ def aside_of_heading(heading: str) -> str | None:
     if not found or (re.search(r"\band\b|&", text) and re.search(r"result|perform", text)):
         return None
     return list(_HEADINGS)[(found.lastindex or 1) - 1]
+
+
+def cites(name: str) -> bool:
+    """Whether a name holds an author and a year. It may credit the method, or the number."""
+    return bool(_CITATION.search(fold(name[:200])))
 
 
 def names_trivial_model(text: str) -> bool:

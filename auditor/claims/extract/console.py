@@ -71,15 +71,18 @@ class _Section:
         self._banner = OPEN  # From "=== Random Forest ===": holds until the next such line.
         self._title = OPEN  # From "Test set:": holds to the end of its block.
         self._announced: set[str] = set()
+        self._above = ("", "")  # The words of the last banner, and of the last line of text after it.
         self.has_results = False
 
     @property
     def scope(self) -> Scope:
-        return self._title.within(self._banner).within(self._outer)
+        heading = Scope(heading=" ".join(self._above).strip() or None)
+        return heading.within(self._title).within(self._banner).within(self._outer)
 
     def end_block(self) -> None:
         if self.has_results:
             self._title = Scope(model=self._title.model)
+            self._above = (self._above[0], "")
 
     def introduce(self, text: str) -> None:
         text = text.strip()
@@ -87,6 +90,10 @@ class _Section:
             return
         is_banner = bool(_BANNER.match(text))
         said = _header_scope(text, is_banner)
+        if read_label(text).unknown and not (_DETAIL.search(text) and self._above[1]):
+            self._above = (text, "") if is_banner else (self._above[0], text)
+        elif is_banner and self.has_results:
+            self._above = ("", "")
         if self.has_results:
             self._announced.clear()
         if said.model:

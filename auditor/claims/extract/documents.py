@@ -10,7 +10,7 @@ from auditor.claims.extract.passages import Listing, Passage, Sentence, Table
 from auditor.claims.extract.progress import is_training_loss, with_unnumbered_steps
 from auditor.claims.extract.scope import Reading
 from auditor.claims.extract.sentences import read_sentence
-from auditor.claims.extract.strays import stray_numbers
+from auditor.claims.extract.strays import share_correct, stray_numbers
 from auditor.claims.extract.tables import read_table
 from auditor.claims.words import word_set
 
@@ -26,7 +26,22 @@ _OUTCOME = re.compile(r"result|metric|output|perform|score|eval", re.I)
 
 def read_results(passages: Iterable[Passage]) -> list[Reading]:
     """Of one whole document."""
-    return ownership.in_document([found for passage in passages for found in _read_passage(passage)])
+    readings: list[Reading] = []
+    last_entry = None
+    for passage in passages:
+        if found := list(_read_passage(passage)):
+            is_entry = isinstance(passage, Sentence) and _is_entry(passage.text)
+            goes_on = is_entry and last_entry == found[0].line - 1
+            first = readings[-1].statement.passage if goes_on else found[0].line
+            readings += [each.changed(passage=first) for each in found]
+            last_entry = found[-1].line if is_entry else None
+    return ownership.in_document(readings)
+
+
+def _is_entry(text: str) -> bool:
+    """As "Recall: 0.8" is. Such lines in a row give the results of one model."""
+    name, colon, _ = text.partition(":")
+    return bool(colon) and len(name) < 40
 
 
 def _read_passage(passage: Passage) -> Iterator[Reading]:
@@ -40,9 +55,11 @@ def _read_prose(sentence: Sentence) -> Iterator[Reading]:
     if not any(character.isdigit() for character in text):
         return
     paired = read_sentence(text, scope)
-    strays = stray_numbers(text, scope, paired)
+    strays = list(stray_numbers(text, scope, paired))
+    strays = strays if paired or strays else list(share_correct(text, scope))
     for offset, said in sorted([*paired, *strays], key=lambda found: found.offset):
-        said = ownership.in_sentence(said, text[:offset], scope.aside, f"{sentence.title} {sentence.headings}")
+        rest, titles = text[offset : offset + 200].lstrip("0123456789.,% "), f"{sentence.title} {sentence.headings}"
+        said = ownership.in_sentence(said, text[:offset], rest, scope.aside, titles)
         found = Reading(sentence.line_at(offset), text, said, scope.sample)
         yield found.changed(aside=asides.HYPOTHETICAL, unclear=None) if text.endswith("?") else found
 

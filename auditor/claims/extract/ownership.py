@@ -11,7 +11,6 @@ from auditor.claims.extract import asides, progress
 from auditor.claims.extract import vocabulary as words
 from auditor.claims.extract.scope import Reading
 from auditor.claims.extract.tokens import Token, tokenize
-from auditor.claims.models import model_families
 from auditor.claims.words import fold, split, word_set
 from auditor.records.claims import MetricStatement
 
@@ -22,7 +21,9 @@ _OURS_REACHES = re.compile(
     rf"(?:^|[,;:] |\b(?:and|but) )(?P<subject>we|i|it|{OUR_MODEL})(?: (?:\w+ly|now|also|still)|[^;]*,|[^,;]* and)? "
     rf"{REACHES} (?:(?!\b(?:than|to|vs|versus|against|while|whereas|but|below|unlike|compared)\b)[^,;(])*$"
 )
-_CITING = re.compile(r"(?:according to|as reported|in (?:the|their)) ", re.I)
+_CITING = re.compile(r"(?:according to|as reported|in) (?!(?:in |by )?(?:our|my|this) )", re.I)
+_OWN_WRITING = re.compile(r"\b(?:our|my|this) (?:paper|article|tutorial|blog|study|publication)\b", re.I)
+_LIKENED = re.compile(r"\W{0,4}(?:as|like|matching|same|similar|in line)\b", re.I)
 _HAVING = re.compile(rf"{REACHES}|has|have|had|is|was|are|were")
 _HAS_SUBJECT = re.compile(rf"\b(?:{_HAVING.pattern}|with)\b", re.I)
 _SPEAKERS = word_set("we our my i this it its")
@@ -32,14 +33,16 @@ _INDEFINITE = word_set("a an any")
 _OF_ANOTHER = (asides.OTHERS, asides.EARLIER, asides.BASELINE)
 
 
-def in_sentence(said: MetricStatement, lead: str, inherited: str | None, titles: str) -> MetricStatement:
-    """`lead` is the sentence up to the number, and `inherited` why its surroundings set numbers aside."""
+def in_sentence(said: MetricStatement, lead: str, rest: str, inherited: str | None, titles: str) -> MetricStatement:
+    """`lead` and `rest` stand before and after the number. `inherited` is why its surroundings set numbers aside."""
     lead = lead[-600:]
     if not said.aside:
         subject = None if said.model else _unknown_subject(lead, titles, has_split=said.split is not None)
         return (
             _unclear(said, f"it is said of “{subject}”, which may not be this repository's model") if subject else said
         )
+    if said.aside == asides.OTHERS and inherited not in _OF_ANOTHER and _only_mentions_others(lead, rest):
+        return _unclear(said, "its sentence mentions other work, and does not give the number as that work's")
     ours = _OURS_REACHES.search(fold(lead).lower())
     # Under "Related work", "the model" is someone else's, and "our previous model" says so itself.
     if not ours or said.aside == asides.DIFFERENCE or inherited in _OF_ANOTHER:
@@ -48,6 +51,18 @@ def in_sentence(said: MetricStatement, lead: str, inherited: str | None, titles:
     if is_quoted or asides.aside_in(ours["subject"]) == asides.EARLIER:
         return said
     return _unclear(said, f"its words speak both of this repository's model and of {_subject_of(said.aside)}")
+
+
+def _only_mentions_others(lead: str, rest: str) -> bool:
+    """As in "With the authors' features, accuracy is 97%" and "Accuracy is 97%, as in the paper"."""
+    if _OWN_WRITING.search(lead):
+        return True
+    if asides.aside_in(lead) != asides.OTHERS:
+        return bool(_LIKENED.match(rest))
+    opening, _, clause = lead.rpartition(", ")
+    subject = [token for token in tokenize(clause) if token.text not in words.ARTICLES]
+    is_a_new_subject = subject and (subject[0].kind in ("metric", "split", "bare_split") or subject[0].text == "model")
+    return bool(opening and is_a_new_subject and not _CITING.match(opening) and not asides.aside_in(clause))
 
 
 def _subject_of(aside: str) -> str:
@@ -116,10 +131,10 @@ def in_document(readings: Sequence[Reading]) -> list[Reading]:
 
 
 def _baseline(found: Reading, has_other_results: bool) -> Reading:
-    """One that is trained, such as a logistic regression, may well be the repository's own."""
+    """One that has a model's name, or a row of its own, may well be trained by the repository."""
     said = found.statement
     if said.aside != asides.BASELINE or asides.names_trivial_model(f"{said.model} {found.text}"):
         return found
-    if has_other_results and not model_families(said.model or ""):
+    if has_other_results and not said.model:
         return found
     return found._replace(statement=_unclear(said, "it is called a baseline, and may be this repository's model"))

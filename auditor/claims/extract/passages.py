@@ -150,7 +150,7 @@ class _Outline:
             scope = heading.within(scope.without_metric())
         for _, (_, lead_in) in sorted(self._lead_ins.items()):
             scope = lead_in.within(scope)
-        return scope
+        return replace(scope, heading=f"{self._titles()} {self._lead_in()}".strip() or None)
 
     def _titles(self) -> str:
         return " / ".join(text for _, text, _ in self._headings if text)

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, fields, replace
 from decimal import Decimal
+from functools import lru_cache
 from typing import NamedTuple
 
 from auditor.claims.extract import asides
@@ -10,10 +11,12 @@ from auditor.claims.extract.numbers import Quantity, last_digit, parse
 from auditor.claims.extract.vocabulary import OTHER
 from auditor.records.claims import MetricStatement
 from auditor.records.metrics import METRICS
+from auditor.redact import without_credentials
 
 _MAY_BE_NEGATIVE = ("r2", "mcc", "kappa", "explained_variance", "score", OTHER)
 _PER_CLASS = ("precision", "recall", "f1", "specificity", "roc_auc", "average_precision")
 _ROMANCE_PRECISION = re.compile(r"pr[éä][cz]ision|precisi[óo]n[e ]|precisión|precis[aã]o", re.I)
+_LONGEST_LABEL = 200
 _AREA = re.compile(r"au[cp]", re.I)
 
 
@@ -29,6 +32,8 @@ class Scope:
     unclear: str | None = None
     condition: str | None = None
     iteration: str | None = None
+    label: str | None = None
+    heading: str | None = None
     percent: bool = False  # The unit is in a header.
     sample: bool = False
     decimal_commas: bool = False
@@ -51,7 +56,7 @@ class Reading(NamedTuple):
     statement: MetricStatement
     sample: bool = False
 
-    def changed(self, **fields: str | None) -> "Reading":
+    def changed(self, **fields: str | int | None) -> "Reading":
         """With these fields of its statement replaced."""
         return self._replace(statement=self.statement.model_copy(update=fields))
 
@@ -129,8 +134,17 @@ def state(quantity: Quantity, written: str, scope: Scope) -> MetricStatement:
             "alternatives": _alternatives(metric, name),
             "condition": condition,
             "iteration": scope.iteration,
+            "label": _kept(scope.label),
+            "heading": _kept(scope.heading),
         }
     )
+
+
+@lru_cache(maxsize=1024)
+def _kept(words: str | None) -> str | None:
+    """The last of them, without credentials."""
+    text = without_credentials((words or "")[-4000:])
+    return (text if len(text) <= _LONGEST_LABEL else text[-_LONGEST_LABEL:].partition(" ")[2]).strip() or None
 
 
 def _alternatives(metric: str, name: str) -> list[str]:

@@ -91,14 +91,15 @@ def _read_under_metric(text: str, tokens: Sequence[Token], outer: Scope) -> list
     is_named = label.scope.model or (label.scope.split and not label.unknown)
     if not is_named or len(tokens) > 12 or tokens[-2].text not in (":", "=", "-", "—", "→", "->"):
         return []
-    scope = replace(label.scope, condition=label.scope.condition or label.unknown or None).within(outer)
+    condition = label.scope.condition or label.unknown or None
+    scope = replace(label.scope, condition=condition, label=words_before).within(outer)
     return [Found(number.start, state(number.quantity, text[number.start : number.end], scope))]
 
 
 def _scope(text: str, tokens: Sequence[Token], pair: Pair, clause: Clause, aside: str | None) -> Scope:
     metric = tokens[pair.metric]
     near = [*clause.name, *clause.tail]
-    whole = span(text, [*clause.lead, *near])
+    whole = _label(text, clause, tokens[pair.number])
     model, rivals = model_of(text, clause)
     split, is_mixed = split_of(text, clause)
     if pair.own is not None and pair.own.kind == "model":
@@ -127,7 +128,13 @@ def _scope(text: str, tokens: Sequence[Token], pair: Pair, clause: Clause, aside
         condition=labels.variant_in(whole) or rivals or unknown or (whole[:80] if is_mixed else None),
         iteration=next((t.text for t in [*clause.lead, *clause.name] if t.kind == "iteration"), None),
         percent=any(token.text == "%" for token in clause.name),
+        label=whole,
     )
+
+
+def _label(text: str, clause: Clause, number: Token) -> str:
+    own = [*clause.lead, *clause.name, *clause.tail]
+    return f"{text[own[0].start : number.start].strip()} {text[number.end : own[-1].end].strip()}"
 
 
 def _modifiers(clause: Clause) -> Sequence[Token]:
@@ -184,6 +191,7 @@ def _share(text: str, scopes: list[Scope], clauses: Sequence[Clause]) -> None:
         if any(token.kind in kinds for token in clauses[-1].tail):
             for index in range(len(scopes) - 1, 0, -1):
                 _lend(scopes, index, index - 1, field, other)
+    subject_at = 0
     for index in range(1, len(scopes)):
         earlier = scopes[index - 1]
         shared = Scope(iteration=earlier.iteration)
@@ -195,6 +203,11 @@ def _share(text: str, scopes: list[Scope], clauses: Sequence[Clause]) -> None:
         if earlier.metric != scopes[index].metric and not scopes[index].class_label:
             shared = replace(shared, average=earlier.average)
         scopes[index] = scopes[index].within(shared)
+        if earlier.model == scopes[index].model and not labels.unknown_words(text, clauses[index].lead):
+            subject = span(text, clauses[subject_at].lead)  # "Alder has an accuracy of 0.9 and an F1 of 0.8"
+            scopes[index] = replace(scopes[index], label=f"{subject} {scopes[index].label}")
+        else:
+            subject_at = index
     if any(token.kind in ("class", "word") for token in clauses[-1].tail):
         last = scopes[-1]
         shared = Scope(class_label=last.class_label, condition=last.condition, aside=last.aside)

@@ -68,9 +68,9 @@ def _located(found: Sequence[Said], origin: Origin, path: str, text: str) -> lis
 
 def _final_results(readings: Sequence[Reading]) -> list[Said]:
     """Less the steps on the way and the training losses, which would bury them."""
-    return [
-        Said(*found) for found in readings if not found.statement.iteration and not is_training_loss(found.statement)
-    ]
+    final = (found for found in readings if not found.statement.iteration and not is_training_loss(found.statement))
+    # What is printed above a result may be a row of the data, and claims are public.
+    return [Said(*found.changed(heading=None)) for found in final]
 
 
 def from_notebook(tree: Path, path: str) -> Iterator[Claim]:

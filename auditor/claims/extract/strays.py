@@ -7,17 +7,24 @@ from dataclasses import replace
 from auditor.claims.extract import asides, labels
 from auditor.claims.extract import vocabulary as words
 from auditor.claims.extract.links import AND, CHANGES, COLONS, CONTRASTS, fits, is_value
+from auditor.claims.extract.numbers import Quantity
 from auditor.claims.extract.ownership import OUR_MODEL, REACHES
 from auditor.claims.extract.scope import Scope, is_plausible, state
 from auditor.claims.extract.sentences import Found
-from auditor.claims.extract.tokens import Token, at, tokenize, windows
-from auditor.claims.words import fold
+from auditor.claims.extract.tokens import LONGEST_TEXT, Token, at, tokenize, windows
+from auditor.claims.words import fold, word_set
 
 _UNPAIRED = "it stands near a metric's name, but its words could not be followed"
 NO_METRIC = "it reads like a result, but names no metric that mlaudit knows"
 _LEADING = words.VERBS | CHANGES | CONTRASTS | AND | {"with", "even", "only", "just", "now"}
 _REACHED = re.compile(rf"\b{REACHES}(?: an?)? $")
 _DONE_BY_OUR_MODEL = re.compile(rf"\b{OUR_MODEL} (?:\w+ly |is )?\w+ $")
+
+_COUNTED = "it is a count, which may be of one class"
+_NEW_CLAUSE = AND | CONTRASTS | word_set(", is was are were when where if because since")
+_SOME_OF_ALL = re.compile(r"(?<![\d.,])(\d{1,9})(?: (?:out )?of (?:the |all )?| ?/ ?)(\d{1,9})(?![\d%]|[.,]\d)")
+_RIGHT_OR_WRONG = re.compile(r"\b(?:(correct(?:ly)?|right)|misclassified|incorrect(?:ly)?|wrong(?:ly)?)\b", re.I)
+_ANNOUNCED = re.compile(r"(?:^\W*|\b(?:our|the|final|best) )(?:result|score|performance)(?: is| was|:| =) $")
 
 
 def stray_numbers(text: str, outer: Scope, paired: Sequence[Found]) -> Iterator[Found]:
@@ -36,8 +43,31 @@ def stray_numbers(text: str, outer: Scope, paired: Sequence[Found]) -> Iterator[
             scope = _near_metric(part, tokens, index) or _under_metric(part, tokens, index, outer)
             if scope := scope or _without_metric(part, tokens, index):
                 scope = replace(scope, aside=_aside(part, tokens, index, outer.aside))
+                scope = scope.within(_described(part[: token.start] + part[token.end :]))
                 scope = scope.within(replace(outer.without_metric(), aside=None))
                 yield Found(start + token.start, state(token.quantity, part[token.start : token.end], scope))
+
+
+def share_correct(text: str, outer: Scope) -> Iterator[Found]:
+    """ "147 of 150 are classified correctly". It is an accuracy, unless they are all of one class."""
+    outcome, counts = _RIGHT_OR_WRONG.search(text), _SOME_OF_ALL.search(text)
+    if outcome and counts and int(counts[1]) <= int(counts[2]) > 0:
+        own = Scope(metric="accuracy" if outcome[1] else "error_rate", unclear=_COUNTED, aside=asides.aside_in(text))
+        scope = own.within(_described(text.replace(counts[0], ""))).within(outer.without_metric())
+        said = state(Quantity("0"), counts[0], scope)
+        share = {"value": int(counts[1]) / int(counts[2]), "step": 1 / int(counts[2])}
+        yield Found(counts.start(), said.model_copy(update=share))
+        for token in tokenize(text):
+            if token.quantity and token.quantity.percent and text[: token.start].endswith("("):
+                yield Found(token.start, state(token.quantity, text[token.start : token.end], scope))
+
+
+def _described(text: str) -> Scope:
+    """What a whole sentence says of a number whose own clause could not be found."""
+    text = text[:LONGEST_TEXT]
+    tokens = tokenize(text)
+    split = labels.one_split(labels.scored_splits(text, tokens))
+    return Scope(split=split, model=labels.one_model(text, tokens), condition=labels.variant_in(text), label=text)
 
 
 def _aside(text: str, tokens: Sequence[Token], index: int, inherited: str | None) -> str | None:
@@ -62,7 +92,12 @@ def _under_metric(text: str, tokens: Sequence[Token], index: int, outer: Scope) 
 def _near_metric(text: str, tokens: Sequence[Token], index: int) -> Scope | None:
     named = (place for place in range(index) if tokens[place].kind == "metric" and tokens[place].text != "score")
     metric = max(named, default=None)
-    if metric is None or not is_value(tokens, index) or _belongs_to_a_noun(tokens, index):
+    if metric is None or not is_value(tokens, index):
+        return None
+    # In "the accuracy without outliers is", the last noun is not the subject.
+    *between, verb = (token.text for token in tokens[metric:index])
+    is_subject = verb in ("is", "was") and _NEW_CLAUSE.isdisjoint(between)
+    if _belongs_to_a_noun(tokens, index) and not is_subject:
         return None
     if not fits(tokens, metric, index):
         return None
@@ -87,6 +122,11 @@ def _belongs_to_a_noun(tokens: Sequence[Token], index: int) -> bool:
     return before.kind == "word" and before.text not in _LEADING and not before.text.endswith("ing")
 
 
+def _may_say_result(text: str, lead: str) -> bool:
+    """Whether it calls the number one, or has letters of a language whose words for that we do not know."""
+    return bool(_ANNOUNCED.search(lead)) or sum(letter > "ÿ" and letter.isalpha() for letter in text) >= 3
+
+
 def _without_metric(text: str, tokens: Sequence[Token], index: int) -> Scope | None:
     """ "It gets 99% on the test set", "the model catches 95% of frauds", "Test profit: 1,200.50"."""
     number, after = tokens[index], at(tokens, index + 1)
@@ -102,6 +142,9 @@ def _without_metric(text: str, tokens: Sequence[Token], index: int) -> Scope | N
         what = text[number.end : at(tokens, min(index + 3, len(tokens) - 1)).end]
         is_share_of_data = re.search(r"\b(?:on|uses?|sees?|for) $", lead) or "data" in what
         return None if is_share_of_data else Scope(metric=words.OTHER, unclear=NO_METRIC)
+    is_share = number.quantity.percent or number.text.startswith("0")
+    if is_share and len(number.text.replace(",", "").replace(".", "").lstrip("0")) >= 3 and _may_say_result(text, lead):
+        return Scope(metric=words.OTHER, unclear=NO_METRIC)
     if index + 1 == len(tokens) and index <= 6 and at(tokens, index - 1).text in COLONS:
         name = text[: tokens[index - 1].start].strip()
         label = labels.read_label(name)

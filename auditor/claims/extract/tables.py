@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import accumulate
+from itertools import accumulate, takewhile
 from typing import NamedTuple
 
 from auditor.claims.extract import asides
@@ -16,6 +16,7 @@ from auditor.claims.extract.tokens import Token, tokenize
 from auditor.claims.extract.vocabulary import OTHER, SET_NOUNS
 from auditor.claims.models import model_families
 from auditor.claims.words import fold
+from auditor.records.claims import SAME_LABEL
 
 _ROLES = {
     "class": r"(?:class|classe|clase|klasse?|label|category|species|digit)(?:es|s)?(?: name)?",
@@ -28,6 +29,7 @@ _ROLES = {
 _ROLE = re.compile("|".join(f"(?P<{role}>{words})" for role, words in _ROLES.items()))
 _SUMMARY_ROW = re.compile(r"mean|average|avg|overall|total|all|final|ours?|this (?:repo\w*|work|project)")
 _OURS = re.compile(r"\b(?:ours?|this (?:repo\w*|work|project|implementation))\b", re.I)
+_CITED = "it stands beside a citation, and may be the cited work's result"
 _SPREAD_ROW = re.compile(r"count|min|max|\d\d%")
 _VALUE_HEADER = re.compile(
     r"valu?e|valor|valeur|wert|varde|valore|result\w*|achieved|final|current|ours?|actual|measured|"
@@ -63,15 +65,19 @@ def read_table(rows: Sequence[Row], outer: Scope = OPEN, *, heading: str | None 
     row_scopes = [_row_scope(header, row) for row in rows]
     repeated = Counter(row_scopes)
     unnamed = set() if heading is None else _columns_of_results(header, row_scopes, outer, heading)
+    names_ours = any(map(_OURS.search, [*header, *(row[0].text for row in rows)]))
     for row, row_scope in zip(rows, row_scopes, strict=True):
         if repeated[row_scope] > 1 and not row_scope.condition:
-            row_scope = replace(row_scope, condition="one of several rows with the same label")
+            row_scope = replace(row_scope, condition=SAME_LABEL)
         if len(row) != len(header):
             row_scope = replace(row_scope, unclear="its row and the table's header differ in their number of cells")
+        is_cited = any(asides.cites(cell.text) for cell in row)
         for column, (title, cell) in enumerate(zip(header, row, strict=False)):
             around = outer
             if _OURS.search(f"{row[0].text} {title}"):  # Whatever its heading says of the others.
                 around = replace(outer, aside=asides.aside_in("ours", outer.aside), unclear=None)
+            elif is_cited or asides.cites(title):
+                around = Scope(aside=asides.OTHERS if names_ours else None, unclear=_CITED).within(outer)
             yield from _read_cell(header, row, title, cell, row_scope, around, column in unnamed)
 
 
@@ -215,10 +221,19 @@ def _read_cell(
         return
     if remark.metrics:
         scope = replace(scope, metric=remark.scope.metric, metric_words=remark.scope.metric_words)
-    scope = replace(remark.scope, percent=False).within(scope)
+    scope = replace(remark.scope, percent=False, label=f"{_row_label(header, row)} {title}").within(scope)
     text = f"{', '.join(part for part in [*labels, title] if part)}: {cell.text}"
     statement = state(number.quantity, cell.text[number.start : number.end], scope)
     yield Reading(cell.line, text, statement, outer.sample)
+
+
+def _row_label(header: Sequence[str], row: Row) -> str:
+    """The cells before its first result: names, and settings with their titles."""
+    named = takewhile(lambda pair: not read_label(pair[0]).metrics, zip(header, row, strict=False))
+    cells = [(title, cell.text, _number_in(cell.text)) for title, cell in named]
+    return " ".join(
+        f"{title} {text}" if number else text for title, text, number in cells if not number or names_no_result(title)
+    )
 
 
 def _has_unit(rest: str) -> bool:

@@ -17,6 +17,8 @@ OWNERS = {
         "Our previous model reached 70% accuracy.",
         "If the model reaches 95% accuracy, deploy it.",
         "The majority baseline has 62% accuracy.",
+        "The accuracy reported in the paper is 96%.",
+        "In Lee et al., accuracy is 96%.",
     ],
     "unclear": [
         "The sensor has an accuracy of 99.5%.",
@@ -30,6 +32,17 @@ OWNERS = {
         "The best accuracy, 0.99, came from the forest.",
         "The model gets 99% on the test set.",
         "The model catches 95% of frauds.",
+        "The accuracy reported by `train.py` is 96%.",
+        "The accuracy without outliers is 0.95.",
+        "It gets 147/150 right.",
+        "As described in our paper, the model reaches 97% accuracy.",
+        "Using the features of Lee et al., our model reaches 97%.",
+        "With the authors' preprocessing, accuracy is 97%.",
+        "Accuracy is 97%, as in the paper.",
+        "Result: 0.9737",
+        "模型的准确率为97.37%。",
+        "Dokładność modelu wynosi 97,4%.",
+        "| Model | Accuracy |\n|---|---|\n| Random forest (Smith & Lee, 2019) | 0.91 |",
     ],
 }
 README = """# Churn
@@ -53,6 +66,11 @@ def results(tree, **options):
 @pytest.mark.parametrize(("owner", "text"), [(owner, text) for owner, texts in OWNERS.items() for text in texts])
 def test_a_number_is_ours_someone_elses_or_unclear(repository, owner, text):
     assert [claim.owner for claim in results(repository({"README.md": text}))] == [owner]
+
+
+def test_a_cited_row_is_someone_elses_beside_one_that_is_ours_and_a_baselines_row_may_be_ours(repository):
+    table = "| Model | F1 |\n|---|---|\n| SVM (Kim, 2020) | 0.8 |\n| Baseline | 0.7 |\n| SVM (ours) | 0.9 |"
+    assert [claim.owner for claim in results(repository({"README.md": table}))] == ["other", "unclear", "ours"]
 
 
 @pytest.mark.parametrize(
