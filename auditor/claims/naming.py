@@ -12,7 +12,7 @@ from auditor.claims.run_results import Result, RunResults
 from auditor.claims.words import Piece, split, word_set
 from auditor.records.claims import MetricStatement
 from auditor.records.metrics import Evaluation
-from auditor.records.training import Fit
+from auditor.records.training import Checkpoint, Fit, LoadedModel
 
 Words = frozenset[str]
 
@@ -118,7 +118,7 @@ class Naming:
     @cached_property
     def _model_names(self) -> dict[str | None, set[str]]:
         """By fit. A name that stands by one of its results holds for the others."""
-        found = defaultdict(set)
+        found: dict[str | None, set[str]] = defaultdict(set)
         for each in self._evidence.metrics.evaluations:
             own = (value.statement for value in self._run.reports[each.id] if len(value.evaluations) == 1)
             found[each.fit] |= {said.model for said in own if said.model}
@@ -126,8 +126,8 @@ class Naming:
 
     def _places(self, evaluation: Evaluation) -> Iterator[str | None]:
         training, workflows = self._evidence.training, (evaluation.workflow, *evaluation.repeated_in)
-        files = [(file.path, model) for file in (*training.loads, *training.checkpoints) for model in file.models]
-        for path, model in files:
+        files: list[LoadedModel | Checkpoint] = [*training.loads, *training.checkpoints]
+        for path, model in ((file.path, model) for file in files for model in file.models):
             if model.state == evaluation.state or (model.fit and model.fit == evaluation.fit):
                 yield path
         yield from (each.path or each.loader for each in self._evidence.data.sources if each.id in evaluation.sources)
@@ -157,7 +157,8 @@ class Naming:
     @cached_property
     def _varied(self) -> dict[str, set[str]]:
         """By estimator: the settings in which its evaluated fits differ."""
-        values, varied = defaultdict(set), defaultdict(set)
+        values: dict[tuple[str, str], set[str]] = defaultdict(set)
+        varied: dict[str, set[str]] = defaultdict(set)
         for fit in filter(None, (self._run.fits.get(each.fit) for each in self._evidence.metrics.evaluations)):
             for name, value in {**fit.parameters, "features": fit.features}.items():
                 values[fit.estimator, name].add(repr(value))

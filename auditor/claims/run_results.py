@@ -105,7 +105,7 @@ class RunResults:
 
     def _means(self, runs: list[Evaluation]) -> Iterator[Result]:
         for result in self.of(runs[0]):
-            values = [value for run in runs if (value := same_metric(run.values, result.value)) is not None]
+            values = [each for run in runs if (each := same_metric(run.values, result.value)) is not None]
             if len(values) == len(runs):
                 mean = {"value": statistics.fmean(values), "spread": statistics.pstdev(values), "folds": values}
                 value = result.value.model_copy(update=mean | {"interval": None})

@@ -22,7 +22,7 @@ def with_metrics(claims: Sequence[Claim], reported: Sequence[ReportedValue]) -> 
     for value in reported if columns else ():
         if value.evaluations and value.statement.metric in METRICS:
             given[value.statement.metric].add(value.statement.value)
-    found = {}
+    found: dict[int, MetricStatement] = {}
     for cells in columns.values():
         readings = (_as(said, metric) for _, said in cells for metric in given)
         equal = Counter(r.metric for r in readings if is_precise(r) and any(agrees(r, n) for n in given[r.metric]))
