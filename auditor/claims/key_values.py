@@ -2,7 +2,7 @@
 
 from auditor.records.metrics import METRICS, Evaluation, MetricValue
 
-_KEY_METRICS = ("accuracy", "f1", "roc_auc", "r2", "rmse", "mae")
+_KEY_METRICS = ("accuracy", "f1", "roc_auc", "r2", "rmse", "mae", "ari")
 
 
 def key_values(evaluation: Evaluation) -> list[MetricValue]:
@@ -15,4 +15,5 @@ def value_title(value: MetricValue) -> str:
     """Such as "macro F1", or "recall for class spam"."""
     average = f"{value.average} " if value.average not in (None, "binary") else ""
     label = f" for class {value.class_label}" if value.class_label else ""
-    return f"{average}{METRICS[value.metric].title if value.metric in METRICS else value.metric}{label}"
+    options = f" with {value.options}" if value.options else ""
+    return f"{average}{METRICS[value.metric].title if value.metric in METRICS else value.metric}{label}{options}"

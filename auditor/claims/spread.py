@@ -21,8 +21,7 @@ class Spread:
 
 
 def same_metric(values: Sequence[MetricValue], like: MetricValue) -> float | None:
-    variant = (like.metric, like.average, like.class_label)
-    return next((v.value for v in values if (v.metric, v.average, v.class_label) == variant), None)
+    return next((v.value for v in values if v.variant == like.variant), None)
 
 
 def deviation(values: Sequence[float], metric: str, evaluation: Evaluation) -> float:

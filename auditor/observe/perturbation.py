@@ -44,11 +44,10 @@ def _movements(value: ReportedValue, first: MetricsReport, perturbed: MetricsRep
     """Each recomputation of the metric on the value's label, before and after."""
     pairs = []
     for evaluation, again in pair_evaluations(first.evaluations, perturbed.evaluations):
-        later = {(v.metric, v.average, v.class_label): v.value for v in again.values} if again else {}
+        later = {v.variant: v.value for v in again.values} if again else {}
         for earlier in evaluation.values:
-            key = (earlier.metric, earlier.average, earlier.class_label)
-            if key in later and is_named_by(value.statement, earlier):
-                pairs.append((earlier.value, later[key]))
+            if earlier.variant in later and is_named_by(value.statement, earlier):
+                pairs.append((earlier.value, later[earlier.variant]))
     return pairs
 
 

@@ -43,5 +43,5 @@ def _follows(outcome: Outcome, runs: Sequence[ChallengeRun]) -> bool:
         if run.kind == outcome.kind and outcome.evaluation in run.reached and again:
             for value in again.values:
                 if value.metric == outcome.metric:
-                    by_variant.setdefault((value.average, value.class_label), []).append(value.value)
+                    by_variant.setdefault(value.variant, []).append(value.value)
     return outcome.values in by_variant.values() or not outcome.values

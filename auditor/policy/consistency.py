@@ -23,7 +23,7 @@ from auditor.wording import printable
 if TYPE_CHECKING:
     from auditor.recompute.frozen import Frozen
 
-# Another release of scikit-learn or NumPy may sum in another order.
+# Another release of NumPy may sum in another order.
 _ARITHMETIC_NOISE = 1e-9
 
 
@@ -110,11 +110,11 @@ def _metrics(evaluation: Evaluation, frozen: "Frozen", place: str = paths.METRIC
     from auditor.recompute.metrics import recompute
 
     try:
-        derived = {(v.metric, v.average, v.class_label): v for v in recompute(frozen)}
+        derived = {value.variant: value for value in recompute(frozen)}
     except (ValueError, IndexError):
         derived = {}
     for value in evaluation.values:
-        again = derived.get((value.metric, value.average, value.class_label))
+        again = derived.get(value.variant)
         if again is None or not all(
             _follows(getattr(value, n), getattr(again, n)) for n in ("value", "spread", "pooled")
         ):

@@ -9,7 +9,7 @@ from functools import lru_cache
 import numpy as np
 
 from auditor.recompute.frozen import Array, Frozen
-from auditor.recompute.metrics import MOST_CLASSES_LISTED
+from auditor.recompute.pair import MOST_CLASSES_LISTED
 from auditor.records.metrics import Interval, MetricValue
 
 RESAMPLES = 1000
@@ -27,16 +27,14 @@ Draws = tuple[tuple[str, str | None, str | None], Array]
 
 
 def with_intervals(values: Sequence[MetricValue], frozen: Frozen) -> list[MetricValue]:
-    """The largest error gets none, since no resample can exceed it; nor does the AUC over pairs of classes."""
-    if not values or len(frozen.row) < FEWEST_ROWS:
+    """For the standard metrics of classes and amounts, but the largest error and the AUC over pairs of classes."""
+    if not values or len(frozen.row) < FEWEST_ROWS or frozen.spec.task not in ("classification", "regression"):
         return list(values)
     compute = _classification if frozen.spec.task == "classification" else _regression
     with np.errstate(all="ignore"):
         draws = dict(compute(frozen, _Resamples(len(frozen.row))))
     return [
-        value.model_copy(
-            update={"interval": _interval(value, draws.get((value.metric, value.average, value.class_label)))}
-        )
+        value.model_copy(update={"interval": None if value.options else _interval(value, draws.get(value.variant[:3]))})
         for value in values
     ]
 
@@ -130,18 +128,18 @@ def _classification(frozen: Frozen, resamples: _Resamples) -> Iterator[Draws]:
     yield ("kappa", None, None), (accuracy - chance) / (1 - chance)
     yield ("mcc", None, None), _ratio(accuracy - chance, np.sqrt(variety[0] * variety[1]))
     yield ("balanced_accuracy", None, None), per_class["recall"].sum(axis=1) / (actual > 0).sum(axis=1)
-    yield ("specificity", None, None), per_class["recall"][:, 0]
+    yield ("specificity", None, None), per_class["recall"][:, 1 - frozen.spec.positive]
     for metric, draws in per_class.items():
-        yield (metric, "binary", None), draws[:, -1]
+        yield (metric, "binary", None), draws[:, min(frozen.spec.positive, len(classes) - 1)]
         yield (metric, "macro", None), draws.sum(axis=1) / (actual + said > 0).sum(axis=1)
         yield (metric, "weighted", None), (draws * actual).sum(axis=1) / rows
         yield (metric, "micro", None), accuracy
         yield from (((metric, None, label), column) for label, column in zip(classes, draws.T, strict=True))
     if frozen.scores is not None and np.isfinite(frozen.scores).all():
-        yield from _from_scores(truth, frozen.scores, actual, resamples)
+        yield from _from_scores(truth, frozen.scores, frozen.spec.positive, actual, resamples)
 
 
-def _from_scores(truth: Array, scores: Array, actual: Array, resamples: _Resamples) -> Iterator[Draws]:
+def _from_scores(truth: Array, scores: Array, positive: int, actual: Array, resamples: _Resamples) -> Iterator[Draws]:
     count = actual.shape[1]
     if scores.shape[1] == count:
         given = np.clip(scores[np.arange(len(truth)), truth], np.finfo(float).eps, 1)
@@ -149,7 +147,7 @@ def _from_scores(truth: Array, scores: Array, actual: Array, resamples: _Resampl
         squared = (scores**2).sum(axis=1) - 2 * given + 1
         yield ("brier", None, None), resamples.mean(squared / 2 if count == 2 else squared)[:, 0]
     if count == 2:
-        ranked = _ranking(*_by_level(truth[:, None] == 1, scores[:, -1:], _LEVELS, resamples))
+        ranked = _ranking(*_by_level(truth[:, None] == positive, scores[:, -1:] * (1 if positive else -1), _LEVELS, resamples))
         yield from (((metric, None, None), draws) for metric, draws in ranked.items())
     elif scores.shape[1] == count <= MOST_CLASSES_LISTED:
         members = truth[:, None] == np.arange(count)

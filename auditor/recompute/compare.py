@@ -105,9 +105,9 @@ def _evaluation(
     ours, theirs = first.predictions[evaluation.id], second.predictions[again.id]
     if change := _changed_predictions(ours, theirs, tolerance):
         yield Difference(kind="predictions", subject=evaluation.id, message=f"{name}: {change}")
-    later = {(value.metric, value.average): value.value for value in again.values if not value.class_label}
+    later = {value.variant: value.value for value in again.values}
     for value in evaluation.values:
-        other = later.get((value.metric, value.average))
+        other = later.get(value.variant)
         if change and other is not None and not value.class_label and not _close(value.value, other, tolerance):
             title = " ".join(filter(None, [value.average, METRICS[value.metric].title]))
             message = f"{name}: {title} was {value.value:.6g}, then {other:.6g}"

@@ -2,7 +2,7 @@
 
 import hashlib
 import io
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from auditor.records.metrics import ScorerSpec
+from auditor.records.metrics import AskedMetric, ScorerSpec
 from auditor.storage.parquet import parquet_bytes
 
 Array = NDArray[Any]
@@ -31,10 +31,18 @@ class Frozen:
     truth: Array  # Rows by outputs; NaN where there is no label.
     predicted: Array
     scores: Array | None = None  # Rows by classes, or one column for the last of two classes.
+    weights: Array | None = None  # One for each row, where a call weighted them.
 
     def select(self, rows: Array) -> "Frozen":
-        scores = None if self.scores is None else self.scores[rows]
-        return Frozen(self.spec, self.row[rows], self.fold[rows], self.truth[rows], self.predicted[rows], scores)
+        arrays = self.row, self.fold, self.truth, self.predicted
+        scores, weights = (None if each is None else each[rows] for each in (self.scores, self.weights))
+        row, fold, truth, predicted = (each[rows] for each in arrays)
+        return Frozen(self.spec, row, fold, truth, predicted, scores, weights)
+
+    def asking(self, metrics: Iterable[AskedMetric]) -> "Frozen":
+        """With these metrics to recompute too."""
+        asked = list(dict.fromkeys([*self.spec.asked, *metrics]))
+        return replace(self, spec=self.spec.model_copy(update={"asked": asked}))
 
     def named(self, evaluation: str) -> "Frozen":
         return replace(self, spec=self.spec.model_copy(update={"evaluation": evaluation}))
@@ -47,7 +55,7 @@ class Frozen:
         """Without row numbers, and in an order that says nothing of them."""
         # In leave-one-out, a fold's number is its row's.
         fold_is_row = len(np.unique(self.fold)) == len(self.fold) > 1
-        columns = [self.truth, self.predicted, *([] if self.scores is None else [self.scores])]
+        columns = [each for each in (self.truth, self.predicted, self.scores, self.weights) if each is not None]
         values = np.column_stack(columns if fold_is_row else [self.fold, *columns]).astype("float64")
         as_bytes = np.ascontiguousarray(np.where(np.isnan(values), np.nan, values), ">f8")
         ordered = self.select(np.argsort(as_bytes.view(f"V{8 * values.shape[1]}")[:, 0]))
@@ -59,7 +67,7 @@ class Frozen:
         classes = self.spec.classes
         held, names = (self, "\0".join(classes)) if self.spec.version == 1 else (self.sorted_by_value(), len(classes))
         digest = hashlib.sha256(str(names).encode())
-        for array in (held.fold, held.truth, held.predicted, held.scores):
+        for array in (held.fold, held.truth, held.predicted, held.scores, held.weights):
             if array is not None:
                 values = np.asarray(array, "<f8")
                 digest.update(np.where(np.isnan(values), np.nan, values).astype("<f8").tobytes())
@@ -88,8 +96,9 @@ def _table(frozen: Frozen) -> Any:
     if frozen.scores is None:
         scores = pa.nulls(count, pa.list_(pa.float64()))
     else:
-        offsets = np.arange(count + 1, dtype="int32") * frozen.scores.shape[1]
+        offsets = np.arange(count + 1, dtype="int32") * (frozen.scores.shape[1] // outputs)
         scores = pa.ListArray.from_arrays(offsets, frozen.scores.ravel().astype("float64"))
+    weights = pa.nulls(count, pa.float64()) if frozen.weights is None else np.repeat(frozen.weights, outputs) * 1.0
     return pa.table(
         {
             "evaluation": pa.repeat(frozen.spec.evaluation, count),
@@ -99,6 +108,7 @@ def _table(frozen: Frozen) -> Any:
             "y_true": frozen.truth.ravel().astype("float64"),
             "y_pred": frozen.predicted.ravel().astype("float64"),
             "y_score": scores,
+            "weight": weights,
         }
     )
 
@@ -126,5 +136,7 @@ def _frozen(spec: ScorerSpec, table: Any) -> Frozen:
 
     scores = None
     if not table["y_score"].null_count:
-        scores = table["y_score"].combine_chunks().flatten().to_numpy().reshape(len(table), -1)
-    return Frozen(spec, column("row")[:, 0], column("fold")[:, 0], column("y_true"), column("y_pred"), scores)
+        scores = table["y_score"].combine_chunks().flatten().to_numpy().reshape(len(table) // spec.outputs, -1)
+    has_weights = "weight" in table.column_names and not table["weight"].null_count  # Format 1 has no such column.
+    weights = column("weight")[:, 0] if has_weights else None
+    return Frozen(spec, column("row")[:, 0], column("fold")[:, 0], column("y_true"), column("y_pred"), scores, weights)

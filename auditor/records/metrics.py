@@ -1,5 +1,7 @@
 """The metrics that the auditor can recompute, and the records of recomputing them."""
 
+import re
+from collections.abc import Iterator, Mapping
 from typing import Literal, NamedTuple
 
 from auditor.records.base import Record, Site
@@ -10,9 +12,11 @@ class MetricKind(NamedTuple):
     title: str
     higher_is_better: bool
     bounded: bool  # At most 1, so that a larger number is a percentage.
+    # False where the field computes several things under its name. A number that is not ours may then still be right.
+    has_one_definition: bool = True
 
 
-METRICS = {
+_NAMED = {
     "accuracy": MetricKind("accuracy", True, True),
     "balanced_accuracy": MetricKind("balanced accuracy", True, True),
     "error_rate": MetricKind("error rate", False, True),
@@ -36,9 +40,57 @@ METRICS = {
     "mape": MetricKind("MAPE", False, False),
     "msle": MetricKind("MSLE", False, False),
     "rmsle": MetricKind("RMSLE", False, False),
+    "hamming_loss": MetricKind("Hamming loss", False, True),
+    "loss": MetricKind("loss", False, False, False),  # In a statement alone: the log loss, the MSE or the MAE.
+    "jaccard": MetricKind("Jaccard index", True, True, False),
+    "ks": MetricKind("KS statistic", True, True, False),
+    "gini": MetricKind("Gini coefficient", True, True, False),
+    "c_index": MetricKind("concordance index", True, True, False),
+    "mrr": MetricKind("MRR", True, True, False),
+    "ndcg": MetricKind("NDCG", True, True, False),
+    "ari": MetricKind("adjusted Rand index", True, True, False),
+    "nmi": MetricKind("NMI", True, True, False),
+    "purity": MetricKind("purity", True, True, False),
 }
+_WITH_A_NUMBER = {
+    "accuracy": "top-{} accuracy",
+    "precision": "precision at {}",
+    "recall": "recall at {}",
+    "mrr": "MRR at {}",
+    "ndcg": "NDCG at {}",
+    "fbeta": "F{}",
+}
+_NUMBERED = re.compile(r"(\w+)@([1-9]\d{0,8})|(fbeta)@(\d{1,3}\.\d{1,6})")
 
-Averaging = Average | Literal["one-vs-one"]
+
+class _Metrics(Mapping[str, MetricKind]):
+    """A cut-off or a beta is part of the name, as in "precision@10" and "fbeta@0.5". Those are not listed."""
+
+    def __getitem__(self, name: str) -> MetricKind:
+        if name in _NAMED:
+            return _NAMED[name]
+        numbered = _NUMBERED.fullmatch(name or "")
+        if not numbered:
+            raise KeyError(name)
+        family, number = filter(None, numbered.groups())
+        return MetricKind(_WITH_A_NUMBER[family].format(number), True, True, has_one_definition=family == "fbeta")
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_NAMED)
+
+    def __len__(self) -> int:
+        return len(_NAMED)
+
+
+METRICS = _Metrics()
+
+
+def has_one_definition(metric: str) -> bool:
+    return metric not in METRICS or METRICS[metric].has_one_definition
+
+
+Averaging = Average | Literal["one-vs-one", "samples"]
+Task = Literal["classification", "multilabel", "regression", "clustering", "other"]
 ModalLayer = Literal["dropout", "batch normalisation"]
 
 
@@ -49,15 +101,50 @@ class Interval(Record):
     high: float
 
 
+class MetricOptions(Record):
+    """The options of a call that change its value. The defaults are scikit-learn's."""
+
+    sample_weight: bool = False  # The weights are in predictions.parquet.
+    labels: tuple[int, ...] | None = None  # Positions among the classes.
+    zero_division: Literal["0", "1", "nan"] = "0"
+    normalize: bool = True
+    adjusted: bool = False
+    kappa_weights: Literal["linear", "quadratic"] | None = None
+    output_weights: tuple[float, ...] | None = None
+    variance_weighted: bool = False
+
+    def __str__(self) -> str:
+        given = (
+            (self.sample_weight, "sample weights"),
+            (self.labels is not None, "chosen classes"),
+            (self.zero_division != "0", f"zero_division={self.zero_division}"),
+            (not self.normalize, "normalize=False"),
+            (self.adjusted, "adjusted=True"),
+            (self.kappa_weights, f"{self.kappa_weights} weights"),
+            (self.output_weights, f"outputs weighted {':'.join(f'{each:g}' for each in self.output_weights or ())}"),
+            (self.variance_weighted, "outputs weighted by variance"),
+        )
+        return " and ".join(words for is_given, words in given if is_given)
+
+
+# What tells an evaluation's values apart: the metric, its average, its class and its options.
+Variant = tuple[str, Averaging | None, str | None, MetricOptions | None]
+
+
 class MetricValue(Record):
     metric: str
     average: Averaging | None = None
     class_label: str | None = None
+    options: MetricOptions | None = None  # None for the defaults. Such values come before all others.
     value: float
     spread: float | None = None  # Over folds, as a population standard deviation.
     folds: list[float] = []
     pooled: float | None = None  # Of all folds' predictions taken together.
     interval: Interval | None = None  # For a held-out set.
+
+    @property
+    def variant(self) -> Variant:
+        return self.metric, self.average, self.class_label, self.options
 
 
 class BatchMeans(Record):
@@ -69,14 +156,23 @@ class BatchMeans(Record):
     values: list[MetricValue] = []
 
 
+class AskedMetric(Record):
+    """One that is not standard for the task, or a standard one with a call's options."""
+
+    metric: str
+    options: MetricOptions | None = None
+
+
 class ScorerSpec(Record):
     """All that recomputing one evaluation needs, besides its rows in predictions.parquet."""
 
     evaluation: str
-    task: Literal["classification", "regression", "other"]
+    task: Task
     classes: list[str] = []  # What the class numbers and the score columns stand for.
     probabilities: bool = False  # Whether the scores are probabilities.
     outputs: int = 1
+    positive: Literal[0, 1] = 1  # Of two classes, the one that binary metrics are about.
+    asked: list[AskedMetric] = []
     version: int = 1  # From 2, the digest of its rows depends neither on their order nor on the classes' names.
 
 
@@ -158,6 +254,7 @@ class ReportedValue(Record):
         "metric-call",  # The result of a metric call that we do not recompute as it was made.
         "estimator",  # A score that the estimator holds, such as out-of-bag accuracy.
         "baseline",
+        "other-definition",  # Its name stands for several things, as "loss" does, and it is not ours.
         "nothing",
     ]
     evaluations: list[str] = []  # Those whose recomputation it equals.

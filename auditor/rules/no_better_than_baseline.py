@@ -36,7 +36,7 @@ def check(evidence: Evidence) -> Result:
 
 
 def _comparisons(evaluation: Evaluation) -> list[tuple[MetricValue, MetricValue]]:
-    values = {value.metric: value for value in evaluation.values if not value.average}
+    values = {value.metric: value for value in evaluation.values if not (value.average or value.options)}
     return [(values[base.metric], base) for base in evaluation.baselines if base.metric in values and not base.average]
 
 

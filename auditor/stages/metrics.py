@@ -87,6 +87,7 @@ def _log(report: MetricsReport) -> str:
         lines.append(f"\n{evaluation.id}: {evaluation.estimator}, {evaluation.split}, {count(evaluation.rows, 'row')}")
         for value in evaluation.values:
             variant = value.average or (value.class_label and f"class {value.class_label}")
+            variant = ", ".join(filter(None, [variant, str(value.options or "")]))
             spread = "" if value.spread is None else f" ± {value.spread:.6g} over {len(value.folds)} folds"
             if value.interval:
                 spread = f", 95% interval {value.interval.low:.6g} to {value.interval.high:.6g}"

@@ -21,7 +21,7 @@ def judge(fact: GeneralisationFact, evidence: Evidence) -> Outcome:
 
 
 def _beats_baseline(evaluation: Evaluation) -> bool:
-    values = {value.metric: value.value for value in evaluation.values}
+    values = {value.metric: value.value for value in evaluation.values if not value.options}
     margins = [
         (values[base.metric] - base.value) * (1 if METRICS[base.metric].higher_is_better else -1)
         for base in evaluation.baselines

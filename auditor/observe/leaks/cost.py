@@ -34,11 +34,11 @@ def measure(evaluation: Evaluation, leaked: Array, seen: Observation, claimed: S
     frozen = seen.side.predictions[evaluation.id]
     is_clean = ~np.isin(frozen.row, leaked)
     clean, rows = int(is_clean.sum()), len(is_clean)
-    again = {_key(value): value for value in _values(frozen, is_clean)} if clean >= FEWEST_ROWS else {}
+    again = {value.variant: value for value in _values(frozen, is_clean)} if clean >= FEWEST_ROWS else {}
     presented = _presented(evaluation, seen, claimed)
     scores, verdicts = [], []
     for value in with_intervals(presented, frozen) if again else presented:
-        other = again.get(_key(value))
+        other = again.get(value.variant)
         if other:
             named = {"metric": value.metric, "average": value.average, "class_label": value.class_label}
             scores.append(CleanScore(value=value.value, clean=other.value, **named))
@@ -46,10 +46,6 @@ def measure(evaluation: Evaluation, leaked: Array, seen: Observation, claimed: S
             verdicts.append(_is_flattered(value, other.value, (rows - clean) / clean))
     matters = any(verdicts) if verdicts else not are_few(rows - clean, rows)
     return Measured(Cost(clean_rows=clean, scores=scores), matters)
-
-
-def _key(value: MetricValue) -> tuple[str | None, ...]:
-    return value.metric, value.average, value.class_label
 
 
 def _values(frozen: Frozen, is_clean: Array) -> list[MetricValue]:
@@ -66,7 +62,7 @@ def _presented(evaluation: Evaluation, seen: Observation, claimed: Sequence[Metr
 
     def giving(statements: Sequence[MetricStatement]) -> list[MetricValue]:
         found = (v for said in statements for v in evaluation.values if is_named_by(said, v) and agrees(said, v.value))
-        return list({_key(value): value for value in found}.values())
+        return list({value.variant: value for value in found}.values())
 
     printed = [each.statement for each in seen.results.metrics.reported if evaluation.id in each.evaluations]
     usual = [value for value in evaluation.values if value.metric in ("accuracy", "r2")]

@@ -22,7 +22,7 @@ def batch_means(frozen: Frozen, sizes: Sequence[int]) -> BatchMeans | None:
     shares: dict[str, list[float]] = {metric: [] for metric in _ROW_MEANS}
     for size, number in batches.items():
         for value in recompute(frozen.select(size_of_row == size)):
-            if value.metric in shares and not value.class_label:
+            if value.metric in shares and not (value.class_label or value.options):
                 shares[value.metric].append(value.value * number / len(sizes))
     means = {metric: sum(parts) for metric, parts in shares.items() if len(parts) == len(batches)}
     values = [MetricValue(metric=metric, value=mean) for metric, mean in means.items()]

@@ -77,6 +77,7 @@ def _from_predictions(frozen: Frozen, evaluation: Evaluation, estimand: Estimand
 
 
 def _value(values: Sequence[MetricValue], estimand: Estimand) -> float | None:
-    found = {each.average: each.value for each in values if each.metric == estimand.metric and not each.class_label}
+    plain = (each for each in values if not (each.class_label or each.options))
+    found = {each.average: each.value for each in plain if each.metric == estimand.metric}
     averages = [estimand.average] if estimand.average else [None, "binary", "macro"]
     return next((value for wanted in averages for average, value in found.items() if average == wanted), None)
