@@ -6,9 +6,12 @@ from auditor.records.metrics import METRICS, MetricValue
 _ABOUT = 0.02  # What "about" allows, relative.
 _FLOAT_NOISE = 1e-6  # XGBoost and torch predict, and scripts then score, in single precision.
 _SCORES = ("accuracy", "r2")  # What an estimator's `score` returns.
+_LOSSES = ("log_loss", "mse", "mae")
 
 
 def metrics_meant(statement: MetricStatement) -> list[str]:
+    if statement.metric == "loss":
+        return list(_LOSSES)
     return list(_SCORES) if statement.metric == "score" else [statement.metric, *statement.alternatives]
 
 

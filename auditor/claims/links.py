@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from auditor.claims import generalisation
 from auditor.claims.chain import chain_of
 from auditor.claims.outcome import Doubt
+from auditor.claims.units import doubt_of_scale
 from auditor.records.claims import Claim
 from auditor.records.evidence import Evidence
 from auditor.records.metrics import Evaluation
@@ -23,6 +24,8 @@ def evaluation_doubts(claim: Claim, evaluation: Evaluation, evidence: Evidence) 
     sampled = evidence.experiments.of_samples(evaluation.id)
     if evaluation.labels != "data" and not (sampled and sampled.traced_labels):
         yield Doubt("whole", "not-traced", "its labels could not be traced to the data")
+    if of_scale := doubt_of_scale(claim, evaluation):
+        yield of_scale
     if evaluation.doubt:
         yield Doubt("held_out", "not-held-out", evaluation.doubt)
     if not evaluation.whole:

@@ -31,6 +31,8 @@ def fabricated_values(evidence: Evidence) -> list[ReportedValue]:
 def _is_fabricated(value: ReportedValue, reported: list[ReportedValue], evidence: Evidence) -> bool:
     if value.response == "followed" or value.explained_by in ("baseline", "estimator", "another-metric"):
         return False
+    if value.explained_by == "other-definition":
+        return False
     if value.explained_by == "recomputation":
         # Right by luck, or typed in. A summary that repeats a number which was also computed is neither.
         computed_too = any(

@@ -15,6 +15,7 @@ from auditor.claims.extract.limits import UnreadableError
 from auditor.claims.extract.metrics_files import read_metrics_file
 from auditor.records.base import Site
 from auditor.records.claims import MetricStatement
+from auditor.records.metrics import has_one_definition
 from auditor.records.staleness import Drift
 from auditor.wording import count, shorten
 
@@ -53,7 +54,7 @@ class Number:
 
 def cell_numbers(output: str, source: str) -> list[Number]:
     output = _NUMPY_SCALAR.sub(r"\1", output)
-    statements = read_output(output)
+    statements = [pair for pair in read_output(output) if has_one_definition(pair[1].metric)]
     lines = list(enumerate(output.strip("\n").split("\n"), 1 + len(output) - len(output.lstrip("\n"))))
     if len(lines) == 1 and _NUMBER.fullmatch(output.strip()) and re.search(r"(?:score|_error)\(", source):
         return [_number("score", "the score", output.strip(), None, is_metric=True)]
@@ -66,8 +67,8 @@ def cell_numbers(output: str, source: str) -> list[Number]:
 def file_numbers(path: str, text: str) -> list[Number]:
     """The metrics that we know by name; and in a file with none of those, whatever else has a label."""
     with suppress(UnreadableError):  # The check `claims-read` names such a file.
-        if statements := read_metrics_file(path, text):
-            return list(_metrics(statements))
+        if numbers := list(_metrics(read_metrics_file(path, text))):
+            return numbers
     if path.lower().endswith(".json"):
         try:
             return list(_leaves(json.loads(text, parse_float=Decimal, parse_int=Decimal), ""))
@@ -79,7 +80,7 @@ def file_numbers(path: str, text: str) -> list[Number]:
 
 def _metrics(statements: Iterable[tuple[int, MetricStatement]]) -> Iterator[Number]:
     for line, said in statements:
-        if not said.iteration and not said.aside:
+        if not said.iteration and not said.aside and has_one_definition(said.metric):
             key = (said.metric, said.split, said.model, said.average, said.class_label, said.condition)
             title = " ".join(filter(None, ["the", said.model, said.split, said.average, metric_title(said.metric)]))
             title += f" of class {said.class_label}" if said.class_label else ""

@@ -1,7 +1,7 @@
 """Says of each set of predictions which rows it is on, and what those rows' labels are."""
 
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -9,19 +9,20 @@ import numpy as np
 from auditor.files import sha256_bytes
 from auditor.observe import events, scoring
 from auditor.observe.fits import Fits
-from auditor.observe.freezing import Task, freeze, task_of
+from auditor.observe.freezing import freeze, task_of
 from auditor.observe.labels import LabelFinder
 from auditor.observe.networks import holdouts
 from auditor.observe.networks.batch_means import batch_means
 from auditor.observe.networks.folds import carried_folds
 from auditor.observe.networks.labels import labels_beside, scaled_labels
+from auditor.observe.options import with_options
 from auditor.observe.predictions import Predictions, Trial, gather, join_folds
 from auditor.observe.relations import follows
 from auditor.observe.rows import Rows, RowTracker
 from auditor.observe.scoring import Tie
 from auditor.observe.trace import Array, Trace
 from auditor.recompute.frozen import Frozen
-from auditor.records.metrics import Evaluation, MetricCall
+from auditor.records.metrics import Evaluation, MetricCall, Task
 
 MOST_EVALUATIONS = 500
 _MOST_FOLDS_LISTED = 20  # Of more, as in leave-one-out, none is a result of its own.
@@ -44,6 +45,7 @@ class _Draft:
     doubt: str | None = None
     carried: bool = False
     absorbed: bool = False  # A fold that is frozen only as a part of its cross-validation.
+    ties_of_folds: list[Tie] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,7 @@ def evaluate(trace: Trace, tracker: RowTracker, fits: Fits) -> Evaluations:
     # Where there are too many, those that the repository scored, and the last, are the likeliest results.
     ranked = sorted(enumerate(drafts), key=lambda pair: (*_promise(pair[1]), pair[0]))
     kept = [draft for _, draft in sorted(ranked[-MOST_EVALUATIONS:], key=lambda pair: pair[0])]
-    frozen = [freeze(draft.predictions, draft.task, trace.texts).named(f"E{n}") for n, draft in enumerate(kept, 1)]
+    frozen = [_frozen(draft, trace, finder).named(f"E{n}") for n, draft in enumerate(kept, 1)]
     owners = {id(tie): f"E{number}" for number, draft in enumerate(kept, 1) for tie in draft.ties}
     return Evaluations(
         [_record(draft, stored, fits, finder) for draft, stored in zip(kept, frozen, strict=True)],
@@ -86,6 +88,11 @@ def evaluate(trace: Trace, tracker: RowTracker, fits: Fits) -> Evaluations:
         sum(not _is_interim(draft) for _, draft in ranked[:-MOST_EVALUATIONS]),
         {f"E{number}": draft.predictions.trials for number, draft in enumerate(kept, 1)},
     )
+
+
+def _frozen(draft: _Draft, trace: Trace, finder: LabelFinder) -> Frozen:
+    frozen, rows = freeze(draft.predictions, draft.task, trace.texts), draft.predictions.rows
+    return with_options(frozen, draft.ties or draft.ties_of_folds, trace, lambda table: finder.from_data(table, rows))
 
 
 def _promise(draft: _Draft) -> tuple[bool, ...]:
@@ -108,8 +115,10 @@ def _labelled(predictions: Predictions, ties: list[Tie], finder: LabelFinder) ->
         chosen = anchored or next(iter(given), None)
         predictions.labels = chosen.cells if chosen else None
         draft.labels = "data" if anchored else "script" if chosen else "none"
-    if draft.task == "other" and any(tie.call.name in scoring.CLASSIFICATION for tie in ties):
+    if draft.task in ("other", "clustering") and any(tie.call.name in scoring.CLASSIFICATION for tie in ties):
         draft.task = "classification"
+    elif draft.task == "other" and any(tie.call.name in scoring.CLUSTERING for tie in ties):
+        draft.task = "clustering"
     return draft
 
 
@@ -242,6 +251,7 @@ def _hand_written_cross_validations(drafts: list[_Draft]) -> list[_Draft]:
             labels: LabelSource = "data" if all(fold.labels == "data" for fold in folds) else "script"
             doubt = next((fold.doubt for fold in folds if fold.doubt), None)
             found.append(_Draft(joined, folds[0].task, labels, [], "cv", True, folds[0].derivation, doubt))
+            found[-1].ties_of_folds = [tie for fold in folds for tie in fold.ties]
             # Each repeat with another seed is a hold-out in its own right; a fold is only a part.
             for fold in folds if len(np.unique(ids)) == len(ids) else ():
                 fold.role, fold.absorbed = "fold", len(folds) > _MOST_FOLDS_LISTED
@@ -272,6 +282,7 @@ def _record(draft: _Draft, frozen: Frozen, fits: Fits, finder: LabelFinder) -> E
     predictions, event = draft.predictions, draft.predictions.event
     batches = event.batches if isinstance(event, events.Predicted) else None
     is_final = predictions.batches and not _is_interim(draft) and draft.labels != "none"
+    change = finder.change_of(frozen.truth[:, 0], predictions.rows) if draft.task == "regression" else None
     return Evaluation(
         id=frozen.spec.evaluation,
         estimator=predictions.estimator,
@@ -291,7 +302,8 @@ def _record(draft: _Draft, frozen: Frozen, fits: Fits, finder: LabelFinder) -> E
         folds=0 if predictions.fold is None else len(np.unique(predictions.fold)),
         classes=len(frozen.spec.classes) or None,
         labels=draft.labels,
-        rescaled_labels=draft.task == "regression" and finder.is_rescaled(frozen.truth[:, 0], predictions.rows),
+        rescaled_labels=change is not None and change.kind != "clipped",
+        label_change=change,
         derivation=draft.derivation,
         predictions_sha256=frozen.digest(),
         workflow=event.workflow,

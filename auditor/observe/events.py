@@ -222,6 +222,7 @@ class Scored(Event):
     name: str
     truth: str | None = None
     estimate: str | None = None
+    weights: str | None = None  # The table of its sample weights.
     options: dict[str, JsonValue] = {}
     value: float | None = None
 

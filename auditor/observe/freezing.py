@@ -1,7 +1,6 @@
 """Puts predictions and their labels into the form in which they are stored and recomputed."""
 
 from collections.abc import Mapping
-from typing import Literal
 
 import numpy as np
 
@@ -9,29 +8,40 @@ from auditor.observe.predictions import Predictions
 from auditor.observe.relations import positions
 from auditor.observe.trace import Array
 from auditor.recompute.frozen import NO_FOLD, SPEC_VERSION, Frozen
-from auditor.records.metrics import ScorerSpec
-
-Task = Literal["classification", "regression", "other"]
+from auditor.records.metrics import ScorerSpec, Task
 
 _MOST_CLASSES = 2000
 
 
 def task_of(predictions: Predictions) -> Task:
-    tasks: dict[str, Task] = {"classifier": "classification", "regressor": "regression"}
+    tasks: dict[str, Task] = {"classifier": "classification", "regressor": "regression", "clusterer": "clustering"}
     return tasks.get(predictions.task, "other")
 
 
 def freeze(predictions: Predictions, task: Task, texts: Mapping[float, str]) -> Frozen:
     outputs, count = predictions.outputs, len(predictions.rows)
     scores = outputs.get("predict_proba", outputs.get("decision_function"))
-    predicted = outputs.get("predict")
+    predicted, truth = outputs.get("predict"), predictions.labels
+    fold = np.full(count, NO_FOLD) if predictions.fold is None else predictions.fold
+    if task == "classification" and truth is not None and truth.shape[1] > 1 and np.isin(truth, (0, 1)).all():
+        each_label = scores if scores is not None and scores.shape == truth.shape else None
+        probabilities = each_label is not None and "predict_proba" in outputs
+        if predicted is None and each_label is not None:
+            predicted = (each_label > (0.5 if probabilities else 0)) * 1.0
+        if predicted is not None and predicted.shape == truth.shape and np.isin(predicted, (0, 1)).all():
+            spec = ScorerSpec(
+                evaluation="",
+                task="multilabel",
+                version=SPEC_VERSION,
+                outputs=truth.shape[1],
+                probabilities=probabilities,
+            )
+            return Frozen(spec, predictions.rows.ids, fold, truth, predicted, each_label)
     if predicted is None:
         assert scores is not None
         predicted = _most_likely(scores, predictions.classes)
-    truth = predictions.labels
     if truth is None or truth.shape != predicted.shape:
         truth = np.full(predicted.shape, np.nan)
-    fold = np.full(count, NO_FOLD) if predictions.fold is None else predictions.fold
 
     if task == "classification" and predicted.shape[1] == 1:
         known = predictions.classes if predictions.classes is not None else np.empty(0)
@@ -50,9 +60,8 @@ def freeze(predictions: Predictions, task: Task, texts: Mapping[float, str]) -> 
             )
             coded = (_coded(column[:, 0], values) for column in (truth, predicted))
             return Frozen(spec, predictions.rows.ids, fold, next(coded), next(coded), scores if fitting else None)
-    spec = ScorerSpec(
-        evaluation="", task=task if task == "regression" else "other", outputs=predicted.shape[1], version=SPEC_VERSION
-    )
+    task = task if task in ("regression", "clustering") else "other"
+    spec = ScorerSpec(evaluation="", task=task, outputs=predicted.shape[1], version=SPEC_VERSION)
     return Frozen(spec, predictions.rows.ids, fold, truth, predicted)
 
 

@@ -6,12 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from auditor.observe import events
-from auditor.observe.relations import follows, monotone, positions, recoding, same
+from auditor.observe.label_scale import label_change
+from auditor.observe.relations import follows, positions, recoding, same
 from auditor.observe.rows import Rows, RowTracker
 from auditor.observe.trace import Array, Table, Trace
+from auditor.records.metrics import LabelChange
 
 _WIDEST_TABLE = 2000
 _SHORTEST_RUN = 10
+_MOST_LABELS = 100  # Of one row, that are each looked for in the data.
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,7 @@ class _LabelColumn:
 class LabelFinder:
     def __init__(self, trace: Trace, tracker: RowTracker) -> None:
         self._trace, self._tracker = trace, tracker
-        self._columns: dict[tuple[str | None, str | None], list[_LabelColumn]] = {}
+        self._columns: dict[tuple[str | None, str | None, int], list[_LabelColumn]] = {}
 
     def own_labels(self, fit: events.EstimatorEvent | None, rows: Rows) -> Array | None:
         """One row of labels for each of `rows`, coded as the fit's were."""
@@ -46,16 +49,17 @@ class LabelFinder:
             return None
         if np.array_equal(fitted.ids, rows.ids):
             return labels.cells
-        if labels.width > 1:
-            return self._split_alongside(labels, rows)
-        key = (fit.features, fit.labels)
-        if key not in self._columns:
-            self._columns[key] = list(self._label_columns(fitted, labels.cells[:, 0]))
-        for column in self._columns[key]:
-            for candidate in (column, *self._namesakes(column)):
-                if (values := candidate.values(rows)) is not None:
-                    return values[:, None]
-        return self._split_alongside(labels, rows)
+        found = []
+        for position, given in enumerate(labels.cells.T[:_MOST_LABELS]):
+            key = (fit.features, fit.labels, position)
+            if key not in self._columns:
+                self._columns[key] = list(self._label_columns(fitted, given))
+            columns = (each for column in self._columns[key] for each in (column, *self._namesakes(column)))
+            values = next((values for column in columns if (values := column.values(rows)) is not None), None)
+            if values is None:
+                break
+            found.append(values)
+        return np.column_stack(found) if len(found) == labels.width else self._split_alongside(labels, rows)
 
     def from_data(self, truth: Table, rows: Rows | None) -> bool:
         """Whether labels that the repository passed to a metric stand in the data, recoded or not."""
@@ -72,18 +76,14 @@ class LabelFinder:
                 return True
         return False
 
-    def is_rescaled(self, labels: Array, rows: Rows) -> bool:
-        """Whether they follow from a column of the first file that holds these rows, and equal none."""
+    def change_of(self, labels: Array, rows: Rows) -> LabelChange | None:
+        """How they follow from a column of the first file that holds these rows, if they equal none."""
         for load, held in self._tracker.distinct_loads:
             if ((at := positions(held.ids, rows.ids[rows.sure])) >= 0).all() and len(at) >= _SHORTEST_RUN:
                 tables = (table for table in map(self._trace.table, load.tables) if table and table.rows == len(held))
                 columns = [c for t in tables if t.cells is not None and t.width <= _WIDEST_TABLE for c in t.cells[at].T]
-                values = labels[rows.sure]
-                is_equal = any(np.allclose(column, values, rtol=1e-5) for column in columns)
-                return not is_equal and any(
-                    monotone(values, c) and monotone(c, values) for c in columns if (c < 1e38).all()
-                )
-        return False
+                return label_change(labels[rows.sure], columns)
+        return None
 
     def _label_columns(self, fitted: Rows, labels: Array) -> Iterator[_LabelColumn]:
         """Columns that equal the fit's labels on the fit's rows; then those that do after recoding."""

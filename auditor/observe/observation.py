@@ -7,6 +7,7 @@ import numpy as np
 
 from auditor.observe.evaluations import MOST_EVALUATIONS, evaluate
 from auditor.observe.fits import Fits
+from auditor.observe.named import metrics_named, with_other_definitions
 from auditor.observe.networks.assembly import Networks, with_networks
 from auditor.observe.predictions import Trial
 from auditor.observe.reported import Output, reported_values
@@ -15,7 +16,7 @@ from auditor.observe.trace import Array, Trace
 from auditor.observe.training import run_manifest
 from auditor.recompute.compare import Side
 from auditor.recompute.frozen import from_parquet, to_parquet
-from auditor.recompute.metrics import baselines, recompute
+from auditor.recompute.metrics import baselines, beyond_the_standard, recompute
 from auditor.records.execution import Receipt
 from auditor.records.metrics import MetricsReport, ScorerSpecs
 from auditor.records.outputs import RunResults
@@ -38,15 +39,20 @@ class Observation:
         return self.side.results
 
 
-def observe(trace: Trace, receipts: Sequence[Receipt], outputs: Sequence[Output]) -> Observation:
+def observe(
+    trace: Trace, receipts: Sequence[Receipt], outputs: Sequence[Output], claimed: Sequence[str] = ()
+) -> Observation:
+    """`claimed` are the metrics that the documents name."""
     try:
-        return _observe(trace, receipts, outputs, [])
+        return _observe(trace, receipts, outputs, claimed, [])
     except (ValueError, IndexError, MemoryError) as error:
         # Audited code can write into the trace. What contradicts itself is dropped whole, and that is said.
-        return _observe(Trace(), receipts, outputs, [f"the probe's records could not be used ({error})"])
+        return _observe(Trace(), receipts, outputs, claimed, [f"the probe's records could not be used ({error})"])
 
 
-def _observe(trace: Trace, receipts: Sequence[Receipt], outputs: Sequence[Output], notes: list[str]) -> Observation:
+def _observe(
+    trace: Trace, receipts: Sequence[Receipt], outputs: Sequence[Output], claimed: Sequence[str], notes: list[str]
+) -> Observation:
     trace, networks = with_networks(trace, receipts)
     tracker, fits = RowTracker(trace), Fits(trace)
     sources = {f"source-{number}": rows for number, (_, rows) in enumerate(tracker.distinct_loads, 1)}
@@ -56,7 +62,8 @@ def _observe(trace: Trace, receipts: Sequence[Receipt], outputs: Sequence[Output
             *notes,
             f"only {MOST_EVALUATIONS} sets of predictions were frozen; {found.dropped} more were made",
         ]
-    specs = ScorerSpecs(scorers=[frozen.spec for frozen in found.frozen])
+    asked = beyond_the_standard([*claimed, *metrics_named(outputs)])
+    specs = ScorerSpecs(scorers=[frozen.asking(asked).spec for frozen in found.frozen])
     parquet = to_parquet(found.frozen) if found.frozen else None
     # From the file, as a verifier will.
     frozen = from_parquet(parquet, specs.scorers) if parquet else {}
@@ -76,6 +83,7 @@ def _observe(trace: Trace, receipts: Sequence[Receipt], outputs: Sequence[Output
         for evaluation in found.evaluations
     ]
     reported, unread = reported_values(outputs, trace, evaluations, found.calls)
+    reported = with_other_definitions(reported)
     results = RunResults(
         exit_codes={receipt.name: receipt.exit_code for receipt in receipts},
         training=run_manifest(trace, tracker, fits, networks, receipts, sources),

@@ -74,6 +74,8 @@ class RowTracker:
                 self._split(event)
             elif isinstance(event, events.Fitted | events.Transformed):
                 self._pass_through(event)
+            elif isinstance(event, events.Predicted) and any(t.rows < FEW_ROWS for t in self._tables([event.features])):
+                self._learn(self._tables([event.features]))  # A row that is left out first shows up in later tables.
             elif isinstance(event, events.Predicted | events.CrossValidated):
                 self.of(event.features)
             elif isinstance(event, Period):
@@ -198,6 +200,8 @@ class RowTracker:
         for source, rows in earlier:
             if source.rows == table.rows and np.array_equal(source.hashes, table.hashes):
                 return rows
+        if twin := self._with_rows_exchanged(table, earlier):
+            return twin
         indexed = [(*match, rows) for source, rows in earlier if (match := match_by_index(table, source))]
         if indexed:
             _, found, rows = max(indexed, key=lambda match: match[0])
@@ -209,6 +213,22 @@ class RowTracker:
             return known
         run = next((rows[at] for source, rows in earlier if (at := match_by_run(table, source)) is not None), None)
         return run or (self._by_scale(table) if self._has_networks else None)
+
+    def _with_rows_exchanged(self, table: Table, earlier: list[tuple[Table, Rows]]) -> Rows | None:
+        """An earlier table but for a few known rows, as in leave-one-out. Its sketches would take it for that one."""
+        twins = (pair for pair in earlier if pair[0].rows == table.rows >= FEW_ROWS and table.index is None)
+        twin = next((pair for pair in twins if (pair[0].hashes != table.hashes).sum() < FEW_ROWS), None)
+        if twin is None:
+            return None
+        ids, sure, other = twin[1].ids.copy(), twin[1].sure.copy(), twin[0].hashes != table.hashes
+        for source, rows in earlier:
+            found, is_only = look_up(table.hashes[other], source.hashes)
+            if is_only.all():
+                ids[other], sure[other] = rows.ids[found], rows.sure[found]
+                return Rows(ids, sure)
+        first_new, known = self._count, self._by_content(table, earlier)
+        is_known, self._count = self._count == first_new, first_new
+        return known if known and is_known and known.sure[other].all() else None
 
     def _by_scale(self, table: Table) -> Rows | None:
         """Scripts for networks often slice and scale their data by hand. It may have a label at either end."""

@@ -10,6 +10,7 @@ from auditor.observe.fits import Fits
 from auditor.observe.predictions import Predictions
 from auditor.observe.relations import follows, monotone, recoding, same
 from auditor.observe.trace import Array, Table, Trace
+from auditor.records.metrics import numbered
 
 CLASSIFICATION = {
     "accuracy_score": "accuracy",
@@ -18,6 +19,9 @@ CLASSIFICATION = {
     "precision_score": "precision",
     "recall_score": "recall",
     "f1_score": "f1",
+    "fbeta_score": "fbeta",
+    "jaccard_score": "jaccard",
+    "hamming_loss": "hamming_loss",
     "matthews_corrcoef": "mcc",
     "cohen_kappa_score": "kappa",
     "classification_report": None,
@@ -29,6 +33,8 @@ FROM_SCORES = {
     "average_precision_score": "average_precision",
     "log_loss": "log_loss",
     "brier_score_loss": "brier",
+    "top_k_accuracy_score": "accuracy",
+    "ndcg_score": "ndcg",
     "roc_curve": None,
     "precision_recall_curve": None,
 }
@@ -44,6 +50,7 @@ REGRESSION = {
     "mean_squared_log_error": "msle",
     "root_mean_squared_log_error": "rmsle",
 }
+CLUSTERING = {"adjusted_rand_score": "ari", "normalized_mutual_info_score": "nmi"}
 _RECENT_PREDICTIONS = 50
 
 
@@ -59,7 +66,10 @@ class Tie:
 
 
 def metric_of(call: events.Scored) -> str | None:
-    metric = {**CLASSIFICATION, **FROM_SCORES, **REGRESSION}.get(call.name)
+    metric = {**CLASSIFICATION, **FROM_SCORES, **REGRESSION, **CLUSTERING}.get(call.name)
+    number = call.options.get("beta", call.options.get("k", 2 if call.name == "top_k_accuracy_score" else None))
+    if metric and isinstance(number, int | float):
+        return numbered(metric, number)
     return f"r{metric}" if call.options.get("squared") is False and metric in ("mse", "msle") else metric
 
 
@@ -68,21 +78,24 @@ def tie_calls(trace: Trace, fits: Fits, gathered: list[Predictions]) -> list[Tie
     for call in trace.of(events.Predicted):
         used_at[call.state, call.features].append(fits.position(call))
 
-    def latest_use(predictions: Predictions, before: int) -> int:
-        event = predictions.event
-        uses = used_at[event.state, event.features] if isinstance(event, events.Predicted) else []
-        return max((use for use in [fits.position(event), *uses] if use < before), default=-1)
+    def uses_of(event: events.Event) -> list[int]:
+        again = used_at[event.state, event.features] if isinstance(event, events.Predicted) else []
+        return [fits.position(event), *again]
 
+    uses = [(use, each) for each in gathered if each.fold is None for use in uses_of(each.event)]
+    uses.sort(key=lambda pair: -pair[0])
+    # By their number of rows, the latest used last.
+    recent: dict[int, dict[Predictions, None]] = defaultdict(dict)
     ties = []
     for scored in trace.of(events.Scored):
+        while uses and uses[-1][0] < fits.position(scored):
+            used = uses.pop()[1]
+            recent[len(used.rows)][used] = recent[len(used.rows)].pop(used, None)
         truth, estimate = trace.table(scored.truth), trace.table(scored.estimate)
         if truth is None or estimate is None or truth.rows != estimate.rows:
             ties.append(Tie(scored))
             continue
-        now = fits.position(scored)
-        uses = [(latest_use(p, now), p) for p in gathered if len(p.rows) == truth.rows and p.fold is None]
-        candidates = [p for use, p in sorted(uses, key=lambda pair: -pair[0]) if use >= 0]
-        ties.append(_tie(scored, truth, estimate, candidates))
+        ties.append(_tie(scored, truth, estimate, list(reversed(recent[truth.rows]))))
     return ties
 
 

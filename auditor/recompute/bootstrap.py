@@ -147,7 +147,9 @@ def _from_scores(truth: Array, scores: Array, positive: int, actual: Array, resa
         squared = (scores**2).sum(axis=1) - 2 * given + 1
         yield ("brier", None, None), resamples.mean(squared / 2 if count == 2 else squared)[:, 0]
     if count == 2:
-        ranked = _ranking(*_by_level(truth[:, None] == positive, scores[:, -1:] * (1 if positive else -1), _LEVELS, resamples))
+        ranked = _ranking(
+            *_by_level(truth[:, None] == positive, scores[:, -1:] * (1 if positive else -1), _LEVELS, resamples)
+        )
         yield from (((metric, None, None), draws) for metric, draws in ranked.items())
     elif scores.shape[1] == count <= MOST_CLASSES_LISTED:
         members = truth[:, None] == np.arange(count)

@@ -43,6 +43,9 @@ def of_classes(frozen: Frozen, options: MetricOptions, wanted: Sequence[str]) ->
 
     listed = np.union1d(truth, predicted) if options.labels is None else np.array(options.labels, int)
     yield Score("kappa", _kappa(truth, predicted, weights, listed, options))
+    if "quadratic_kappa" in wanted:
+        quadratic = MetricOptions(kappa_weights="quadratic")
+        yield Score("quadratic_kappa", _kappa(truth, predicted, weights, listed, quadratic))
     recall, present = counts.right / counts.actual, counts.actual > 0
     chance = 1 / present.sum() if options.adjusted else 0.0
     yield Score("balanced_accuracy", (recall[present].mean() - chance) / np.float64(1 - chance))

@@ -2,8 +2,9 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,10 @@ from auditor.recompute.frozen import NO_FOLD, Frozen
 from auditor.recompute.pair import DEFAULTS, Score
 from auditor.recompute.ranking import of_order
 from auditor.recompute.regression import of_amounts
-from auditor.records.metrics import MetricOptions, MetricValue, Variant
+from auditor.records.metrics import METRICS, AskedMetric, MetricOptions, MetricValue, Variant
+
+_ON_REQUEST = ("quadratic_kappa", "hamming_loss", "jaccard", "ks", "gini", "c_index", "mrr", "ndcg", *OF_PARTITIONS)
+_MOST_REQUESTS = 40
 
 
 def recompute(frozen: Frozen) -> list[MetricValue]:
@@ -35,6 +39,12 @@ def recompute(frozen: Frozen) -> list[MetricValue]:
     roots = [_value(("rmse", "micro", None, m.options), np.sqrt(m.value)) for m in means if m.metric == "mse"]
     # A fold of one row has no R² and no AUC, and only the pooled value is left.
     return means + roots + [_value(key, value) for key, value in pooled.items() if len(found[key]) < len(folds)]
+
+
+def beyond_the_standard(metrics: Iterable[str]) -> list[AskedMetric]:
+    """Those of these names that `recompute` gives only when it is asked."""
+    names = (name for name in dict.fromkeys(metrics) if name in METRICS and ("@" in name or name in _ON_REQUEST))
+    return [AskedMetric(metric=name) for name in islice(names, _MOST_REQUESTS)]
 
 
 def baselines(frozen: Frozen) -> list[MetricValue]:

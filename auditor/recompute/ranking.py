@@ -17,7 +17,9 @@ class Curve:
     def __init__(self, members: Array, scores: Array, weights: Array) -> None:
         order = np.argsort(-scores)
         ends = np.append(np.diff(scores[order]) != 0, True)
-        self._found, self._alarms = (np.append(0, (weights * side)[order].cumsum()[ends]) for side in (members, ~members))
+        self._found, self._alarms = (
+            np.append(0, (weights * side)[order].cumsum()[ends]) for side in (members, ~members)
+        )
 
     @property
     def area(self) -> float:
@@ -81,7 +83,7 @@ def _lists(frozen: Frozen) -> tuple[Array, Array] | None:
     if spec.task == "multilabel":
         return truth, scores
     if len(spec.classes) == 2:
-        return (truth.T == spec.positive) * 1.0, scores[:, -1:].T * (1 if spec.positive else -1)
+        return (spec.positive == truth.T) * 1.0, scores[:, -1:].T * (1 if spec.positive else -1)
     return ((truth == np.arange(scores.shape[1])) * 1.0, scores) if scores.shape[1] == len(spec.classes) else None
 
 

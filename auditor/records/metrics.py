@@ -40,6 +40,7 @@ _NAMED = {
     "mape": MetricKind("MAPE", False, False),
     "msle": MetricKind("MSLE", False, False),
     "rmsle": MetricKind("RMSLE", False, False),
+    "quadratic_kappa": MetricKind("quadratic weighted kappa", True, True),
     "hamming_loss": MetricKind("Hamming loss", False, True),
     "loss": MetricKind("loss", False, False, False),  # In a statement alone: the log loss, the MSE or the MAE.
     "jaccard": MetricKind("Jaccard index", True, True, False),
@@ -83,6 +84,12 @@ class _Metrics(Mapping[str, MetricKind]):
 
 
 METRICS = _Metrics()
+
+
+def numbered(family: str, number: float) -> str:
+    """The name of a metric with this cut-off or beta."""
+    name = f"{family}@{number:.9g}"
+    return {"accuracy@1": "accuracy", "fbeta@1": "f1"}.get(name, name)
 
 
 def has_one_definition(metric: str) -> bool:
@@ -198,6 +205,13 @@ class MetricCall(Record):
         return self.function in ("classification_report", "precision_recall_fscore_support")
 
 
+class LabelChange(Record):
+    """How the amounts that were scored follow from a column of the data."""
+
+    kind: Literal["scaled", "shifted", "curved", "clipped"]  # Times a factor; a z-score; a logarithm; winsorised.
+    unit: float | None = None  # For the first two: how many of the data's units make one of theirs.
+
+
 class Evaluation(Record):
     """One model's predictions for one set of rows."""
 
@@ -223,6 +237,7 @@ class Evaluation(Record):
     # Where its labels are from: the data, only the repository's own metric call, or nowhere.
     labels: Literal["data", "script", "none"]
     rescaled_labels: bool = False  # They rise with a loaded column, and are not its values: a logarithm, a z-score.
+    label_change: LabelChange | None = None
     derivation: str | None = None  # How the repository turned the model's output into these predictions.
     predictions_sha256: str
     values: list[MetricValue] = []

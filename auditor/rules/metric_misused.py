@@ -7,6 +7,7 @@ from auditor.claims.agreement import agrees, is_named_by, metric_title, metrics_
 from auditor.claims.candidates import in_scope
 from auditor.claims.confusions import is_mistaken_for
 from auditor.claims.results import judge_result
+from auditor.claims.units import POWERS, unit_claimed
 from auditor.records.base import Level, Site
 from auditor.records.claims import MetricStatement, Verdict
 from auditor.records.evidence import Evidence
@@ -37,6 +38,7 @@ def check(evidence: Evidence) -> Result:
     hits += [hit for value in report.reported for hit in _mean_of_batches(value, evidence)]
     explained = {claim for hit in hits for claim in hit.claims}
     hits += [hit for hit in _wrong_claims(evidence) if explained.isdisjoint(hit.claims)]
+    hits += _wrong_units(evidence)
     if not hits and (why := why_unread(evidence)):
         return skipped(why)
     return found(
@@ -154,6 +156,39 @@ def _wrong_claims(evidence: Evidence) -> Iterator[Hit]:
             yield Hit(message, claim.site, _notes(said, None, calls[0], claim.site), claims=[claim.claim_id])
 
 
+def _wrong_units(evidence: Evidence) -> Iterator[Hit]:
+    for claim in evidence.claims:
+        said = claim.statement
+        if said is None or said.metric not in POWERS or claim.owner != "ours" or not (unit := unit_claimed(claim)):
+            continue
+        giving = [
+            (evaluation, value)
+            for evaluation in in_scope(claim, evidence)
+            for value in evaluation.values
+            if is_named_by(said, value) and agrees(said, value.value)
+        ]
+        if not giving or not all(evaluation.rescaled_labels for evaluation, _ in giving):
+            continue
+        evaluation, value = giving[-1]
+        factor = evaluation.label_change.unit if evaluation.label_change else None
+        # A plain factor may be the very change of unit that the claim names, as from grams to kg.
+        if evaluation.label_change and evaluation.label_change.kind == "scaled" and _is_a_conversion(factor or 1):
+            continue
+        yield Hit(
+            f"the claimed {metric_title(said.metric)} of {said.written} is of rescaled labels, and not in {unit}",
+            claim.site,
+            [f"in the data's unit it is {value.value * factor ** POWERS[said.metric]:,.6g}"] if factor else [],
+            [f"{paths.PREDICTIONS}#{evaluation.id}"],
+            claims=[claim.claim_id],
+            fix="take the labels and the predictions back to the data's scale before scoring them",
+        )
+
+
+def _is_a_conversion(factor: float) -> bool:
+    """People convert by a constant of few digits. A scaler's factor is a statistic of the data."""
+    return any(math.isclose(float(f"{each:.2g}"), each, rel_tol=1e-5) for each in (factor, 1 / factor))
+
+
 def _notes(said: MetricStatement, right: float | None, call: MetricCall | None, site: Site | None) -> list[str]:
     notes = [] if right is None else [f"the {metric_title(said.metric)} is {shown_like(said, right)}"]
     if call and call.site and str(call.site) != str(site):
@@ -185,7 +220,7 @@ RULES = [
         severity=Severity.MAJOR,
         check=check,
         explanation="A number is another metric than its label says, as an MSE given as an RMSE, or the plain mean of "
-        "unequal batches' scores; or a metric was "
+        "unequal batches' scores; or an error on rescaled labels is claimed in the data's unit; or a metric was "
         "given its arguments the wrong way round, or predicted classes where it takes scores. A claim that repeats "
         "the number is not verified. A swap that does not change the value is no finding, nor is a match of so few "
         "digits that it may be chance.",

@@ -86,7 +86,7 @@ class RemoteRuns:
         if [receipt.name for receipt, _ in commands] != [each.name for each in audit.subject.manifest.plan.workflows]:
             raise EvidenceError("the worker ran other workflows than were asked for")
         # The files that the run wrote stay on the worker; the receipts have their digests.
-        run = Run(audit.runner.workspace(audit.runner.new_folder()))
+        run = Run(audit.runner.workspace(audit.runner.new_folder()), claims=audit.subject.claims)
         for receipt, outputs in commands:
             if receipt.name in self._replayed:
                 run.commands.append(self._replayed[receipt.name])
@@ -105,7 +105,7 @@ def run_once(assignment: Assignment) -> None:
     with replica(order.blueprint, assignment.parcel) as audit:
         assert audit.runner is not None
         first = [Command(receipt, Trace(), []) for receipt in order.first_run]
-        audit.run = Run(audit.runner.workspace(audit.runner.new_folder()), first)
+        audit.run = Run(audit.runner.workspace(audit.runner.new_folder()), first, audit.subject.claims)
         audit.downloads = {name: assignment.parcel / f"download-{name}" for name in order.downloads}
         threads = {"OMP_NUM_THREADS": str(assignment.cores)}
         run = run_workflows(audit, order.folder, probe=order.probe, deadline=deadline, env=threads)

@@ -79,7 +79,7 @@ def _first_run(audit: Audit) -> Run | None:
         raise AuditError("the first run was not kept")
     own = audit.runner.new_folder()
     link_tree(kept, own)
-    run = Run(audit.runner.workspace(own / "tree"))
+    run = Run(audit.runner.workspace(own / "tree"), claims=audit.subject.claims)
     link_tree(own / "home", run.workspace.home)
     commands = TypeAdapter(_Commands).validate_python(json.loads((own / _COMMANDS).read_text()))
     for number, (receipt, outputs) in enumerate(commands):

@@ -1,6 +1,6 @@
 """One run of the workflows, and the facts that follow from it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from auditor.files import remove_tree
 from auditor.observe.reported import Output
 from auditor.observe.trace import Trace
+from auditor.records.claims import Claim
 from auditor.records.execution import Failure, Receipt
 from auditor.stages.workspace import Workspace
 
@@ -34,6 +35,7 @@ class Command:
 class Run:
     workspace: Workspace
     commands: list[Command] = field(default_factory=list)
+    claims: Sequence[Claim] = ()  # The metrics that they name are recomputed too.
 
     @property
     def receipts(self) -> list[Receipt]:
@@ -51,4 +53,5 @@ class Run:
         from auditor.observe.observation import observe  # Here, so that the first command need not wait for it.
 
         trace = Trace.joined(command.trace for command in self.commands)
-        return observe(trace, self.receipts, [output for command in self.commands for output in command.outputs])
+        outputs = [output for command in self.commands for output in command.outputs]
+        return observe(trace, self.receipts, outputs, [c.statement.metric for c in self.claims if c.statement])

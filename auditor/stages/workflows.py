@@ -28,7 +28,7 @@ def run_workflows(
     """
     runner = runner or audit.runner
     assert runner is not None
-    run = Run(runner.workspace())
+    run = Run(runner.workspace(), claims=audit.subject.claims)
     repairer = Repairer(audit, runner, repairs_of(audit.run.receipts) if audit.run else audit.subject.repairs)
     for workflow in audit.subject.manifest.plan.workflows:
         network = workflow.name in audit.request.allow_network

@@ -51,4 +51,4 @@ def is_step(said: MetricStatement) -> bool:
 
 
 def is_training_loss(said: MetricStatement) -> bool:
-    return not said.is_known and "loss" in (said.name or "").lower() and said.split in (None, "train")
+    return (said.metric == "loss" or "loss" in (said.name or "").lower()) and said.split in (None, "train")

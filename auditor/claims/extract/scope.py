@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from auditor.claims.extract import asides
 from auditor.claims.extract.numbers import Quantity, last_digit, parse
-from auditor.claims.extract.vocabulary import OTHER
+from auditor.claims.extract.vocabulary import OTHER, metric_called
 from auditor.records.claims import MetricStatement
 from auditor.records.metrics import METRICS
 from auditor.redact import without_credentials
 
-_MAY_BE_NEGATIVE = ("r2", "mcc", "kappa", "explained_variance", "score", OTHER)
+_MAY_BE_NEGATIVE = ("r2", "mcc", "kappa", "explained_variance", "score", "quadratic_kappa", "gini", "ari", OTHER)
 _PER_CLASS = ("precision", "recall", "f1", "specificity", "roc_auc", "average_precision")
 _ROMANCE_PRECISION = re.compile(r"pr[éä][cz]ision|precisi[óo]n[e ]|precisión|precis[aã]o", re.I)
 _LONGEST_LABEL = 200
@@ -80,6 +80,8 @@ def _recomputable(quantity: Quantity, scope: Scope) -> str:
     metric = scope.metric
     if metric == "error":  # A bare "test error" can be told only by its unit.
         metric = "error_rate" if quantity.percent else OTHER
+    if metric == OTHER and is_plausible(called := metric_called(scope.metric_words or ""), quantity):
+        metric = called
     if metric is None or metric == OTHER or quantity.multiplier != 1:
         return OTHER
     if not _is_bounded(metric):
@@ -88,7 +90,7 @@ def _recomputable(quantity: Quantity, scope: Scope) -> str:
         return OTHER if is_ambiguous or quantity.sign == "-" or (is_percent and metric != "mape") else metric
     # "0.97%" is nearly always a slip for 97%.
     is_slip = quantity.percent and 0 < parse(quantity.digits, small=True) <= 1
-    return OTHER if is_slip and metric not in ("error_rate", "brier") else metric
+    return OTHER if is_slip and metric not in ("error_rate", "brier", "hamming_loss") else metric
 
 
 def _is_bounded(metric: str) -> bool:
@@ -127,7 +129,7 @@ def state(quantity: Quantity, written: str, scope: Scope) -> MetricStatement:
             "spread": None if spread is None else float(spread / (100 if quantity.spread_percent else scale)),
             "split": scope.split,
             "model": scope.model,
-            "average": scope.average if metric in _PER_CLASS else None,
+            "average": scope.average if metric.startswith((*_PER_CLASS, "fbeta", "jaccard")) else None,
             "class_label": scope.class_label,
             "aside": aside,
             "unclear": None if aside else scope.unclear,

@@ -21,6 +21,7 @@ from auditor.claims.extract.scope import Reading
 from auditor.files import TEXT_LIMIT, read_head, read_text
 from auditor.records.base import Site
 from auditor.records.claims import Claim, EntryPointFact, Origin
+from auditor.records.metrics import has_one_definition
 from auditor.repo.loose import table
 from auditor.repo.notebooks import Cell, read_notebook
 
@@ -133,7 +134,7 @@ def from_code(tree: Path, path: str) -> list[Claim]:
 
 
 def _is_known_result(said: Said) -> bool:
-    return said.statement is not None and said.statement.is_known
+    return said.statement is not None and said.statement.is_known and has_one_definition(said.statement.metric)
 
 
 def _remarks(code: str) -> Iterator[tuple[int, str]]:

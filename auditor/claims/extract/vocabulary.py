@@ -1,7 +1,10 @@
 """The words for metrics, splits and averages, in the languages that we read."""
 
-from auditor.claims.words import PhraseBook, word_set
+import re
+
+from auditor.claims.words import PhraseBook, split, word_set
 from auditor.records.claims import OTHER_METRIC
+from auditor.records.metrics import METRICS, numbered
 
 OTHER = OTHER_METRIC
 
@@ -43,16 +46,53 @@ _METRICS = {
     "msle, mean squared log error, mean squared logarithmic error": "msle",
     "rmsle, root mean squared log error, root mean squared logarithmic error": "rmsle",
     "score, scores, scored, puntuacion, puntaje, punteggio, pontuacao": "score",
-    "loss, cross entropy, perdida, perte, bleu, rouge, rouge l, rouge1, rouge2, meteor, perplexity, map,"
-    "map50,mean average precision, iou, miou, dice, jaccard, ndcg, mrr, hit rate, wer, cer, word error rate,"
+    "bleu, rouge, rouge l, rouge1, rouge2, meteor, perplexity, map,"
+    "map50,mean average precision, iou, miou, dice, hit rate, wer, cer, word error rate,"
     "character error rate, equal error rate, psnr, ssim, fid, silhouette, smape, wape, wmape, mase, nrmse,"
-    "nmae, f2, fbeta, f 0.5, gini, exact match, oob score, oob error, ari, nmi, c index, g mean, pearson,"
+    "nmae, f2, fbeta, f 0.5, exact match, oob score, oob error, g mean, pearson,"
     "spearman, false positive rate, false negative rate, fpr, fnr, npv, explained variance ratio,"
-    "calibration error, mean error, average error, ece, ks, ks statistic, kolmogorov smirnov, concordance,"
-    "concordance index, c statistic, mean reciprocal rank, dcg, hit ratio, qini, auuc, crps, nll, elbo, chrf,"
-    "bertscore, lpips, kendall tau, v measure, adjusted rand index, rand index, davies bouldin,"
+    "calibration error, mean error, average error, ece,"
+    "c statistic, dcg, hit ratio, qini, auuc, crps, nll, elbo, chrf,"
+    "bertscore, lpips, kendall tau, v measure, rand index, davies bouldin,"
     "calinski harabasz, sharpe ratio": OTHER,
 }
+# These are everyday words too, or take a number, so they count only as the whole of a metric's name.
+_WHOLE_NAMES = {
+    "loss, perdida, perte, cross entropy": "loss",
+    "hamming loss": "hamming_loss",
+    "subset accuracy": "accuracy",
+    "qwk, quadratic kappa, quadratic weighted kappa": "quadratic_kappa",
+    "jaccard, jaccard index": "jaccard",
+    "ks, ks statistic, kolmogorov smirnov": "ks",
+    "gini, normalized gini, normalised gini": "gini",
+    "c index, concordance, concordance index": "c_index",
+    "mrr, mean reciprocal rank": "mrr",
+    "ndcg": "ndcg",
+    "ari, adjusted rand, adjusted rand index": "ari",
+    "nmi, normalized mutual information, normalised mutual information, normalized mutual info": "nmi",
+    "purity": "purity",
+}
+_WHOLE = {"".join(name.split()): metric for names, metric in _WHOLE_NAMES.items() for name in names.split(",")}
+_AT_K = {
+    **dict.fromkeys(("", "accuracy", "acc", "hit", "hits", "hitrate", "hitratio", "hr"), "accuracy"),
+    **dict.fromkeys(("precision", "prec", "p"), "precision"),
+    **dict.fromkeys(("recall", "r"), "recall"),
+    "mrr": "mrr",
+    "ndcg": "ndcg",
+}
+_NUMBERED = re.compile(r"([a-z]+?)(?:@|at)(\d{1,9})|top(\d{1,9})([a-z]*)|f(\d{1,2}(?:\.\d{1,2})?)")
+
+
+def metric_called(name: str) -> str:
+    """The metric that is no term of its own and has exactly this name, such as "Precision@500"; or OTHER."""
+    letters = "".join(piece.text for piece in split(name) if piece.text not in METRIC_NOUNS | {"-", ","})
+    if not (found := _NUMBERED.fullmatch(letters.replace(",", ""))):
+        return _WHOLE.get(letters, _WHOLE.get(letters.removesuffix("loss"), OTHER))
+    family = "fbeta" if found[5] else _AT_K.get(found[1] or found[4], OTHER)
+    metric = numbered(family, float(found[2] or found[3] or found[5]))
+    return metric if metric in METRICS else OTHER
+
+
 # A split's bare name is also a verb or an everyday noun, so it counts only next to a number or a metric.
 _BARE_SPLITS = {
     "train, training, entrenamiento, entrainement, apprentissage, traning, treino, treinamento,"
@@ -85,7 +125,7 @@ TERMS = PhraseBook(
     {
         phrases: (kind, meaning)
         for kind, table in (
-            ("metric", _METRICS),
+            ("metric", _METRICS | dict.fromkeys(_WHOLE_NAMES, OTHER)),
             ("bare_split", _BARE_SPLITS),
             ("split", _SPLITS),
             ("average", _AVERAGES),
@@ -146,6 +186,10 @@ PLAIN = (
         " findings n year month week quarter half period years days hours minutes seconds kwh mwh kw mw usd eur"
         " dollars euros units kg mm cm km mpg points"
     )
+)
+UNITS = word_set(
+    "$ € £ ° usd eur gbp dollars euros pounds rupees lakhs wh kwh mwh gwh w kw mw gw g kg lbs tons tonnes mm cm m km"
+    " metres meters miles mph mpg degrees celsius kelvin mpa ppm litres liters seconds minutes hours days years cycles"
 )
 CLASS_WORDS = word_set("class label clase classe klasse klass")
 ITERATION_WORDS = word_set(

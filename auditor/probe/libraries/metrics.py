@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from .. import models, recorder, scope
+from ..fingerprints import numpy
 from ..patching import Function, argument, safely, wrap
 from ..tables import describe
 
@@ -20,12 +21,18 @@ def _metric(original: Function, args: Any, kwargs: Any) -> Any:
 
 def _record_metric(name: str, args: Any, kwargs: Any, result: Any) -> None:
     value = models.plain(result)
+    truth = argument(args, kwargs, 0, "y_true", "y1", "labels_true")
+    estimate = argument(args, kwargs, 1, "y_pred", "y_score", "y_proba", "y_prob", "y2", "labels_pred")
+    if name == "ndcg_score" and len(truth) == 1:  # All the rows as one list.
+        truth, estimate = (numpy().asarray(each)[0] for each in (truth, estimate))
+    options = {key: option for key, option in kwargs.items() if not key.startswith(("y", "labels_"))}
     recorder.emit(
         "metric",
         name=name,
-        truth=describe(argument(args, kwargs, 0, "y_true", "y1"), True),
-        estimate=describe(argument(args, kwargs, 1, "y_pred", "y_score", "y_proba", "y_prob", "y2"), True),
-        options={key: models.plain(option) for key, option in kwargs.items() if not key.startswith("y")},
+        truth=describe(truth, True),
+        estimate=describe(estimate, True),
+        weights=describe(options.pop("sample_weight", None), True),
+        options={key: models.plain(option) for key, option in options.items()},
         value=value if isinstance(value, (int, float)) else None,
         site=recorder.site(),
     )
@@ -38,4 +45,5 @@ def _patch(module: Any) -> None:
             wrap(module, name, _metric)
 
 
-PATCHES = {f"sklearn.metrics.{name}": _patch for name in ("_classification", "_regression", "_ranking")}
+_MODULES = ("_classification", "_regression", "_ranking", "cluster._supervised")
+PATCHES = {f"sklearn.metrics.{name}": _patch for name in _MODULES}

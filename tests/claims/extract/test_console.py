@@ -19,6 +19,7 @@ OUTPUTS = {
     "CV accuracy: mean 0.96, std 0.02": ["1 accuracy 0.96 [cv]"],
     "2024-05-01 10:00:00,123 - INFO - \x1b[32mTest MAE: 2.5\x1b[0m": ["1 mae 2.5 [test]"],
     "Epoch 3/10 - loss: 0.1 - acc: 0.9 - val_acc: 0.8": [
+        "1 loss 0.1 [epoch 3]",
         "1 accuracy 0.9 [epoch 3]",
         "1 accuracy 0.8 [validation] [epoch 3]",
     ],
@@ -34,7 +35,7 @@ OUTPUTS = {
     "Training SVM...\nTraining XGBoost...\nF1: 0.9": ["3 f1 0.9"],
     "Training set: 455 rows\nAccuracy: 0.9": ["2 accuracy 0.9"],
     "Baseline:\n  MAE: 9.5\nModel:\n  MAE: 2.5": ["2 mae 9.5 aside", "4 mae 2.5"],
-    "Accuracy per fold: [0.9 0.8 0.7]\nSaved accuracy.png in 0.5 s\nLoss: 0.3": [],
+    "Accuracy per fold: [0.9 0.8 0.7]\nSaved accuracy.png in 0.5 s\nLoss: 0.3": ["3 loss 0.3"],
     "           Model  Test Accuracy\n0  Random Forest           0.95\n1            SVM           0.91": [
         "2 accuracy 0.95 [test] [Random Forest]",
         "3 accuracy 0.91 [test] [SVM]",

@@ -26,7 +26,7 @@ TABLES = {
     "| k | Accuracy |\n|-|-|\n| 3 | 0.8 |": ["3 accuracy 0.8 conditional"],
     "Accuracy by model:\n\n| Model | Test |\n|-|-|\n| SVM | 0.8 |": ["5 accuracy 0.8 [test] [SVM]"],
     "## Accuracy\n\n| Setting | Value |\n|-|-|\n| dropout | 0.5 |": [],
-    "| Model | Top-5 accuracy |\n|-|-|\n| CNN | 0.99 |": ["3 unknown"],
+    "| Model | Top-5 accuracy |\n|-|-|\n| CNN | 0.99 |": ["3 accuracy@5 0.99 [CNN]"],
     "| Method | Cora | Time (s) |\n|-|-|-|\n| GCN | 81.5 | 70.3 |\n\nTable 1: Test accuracy (%).": [
         "3 accuracy 0.815 [test] [GCN] conditional"
     ],

@@ -102,20 +102,12 @@ CONDITIONAL = [
     "Mean accuracy over 10 runs is 0.91.",
 ]
 UNKNOWN = [
-    "Top-5 accuracy: 98.1%",
-    "It has 98.1% top-3 accuracy.",
     "Adjusted R²: 0.71",
     "R² (adjusted) = 0.71",
     "mAP@0.5 = 0.61",
     "Mean average precision: 0.61",
-    "Precision@10: 0.31",
     "A BLEU of 27.3",
-    "KS = 0.51",
-    "A C-index of 0.71",
-    "Hits@10: 0.45",
-    "Top-5: 98.1%",
     "Test profit: $1,200.50",
-    "Validation loss: 0.31",
     "RMSE of $29k",
     "MAE: 4%",
     "Accuracy: 0.97%",
@@ -140,6 +132,28 @@ NO_RESULT = [
     "The ROC curve is drawn at 0.5 opacity.",
     "~~Accuracy: 99%~~ <!-- F1: 0.9 -->",
 ]
+NAMED = {
+    "Top-5 accuracy: 98.1%": "accuracy@5",
+    "It has 98.1% top-3 accuracy.": "accuracy@3",
+    "Precision@10: 0.31": "precision@10",
+    "KS = 0.51": "ks",
+    "A C-index of 0.71": "c_index",
+    "Hits@10: 0.45": "accuracy@10",
+    "Top-5: 98.1%": "accuracy@5",
+    "Validation loss: 0.31": "loss",
+    "test_precision_at_500: 0.516": "precision@500",
+    "NDCG@10 is 0.4": "ndcg@10",
+    "F2 score: 0.8": "fbeta@2",
+    "F0.5: 0.8": "fbeta@0.5",
+    "Hamming loss: 0.08": "hamming_loss",
+    "Subset accuracy: 0.61": "accuracy",
+    "Quadratic weighted kappa: 0.8": "quadratic_kappa",
+    "Adjusted Rand index: 0.73": "ari",
+    "Cross-entropy loss: 0.2": "loss",
+    "mAP@50: 0.6": "other",
+    "Precision@k: 0.3": "other",
+    "Top-5 error: 3%": "other",
+}
 
 
 def results(text):
@@ -166,8 +180,13 @@ def test_what_we_cannot_recompute_is_still_a_result(text):
     assert [(said.metric, said.aside) for said in results(text)] == [("other", None)]
 
 
+@pytest.mark.parametrize(("text", "metric"), NAMED.items())
+def test_a_metric_with_a_number_or_an_everyday_name_is_known_by_its_whole_name(text, metric):
+    assert [said.metric for said in results(text)] == [metric]
+
+
 def test_a_metric_that_we_cannot_recompute_keeps_its_whole_name():
-    assert [said.name for said in results("Top-5 accuracy: 98%, adjusted R²: 0.7")] == ["Top-5 accuracy", "adjusted R²"]
+    assert [said.name for said in results("Pixel accuracy: 98%, adjusted R²: 0.7")] == ["Pixel accuracy", "adjusted R²"]
 
 
 @pytest.mark.parametrize("text", NO_RESULT)

@@ -87,7 +87,7 @@ model-index:
     assert [(claim.site.line, describe(claim.statement)) for claim in claims] == [
         (8, "accuracy 0.91 [test]"),
         (11, "f1 0.885 [test] [macro]"),
-        (12, "unknown"),
+        (12, "accuracy@5 0.99 [test]"),
         (13, "unknown"),
     ]
     assert claims[0].statement.step == 0.001
