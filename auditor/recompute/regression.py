@@ -52,5 +52,5 @@ def _explained(left: Array, variance: Array) -> Array:
 def _median(values: Array, weights: Array) -> float:
     order = np.argsort(values)
     reached = weights[order].cumsum()
-    ends = [np.searchsorted(reached, reached[-1] / 2, side) for side in ("left", "right")]  # type: ignore[call-overload]
+    ends = [np.searchsorted(reached, reached[-1] / 2, side) for side in ("left", "right")]
     return float(values[order[np.minimum(ends, len(order) - 1)]].mean())

@@ -119,7 +119,7 @@ def _ranking_metric(tokens: list[Token], index: int) -> int | None:
 
 
 def _is_count(token: Token) -> bool:
-    return token.quantity.is_whole if token.quantity else token.text in _NUMBER_WORDS
+    return token.quantity.is_whole if token.quantity else token.text in _NUMBER_WORDS or token.text.isdigit()
 
 
 def _names_a_set(following: Token, done: list[Token]) -> bool:

@@ -144,7 +144,7 @@ NAMED = {
     "test_precision_at_500: 0.516": "precision@500",
     "NDCG@10 is 0.4": "ndcg@10",
     "F2 score: 0.8": "fbeta@2",
-    "F0.5: 0.8": "fbeta@0.5",
+    "top_5_accuracy: 0.9": "accuracy@5",
     "Hamming loss: 0.08": "hamming_loss",
     "Subset accuracy: 0.61": "accuracy",
     "Quadratic weighted kappa: 0.8": "quadratic_kappa",
