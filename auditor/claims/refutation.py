@@ -1,6 +1,6 @@
 """Why a claim that differs from the results that it is tied to may still be right."""
 
-from auditor.claims.agreement import agrees, is_truncation_of, metrics_meant, shown_like
+from auditor.claims.agreement import agrees, is_truncation_of, metric_title, metrics_meant, shown_like
 from auditor.claims.binding import Binding
 from auditor.claims.chain import why_not_refuted
 from auditor.claims.reported import fabricated_values
@@ -8,7 +8,7 @@ from auditor.claims.run_results import Result
 from auditor.claims.spread import spread_of
 from auditor.records.claims import MetricStatement, Why
 from auditor.records.evidence import Evidence
-from auditor.records.metrics import Evaluation, ReportedValue
+from auditor.records.metrics import Evaluation, ReportedValue, has_one_definition
 
 # Relative gaps that other package versions, or another draw of an unseeded run, can explain.
 _SMALL_GAP = 0.03
@@ -54,6 +54,8 @@ class Refutation:
             return "not-run", reason
         if said.unclear:
             return "ambiguous", "it is not clear that the claim is about that"
+        if not has_one_definition(said.metric) and all(each.metric != said.metric for each in nearest.reports):
+            return "ambiguous", f"it may be another {metric_title(said.metric)}, since the run does not report this one"
         if any(is_truncation_of(said, found.value.value) for found in values):
             return "ambiguous", "the claim cuts digits off where that flatters it; round it to settle it"
         if reason := self._binding.unsure or (said.iteration and f"the claim is narrowed by “{said.iteration}”"):

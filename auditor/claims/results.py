@@ -17,13 +17,12 @@ from auditor.claims.reported import fabricated_values
 from auditor.claims.run_results import Result, RunResults
 from auditor.claims.spread import spread_of
 from auditor.claims.together import bind_together
+from auditor.claims.units import POWERS
 from auditor.claims.unnamed import with_metrics
 from auditor.records.claims import Claim, LinkName, LinkState, MetricStatement, Verdict
 from auditor.records.evidence import Evidence
 from auditor.records.metrics import Evaluation
 from auditor.wording import count
-
-_IN_THE_LABELS_UNIT = ("mse", "rmse", "mae", "median_ae", "max_error")
 
 
 def judge_result(claim: Claim, evidence: Evidence) -> Outcome:
@@ -120,7 +119,7 @@ class _Judge:
         yield from self._evaluation_doubts(binding.claim, result)
         if result in binding.doubts:
             yield binding.doubts[result]
-        if result.evaluation.rescaled_labels and result.value.metric in _IN_THE_LABELS_UNIT and not said.condition:
+        if result.evaluation.rescaled_labels and result.value.metric in POWERS and not said.condition:
             reason = "its labels were rescaled, so it is not in the data's unit; give the scale beside the number"
             yield Doubt("whole", "ambiguous", reason)
         if not spread_agrees(said, result.value):

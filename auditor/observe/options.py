@@ -9,7 +9,7 @@ from pydantic import JsonValue
 from auditor.observe import events
 from auditor.observe.relations import recoding
 from auditor.observe.scoring import Tie, metric_of
-from auditor.observe.trace import Array, Table, Trace
+from auditor.observe.trace import Table, Trace
 from auditor.recompute.frozen import Frozen
 from auditor.recompute.metrics import beyond_the_standard
 from auditor.records.metrics import METRICS, AskedMetric, MetricOptions
@@ -70,10 +70,10 @@ def _options(call: events.Scored, frozen: Frozen) -> Iterator[MetricOptions]:
     """One for each number that the call gives. None, if it has an option that we cannot follow."""
     given, outputs = call.options, frozen.spec.outputs
     multioutput = given.get("multioutput")
-    each_output: list[Array | JsonValue] = [multioutput if isinstance(multioutput, list) else None]
+    each_output: list[list[JsonValue] | None] = [multioutput if isinstance(multioutput, list) else None]
     try:
         for shares in np.eye(outputs).tolist() if multioutput == "raw_values" and outputs > 1 else each_output:
-            if shares is None or np.shape(shares) == (outputs,):
+            if shares is None or len(shares) == outputs:
                 yield MetricOptions.model_validate(
                     {
                         "sample_weight": call.weights is not None,

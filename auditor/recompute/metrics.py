@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
-from typing import Any
+from typing import Any, SupportsFloat
 
 import numpy as np
 
@@ -59,7 +59,7 @@ def baselines(frozen: Frozen) -> list[MetricValue]:
     return [_value(key, value) for key, value in values.items() if key[0] in ("mse", "rmse", "mae") and not key[3]]
 
 
-def _value(variant: Variant, value: float, **rest: Any) -> MetricValue:
+def _value(variant: Variant, value: SupportsFloat, **rest: Any) -> MetricValue:
     metric, average, label, options = variant
     return MetricValue(metric=metric, average=average, class_label=label, options=options, value=float(value), **rest)
 

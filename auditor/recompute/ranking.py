@@ -68,7 +68,7 @@ def of_order(frozen: Frozen, options: MetricOptions, wanted: Sequence[str]) -> I
         elif metric == "recall":
             yield Score(name, over_rows(hits[:, :k].sum(axis=1) / np.maximum(relevant.sum(axis=1), 1), weights))
         elif metric == "accuracy" and not is_one_list:
-            yield Score(name, over_rows(relevant[:, :k].any(axis=1), weights, options))
+            yield Score(name, over_rows(relevant[:, :k].max(axis=1), weights, options))
         elif metric == "mrr" and not is_one_list:
             yield Score(name, over_rows(relevant[:, :k].any(axis=1) / (relevant.argmax(axis=1) + 1), weights))
 
@@ -83,7 +83,7 @@ def _lists(frozen: Frozen) -> tuple[Array, Array] | None:
     if spec.task == "multilabel":
         return truth, scores
     if len(spec.classes) == 2:
-        return (spec.positive == truth.T) * 1.0, scores[:, -1:].T * (1 if spec.positive else -1)
+        return np.equal(truth.T, spec.positive).astype(float), scores[:, -1:].T * (1 if spec.positive else -1)
     return ((truth == np.arange(scores.shape[1])) * 1.0, scores) if scores.shape[1] == len(spec.classes) else None
 
 
