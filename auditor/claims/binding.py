@@ -22,6 +22,7 @@ _IN_USE = re.compile(
     r"\b(?:saved|deployed|production|shipped|released|exported|served) (?:model|classifier|regressor)\b", re.I
 )
 _RUNS = re.compile(r"\b(?:runs|seeds|repeats)\b", re.I)
+_LETTER = re.compile(r"(?<= )[A-Z]$")
 _GROUP = r"\b(?:for|among) (?:the )?"
 _YES_AND_NO = ({"1", "0"}, {"1.0", "0.0"}, {"yes", "no"}, {"true", "false"})
 # Their size does not tell a result on the logarithm of the label from one on the label.
@@ -99,6 +100,8 @@ class Binder:
         said, results = binding.said, binding.results
         named = all_words(said.class_label) or (telling_words(said.condition) if said.metric in PER_CLASS else Words())
         of_class = [r for r in results if any(name and name <= named for name in self._class_names(r))]
+        if not named and said.metric in PER_CLASS and not model_families(said.model or ""):  # A row may be a class.
+            of_class = [r for r in results if said.model and all_words(said.model) in self._class_names(r)]
         of_class = [r for r in of_class if named in self._class_names(r)] or of_class
         if of_class:
             binding.results = of_class
@@ -151,7 +154,12 @@ class Binder:
             binding.unsure = f"no model that ran has the settings of “{name}”"
             binding.doubt(binding.results, binding.unsure, "not-run")
         everywhere = binding.results
-        binding.results = self._best_named(everywhere, binding.words)
+        best = self._best_named(everywhere, binding.words)
+        # A name may stand by a model's cross-validation alone, and not by its test.
+        splits = set(map(_is_held_out, best))
+        nameless = [r for r in everywhere if _is_held_out(r) not in splits and not naming.of(r).exact]
+        binding.results = best + nameless
+        binding.doubt(nameless, f"the run does not call that “{name}”; print that name to settle it")
 
         def missing(result: Result) -> Words:
             given = Words().union(*settings[result])
@@ -160,10 +168,14 @@ class Binder:
         binding.unknown = min(map(missing, binding.results), key=len, default=Words())
         exact = [r for r in binding.results if name and all_words(said.model or name) in naming.of(r).exact]
         binding.is_exact = bool(exact)
-        binding.named = [r for r in exact or binding.results if (exact or binding.words) and not missing(r)]
+        binding.named = [
+            r for r in exact or binding.results if (exact or (fitting and binding.words)) and not missing(r)
+        ]
         if exact:
             saved = self._saved(binding.results) if not binding.words else []
-            binding.prefer({*exact, *saved}.__contains__, f"the run prints another result as “{said.model or name}”")
+            splits = set(map(_is_held_out, exact))
+            meant = {*exact, *saved, *(result for result in binding.results if _is_held_out(result) not in splits)}
+            binding.prefer(meant.__contains__, f"the run prints another result as “{said.model or name}”")
         if said.model and not model_families(said.model) and _words_of_model(said.model) & binding.unknown:
             self._of_unknown_name(binding)
         if said.condition and not self._explains(binding, said.condition):
@@ -295,7 +307,11 @@ def settle(binding: Binding) -> None:
 
 
 def _kind(result: Result) -> object:
-    return result.evaluation.estimator, result.evaluation.split in HELD_OUT
+    return result.evaluation.estimator, _is_held_out(result)
+
+
+def _is_held_out(result: Result) -> bool:
+    return result.evaluation.split in HELD_OUT
 
 
 def _stands_for_the_model(result: Result) -> bool:
@@ -308,6 +324,6 @@ def _is_a_mean(said: MetricStatement) -> bool:
 
 
 def _words_of_model(name: str | None) -> Words:
-    """A name such as "Model A" has no other words than plain ones."""
+    """In "Model A", the letter is no article."""
     words = telling_words(name)
-    return words if words or model_families(name or "") else all_words(name) - all_words("the model")
+    return words or all_words(" ".join(_LETTER.findall(name or "")))

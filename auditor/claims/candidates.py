@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from auditor.claims.run_results import HELD_OUT, Result, RunResults
 from auditor.records.claims import Claim, MetricStatement
 from auditor.records.evidence import Evidence
-from auditor.records.metrics import Evaluation
+from auditor.records.metrics import Evaluation, ReportedValue
 
 SPLIT_WORDS = {
     "validation": re.compile(r"(?<![a-z])(?:val|valid|validation|dev)(?![a-z])", re.I),
@@ -48,7 +48,7 @@ def on_split(said: MetricStatement, results: Sequence[Result], run: RunResults) 
     # With two held-out sets, only the repository's own names say which is which.
     opposite = "validation" if said.split == "test" else "test"
     evaluations = {result.evaluation.id: result.evaluation for result in held_out}.values()
-    others = {e.rows_digest for e in evaluations if name_in_repository(e, run.evidence) == opposite}
+    others = {e.rows_digest for e in evaluations if _name_of_split(e, run.reports[e.id], run.evidence) == opposite}
     chosen = [result for result in held_out if result.evaluation.rows_digest not in others] or held_out
     if said.split == "validation":
         return chosen + folded
@@ -67,7 +67,11 @@ def _is_only_watched(evaluation: Evaluation, evidence: Evidence) -> bool:
 
 
 def name_in_repository(evaluation: Evaluation, evidence: Evidence) -> str | None:
-    names = {v.statement.split for v in evidence.metrics.reported if v.evaluations == [evaluation.id]} - {None}
+    return _name_of_split(evaluation, evidence.metrics.reported, evidence)
+
+
+def _name_of_split(evaluation: Evaluation, reported: Sequence[ReportedValue], evidence: Evidence) -> str | None:
+    names = {v.statement.split for v in reported if v.evaluations == [evaluation.id]} - {None}
     if len(names) == 1:
         return names.pop()
     if _is_only_watched(evaluation, evidence):

@@ -33,7 +33,9 @@ _SYNONYMS = {
     "ten": "10",
     "twenty": "20",
 }
-_EMPTY = vocabulary.PLAIN | word_set("after kernel parameters hyperparameter hyperparameters settings ours")
+_EMPTY = vocabulary.PLAIN | word_set(
+    "after kernel parameters hyperparameter hyperparameters settings ours work repo repository project implementation"
+)
 _LAYERS = {"Conv": "cnn", "LSTM": "lstm", "GRU": "gru", "RNN": "rnn", "Attention": "transformer"}
 _SETTING = re.compile(r"([A-Za-z_]{1,40}) ?[=:]? ?(\d[\d.]{0,11})\b|\b(\d{1,6})[ -]([a-z]{1,40})")
 
@@ -103,7 +105,7 @@ class Naming:
                 self._names[evaluation.id] = self._of_evaluation(evaluation)
             shared = self._names[evaluation.id]
             repeats = all_words(f"{len(result.value.folds)} runs seeds repeats random") if result.value.folds else ()
-            self._of_results[result] = _with(shared, result.reports, Words(repeats))
+            self._of_results[result] = _with(shared, evaluation.estimator, result.reports, Words(repeats))
         return self._of_results[result]
 
     def _of_evaluation(self, evaluation: Evaluation) -> Names:
@@ -111,9 +113,10 @@ class Naming:
         names = self._model_names[evaluation.fit] if evaluation.fit else set()
         fit = self._run.fits.get(evaluation.fit)
         facts = _union([*self._places(evaluation), *(value.place for value in own), *self._settings(evaluation, fit)])
-        families = model_families(evaluation.estimator) or _of_network(fit)
+        held = (part.estimator for part in (fit.parts if fit else ()))
+        families = model_families(evaluation.estimator) or _of_network(fit).union(*map(model_families, (*names, *held)))
         base = Names(frozenset(map(all_words, names)), _union(names), facts, Words(), families)
-        return _with(base, [value.statement for value in own], Words())
+        return _with(base, evaluation.estimator, [value.statement for value in own], Words())
 
     @cached_property
     def _model_names(self) -> dict[str | None, set[str]]:
@@ -177,9 +180,10 @@ class Naming:
         return found
 
 
-def _with(names: Names, reports: Sequence[MetricStatement], facts: Words) -> Names:
+def _with(names: Names, estimator: str, reports: Sequence[MetricStatement], facts: Words) -> Names:
     titles = [text for said in reports for text in (said.model, said.condition) if text]
-    named = names.families or Words().union(*(model_families(said.model or "") for said in reports))
+    is_known = model_families(estimator)  # The run's word says what kind of model a class of its own is.
+    named = names.families.union(*(model_families(said.model or "") for said in reports if not is_known))
     return Names(
         names.exact | frozenset(map(all_words, titles)),
         names.labels | _union([*titles, *(said.label for said in reports)]),

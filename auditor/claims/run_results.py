@@ -54,11 +54,8 @@ class RunResults:
         """By evaluation."""
         found = defaultdict(list)
         for value in self.evidence.metrics.reported:
-            said = value.statement
-            if said.label is None:  # A key, or a row of a report.
-                said = said.model_copy(update={"label": value.text.partition(said.written)[0][-200:]})
             for name in value.evaluations:
-                found[name].append(value.model_copy(update={"statement": said}))
+                found[name].append(value)
         return found
 
     @cached_property

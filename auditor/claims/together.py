@@ -71,14 +71,18 @@ def _share_out(column: Sequence[Binding]) -> None:
         else:
             binding.unsure = "the run's result is that of another row"
             binding.doubt(taken, binding.unsure, "not-reported")
-    rows = {_variant(binding): binding for binding in column}
-    wanted = Counter(result for binding in rows.values() for result in binding.results)
+    rows = {_variant(binding): binding for binding in column}.values()
+    # A row that may be of no model that ran takes nothing from one that surely is.
+    sure = {id(binding) for binding in column if not binding.unsure and not binding.said.unclear}
+    by_all = Counter(result for binding in rows for result in binding.results)
+    by_sure = Counter(result for binding in rows if id(binding) in sure for result in binding.results)
     for binding in column:
         given = {result.evaluation.id for result in binding.results}
+        wanted = by_sure if id(binding) in sure else by_all
         if not binding.named and any(wanted[result] > len(given) for result in binding.results):
             crowded = "the document gives more such results than the run does"
             binding.unsure = binding.unsure or crowded
-            binding.doubt(binding.results if binding.unknown else [], crowded)
+            binding.doubt(binding.results if binding.unknown else [], crowded, "not-reported")
 
 
 def _outranks(other: Binding, binding: Binding, result: Result) -> bool:
@@ -96,16 +100,25 @@ def _as_one_model(row: Sequence[Binding], found: dict[int, list[Result]], clear:
             if could_be and not first & second:
                 for cell in (one, two):
                     cell.doubt(found[id(cell)], "the numbers beside it are of another model or threshold")
+    evident = {
+        id(cell): {r.model for r in found[id(cell)] if r.is_shown and not _is_ruled_out(cell, r)} for cell in row
+    }
     for cell in row:
-        agreeing = [other for other in row if other is not cell and any(r.is_shown for r in found[id(other)])]
-        if not (len(agreeing) > 1 or (any(is_precise(other.said) for other in agreeing) and not found[id(cell)])):
+        agreeing = [other for other in row if other is not cell and evident[id(other)]]
+        if len(agreeing) < 2 or not any(is_precise(other.said) for other in agreeing):
             continue
-        models = set.intersection(*({result.model for result in found[id(other)]} for other in agreeing))
+        models = set.intersection(*(evident[id(other)] for other in agreeing))
         own = [result for result in cell.results if result.model in models]
         # Without a name, a list may hold the best of each metric.
         if len(models) == 1 and own and (cell.said.model or not found[id(cell)]):
             cell.results = own
-            cell.unsure = cell.unsure if cell.said.class_label or cell.said.metric == "average_precision" else None
+            if all(other.unsure == cell.unsure for other in agreeing):  # It was the row that was in doubt.
+                cell.unsure = None
+
+
+def _is_ruled_out(binding: Binding, result: Result) -> bool:
+    """A variant that did not run may well share some numbers with one that did."""
+    return result in binding.doubts and binding.doubts[result].why != "ambiguous"
 
 
 def _doubt_interchangeable(alike: Sequence[Binding], clear: dict[int, set[Result]]) -> None:

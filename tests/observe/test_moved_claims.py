@@ -11,7 +11,7 @@ from auditor.claims.extract import extract_claims
 from auditor.claims.results import judge_result
 from auditor.records.base import Level
 from tests.lab import Lab, lab_audit, script
-from tests.observe.samples import CANCER, loans, loans_csv
+from tests.observe.samples import CANCER, SCORE, TREE, loans, loans_csv
 from tests.projects import write_files
 
 SPLIT = """
@@ -117,8 +117,21 @@ def test_results_that_the_run_does_not_tell_apart_stay_undecided(tmp_path):
     ]
     assert [set(run.verdicts(readme)) for readme in undecided] == [{"INCONCLUSIVE"}] * len(undecided)
     assert run.verdicts(f"The model has an accuracy of {a} and an F1 of {a_f1}.") == ["VERIFIED"] * 2
-    # The cell that agrees shows which model the row is.
-    assert run.verdicts(f"| Model | Accuracy | F1 |\n|---|---|---|\n| Ours v2 | {a} | 0.99 |")[1] == "REFUTED"
+    # The cells that agree show which model the row is.
+    row = f"| Model | Accuracy | F1 | Recall |\n|---|---|---|---|\n| Cedar | {a} | {a_f1} | 0.99 |"
+    assert run.verdicts(row) == ["INCONCLUSIVE", "INCONCLUSIVE", "REFUTED"]
+
+
+def test_a_result_is_one_rows_and_a_name_for_one_split_rules_out_nothing_on_another(tmp_path):
+    folds = "print(f'Tuned decision tree CV accuracy: {cross_val_score(model, X_train, y_train).mean():.4f}')"
+    run = Run(tmp_path, CANCER, TREE, folds, SCORE)
+    table = "| Model | Test accuracy |\n|---|---|\n| {} | {} |\n| {} | {} |"
+    true = run.printed[1]
+    assert run.verdicts(table.format("Ours", true, "GraphNet", true)) == ["VERIFIED", "INCONCLUSIVE"]
+    assert run.verdicts(table.format("Tree", 0.99, "Tree (Kim, 2019)", 0.8)) == ["REFUTED", "INCONCLUSIVE"]
+    assert run.verdicts(table.format("Tree", true, "Tree (pruned)", true)) == ["VERIFIED", "INCONCLUSIVE"]
+    assert run.verdicts(table.format("Tree", true, "Tree (depth=3)", 0.8)) == ["VERIFIED", "INCONCLUSIVE"]
+    assert run.verdicts(f"The tuned decision tree has an accuracy of {true}.") == ["INCONCLUSIVE"]
 
 
 def test_the_run_shows_which_metric_a_document_does_not_name(tmp_path):

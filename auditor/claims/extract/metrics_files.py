@@ -173,7 +173,12 @@ def _under(key: str, scope: Scope) -> Scope:
         said = Scope(condition=key)  # A column of a data frame, by row number.
     elif read_label(key).metrics and not said.metric:
         said = replace(said, metric="other")
-    return said.within(scope)
+    return _keyed(said, key, scope)
+
+
+def _keyed(said: Scope, key: str, outer: Scope) -> Scope:
+    """Its label is the whole path of keys."""
+    return replace(said, label=f"{outer.label or ''} {key}").within(outer)
 
 
 def _described(record: _Value, scope: Scope) -> Scope:
@@ -216,7 +221,7 @@ def _read_value(line: int, key: str, written: str, scope: Scope) -> Iterator[Rea
         return
     if said.class_label == key:
         said = Scope(class_label=key, condition=key)
-    whole = said.within(scope)
+    whole = _keyed(said, key, scope)
     if whole.metric and is_plausible(whole.metric, quantity):
         yield Reading(line, f"{key}: {written}", state(quantity, written, whole))
 
