@@ -114,4 +114,5 @@ def _giving(printed: Sequence[MetricStatement], value: MetricValue) -> list[Metr
 
 
 def _was_returned(calls: Sequence[MetricCall], value: MetricValue) -> bool:
-    return any(c.metric == value.metric and c.value is not None and math.isclose(c.value, value.value) for c in calls)
+    returned = (call.value for call in calls if call.metric == value.metric and call.value is not None)
+    return any(math.isclose(number, value.value, rel_tol=1e-6) for number in returned)  # Keras has single precision.

@@ -1,5 +1,7 @@
 """Numbers the fits of a run, and finds the fit behind a model's state."""
 
+from collections.abc import Iterator
+
 from pydantic import JsonValue
 
 from auditor.observe import events
@@ -31,6 +33,12 @@ class Fits:
         """The last fit before `use` that reached this state, in any process of any workflow."""
         earlier = [fit for fit in self._by_state.get(state, []) if self.position(fit) < self.position(use)]
         return earlier[-1] if earlier else None
+
+    def continued_by(self, fit: events.Fitted) -> Iterator[events.Fitted]:
+        """The earlier trainings of a network whose weights this one went on from."""
+        while fit.loop and fit.initial_state and (earlier := self.behind(fit.initial_state, fit)):
+            yield earlier
+            fit = earlier
 
 
 def seed_of(fit: events.EstimatorEvent) -> JsonValue:

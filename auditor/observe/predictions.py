@@ -92,6 +92,12 @@ def _direct(trace: Trace, tracker: RowTracker, fits: Fits) -> list[Predictions]:
         assert isinstance(predictions.event, events.Predicted)
         fit, table = predictions.fit, trace.table(predictions.event.features)
         if fit and table and (fitted := trace.table(fit.features)) and (rows := tracker.of(fit.features)):
+            # An earlier stage that was given the predicted rows is the training that counts.
+            stages = {each.features: each for each in fits.continued_by(fit) if each.task != "transformer"}
+            for stage in stages.values():
+                seen, given = tracker.of(stage.features), trace.table(stage.features)
+                if seen and given and np.isin(predictions.rows.ids, np.setdiff1d(seen.ids, rows.ids)).any():
+                    fit, rows, fitted = stage, seen, given
             rows = rows_seen_by(fit, predictions.event.state, rows, predictions.rows)
             predictions.trials = [Trial(fit, rows, predictions.rows, fitted, table)]
     return found

@@ -58,7 +58,7 @@ class RowTracker:
         self._trace = trace
         self._rows: dict[Table, Rows] = {}
         self._count = 0
-        self._has_networks = bool(trace.of(StateSeen))
+        self._has_networks = bool(trace.of(StateSeen)) or any(fit.loop for fit in trace.of(events.Fitted))
         self.anchors: list[tuple[Table, Rows]] = []  # What was loaded or split: the data's own columns.
         self.distinct_loads: list[tuple[events.Load, Rows]] = []
         self.splits: list[SplitRows] = []

@@ -14,6 +14,7 @@ _DEPTH_LIMIT = 8
 _SCALARS = (str, int, float, bool, type(None))
 _known_states: dict[int, tuple[Any, str]] = {}
 _unrecorded: dict[int, tuple[Any, Callable[[Any], None]]] = {}
+keras_classes: list[type] = []  # Of the models that are observed call by call.
 
 
 def is_estimator(value: Any) -> bool:
@@ -29,6 +30,10 @@ def is_results(value: Any) -> bool:
     """A fitted model of statsmodels."""
     wrapper = getattr(sys.modules.get("statsmodels.base.wrapper"), "ResultsWrapper", None)
     return wrapper is not None and isinstance(value, wrapper) and hasattr(value._results, "params")
+
+
+def is_keras(value: Any) -> bool:
+    return isinstance(value, tuple(keras_classes))
 
 
 def name(model: Any) -> str:
@@ -128,6 +133,8 @@ class _Weights:
                     self.add(value[key], depth + 1)
         elif is_results(value):
             self.add([name(value), value._results.params], depth + 1)
+        elif is_keras(value):
+            self.add(value.get_weights(), depth + 1)
         elif hasattr(value, "tocsr"):
             self.add(value.tocsr().data, depth + 1)
         elif hasattr(value, "save_raw") or hasattr(value, "model_to_string"):
@@ -184,7 +191,8 @@ def state(estimator: Any) -> str:
     if record and changed_model() is inner:
         record(inner)
     reference, known = _known_states.get(id(inner), (lambda: None, ""))
-    return known if reference() is inner else str(measure(estimator)["state"])
+    # A network's weights can be assigned, or trained by hand, with no call that we see.
+    return known if reference() is inner and not is_keras(inner) else str(measure(estimator)["state"])
 
 
 def changed(model: Any, record: Callable[[Any], None] | None = None) -> None:
@@ -197,7 +205,7 @@ def changed(model: Any, record: Callable[[Any], None] | None = None) -> None:
 
 def fitted_estimators(value: Any, depth: int = 0) -> list[Any]:
     """The fitted estimators in an object that is being saved."""
-    if is_booster(value) or is_results(value):
+    if is_booster(value) or is_results(value) or is_keras(value):
         return [value]
     if is_estimator(value):
         learnt = any(name.endswith("_") or name == "_Booster" for name in vars(core(value)))

@@ -13,7 +13,6 @@ from uv import find_uv_bin
 
 from tests.projects import ROOT
 
-REQUIREMENTS = Path(__file__).with_name("requirements.txt")
 CACHE = ROOT / ".pytest_cache/d/frameworks"
 VARIABLES = {"KERAS_BACKEND": "torch", "HF_HUB_OFFLINE": "1", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
@@ -24,16 +23,18 @@ def cpu_wheels() -> list[str]:
     return places or pytest.skip("PIP_FIND_LINKS must name a place with the CPU build of torch")
 
 
-def frameworks_python() -> Path:
-    """Other test processes wait while one of them builds it."""
-    venv = CACHE / hashlib.sha256(REQUIREMENTS.read_bytes() + sys.version.encode()).hexdigest()[:16]
-    CACHE.mkdir(parents=True, exist_ok=True)
-    with (CACHE / "lock").open("w") as lock:
+def frameworks_python(name: str = "requirements") -> Path:
+    """With the pins of `name`.txt. Other test processes wait while one of them builds it."""
+    pins = Path(__file__).with_name(f"{name}.txt").read_text()
+    cache = CACHE if name == "requirements" else CACHE.with_name(name)
+    venv = cache / hashlib.sha256((pins + sys.version).encode()).hexdigest()[:16]
+    cache.mkdir(parents=True, exist_ok=True)
+    with (cache / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not (venv / "complete").exists():
-            for outdated in filter(Path.is_dir, CACHE.iterdir()):
+            for outdated in filter(Path.is_dir, cache.iterdir()):
                 shutil.rmtree(outdated)
-            _build(venv)
+            _build(venv, pins)
             (venv / "complete").touch()
     return venv / "bin/python"
 
@@ -44,10 +45,10 @@ def variables() -> dict[str, str]:
     return inherited | VARIABLES | {"KERAS_HOME": str(CACHE.with_name("keras"))}
 
 
-def _build(venv: Path) -> None:
+def _build(venv: Path, pins: str) -> None:
     uv = [find_uv_bin(), "--quiet", "--no-python-downloads"]
     subprocess.run([*uv, "venv", "--python", sys.executable, venv], check=True)
-    pins = REQUIREMENTS.read_text().replace("\ntorch==2.13.0\n", "\ntorch==2.13.0+cpu\n")
+    pins = pins.replace("\ntorch==2.13.0\n", "\ntorch==2.13.0+cpu\n")
     wheels = [f"--find-links={place}" for place in cpu_wheels()]
     install = [*uv, "pip", "install", "--python", venv, "--no-deps", *wheels, "--requirements", "-"]
     subprocess.run(install, input=pins, text=True, check=True)

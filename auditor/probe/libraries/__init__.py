@@ -11,6 +11,7 @@ _LIBRARIES = (
     "estimators",
     "ipython",
     "keras",
+    "keras_models",
     "lightgbm",
     "loaders",
     "metrics",

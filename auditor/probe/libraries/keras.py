@@ -11,6 +11,7 @@ from ..networks import calls, optimizers, settling, states, updates
 from ..networks.network import weights_of
 from ..networks.tensors import tensors_in
 from ..patching import Function, argument, safely, wrap
+from .keras_models import loss_name
 from .persistence import record_load, record_save
 from .randomness import note_draw
 from .trainers import stops_early, training
@@ -29,14 +30,9 @@ def _fit_settings(args: Any, kwargs: Any) -> dict[str, Any]:
 def _compute_loss(original: Function, args: Any, kwargs: Any) -> Any:
     target, outputs = kwargs.get("y"), tensors_in(kwargs.get("y_pred"))
     if len(outputs) == 1 and hasattr(target, "requires_grad"):
-        other = safely(calls.compare, _loss_name(getattr(args[0], "loss", None)), outputs[0], target)
+        other = safely(calls.compare, loss_name(getattr(args[0], "loss", None)), outputs[0], target)
         kwargs = {**kwargs, "y": target if other is None else other}
     return scope.run_hidden(original, args, kwargs)
-
-
-def _loss_name(loss: Any) -> str:
-    name = loss if isinstance(loss, str) else getattr(loss, "name", None) or getattr(loss, "__name__", "loss")
-    return f"{name}_with_logits" if getattr(loss, "from_logits", False) and "binary" in name else str(name)
 
 
 def _groups(optimizer: Any) -> Any:

@@ -12,7 +12,7 @@ from .. import models, recorder, scope
 from ..networks import files as network_files
 from ..patching import Function, argument, safely, wrap
 
-_WITH_MODELS = ("sklearn.base", "torch.nn", "xgboost.core", "lightgbm.basic", "statsmodels.base.wrapper")
+_WITH_MODELS = ("sklearn.base", "keras", "torch.nn", "xgboost.core", "lightgbm.basic", "statsmodels.base.wrapper")
 
 
 def _save(original: Function, args: Any, kwargs: Any) -> Any:
