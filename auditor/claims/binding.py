@@ -18,9 +18,8 @@ from auditor.claims.run_results import HELD_OUT, PER_CLASS, Result, RunResults
 from auditor.records.claims import SAME_LABEL, Claim, MetricStatement, Why
 
 _OURS = re.compile(r"\b(?:final|our) (?:model|classifier|regressor)\b", re.I)
-_IN_USE = re.compile(
-    r"\b(?:saved|deployed|production|shipped|released|exported|served) (?:model|classifier|regressor)\b", re.I
-)
+_USED = r"(?:saved?|deploy(?:ed)?|production|ship(?:ped)?|released?|export(?:ed)?|served?)"
+_IN_USE = re.compile(rf"\b(?:{_USED} (?:model|classifier|regressor)|model (?:that )?(?:we |is |in ){_USED})\b", re.I)
 _RUNS = re.compile(r"\b(?:runs|seeds|repeats)\b", re.I)
 _LETTER = re.compile(r"(?<= )[A-Z]$")
 _GROUP = r"\b(?:for|among) (?:the )?"
@@ -115,11 +114,22 @@ class Binder:
         else:
             binding.results = [result for result in results if not result.value.class_label or result.is_shown]
             of_one = [r for r in binding.results if r.value.class_label and not _stands_for_the_model(r)]
+            hinted = self._classes_mentioned(binding)
+            of_one = [result for result in of_one if result not in hinted]
             binding.doubt(of_one, "the claim does not say that it is of one class; name it to settle it")
             unplaced = [
                 r for r in results if named and not variant_in(said.condition or "") and self._may_miss(r, named)
             ]
             binding.doubt(unplaced, f"“{said.condition}” may be a class; print its name to settle it")
+
+    def _classes_mentioned(self, binding: Binding) -> list[Result]:
+        """As in "it finds malignant tumours with a recall of". The results of other classes are doubted."""
+        words = Words(word for word in telling_words(binding.said.label) if not word.isdigit())
+        found = [r for r in binding.results if any(name and name <= words for name in self._class_names(r))]
+        scores = {result.value.value for result in found}
+        single = [r for r in binding.results if r.value.class_label or r.value.average == "binary"]
+        binding.doubt([r for r in single if found and r.value.value not in scores], "its words name another class")
+        return found
 
     def _may_miss(self, result: Result, words: Words) -> bool:
         """Whether the words may name a class that this result is not of."""
@@ -193,17 +203,11 @@ class Binder:
         variant = telling_words(variant_in(name))
         is_group = said.condition and re.search(_GROUP + re.escape(said.condition), said.label or "", re.I)
         denied = [r for r in binding.results if any(opposite(word) in self._naming.of(r) for word in unknown)]
-        of_others = not unknown.isdisjoint(self._words_in_use(binding))
+        of_others = not unknown.isdisjoint(self._naming.in_use[said.metric])
         is_miscounted = _RUNS.search(name) and any(word.isdigit() for word in variant & unknown)
         if denied or of_others or is_miscounted or (variant and variant <= unknown) or is_group:
             binding.unsure = f"the run gives no result for “{name}”"
             binding.doubt(denied or binding.results, binding.unsure, "not-reported")
-
-    def _words_in_use(self, binding: Binding) -> Words:
-        """Those by which the run tells its results of this metric apart."""
-        evaluations = self._run.evidence.metrics.evaluations
-        results = (r for each in evaluations for r in self._run.of(each) if r.value.metric == binding.said.metric)
-        return Words().union(*(self._naming.of(result).labels for result in results if result.reports))
 
     def _best_named(self, results: Sequence[Result], words: Words) -> list[Result]:
         """Those of which no other has every word that they have, and more."""
@@ -223,6 +227,8 @@ class Binder:
 
     def _by_surroundings(self, binding: Binding) -> None:
         """A word elsewhere in its clause, or in a heading, may be there by chance, and so refutes nothing."""
+        settings = {r: self._naming.settings_named(binding.said.label or "", r) for r in binding.results}
+        binding.doubt([r for r in settings if not all(settings[r].values())], "it was fitted with other settings")
         for text in (binding.said.label, binding.said.heading):
             if words := telling_words(text) - binding.words:
                 meant = set(self._best_named([r for r in binding.clear if r.is_shown] or binding.clear, words))
@@ -248,7 +254,7 @@ class Binder:
         binding.prefer(set(saved).__contains__, "the run saves another model")
         rivals = {result.model for result in binding.clear if result.evaluation.split != "cv"}
         if in_use and (len(rivals) > 1 or (files and not saved)):
-            binding.doubt(binding.results, f"the run does not show that this is the {designated[0].lower()}")
+            binding.doubt(binding.results, "the run does not show that this model is the one in use")
 
     def _saved(self, results: Sequence[Result]) -> list[Result]:
         """What is saved is often fitted once more, on all rows."""

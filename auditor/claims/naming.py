@@ -37,6 +37,7 @@ _EMPTY = vocabulary.PLAIN | word_set(
     "after kernel parameters hyperparameter hyperparameters settings ours work repo repository project implementation"
 )
 _LAYERS = {"Conv": "cnn", "LSTM": "lstm", "GRU": "gru", "RNN": "rnn", "Attention": "transformer"}
+_WITHHELD = re.compile(r"\[[a-z]+ \d+\]")  # The number of a placeholder is no word of the run.
 _SETTING = re.compile(r"([A-Za-z_]{1,40}) ?[=:]? ?(\d[\d.]{0,11})\b|\b(\d{1,6})[ -]([a-z]{1,40})")
 
 
@@ -74,7 +75,7 @@ def _stems(pieces: Sequence[Piece], left_out: Collection[int] = ()) -> Iterator[
 
 
 def _union(texts: Iterable[str | None]) -> Words:
-    return Words().union(*map(all_words, texts))
+    return Words().union(*(all_words(_WITHHELD.sub("", text)) for text in texts if text))
 
 
 @dataclass(frozen=True)
@@ -107,6 +108,15 @@ class Naming:
             repeats = all_words(f"{len(result.value.folds)} runs seeds repeats random") if result.value.folds else ()
             self._of_results[result] = _with(shared, evaluation.estimator, result.reports, Words(repeats))
         return self._of_results[result]
+
+    @cached_property
+    def in_use(self) -> dict[str, set[str]]:
+        """By metric: the words beside all that the run reports, whether or not it was traced."""
+        found: dict[str, set[str]] = defaultdict(set)
+        for value in self._evidence.metrics.reported:
+            said = value.statement
+            found[said.metric] |= _union([said.model, said.condition, said.label, value.place])
+        return found
 
     def _of_evaluation(self, evaluation: Evaluation) -> Names:
         own = [value for value in self._run.reports[evaluation.id] if len(value.evaluations) == 1]
@@ -174,7 +184,7 @@ class Naming:
         fit, found = self._run.fits.get(result.evaluation.fit), {}
         for match in _SETTING.finditer(text) if fit else ():
             name, number = all_words(match[1] or match[4]), (match[2] or match[3]).rstrip(".")
-            own = [v for key, v in (fit.parameters if fit else {}).items() if name and name <= all_words(key)]
+            own = [v for key, v in (fit.parameters if fit else {}).items() if name and name == _setting(key)]
             if own and number.count(".") < 2:
                 found[name | all_words(number)] = float(number) in own
         return found
@@ -191,6 +201,11 @@ def _with(names: Names, estimator: str, reports: Sequence[MetricStatement], fact
         names.headings | _union(said.heading for said in reports),
         named,
     )
+
+
+def _setting(parameter: str) -> Words:
+    """What a text calls it. "30 features" and "500 samples" are said of the data."""
+    return all_words(parameter) - all_words("n num max features samples")
 
 
 def _of_network(fit: Fit | None) -> Words:

@@ -113,6 +113,7 @@ def test_results_that_the_run_does_not_tell_apart_stay_undecided(tmp_path):
         f"The model has an accuracy of {a} and an F1 of {b_f1}.",
         f"- Accuracy: {b}\n- F1: {a_f1}",
         f"The deployed model has an accuracy of {a}.",
+        f"The model that we ship has an accuracy of {a}.",
         f"The accuracy without outliers is {a}.",
     ]
     assert [set(run.verdicts(readme)) for readme in undecided] == [{"INCONCLUSIVE"}] * len(undecided)
@@ -124,13 +125,15 @@ def test_results_that_the_run_does_not_tell_apart_stay_undecided(tmp_path):
 
 def test_a_result_is_one_rows_and_a_name_for_one_split_rules_out_nothing_on_another(tmp_path):
     folds = "print(f'Tuned decision tree CV accuracy: {cross_val_score(model, X_train, y_train).mean():.4f}')"
-    run = Run(tmp_path, CANCER, TREE, folds, SCORE)
+    run = Run(tmp_path, CANCER, TREE, folds, SCORE, "print('Calibrated tree accuracy:', len(X_test) / 200)")
     table = "| Model | Test accuracy |\n|---|---|\n| {} | {} |\n| {} | {} |"
     true = run.printed[1]
     assert run.verdicts(table.format("Ours", true, "GraphNet", true)) == ["VERIFIED", "INCONCLUSIVE"]
     assert run.verdicts(table.format("Tree", 0.99, "Tree (Kim, 2019)", 0.8)) == ["REFUTED", "INCONCLUSIVE"]
     assert run.verdicts(table.format("Tree", true, "Tree (pruned)", true)) == ["VERIFIED", "INCONCLUSIVE"]
     assert run.verdicts(table.format("Tree", true, "Tree (depth=3)", 0.8)) == ["VERIFIED", "INCONCLUSIVE"]
+    assert run.verdicts(f"A tree of depth 3 reaches an accuracy of {true}.") == ["INCONCLUSIVE"]
+    assert run.verdicts(f"The calibrated tree has a test accuracy of {true}.") == ["INCONCLUSIVE"]
     assert run.verdicts(f"The tuned decision tree has an accuracy of {true}.") == ["INCONCLUSIVE"]
 
 
@@ -166,6 +169,8 @@ def test_a_number_holds_only_for_its_class_threshold_and_split(tmp_path):
         f"Recall for churners is {stay}.": ["REFUTED"],
         f"Recall for churners is {weighted}.": ["REFUTED"],
         f"Recall for leavers is {weighted}.": ["INCONCLUSIVE"],
+        f"It finds churners with a recall of {recall}.": ["VERIFIED"],
+        f"It finds non-churners with a recall of {recall}.": ["INCONCLUSIVE"],
         f"Recall for class 1 is {stay}.": ["REFUTED"],
         f"The macro recall is {weighted}.": ["REFUTED"],
         f"It has a precision of {low_precision} and a recall of {low_recall}.": ["VERIFIED"] * 2,
