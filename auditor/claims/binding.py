@@ -105,6 +105,8 @@ class Binder:
         if of_class:
             binding.results = of_class
             binding.words -= Words().union(*self._class_names(of_class[0])) | all_words("class")
+            if all_words((said.condition or "").rpartition(" ")[0]) in self._class_names(of_class[0]):
+                binding.words -= named  # In "malignant tumours", the last word says what the rows are.
             # The positive class has the score that a metric call gives by default.
             called = {(r.evaluation.id, r.value.value) for r in results if r.is_shown}
             binding.prefer(lambda r: (r.evaluation.id, r.value.value) in called, *_NEVER_REPORTED)

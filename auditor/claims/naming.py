@@ -38,7 +38,10 @@ _EMPTY = vocabulary.PLAIN | word_set(
 )
 _LAYERS = {"Conv": "cnn", "LSTM": "lstm", "GRU": "gru", "RNN": "rnn", "Attention": "transformer"}
 _WITHHELD = re.compile(r"\[[a-z]+ \d+\]")  # The number of a placeholder is no word of the run.
-_SETTING = re.compile(r"([A-Za-z_]{1,40}) ?[=:]? ?(\d[\d.]{0,11})\b|\b(\d{1,6})[ -]([a-z]{1,40})")
+_SETTINGS = (
+    re.compile(r"\b(?P<name>[A-Za-z_]{1,40})(?: of | ?[=:]? ?)(?P<number>\d[\d.]{0,11})\b"),
+    re.compile(r"(?<![\d.])(?P<number>\d{1,6})[ -](?P<name>[a-z]{2,40})"),
+)
 
 
 def opposite(word: str) -> str:
@@ -182,8 +185,8 @@ class Naming:
     def settings_named(self, text: str, result: Result) -> dict[Words, bool]:
         """The words of each setting that `text` gives, as "k=5" or "300 trees" do, and whether the fit had it."""
         fit, found = self._run.fits.get(result.evaluation.fit), {}
-        for match in _SETTING.finditer(text) if fit else ():
-            name, number = all_words(match[1] or match[4]), (match[2] or match[3]).rstrip(".")
+        for match in (match for form in _SETTINGS if fit for match in form.finditer(text)):
+            name, number = all_words(match["name"]), match["number"].rstrip(".")
             own = [v for key, v in (fit.parameters if fit else {}).items() if name and name == _setting(key)]
             if own and number.count(".") < 2:
                 found[name | all_words(number)] = float(number) in own

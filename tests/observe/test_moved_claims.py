@@ -165,6 +165,7 @@ def test_a_number_holds_only_for_its_class_threshold_and_split(tmp_path):
     best, _, stay, _, precision, recall, _, accuracy, *_, weighted, _, low_precision, low_recall = run.printed
     claims = {
         f"Recall for churners is {recall}.": ["VERIFIED"],
+        f"Recall for churning customers is {recall}.": ["VERIFIED"],
         f"Recall for non-churners is {stay}.": ["VERIFIED"],
         f"Recall for churners is {stay}.": ["REFUTED"],
         f"Recall for churners is {weighted}.": ["REFUTED"],

@@ -229,6 +229,8 @@ def _read_cell(
 
 def _row_label(header: Sequence[str], row: Row) -> str:
     """The cells before its first result: names, and settings with their titles."""
+    if read_label(row[0].text).metrics:
+        return row[0].text
     named = takewhile(lambda pair: not read_label(pair[0]).metrics, zip(header, row, strict=False))
     cells = [(title, cell.text, _number_in(cell.text)) for title, cell in named]
     return " ".join(
