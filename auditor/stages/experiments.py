@@ -32,6 +32,7 @@ LONGEST_IN_ALL = 240  # Seconds for all of them, by the first run's time, below 
 _UNUSABLE = (ValueError, IndexError, MemoryError)  # Audited code can write into the trace.
 _NO_RECORDS = "the probe's records could not be used"
 _AS_WINDOWS_DO = ("fitted-rows", "copies", "later-rows")  # These put the same samples on both sides already.
+_FITTED_STEPS = ("preprocessing", "skew")
 
 _Locator = Callable[[str], Site | None]
 
@@ -70,6 +71,9 @@ def gather(audit: Audit, first: Run) -> Experiments:
         folder = f"{paths.EXPERIMENT_RUN}-{number}" if number <= _affordable(audit, first) else None
         for (held_out, _), reply in zip(plan.subjects, _replies(audit, plan, folder, locator), strict=True):
             name, change = held_out.evaluation.id, plan.change
+            if reply.leak and change.is_series and any(leak.kind in _FITTED_STEPS for leak in _leaks(name, evidence)):
+                # A series' labels are its later features, so that step may be all there is to it.
+                reply = Reply("moved", reply.reason)
             made = {"run": folder, "varied": change.varied, "changed_rows": len(change.changed) if folder else 0}
             influences.append(Influence(evaluation=name, response=reply.response, reason=reply.reason, **made))
             if reply.leak and all(leak.evaluation != name for leak in leaks):
@@ -103,13 +107,16 @@ def _claimed(evidence: Evidence) -> dict[str, list[MetricStatement]]:
 
 def _can_tell_more(change: Change, evaluation: str, evidence: Evidence) -> bool:
     """A leak that row identity has shown would move the estimates too, and one cause gives one finding."""
-    leaks = [leak for leak in (evidence.leakage.leaks if evidence.leakage else []) if leak.evaluation == evaluation]
     return not any(
         leak.saw_labels
-        or (leak.kind in ("preprocessing", "skew") and change.is_series)
-        or (leak.kind not in ("preprocessing", "skew", "group") and not leak.only_if_documented)
-        for leak in leaks
+        or (leak.kind in _FITTED_STEPS and change.varied == "tail")
+        or (leak.kind not in (*_FITTED_STEPS, "group") and not leak.only_if_documented)
+        for leak in _leaks(evaluation, evidence)
     )
+
+
+def _leaks(evaluation: str, evidence: Evidence) -> list[Leak]:
+    return [leak for leak in (evidence.leakage.leaks if evidence.leakage else []) if leak.evaluation == evaluation]
 
 
 def _without_a_run(held_out: HeldOut, changes: list[Change]) -> Iterator[Influence]:
