@@ -14,7 +14,7 @@ from auditor.repo.notebooks import Notebook
 from auditor.repo.requirements import pip_file
 from auditor.repo.requirements.interface import Declarations, Location, parse_requirement
 
-_LEAD = r"(?:^[\s>*+$%!#-]*(?:\d+[.)]\s*)?(?:\([\w-]+\)\s*)?[$>]?|[`:;]|&&|<code>|''')\s*!?"
+_LEAD = r"(?:^[\s>*+$%!#-]*(?:\d+[.)]\s*)?|[`:;]|&&|<code>|''')\s*(?:\([\w-]+\)\s*)?[$>]?\s*!?"
 _PIP = r"(?:sudo\s+)?(?:(?:\S*python[\d.]*|py|\{sys\.executable\})\s+-m\s+|uv\s+|\S*/)?pip[\d.]*\s+install"
 _PIP_INSTALL = re.compile(rf"{_LEAD}{_PIP}\s+(.+?)(?=\s#|`|&&|\|\||</|'''|\s\d?>|\s\||;\s*pip|$)", re.I)
 _MANAGERS = {
