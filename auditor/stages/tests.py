@@ -86,8 +86,8 @@ def _report(
 ) -> TestReport:
     cases = [] if junit is None else list(junit.iter("testcase"))
     if receipt.stopped_by or (not cases and receipt.exit_code in (0, _NO_TESTS_COLLECTED)):
-        why = receipt.failure.message if receipt.stopped_by and receipt.failure else "pytest collected no test"
-        return TestReport(not_run=why)
+        stopped = receipt.stopped_by and receipt.failure and f"pytest did not finish: {receipt.failure.message}"
+        return TestReport(not_run=stopped or "pytest collected no test")
     failed = [_failure(audit, case, fault) for case in cases for fault in case if fault.tag in ("failure", "error")]
     if receipt.failure and not failed:
         failed = [FailedTest(name="pytest", message=receipt.failure.message, site=receipt.failure.site)]
