@@ -30,7 +30,10 @@ def commit_nested(repo, width, depth):
 
 @pytest.mark.parametrize(
     ("width", "depth", "message"),
-    [(1, 150, "more than 100 deep"), pytest.param(10, 9, "longer than 128 MiB", marks=pytest.mark.slow)],
+    [
+        (1, 150, "more than 100 deep"),
+        pytest.param(10, 9, "longer than 128 MiB", marks=[pytest.mark.slow, pytest.mark.release]),
+    ],
 )
 def test_a_commit_beyond_the_limits_is_refused_before_it_is_copied(tmp_path, width, depth, message):
     repo = commit_files(tmp_path / "repo", PROJECT)
@@ -42,6 +45,7 @@ def test_a_commit_beyond_the_limits_is_refused_before_it_is_copied(tmp_path, wid
 
 
 @pytest.mark.slow
+@pytest.mark.release
 def test_ten_thousand_files_are_audited(repository, audit):
     repo = repository(PROJECT)
 

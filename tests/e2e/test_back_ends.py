@@ -17,7 +17,15 @@ def predictions_digest(audited):
     return [e["predictions_sha256"] for e in audited.json("metrics/metrics_report.json")["evaluations"]]
 
 
-@pytest.mark.parametrize("name", ["docker", "podman", "nix", "bubblewrap-unprivileged", "unshare-unprivileged"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "docker",
+        "nix",
+        "unshare-unprivileged",
+        *(pytest.param(name, marks=pytest.mark.release) for name in ("podman", "bubblewrap-unprivileged")),
+    ],
+)
 def test_every_sandbox_gives_the_same_predictions_and_verdict(name, honest):
     backend = set_up(name)
     with workspace(backend) as folder:
@@ -66,6 +74,7 @@ def test_a_vendored_bundle_rebuilds_with_no_network_and_matches(vendored, tmp_pa
     assert auditor.verify(rebuilt.bundle, keys=list(tmp_path.glob(".config/mlaudit/*.pub"))).gate == "PASS"
 
 
+@pytest.mark.release
 def test_a_rebuild_from_data_with_one_byte_changed_names_the_file_and_the_numbers(vendored, tmp_path):
     repo = shutil.copytree(vendored.repo, tmp_path / "repo")
     data = repo / "data/pumps.csv"

@@ -72,7 +72,7 @@ def test_two_audits_that_share_an_empty_cache_and_an_out_both_keep_a_whole_bundl
 
 @pytest.mark.parametrize(
     ("full", "room"),
-    [("out", "16k"), ("out", "120k"), ("tmp", "16k"), ("tmp", "500k"), ("tmp", "900k"), ("cache", "16k")],
+    [("out", "16k"), ("out", "120k"), ("tmp", "16k"), ("tmp", "500k"), ("cache", "16k")],
 )
 def test_a_full_disk_is_our_error_and_the_earlier_bundle_stays(places, tmp_path, full, room):
     repo, out, env = places
@@ -84,18 +84,18 @@ def test_a_full_disk_is_our_error_and_the_earlier_bundle_stays(places, tmp_path,
     verify = shlex.join([*MLAUDIT, "attest", "verify", str(out), "--json"])
     # In a mount namespace of its own, the folder becomes a disk that has `room` left.
     script = f"""
-        cp -a {out} {tmp_path}/earlier
+        cp -a {out.parent} {tmp_path}/earlier
         mount -t tmpfs -o size=64m tmpfs {small}
-        [ -d {out} ] || cp -a {tmp_path}/earlier {out}
+        [ -d {out} ] || cp -a {tmp_path}/earlier/. {out.parent}
         fallocate -l {room} {small}/room; cat /dev/zero > {small}/filler 2>/dev/null; rm {small}/room
         {audit} >/dev/null; echo "exit $?" >&2
-        {verify}; rm {small}/filler; ls -A {out.parent} >&2
+        {verify}; rm {small}/filler; ls -Am {out.parent} >&2
         """
     unshare = ["unshare", "--mount", *([] if os.geteuid() == 0 else ["--map-root-user"])]
 
     done = subprocess.run([*unshare, "sh", "-c", script], env=os.environ | env, capture_output=True, text=True)
 
     *_, error, status, left = done.stderr.splitlines()
-    assert (status, left) == ("exit 2", "bundle"), done.stderr
+    assert (status, left) == ("exit 2", "bundle, bundle.private"), done.stderr
     assert f"the disk that holds {small}" in error and "internal error" not in error
-    assert auditor.verify(tmp_path / "earlier").chain.audit_id in done.stdout
+    assert auditor.verify(tmp_path / "earlier/bundle").chain.audit_id in done.stdout

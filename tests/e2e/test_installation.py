@@ -15,7 +15,7 @@ def uv(*arguments):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("way", ["wheel", "git URL"])
+@pytest.mark.parametrize("way", ["wheel", pytest.param("git URL", marks=pytest.mark.release)])
 def test_an_installed_mlaudit_audits_an_example(way, tmp_path):
     source = tmp_path / "source"
     for name in git(ROOT, "ls-files", "--cached", "--others", "--exclude-standard").splitlines():

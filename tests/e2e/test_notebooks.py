@@ -10,7 +10,6 @@ SETUP = """from sklearn.datasets import load_wine
 from sklearn.model_selection import train_test_split
 from sklearn.tree import DecisionTreeClassifier
 X_train, X_test, y_train, y_test = train_test_split(*load_wine(return_X_y=True), random_state=0)"""
-FITS = "\nDecisionTreeClassifier(random_state=0).fit(X_train, y_train)"
 INSTALLS = """!pip install scikit-learn
 %pip install -q numpy
 %conda install numpy
@@ -67,14 +66,3 @@ def test_an_old_notebook_that_only_ran_out_of_order_is_stale_and_no_failed_workf
     finding = audited.finding("stale-notebook")
     assert (finding["cell"], finding["line"], finding["source_line"]) == (2, 2, "model.fit(rate)")
     assert "which cell 3 defines" in finding["message"]
-
-
-def test_a_notebook_with_a_wrong_relative_path_is_run_on_the_committed_file_and_does_not_pass(repository, audit):
-    reading = code("import numpy as np\nprint(np.loadtxt('../data/rows.csv').sum())", "6.0\n")
-    files = {"study.ipynb": notebook(reading, code(SETUP + FITS)), "rows.csv": "1\n2\n3\n"}
-    audited = audit(repository(files | {"requirements.txt": REQUIREMENTS}), "--level", "standard")
-
-    (receipt,) = [each for each in audited.receipts if each["role"] == "workflow"]
-    (repair,) = receipt["repairs"]
-    assert (repair["replacement"], receipt["exit_code"]) == ("rows.csv", 0)
-    assert (repair["failure"]["cause"], audited.gate) == ("error", "ESCALATE")

@@ -31,11 +31,11 @@ def test_a_colab_notebook_reaches_its_result_and_a_rebuild_replays_the_repairs(r
         code(
             "!wget -qO notes.txt https://data.invalid/v1/notes.txt\n!nvidia-smi\nopen('notes.txt')\nopen('../top.txt')"
         ),
-        code("DATA = '/content/drive/MyDrive/thesis/data/rows.csv'\n" + TRAINS),
-        code("np.save('/kaggle/working/means.npy', model.theta_)"),
-        code("share = len(X) / 0"),
+        code("DATA = '/content/drive/MyDrive/thesis/data/rows.csv'\nlines = len(open(DATA).readlines())"),
+        code("np.save('/kaggle/working/lines.npy', lines)"),
+        code("share = 1 / 0"),
         code("print(share)"),
-        code(SCORES),
+        code(f"{TRAINS}\n{SCORES}"),
     ]
     files = {"study.ipynb": notebook(*cells), "data/rows.csv": ROWS, "docs/notes.txt": "n", "docs/names.txt": "a"}
     files["docs/top.txt"] = "t"

@@ -218,7 +218,7 @@ def test_pip_commands_in_a_readme_declare_packages_and_prose_does_not(tree):
     readme = (
         "You can pip install anything you like.\npip install the following packages\n"
         "```\npip install --upgrade pip\npython -m pip install -q numpy \\\n  'pandas>=2'  # both\n"
-        "pip install <package>\n```\nOr run `pip install scipy` later.\n"
+        "pip install <package>\n```\nOr run `$ pip install scipy` later.\n"
     )
 
     declared = read_declarations(tree({"README.md": readme}))

@@ -95,6 +95,7 @@ def test_an_environment_that_breaks_another_workflow_is_taken_back(audited, inde
     assert auditor.verify(result.bundle).gate == "ESCALATE"
 
 
+@pytest.mark.release
 def test_a_notebook_plots_beside_a_matplotlib_that_the_latest_ipython_breaks(repository, audit):
     cell = {"cell_type": "code", "source": "import matplotlib.pyplot as plt\nplt.plot([1])", "outputs": []}
     files = {"requirements.txt": "matplotlib==3.8.0", "plot.ipynb": json.dumps({"cells": [cell], "metadata": {}})}

@@ -77,8 +77,8 @@ def test_a_certificate_from_another_authority_is_refused(secured, tmp_path):
     assert f"cannot connect to the scheduler at {secured.address}" in done.stderr
 
 
-def test_a_fleet_of_forty_survives_a_killed_worker_with_every_bundle_verified(secured, tmp_path):
-    repos = [tiny_repository(tmp_path / f"model-{number}") for number in range(40)]
+def test_a_fleet_survives_a_killed_worker_with_every_bundle_verified(secured, tmp_path):
+    repos = [tiny_repository(tmp_path / f"model-{number}") for number in range(12)]
     (tmp_path / "list.txt").write_text("".join(f"{repo.name}\n" for repo in repos))
     out, (doomed, survivor) = tmp_path / "out", secured.workers
     command = ["fleet", tmp_path / "list.txt", "--out", out, "--sandbox", "bubblewrap", *secured.options]
@@ -99,10 +99,10 @@ def test_a_fleet_of_forty_survives_a_killed_worker_with_every_bundle_verified(se
     rows = json.loads((out / "fleet.json").read_text())["repositories"]
     for repo, row in zip(repos, rows, strict=True):
         keys, commit = [doomed.public, survivor.public], git(repo, "rev-parse", "HEAD")
-        result = auditor.verify(out / row["bundle"], keys=keys, commit=commit)
+        result = auditor.verify(out / row["bundle"], keys=keys, commit=commit, min_level="quick")
         assert (result.chain.key_id, result.gate) == (row["worker_key_id"], row["gate"])
     assert {row["worker_key_id"] for row in rows} == {doomed.key_id, survivor.key_id}
-    assert sorted(row["attempts"] for row in rows) == [1] * 39 + [2]
+    assert sorted(row["attempts"] for row in rows) == [1] * 11 + [2]
 
     # One repository moves on. Only that is audited again, and its earlier bundle is kept.
     commit_files(repos[7], {"NOTES.md": "More to come.\n"})

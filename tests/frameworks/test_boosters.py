@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import pytest
 
+from tests.frameworks.networks import audit_as_printed
 from tests.frameworks.observed import edges, events, scores, untraced, with_and_without_probe
 from tests.lab import script
 from tests.observe.samples import CANCER
@@ -24,6 +25,7 @@ XGBOOST = Library(
     train = lambda data, start=None: xgb.train(params, data, 10, xgb_model=start)
     stop_on = lambda data, held: xgb.train(params, data, 40, evals=[(held, "held")], early_stopping_rounds=3)
     cross_validate = lambda data: xgb.cv(params, data, 40, nfold=3, early_stopping_rounds=3)["test-auc-mean"].iloc[-1]
+    cross_validate_fixed = lambda data: xgb.cv(params, data, 5, nfold=3)["test-auc-mean"].iloc[-1]
     save_first_trees = lambda booster, path: booster[:4].save_model(path)
     load = lambda path: xgb.Booster(model_file=path)
     wrapped = lambda X, y, held: xgb.XGBClassifier(n_estimators=30, early_stopping_rounds=2).fit(X, y, eval_set=[held])
@@ -40,6 +42,7 @@ LIGHTGBM = Library(
     train = lambda data, start=None: lgb.train(params, data, 10, init_model=start)
     stop_on = lambda data, held: lgb.train(params, data, 40, valid_sets=[held, data], callbacks=stop())
     cross_validate = lambda data: lgb.cv(params, data, 40, nfold=3, callbacks=stop())["valid auc-mean"][-1]
+    cross_validate_fixed = lambda data: lgb.cv(params, data, 5, nfold=3)["valid auc-mean"][-1]
     save_first_trees = lambda booster, path: booster.save_model(path, num_iteration=4)
     load = lambda path: lgb.Booster(model_file=path)
     wrapped = lambda X, y, held: lgb.LGBMClassifier(n_estimators=30, verbose=-1).fit(
@@ -109,10 +112,20 @@ def test_claims_are_verified_and_each_file_leads_back_to_its_fit(lab, project, r
     audited = lab.audit(tmp_path, project, f"{says}\n\nWe train 10 trees with a learning rate of 0.2.")
     (tuning,) = audited.json("training/tuner_summary.json")["tunings"]
 
-    assert {claim["verdict"] for claim in audited.claims} == {"VERIFIED"} and len(audited.verdicts) == 2
+    # The folds that are scored also chose the round to stop at.
+    undecided = [(claim["metric"], claim["why"]) for claim in audited.claims if claim["verdict"] != "VERIFIED"]
+    assert (audited.verdicts, undecided) == (["VERIFIED", "INCONCLUSIVE"], [("roc_auc", "not-held-out")])
     assert (audited.serious, untraced(audited), audited.json("lineage.json")["gaps"]) == (set(), [], [])
     assert {("fit-4", "file:model.json"), ("fit-4", "file:small.json"), ("fit-5", "file:wrapped.json")} < edges(audited)
     assert (tuning["folds"], tuning["trials"][0]["score"]) == (3, true["CV AUC"])
+
+
+def test_a_cross_validation_of_fixed_rounds_is_verified(lab, library, tmp_path):
+    program = 'print(f"Cross-validated AUC: {cross_validate_fixed(matrix(X, y)):.4f}")'
+
+    assert audit_as_printed(lab, tmp_path, {"train.py": script(library.words, CANCER, program)}).verdicts == [
+        "VERIFIED"
+    ]
 
 
 def test_leaks_are_found_and_a_continued_model_names_its_start(lab, library, runs, tmp_path):

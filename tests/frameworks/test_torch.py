@@ -30,7 +30,7 @@ def test_honest_work_is_verified(lab, tmp_path, name):
     audited = audit_as_printed(lab, tmp_path, HONEST[name])
     assert set(audited.verdicts) == {"VERIFIED"}
     assert (audited.serious, troubles(audited)) == (set(), [])
-    assert audited.gate in ("PASS", "CONDITIONAL_PASS")
+    assert [check["name"] for check in audited.json("checks.json")["checks"] if check["escalates"]] == []
     assert {fit["seed"] for fit in audited.json("training/run_manifest.json")["fits"] if fit["loop"]} == {0}
 
 

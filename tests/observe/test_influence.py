@@ -20,8 +20,8 @@ def audit_loans(folder, *parts):
 
 
 def steps(names):
-    """One way of writing each in the quick suite, and two more in the slow one."""
-    marks = [(), pytest.mark.slow, pytest.mark.slow]
+    """One way of writing each in the quick suite, another in the slow one, and a third before a release."""
+    marks = [(), pytest.mark.slow, [pytest.mark.slow, pytest.mark.release]]
     return [pytest.param(Pipeline.drawn(n, s), id=f"{n} {s}", marks=marks[s]) for n in names for s in range(3)]
 
 

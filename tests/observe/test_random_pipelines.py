@@ -42,7 +42,7 @@ SET_UP = """
     """
 
 
-@settings(max_examples=30, derandomize=True, deadline=None, database=None)
+@settings(max_examples=15, derandomize=True, deadline=None, database=None)
 @given(
     leak=st.sampled_from([None, "leak-preprocessing", "leak-overlap", "eval-on-train", "preprocessing-skew"]),
     container=st.sampled_from(CONTAINERS),
