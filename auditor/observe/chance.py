@@ -18,7 +18,7 @@ _MOST_LISTED = 200
 _FEWEST_ROWS = 10
 _WIDEST_TABLE = 500
 
-LabelColumn = dict[str, Any]  # As the probe's settings name it: loader, path, table and column.
+LabelColumn = dict[str, Any]  # As the probe's settings name it: loader, path, rows, table and column.
 
 
 def randomness_of(trace: Trace) -> Randomness:
@@ -63,7 +63,7 @@ def _holding(seen: Observation, load: events.Load, rows: Array, labels: Array) -
             coding = recoding(values, labels)
             recoded = coding is not None and len(set(coding.values())) == len(coding)
             if len(np.unique(values)) > 1 and (recoded or same(values, labels)):
-                yield {"loader": load.loader, "path": load.path, "table": number, "column": column}
+                yield {"loader": load.loader, "path": load.path, "rows": table.rows, "table": number, "column": column}
 
 
 def was_permuted_at_fit(seen: Observation, evaluation: Evaluation) -> bool:

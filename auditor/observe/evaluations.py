@@ -68,6 +68,8 @@ def evaluate(trace: Trace, tracker: RowTracker, fits: Fits) -> Evaluations:
     for predictions in gathered:
         own_ties = [tie for tie in ties if tie.predictions is predictions]
         draft = _labelled(predictions, [tie for tie in own_ties if not tie.derivation], finder)
+        if draft.task == "clustering" and not own_ties and _is_of_its_fit(predictions):
+            continue  # Clusters that are not scored serve a plot or a feature.
         _place(draft, tracker, predicted)
         unscaled = _complete_network(draft, trace, tracker, finder) if predictions.batches else []
         derived = _derived(draft, [tie for tie in own_ties if tie.derivation], finder)
@@ -93,6 +95,10 @@ def evaluate(trace: Trace, tracker: RowTracker, fits: Fits) -> Evaluations:
 def _frozen(draft: _Draft, trace: Trace, finder: LabelFinder) -> Frozen:
     frozen, rows = freeze(draft.predictions, draft.task, trace.texts), draft.predictions.rows
     return with_options(frozen, draft.ties or draft.ties_of_folds, trace, lambda table: finder.from_data(table, rows))
+
+
+def _is_of_its_fit(predictions: Predictions) -> bool:
+    return predictions.fit is not None and predictions.fit.site == predictions.event.site
 
 
 def _promise(draft: _Draft) -> tuple[bool, ...]:

@@ -1,7 +1,12 @@
 """Metrics with a call's own options, metrics beyond the standard ones, and labels that were changed. On real runs."""
 
-import pytest
+import io
 
+import numpy as np
+import pytest
+from sklearn.datasets import load_digits
+
+from auditor.bundle import paths
 from tests.lab import Lab, lab_audit, script
 
 CLASSES = """
@@ -16,6 +21,11 @@ AMOUNTS = """
     X_train, X_test, y_train, y_test = train_test_split(X, y, random_state=3)
     said = Ridge(0.1).fit(X_train, y_train).predict(X_test)
     """
+CLUSTERS = """
+    from sklearn.cluster import AgglomerativeClustering
+    X, y = datasets.load_iris(return_X_y=True)
+    found = AgglomerativeClustering(3).fit_predict(X)
+    """
 LABEL_SETS = """
     X, y = datasets.load_digits(return_X_y=True)
     y = np.column_stack([y % 2, y > 4, y % 3 == 0])
@@ -26,7 +36,7 @@ LABEL_SETS = """
 
 def audit_as_printed(folder, setting, results, unit=""):
     """The README repeats what the script prints."""
-    files = {"train.py": script(setting, *(f"print('Test {name}: %.4f' % ({code}))" for name, code in results.items()))}
+    files = {"train.py": script(setting, *(f"print('{name}: %.4f' % ({code}))" for name, code in results.items()))}
     lines = Lab().run(folder / "trial", files, probe={}).splitlines()
     return lab_audit(folder, files, "\n\n".join(f"{line} {unit}" for line in lines))
 
@@ -55,8 +65,15 @@ def audit_as_printed(folder, setting, results, unit=""):
                 "macro recall": "metrics.recall_score(y_test, said, average='macro', labels=[0, 2])",
             },
         ),
+        (
+            CLUSTERS,
+            {
+                "training ARI": "metrics.adjusted_rand_score(y, found)",
+                "training NMI": "metrics.normalized_mutual_info_score(y, found)",
+            },
+        ),
     ],
-    ids=["labels 1 and 2", "several labels a row"],
+    ids=["labels 1 and 2", "several labels a row", "clusters"],
 )
 def test_honest_results_are_verified(tmp_path, setting, results):
     audited = audit_as_printed(tmp_path, setting, results)
@@ -119,3 +136,18 @@ def test_a_long_leave_one_out_loop_is_one_evaluation(tmp_path):
 
     assert [each["folds"] for each in audited.json("metrics/metrics_report.json")["evaluations"]] == [60]
     assert audited.claims[0]["verdict"] == "VERIFIED"
+
+
+def test_an_archive_with_a_training_and_a_test_set_is_two_sources(tmp_path):
+    X, y = load_digits(return_X_y=True)
+    np.savez(archive := io.BytesIO(), y_test=y[:300], x_test=X[:300], x_train=X[300:800], y_train=y[300:800])
+    program = """
+        data = np.load("digits.npz")
+        model = GaussianNB().fit(data["x_train"] / 16, data["y_train"])
+        print(f"Test accuracy: {model.score(data['x_test'] / 16, data['y_test']):.4f}")
+        """
+    files = {"train.py": script(program), "digits.npz": archive.getvalue()}
+    audited = lab_audit(tmp_path, files, Lab().run(tmp_path / "trial", files, probe={}))
+
+    assert audited.claims[0]["verdict"] == "VERIFIED"
+    assert [each["response"] for each in audited.json(paths.EXPERIMENTS)["influences"]] == ["stayed"]

@@ -44,6 +44,8 @@ def _fit(method: str, original: Function, args: Any, kwargs: Any) -> Any:
     inside = here._replace(hidden=True, group=group)
     result = watching_draws(type(estimator).__name__, scope.run_in, inside, original, *_challenged(args, kwargs))
     safely(_record_fit, estimator, method, features, labels, group, kwargs, result, start)
+    if safely(_task, estimator) == "clusterer":
+        safely(_record_clusters, estimator, features)
     if group:
         safely(record_search, group, estimator)
     return result
@@ -130,6 +132,12 @@ def _record_fit(
         **boosting.stopping(estimator, kwargs),
         **extra,
     )
+
+
+def _record_clusters(estimator: Any, features: Any) -> None:
+    """A clusterer's fit is also its prediction for those rows."""
+    if (clusters := getattr(models.core(estimator), "labels_", None)) is not None:
+        _record_prediction(estimator, "predict", features, clusters, None)
 
 
 def _transform(method: str, original: Function, args: Any, kwargs: Any) -> Any:

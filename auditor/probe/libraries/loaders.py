@@ -35,6 +35,8 @@ def _load(original: Function, args: Any, kwargs: Any) -> Any:
     finally:
         challenge.seeds_kept.reset(kept)
     origin = safely(_origin, original, next(iter([*args, *kwargs.values()]), None))
+    if _is_archive(result) and (challenge.permuting("source") or "influence" in recorder.settings):
+        safely(_keep_in_memory, result)
     if origin and challenge.permuting("source"):
         safely(_permute_labels, origin, result)
     if "influence" in recorder.settings:
@@ -67,9 +69,33 @@ def _is_bunch(result: Any) -> bool:
 def _arrays(result: Any) -> list[Any]:
     if _is_bunch(result):
         return [result["data"], result.get("target")]
-    if type(result).__name__ == "NpzFile":
-        return [result[name] for name in result.files[:20]]
+    if _is_archive(result):
+        return getattr(result, "_kept", None) or [result[name] for name in result.files[:20]]
     return list(result[:2]) if isinstance(result, tuple) else [result]
+
+
+def _is_archive(result: Any) -> bool:
+    return type(result).__name__ == "NpzFile"
+
+
+def _keep_in_memory(archive: Any) -> None:
+    """An archive reads each array anew, which would undo a change to it."""
+    real, arrays = type(archive), _arrays(archive)
+    kept = dict(zip(archive.files, arrays))
+
+    def __getitem__(self: Any, name: str) -> Any:
+        return kept[name].copy() if name in kept else real.__getitem__(self, name)
+
+    archive.__class__ = type(real.__name__, (real,), {"__getitem__": __getitem__, "_kept": arrays})
+
+
+def _sets_of_rows(result: Any) -> list[list[Any]]:
+    """An archive may hold a training set and a test set. Each has its features first, and then its labels."""
+    if not _is_archive(result):
+        return [_arrays(result)]
+    arrays = sorted((each for each in _arrays(result) if getattr(each, "ndim", 0)), key=lambda a: a.size == len(a))
+    sizes = list(dict.fromkeys(len(each) for each in arrays if each.size > len(each))) or [0]
+    return [[each for each in arrays if (len(each) if len(each) in sizes else sizes[0]) == size] for size in sizes]
 
 
 def _permute_labels(origin: dict[str, Any], result: Any) -> None:
@@ -77,7 +103,9 @@ def _permute_labels(origin: dict[str, Any], result: Any) -> None:
     for place in recorder.settings["permute"]["columns"]:
         if (place["loader"], place["path"]) != (origin["loader"], origin["path"]):
             continue
-        array, column = _arrays(result)[place["table"]], place["column"]
+        sets = _sets_of_rows(result)
+        arrays = next((each for each in sets if len(sets) > 1 and len(each[0]) == place["rows"]), sets[0])
+        array, column = arrays[place["table"]], place["column"]
         if array.ndim == 1:
             array[:] = challenge.shuffled(array)
         elif hasattr(array, "columns"):
@@ -100,17 +128,17 @@ def _keep_frame_in_step(result: Any, array: Any) -> None:
 
 
 def _record_load(origin: dict[str, Any], result: Any) -> None:
-    names, arrays = result.get("feature_names") if _is_bunch(result) else None, _arrays(result)
-    tables = [table for table in map(describe, arrays) if table]
-    if tables:
-        recorder.emit(
-            "load",
-            tables=tables,
-            names=None if names is None else [str(name) for name in names][:512],
-            times=safely(date_columns, arrays[0]) or {},
-            site=recorder.site(),
-            **origin,
-        )
+    names = result.get("feature_names") if _is_bunch(result) else None
+    for arrays in _sets_of_rows(result):
+        if tables := [table for table in map(describe, arrays) if table]:
+            recorder.emit(
+                "load",
+                tables=tables,
+                names=None if names is None else [str(name) for name in names][:512],
+                times=safely(date_columns, arrays[0]) or {},
+                site=recorder.site(),
+                **origin,
+            )
 
 
 def _patch_pandas(module: Any) -> None:
