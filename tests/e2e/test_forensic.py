@@ -32,7 +32,7 @@ STALLS_WHEN_CHALLENGED = """
     """
 
 
-def stalling(repository, mark=""):
+def stalling(repository, mark):
     readme = f"# Iris\n\n```sh\npython train.py {mark}\n```\n"
     return repository({"train.py": STALLS_WHEN_CHALLENGED, "README.md": readme, "requirements.txt": REQUIREMENTS})
 
@@ -56,23 +56,12 @@ def test_the_pytorch_example_reaches_the_gold_standard_on_docker():
         assert auditor.verify(audited.bundle, keys=keys, policy="production").gate == "PASS"
 
 
-def test_a_run_that_the_budget_cuts_short_is_kept_and_an_earlier_audit_is_compared(repository, audit, honest):
-    audited = audit(stalling(repository), "--level", "forensic", "--budget", "5", "--against", honest.bundle)
-
-    summary = audited.json("reruns/challenge-summary.json")
-    assert [run["status"] for run in summary["runs"][:2]] == ["cut-short", "not-run"]
-    assert '"stopped_by":"timeout"' in audited.text("reruns/challenge-perturbed-1/commands.jsonl").replace(" ", "")
-    assert (audited.process.returncode, audited.serious) == (3, set())
-    (earlier,) = summary["earlier"]
-    assert not earlier["same_inputs"] and "train.py" in {change["subject"] for change in earlier["changes"]}
-    assert mlaudit("attest", "verify", audited.bundle).returncode == 3
-
-
-def test_an_interrupt_ends_the_challenge_runs_and_the_audit_then_resumes(repository, audit, tmp_path):
+def test_an_interrupted_audit_resumes_and_keeps_the_run_that_its_budget_cuts_short(repository, audit, honest, tmp_path):
     mark = uuid.uuid4().hex
     repo, scratch = stalling(repository, mark), tmp_path / "scratch"
     scratch.mkdir()
-    command = [*MLAUDIT, "run", repo, "--level", "forensic", "--sandbox", "bubblewrap", "--out", tmp_path / "bundle"]
+    options = ["--level", "forensic", "--against", honest.bundle]
+    command = [*MLAUDIT, "run", repo, *options, "--sandbox", "bubblewrap", "--out", tmp_path / "bundle"]
     running = subprocess.Popen(command, env=os.environ | {"TMPDIR": str(scratch)}, stderr=subprocess.DEVNULL)
     # os.walk, unlike glob, passes over the folders that the audit removes meanwhile.
     while running.poll() is None and not any("stalled" in names for _, _, names in os.walk(scratch)):
@@ -81,6 +70,12 @@ def test_an_interrupt_ends_the_challenge_runs_and_the_audit_then_resumes(reposit
     running.send_signal(signal.SIGTERM)
 
     assert (running.wait(timeout=120), processes_marked(mark)) == (130, [])
-    resumed = audit(repo, "--level", "forensic", "--budget", "0.001")
-    assert resumed.process.stderr.count("kept from the interrupted audit") == 6
-    assert auditor.verify(resumed.bundle).gate == "ESCALATE"
+    audited = audit(repo, *options, "--budget", "5")
+    assert audited.process.stderr.count("kept from the interrupted audit") == 6
+    summary = audited.json("reruns/challenge-summary.json")
+    assert [run["status"] for run in summary["runs"][:2]] == ["cut-short", "not-run"]
+    assert '"stopped_by":"timeout"' in audited.text("reruns/challenge-perturbed-1/commands.jsonl").replace(" ", "")
+    assert (audited.process.returncode, audited.serious) == (3, set())
+    (earlier,) = summary["earlier"]
+    assert not earlier["same_inputs"] and "train.py" in {change["subject"] for change in earlier["changes"]}
+    assert mlaudit("attest", "verify", audited.bundle).returncode == 3

@@ -24,7 +24,7 @@ def workflows(audited):
     return [receipt for receipt in audited.receipts if receipt["role"] == "workflow"]
 
 
-def test_a_colab_notebook_reaches_its_result_and_a_rebuild_replays_the_repairs(repository, audit, tmp_path):
+def test_a_colab_notebook_reaches_its_result(repository, audit):
     cells = [
         code("from google.colab import drive, files\ndrive.mount('/content/drive')\nimport numpy as np"),
         code("assert list(files.upload()) == ['names (1).txt']", "Saving names.txt to names (1).txt\n"),
@@ -55,15 +55,22 @@ def test_a_colab_notebook_reaches_its_result_and_a_rebuild_replays_the_repairs(r
     ]
     assert (receipt["failure"], audited.verdicts, audited.gate) == (None, ["VERIFIED"], "ESCALATE")
     assert {each["cell"] for each in audited.findings if each["rule"] == "workflow-failed"} == {3, 6}
-
-    out = tmp_path / "again"
-    process = mlaudit("rebuild", audited.bundle, "--repo", repo, "--out", out, "--sandbox", "bubblewrap")
-    rebuilt = Audited(repo, out, process)
     changes = [each["change"] for each in receipt["repairs"]]
-    assert [each["change"] for each in workflows(rebuilt)[0]["repairs"]] == changes
     assert audited.claims[0]["repairs"][-len(changes) :] == changes
-    assert not (out / "execution/attempts").exists()
-    assert (rebuilt.verdicts, rebuilt.serious) == (audited.verdicts, audited.serious)
+
+
+def test_a_rebuild_replays_the_repairs(repository, audit, tmp_path):
+    program = "open('out/lines.txt', 'w').write(str(len(open('C:/thesis/rows.csv').readlines())))"
+    repo = repository({"count.py": program, "data/rows.csv": ROWS, "README.md": readme("python count.py")})
+    audited, out = audit(repo, "--level", "standard"), tmp_path / "again"
+
+    process = mlaudit("rebuild", audited.bundle, "--repo", repo, "--out", out, "--sandbox", "bubblewrap")
+
+    rebuilt = Audited(repo, out, process)
+    (receipt,) = workflows(rebuilt)
+    assert ([each["kind"] for each in receipt["repairs"]], receipt["failure"]) == (["output-folder", "path"], None)
+    assert (audited.bundle / "execution/attempts").exists() and not (out / "execution/attempts").exists()
+    assert rebuilt.serious == audited.serious
     assert rebuilt.json("reruns/rebuild/comparison.json")["differences"] == []
 
 
@@ -76,15 +83,8 @@ def test_a_failed_cell_that_the_result_needs_is_not_stepped_over(repository, aud
     assert (workflows(audited)[0]["repairs"], audited.verdicts) == ([], ["NOT_TESTED"])
 
 
-@pytest.mark.parametrize(
-    ("step", "verdict", "severities"),
-    [
-        ("python clean.py", "INCONCLUSIVE", ["critical"]),
-        ("cp raw/lost.csv rows.csv", "INCONCLUSIVE", ["critical"]),
-        ("cp raw/lost.csv rows.csv || true\nmkdir raw", "VERIFIED", []),
-    ],
-)
-def test_a_step_that_fails_inside_a_shell_script_is_a_failure(step, verdict, severities, repository, audit):
+@pytest.mark.parametrize("step", ["python clean.py", "cp raw/lost.csv rows.csv"])
+def test_a_step_that_fails_inside_a_shell_script_is_a_failure(step, repository, audit):
     files = {
         "run.sh": f"{step}\npython train.py\n",
         "clean.py": "rows = open('raw/all.csv').readlines()[999]\nopen('rows.csv', 'w').write(rows)",
@@ -96,13 +96,14 @@ def test_a_step_that_fails_inside_a_shell_script_is_a_failure(step, verdict, sev
 
     audited = audit(repo, "--level", "standard")
 
-    assert audited.verdicts == [verdict]
-    assert [each["severity"] for each in audited.findings if each["rule"] == "workflow-failed"] == severities
+    assert audited.verdicts == ["INCONCLUSIVE"]
+    assert [each["severity"] for each in audited.findings if each["rule"] == "workflow-failed"] == ["critical"]
 
 
-def test_a_folder_is_made_for_what_a_shell_script_writes(repository, audit):
+def test_a_folder_is_made_for_what_a_shell_script_writes_and_a_handled_error_is_no_failure(repository, audit):
     files = {
-        "run.sh": 'out=logs\ndate > "$out/date.txt"\npython train.py | tee results/eval.txt\n',
+        "run.sh": 'out=logs; cp lost.csv rows.csv || true\ndate > "$out/date.txt"\n'
+        "python train.py | tee results/eval.txt\n",
         "train.py": f"import numpy as np\nDATA = 'rows.csv'\n{TRAINS}\n{SCORES}",
         "rows.csv": ROWS,
         ".gitignore": "results/",
