@@ -9,6 +9,7 @@ from importlib import import_module
 
 from auditor.probe import libraries, process, recorder
 from auditor.probe.libraries import randomness, torch_random
+from auditor.probe.taps import compiling, rewrite  # noqa: F401
 
 PROBED, MODULES = sys.argv[1] == "probed", sys.argv[2:]
 
@@ -38,6 +39,7 @@ def run(order):
     atexit._clear()
     if PROBED:
         process.observe()
+        compiling.observe()
     try:
         runpy.run_path(os.path.abspath(sys.argv[0]), run_name="__main__")
     except SystemExit as leaving:

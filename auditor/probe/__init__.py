@@ -17,7 +17,9 @@ def install() -> None:
     _installed = True
 
     from . import libraries, process, recorder
+    from .taps import compiling
 
     if recorder.start():
         process.observe()
         libraries.observe()
+        compiling.observe()

@@ -8,6 +8,7 @@ import os
 import sys
 import time
 from _thread import RLock
+from collections import deque
 from types import FrameType
 from typing import Any
 
@@ -20,6 +21,8 @@ CURRENT_CELL = "current-cell"  # A file beside the events, in which the notebook
 settings: dict[str, Any] = {}
 # Maps the name that a notebook cell was compiled under to its notebook and cell number.
 cells: dict[str, tuple[str, int]] = {}
+# The kind, time and site of scores and predictions, until the tap on the call that made them takes them.
+unclaimed: deque[tuple[str, int, Any]] = deque(maxlen=100)
 
 
 class _Log:
@@ -80,6 +83,8 @@ def emit(kind: str, **fields: Any) -> None:
         if _log.events == EVENT_LIMIT:
             kind, fields = "trouble", {"message": f"more than {EVENT_LIMIT} events; the rest were not kept"}
         event = {"kind": kind, "time": time.monotonic_ns(), **fields}
+        if kind in ("metric", "cross_validation", "predict"):
+            unclaimed.append((kind, event["time"], event.get("site")))
         try:
             _log.append(".jsonl", (json.dumps(event, default=str) + "\n").encode())
         except OSError:
@@ -89,13 +94,18 @@ def emit(kind: str, **fields: Any) -> None:
 def store(array: Any) -> dict[str, Any]:
     """Keep a numeric array, and say where it is."""
     flat = array.reshape(-1)
+    data = flat.view("u1").data if flat.flags.c_contiguous else flat.tobytes()
+    return store_bytes(data, array.dtype.name, list(array.shape))
+
+
+def store_bytes(data: Any, dtype: str, shape: list[int]) -> dict[str, Any]:
     with _log.lock:
         offset = _log.array_bytes
-        if offset + flat.nbytes > ARRAY_BYTES_LIMIT:
+        if offset + len(data) > ARRAY_BYTES_LIMIT:
             raise OverflowError("too much array data for one process")
-        _log.append(".bin", flat.view("u1").data if flat.flags.c_contiguous else flat.tobytes())
-        _log.array_bytes += flat.nbytes
-    return {"file": _log.name, "offset": offset, "dtype": array.dtype.name, "shape": list(array.shape)}
+        _log.append(".bin", data)
+        _log.array_bytes += len(data)
+    return {"file": _log.name, "offset": offset, "dtype": dtype, "shape": shape}
 
 
 def files_read() -> list[str]:

@@ -37,7 +37,7 @@ def run_workflows(
             workflow.command,
             workflow.cwd,
             network=network,
-            probe=probe or {},
+            probe={"taps": True, **(probe or {})},
             seconds=None if deadline is None else max(deadline - time.monotonic(), _A_MOMENT),
             env=env or {},
         )

@@ -10,6 +10,7 @@ from .. import process, recorder
 from ..failures import record_exception, running_cell
 from ..networks import settling
 from ..patching import Function, safely, wrap
+from ..taps import reports
 
 
 def _compile_cell(original: Function, args: Any, kwargs: Any) -> Any:
@@ -48,6 +49,7 @@ def _before_cell(original: Function, args: Any, kwargs: Any) -> Any:
     shell = args[0]
     if recorder.first_time(("shell", id(shell))):
         shell.events.register("post_execute", lambda: safely(settling.end_of_cell))
+        shell.events.register("post_execute", lambda: reports.flush())
     return original(*args, **kwargs)
 
 

@@ -1,0 +1,206 @@
+"""The objects that the rewritten code calls. They are constants of its code, so it needs no name from us."""
+
+from __future__ import annotations
+
+from types import SimpleNamespace
+from typing import Any
+
+from .. import recorder
+from ..perturb import spoil_column
+from . import flow, pairs, reports
+from .flow import Callee, Operand
+from .nodes import Node, node_of, remember
+from .values import ARRAY, FLOAT, INTEGER, LIST, MAPPING, OTHER, TEXT, cells_in, held, kind_of, kinds, shape_of
+
+# Counts bound the cost, and never the clock, so that every run sees the same.
+_IDLE_ROUNDS = 1000  # Of a loop or function in which nothing meets; then it runs as it was written.
+_IDLE_HITS = 200
+_MOST_HITS = 20_000
+_MOST_ROWS = {"equality": 500_000, "difference": 100_000}  # That meet one at a time.
+_SINGLE = (FLOAT, INTEGER, TEXT)
+
+
+class Region:
+    """The body of a loop or of a function, which the code holds twice: with taps and without."""
+
+    __slots__ = ("entries", "fuel", "on")
+
+    def __init__(self) -> None:
+        self.on, self.fuel, self.entries = True, _IDLE_ROUNDS, 0
+
+    def spend(self) -> bool:
+        self.fuel -= 1
+        self.on = self.fuel > 0
+        return True
+
+    def enter(self, value: Any = None) -> Any:
+        self.entries += 1
+        return value
+
+    def __reduce__(self) -> Any:
+        """A function that is pickled by value loads without us, and never takes its taps."""
+        return SimpleNamespace, (), {"on": False}
+
+
+class Tap:
+    """One operation. `first` and `more` are given its operands, and `result` what comes of them."""
+
+    name = ""  # Of the function that it calls.
+    meets: str | None = None
+    is_call = is_arithmetic = is_output = has_literal = accumulates = selects = multiplies_matrices = False
+    arity = hits = idle = 0
+    loop: Region | None = None
+    regions: tuple[Region, ...] = ()
+    _meeting: pairs.Meeting | None = None
+    _rows: Any = None
+
+    def __init__(self, site: dict[str, Any], column: int, last_line: int) -> None:
+        self.site, self._last_line = site, last_line
+        self.place = f"{site['file']}:{site.get('cell', '')}:{site['line']}:{column}"
+        self._operands: list[Any] = []
+        self._spoilt = recorder.settings.get("spoil", {}).get(self.place)
+
+    def __reduce__(self) -> Any:
+        return tuple, ()
+
+    def first(self, value: Any) -> Any:
+        self._operands = [value]
+        return value
+
+    def more(self, value: Any) -> Any:
+        if self._spoilt is not None and kind_of(value) in (ARRAY, LIST):
+            earlier = sum(kind_of(each) in (ARRAY, LIST) for each in self._operands)
+            value = spoil_column(value) if earlier == self._spoilt else value
+        self._operands.append(value)
+        return value
+
+    def result(self, value: Any) -> Any:
+        operands, self._operands = self._operands, []
+        if self.idle < _IDLE_HITS:
+            try:
+                self._note(operands if len(operands) == self.arity else [], value)
+            except Exception:  # An object that only looks like an array. This site is then not followed.
+                self.idle = _IDLE_HITS
+        return value
+
+    def literal(self, value: float) -> float:
+        self.hits += 1
+        if self.hits < _IDLE_HITS:
+            remember(value, FLOAT, Node(self, value, "literal"))
+        return value
+
+    def stored(self, target: Any) -> None:
+        operands, self._operands = self._operands, []
+        flow.note_store(target, operands)
+
+    def _refuel(self) -> None:
+        self.idle = 0 if self.hits < _MOST_HITS else _IDLE_HITS
+        for region in self.regions:
+            region.on, region.fuel = True, _IDLE_ROUNDS
+
+    def _note(self, given: list[Any], value: Any) -> None:
+        if self.meets in _MOST_ROWS and self.loop and given and self._met_one_row(*given):
+            return
+        self.hits += 1
+        self.idle += 1
+        callee = Callee()
+        if self.is_call and given:
+            receiver = flow.receiver_of(given[0])
+            callee = flow.describe_callee(given[0], receiver)
+            given = [receiver, *given[1:]] if kind_of(receiver) in (ARRAY, FLOAT, INTEGER) else given[1:]
+        kind, (calls, is_predicted) = kind_of(value), self._claim_events()
+        is_output = self.is_output and not (self.is_call and kind in (FLOAT, ARRAY))  # `log` is a logarithm too.
+        if is_output or (kind == TEXT and given and not self.selects):
+            if reports.note(self, given, value if kind == TEXT else None, calls):
+                self._refuel()
+            if is_output:
+                self.idle = 0 if self.hits < _MOST_HITS else _IDLE_HITS
+                return
+        operands = [Operand(each, kinds[type(each)], ()) for each in given if kind_of(each) not in (OTHER, TEXT)]
+        operands = [Operand(each.value, each.kind, shape_of(each.value, each.kind)) for each in operands]
+        piece = self._meet(operands, calls) if self.meets else None
+        if value is None:  # It may have changed its arguments.
+            for known in filter(None, (node_of(operand.value) for operand in operands if operand.shape)):
+                known.copy_of = None
+        elif kind not in (OTHER, TEXT):
+            if len(operands) < len(given) and not self.selects:
+                callee = callee._replace(is_own=callee.is_own or any(kind_of(each) == OTHER for each in given))
+            self._follow(value, kind, operands, callee, piece, calls, is_predicted)
+
+    def _follow(
+        self, value: Any, kind: int, operands: list[Operand], callee: Callee, piece: Any, calls: Any, is_predicted: bool
+    ) -> None:
+        shape, node = shape_of(value, kind), node_of(value)
+        if self.selects and operands and operands[0].kind != ARRAY and not shape:
+            return  # An item of a list or a dictionary is the object that was put there.
+        if kind in (LIST, MAPPING) and len(value) < 10 and (calls or piece):  # Several results at once.
+            for item in list(dict.values(value)) if kind == MAPPING else value:
+                if kind_of(item) in (FLOAT, ARRAY):
+                    self._follow(item, kind_of(item), operands, callee, piece, calls, False)
+        if kind == MAPPING or (kind == LIST and (len(value) < 10 or len(shape) > 1)):
+            return
+        if node is None or (kind == INTEGER and not callee.is_own):
+            if not calls and flow.is_column(shape, operands):
+                node = flow.note_column(self, value, shape, operands, callee)
+            else:
+                node = flow.note_number(self, value, kind, operands, callee)
+        if node.is_column:
+            flow.note_maker(node, shape, operands, callee)
+            node.is_predicted = node.is_predicted or is_predicted
+        elif piece and callee.name and not shape:
+            piece.scorer = callee.name
+        flow.keep(value, kind, node, piece, calls)
+        if node.is_measured or node.maker or is_predicted:
+            self.idle = 0 if self.hits < _MOST_HITS else _IDLE_HITS
+
+    def _claim_events(self) -> tuple[tuple[int, ...], bool]:
+        """The scores that a library recorded during this call, and whether it recorded a prediction."""
+        if not recorder.unclaimed:
+            return (), False
+        ours = [
+            (kind, time)
+            for kind, time, site in recorder.unclaimed
+            if site and site["file"] == self.site["file"] and self.site["line"] <= site["line"] <= self._last_line
+        ]
+        recorder.unclaimed.clear()
+        return tuple(time for kind, time in ours if kind != "predict"), any(kind == "predict" for kind, _ in ours)
+
+    def _meet(self, operands: list[Operand], calls: tuple[int, ...]) -> pairs.Piece | None:
+        columns = [operand for operand in operands if operand.shape][:2]
+        if len(columns) < 2 or not pairs.can_pair(columns[0].shape, columns[1].shape):
+            return None
+        self._meeting = self._meeting or pairs.Meeting(self)
+        first, second = (column.value for column in columns)
+        cells = cells_in(columns[0].shape) + cells_in(columns[1].shape)
+        piece = self._meeting.add((held(first), held(second), id(first), id(second)), columns[0].shape[0], cells)
+        piece.nodes, piece.call = (node_of(first), node_of(second)), calls[-1] if calls else None
+        self._refuel()
+        return piece
+
+    def _met_one_row(self, first: Any, second: Any) -> bool:
+        """The hot path of a loop over rows."""
+        if kinds.get(type(first)) not in _SINGLE or kinds.get(type(second)) not in _SINGLE:
+            if not (_is_single(first) and _is_single(second)):
+                return False
+            first, second = held(first), held(second)
+        rows, meeting = self._rows, self._meeting
+        if meeting is None or meeting.entry != self.loop.entries or rows is None:  # type: ignore[union-attr]
+            meeting = self._meeting = meeting or pairs.Meeting(self)
+            rows = self._rows = ([], [])
+            meeting.add(rows, 0, 100)
+        rows[0].append(first)
+        rows[1].append(second)
+        self.hits += 1
+        if not self.hits % 256:
+            if self.hits < _MOST_ROWS[self.meets or ""]:
+                for region in self.regions:
+                    region.on, region.fuel = True, _IDLE_ROUNDS
+            else:
+                self.idle = _IDLE_HITS
+                meeting.runs[-1][-1].columns = None  # It is not whole.
+        return True
+
+
+def _is_single(value: Any) -> bool:
+    kind = kind_of(value)
+    return kind in _SINGLE or (kind == ARRAY and not value.shape)

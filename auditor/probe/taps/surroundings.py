@@ -1,0 +1,71 @@
+"""The arrays and lists that the repository's code has at hand. Labels alone seldom say whose they are; these may."""
+
+from __future__ import annotations
+
+from types import FrameType
+from typing import Any, Iterator
+
+from .. import recorder
+from ..tables import CELL_LIMIT
+from .values import ARRAY, LIST, MAPPING, OTHER, cells_in, kind_of, library_of, shape_of, store
+
+FEWEST_ROWS = 10
+_MOST_AT_HAND = 60
+_MOST_MEMBERS = 40
+_MOST_ALIKE = 12
+_MOST_LONGER = 8
+
+_stored: dict[int, tuple[Any, str | None]] = {}
+
+
+def at_hand(frame: FrameType | None) -> list[Any]:
+    """The innermost first."""
+    found: dict[int, Any] = {}
+    while frame is not None and len(found) < _MOST_AT_HAND:
+        if recorder.site_of(frame):
+            for variables in (frame.f_locals, frame.f_globals):
+                named = [value for name, value in list(variables.items()) if not str(name).startswith("_")]
+                found.update((id(each), each) for value in reversed(named) for each in _tables_in(value))
+        frame = frame.f_back
+    return list(found.values())[:_MOST_AT_HAND]
+
+
+def _tables_in(value: Any, depth: int = 0) -> Iterator[Any]:
+    kind = kind_of(value)
+    shape = shape_of(value, kind)
+    if shape and shape[0] >= FEWEST_ROWS and cells_in(shape) <= CELL_LIMIT:
+        if getattr(value, "requires_grad", False) is not True:
+            yield value
+    elif depth < 2 and kind != ARRAY:
+        is_plain = kind == OTHER and library_of(type(value)) != "builtins" and not isinstance(value, type)
+        members = _attributes(value) if is_plain else dict.values(value) if kind == MAPPING else value
+        if (is_plain or kind in (LIST, MAPPING)) and len(members) <= _MOST_MEMBERS:
+            for member in list(members):
+                yield from _tables_in(member, depth + 1)
+
+
+def _attributes(value: Any) -> Any:
+    try:
+        return object.__getattribute__(value, "__dict__").values()
+    except AttributeError:
+        return ()
+
+
+def store_likely(earlier: list[Any], sizes: list[int], frame: FrameType) -> list[str]:
+    """Those with as many rows as the pair or a piece of it, and a few longer ones that these may be taken from."""
+    things = list({id(thing): thing for thing in [*earlier, *at_hand(frame)]}.values())
+    lengths = {sum(sizes), *sizes}
+    alike = [thing for thing in things if len(thing) in lengths][:_MOST_ALIKE]
+    longer = sorted((thing for thing in things if len(thing) > sum(sizes)), key=len, reverse=True)[:_MOST_LONGER]
+    return [table for table in map(_store_once, [*alike, *longer]) if table]
+
+
+def _store_once(thing: Any) -> str | None:
+    if id(thing) not in _stored:
+        if len(_stored) >= _MOST_AT_HAND:
+            del _stored[next(iter(_stored))]
+        try:
+            _stored[id(thing)] = thing, store([thing])
+        except (ValueError, TypeError, RuntimeError):  # Not all that has a length is a table.
+            _stored[id(thing)] = thing, None
+    return _stored[id(thing)][1]
