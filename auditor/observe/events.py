@@ -89,7 +89,7 @@ class TableSeen(Event):
     width: Count
     names: list[str] | None = None
     dtypes: list[str] = []
-    hashes: Stored
+    hashes: Stored | None = None  # None for a list, which the probe keeps without NumPy.
     sketches: list[str | None] = []
     cells: Stored | None = None
     index: Stored | None = None
@@ -205,6 +205,18 @@ class Batches(Record):
     training_layers: list[ModalLayer] | None = []
 
 
+class Unseen(Record):
+    """Of predictions that are known only from the pair in which they were scored."""
+
+    pair: str
+    labels: str
+    from_data: bool
+    whole: bool
+    sizes: list[int]
+    is_folded: bool
+    is_classifier: bool
+
+
 class Predicted(Event):
     kind: Literal["predict"]
     method: str
@@ -215,6 +227,7 @@ class Predicted(Event):
     output: str | None = None
     classes: str | None = None
     batches: Batches | None = None  # For a network.
+    unseen: Unseen | None = None
 
 
 class Scored(Event):
@@ -225,6 +238,7 @@ class Scored(Event):
     weights: str | None = None  # The table of its sample weights.
     options: dict[str, JsonValue] = {}
     value: float | None = None
+    pair: str | None = None  # For one by hand. Its `name` then says only what kind of estimate it scores.
 
 
 class ModelState(Record):

@@ -57,6 +57,7 @@ class RowTracker:
     def __init__(self, trace: Trace) -> None:
         self._trace = trace
         self._rows: dict[Table, Rows] = {}
+        self._declared: dict[str | bytes | None, Rows] = {}  # For predictions whose features were not seen.
         self._count = 0
         self._has_networks = bool(trace.of(StateSeen)) or any(fit.loop for fit in trace.of(events.Fitted))
         self.anchors: list[tuple[Table, Rows]] = []  # What was loaded or split: the data's own columns.
@@ -85,8 +86,8 @@ class RowTracker:
 
     def of(self, table_id: str | None) -> Rows | None:
         table = self._trace.table(table_id)
-        if table is None:
-            return None
+        if table is None or table_id in self._declared:
+            return self._declared.get(table_id)
         if table not in self._rows:
             first_new = self._count
             if table.origins:
@@ -104,6 +105,21 @@ class RowTracker:
         assert rows is not None
         return rows
 
+    def recognised(self, table: Table) -> Rows | None:
+        """Its rows, if all of them are known. Unlike `of`, it leaves no mark."""
+        first_new = self._count
+        rows = self._rows.get(table) or self._recognise(table)
+        is_known, self._count = self._count == first_new, first_new
+        return rows if is_known else None
+
+    def declare(self, table_id: str, rows: Rows) -> None:
+        self._declared[table_id] = rows
+
+    def rows_of_unknown(self, labels: Array) -> Rows:
+        """New ones, and the same again for the same labels."""
+        key = labels.tobytes()
+        return self._declared.get(key) or self._declared.setdefault(key, self._fresh(len(labels)))
+
     def is_loaded(self, rows: Rows) -> bool:
         """Whether these rows are known from a load or a split. Oversampling may have added most of them."""
         known = [held.ids for _, held in self.distinct_loads] + [split.rows.ids for split in self.splits]
@@ -119,11 +135,8 @@ class RowTracker:
     def _learn(self, tables: list[Table]) -> None:
         """Keeps those that hold only known rows. One may lead to another, in any order."""
         for table in tables * 2:
-            first_new = self._count
-            rows = None if table in self._rows else self._recognise(table)
-            if rows is not None and self._count == first_new:
+            if rows := self.recognised(table):
                 self._rows[table] = rows
-            self._count = first_new
 
     def _period(self, event: Period) -> None:
         table, series = self._trace.table(event.table), self.of(event.series)

@@ -16,7 +16,10 @@ from auditor import files
 from auditor.observe.chance_events import ChanceEvent
 from auditor.observe.events import AnyEvent, Event, Stored, TableSeen, Trouble
 from auditor.observe.network_events import NetworkEvent
+from auditor.observe.tap_events import TapEvent
 from auditor.observe.tuning_events import TuningEvent
+from auditor.probe import fingerprints
+from auditor.probe.tables import COLUMN_LIMIT
 from auditor.records.base import Site
 
 Array = NDArray[Any]
@@ -68,6 +71,17 @@ class Table:
         vars(table).update(hashes=hashes, cells=cells)
         return table
 
+    @classmethod
+    def of_cells(
+        cls, cells: Array, event: Event, names: list[str] | None = None, labels: dict[str, float] | None = None
+    ) -> "Table":
+        cells = np.ascontiguousarray(cells, "float64")
+        name = files.sha256_bytes(cells.tobytes() + repr((cells.shape, names)).encode())[:32]
+        form: dict[str, Any] = {"rows": len(cells), "width": cells.shape[1], "names": names, "labels": labels}
+        table = cls(TableSeen(kind="table", time=event.time, workflow=event.workflow, id=name, **form), Path())
+        vars(table).update(cells=cells)
+        return table
+
     @property
     def rows(self) -> int:
         return self.seen.rows
@@ -78,7 +92,12 @@ class Table:
 
     @cached_property
     def hashes(self) -> Array:
-        return self._load(self.seen.hashes, (self.rows,))
+        if self.seen.hashes:
+            return self._load(self.seen.hashes, (self.rows,))
+        if self.cells is None:
+            raise DamagedTraceError("a table has neither hashes nor cells")
+        with np.errstate(all="ignore"):
+            return np.asarray(fingerprints.hash_rows(self.cells))
 
     @cached_property
     def cells(self) -> Array | None:
@@ -91,7 +110,10 @@ class Table:
 
     @cached_property
     def sketches(self) -> frozenset[str]:
-        return frozenset(sketch for sketch in self.seen.sketches if sketch)
+        sketches = self.seen.sketches
+        if not self.seen.hashes and self.cells is not None:
+            sketches = fingerprints.sketches(self.cells[:: fingerprints.sketch_step(self.rows), :COLUMN_LIMIT])
+        return frozenset(filter(None, sketches))
 
     @cached_property
     def columns(self) -> dict[str, int]:
@@ -133,7 +155,13 @@ class Trace:
     def joined(cls, traces: Iterable["Trace"]) -> "Trace":
         parts = list(traces)
         folders = {name: folder for part in parts for name, folder in part.folders.items()}
-        return cls([event for part in parts for event in part.events], folders)
+        return cls([event for part in parts for event in part.events], folders).with_tables_of(parts)
+
+    def with_tables_of(self, others: Iterable["Trace"]) -> "Trace":
+        """Those that the auditor has made stand in no event."""
+        for table in (table for other in others for table in other._tables.values() if table.folder == Path()):
+            self.add(table)
+        return self
 
     def of(self, kind: type[E]) -> list[E]:
         return [event for event in self.events if isinstance(event, kind)]
@@ -143,6 +171,7 @@ class Trace:
 
     def add(self, table: Table) -> None:
         self._tables[table.seen.id] = table
+        self.texts.update({code: text for text, code in (table.seen.labels or {}).items()})
 
     def array(self, event: Event, stored: Stored) -> Array:
         return load_array(self.folders[event.workflow], stored)
@@ -156,7 +185,8 @@ class Trace:
 
 @cache
 def _event_parser() -> TypeAdapter[Event]:
-    return TypeAdapter(Annotated[AnyEvent | ChanceEvent | NetworkEvent | TuningEvent, Field(discriminator="kind")])
+    kinds = AnyEvent | ChanceEvent | NetworkEvent | TapEvent | TuningEvent
+    return TypeAdapter(Annotated[kinds, Field(discriminator="kind")])
 
 
 def read_trace(folder: Path, workflow: str, quote: Callable[[Site], Site | None]) -> Trace:

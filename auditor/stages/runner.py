@@ -13,6 +13,7 @@ from auditor import files
 from auditor.environment.interface import PROBE_LAYER, Runtime
 from auditor.errors import AuditError
 from auditor.observe import events
+from auditor.observe.data_files import with_data_files
 from auditor.observe.failures import Circumstances, diagnose
 from auditor.observe.reported import Output
 from auditor.observe.trace import Trace, read_trace
@@ -128,6 +129,7 @@ class Runner:
         others = diagnose(receipt, trace, logs["stderr"], circumstances)
         failure = others.pop() if others else None
         receipt = audit.redact.record(receipt.model_copy(update={"failure": failure, "other_failures": others}))
+        trace = with_data_files(trace, receipt, workspace.root) if step.role == "workflow" else trace
         outputs = [Output(step.name, name, text, printed=True) for name, text in logs.items()]
         kept = {f"{step.name}.{name}.txt": text for name, text in logs.items()}
         return Command(

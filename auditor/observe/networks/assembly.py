@@ -22,7 +22,7 @@ class Networks:
 def with_networks(original: Trace, receipts: Sequence[Receipt]) -> tuple[Trace, Networks]:
     if not original.of(StateSeen):
         return original, Networks()
-    trace = Trace(original.events, original.folders)
+    trace = Trace(original.events, original.folders).with_tables_of([original])
     states = read_states(trace)
     trainings = loops.read_trainings(trace, states)
     fits = {name: loops.as_fit(trace, training, states) for name, training in trainings.items()}

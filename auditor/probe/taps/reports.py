@@ -25,14 +25,14 @@ _counts: dict[Any, int] = {}
 _waiting: dict[Any, deque[Any]] = {}
 
 
-def note(tap: Any, operands: list[Any], text: str | None, calls: tuple[int, ...]) -> bool:
+def note(tap: Any, operands: list[Any], text: str | None, calls: tuple[int, ...], piece: Any) -> bool:
     """Whether there was a number among them."""
     numbers = [number for _, number in zip(range(_MOST_NUMBERS), _numbers(operands))]
     if not numbers and not calls:
         return False
     if text is None and tap.name == "print" and all(kind_of(each) in (TEXT, FLOAT, INTEGER) for each in operands):
         text = " ".join(map(str, operands))
-    shown = (tap.site, numbers, text and text[:_LONGEST_TEXT], calls, time.monotonic_ns(), next(ticks))
+    shown = (tap.site, numbers, text and text[:_LONGEST_TEXT], calls, piece, time.monotonic_ns(), next(ticks))
     _counts[tap] = _counts.get(tap, 0) + 1
     if _counts[tap] <= _WRITTEN_AT_ONCE:
         safely(_write, *shown)
@@ -74,9 +74,10 @@ def _cells(array: Any, node: Node | None) -> Iterator[tuple[float, Node | None]]
             yield cell, known
 
 
-def _write(site: Any, numbers: list[Any], text: str | None, calls: Any, when: int, tick: int) -> None:
+def _write(site: Any, numbers: list[Any], text: str | None, calls: Any, piece: Any, when: int, tick: int) -> None:
     described = [_describe(value, node, tick) for value, node in numbers if math.isfinite(value)]
-    recorder.emit("shown", time=when, numbers=described, text=text, calls=list(calls), site=site)
+    own = list(filter(None, [piece and pairs.write([piece])]))
+    recorder.emit("shown", time=when, numbers=described, text=text, calls=list(calls), pairs=own, site=site)
 
 
 def _describe(value: float, node: Node | None, tick: int) -> dict[str, Any]:
@@ -96,6 +97,7 @@ def _describe(value: float, node: Node | None, tick: int) -> dict[str, Any]:
             "root": each.root if all(id(parent) in places for parent in each.inputs) else "unknown",
             "inputs": [places[id(parent)] for parent in each.inputs if id(parent) in places],
             "is_score": bool(each.calls or each.pieces),
+            "shifts": each.tap.shifts,
             "site": each.tap.site,
         }
         for each in nodes[:_MOST_STEPS]

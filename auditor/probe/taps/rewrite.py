@@ -102,6 +102,7 @@ class Rewriter:
 
     def _BinOp(self, node: Any) -> Any:
         tap = self._tap(node, is_arithmetic=True, multiplies_matrices=isinstance(node.op, ast.MatMult))
+        tap.shifts = isinstance(node.op, (ast.Add, ast.Sub))
         left, right = self._operand(tap, node.left), self._operand(tap, node.right)
         tap.meets = _MEETINGS.get(type(node.op)) if tap.arity == 2 else None
         return self._call(tap, "result", node, self._within(node, left=left, right=right))
@@ -181,6 +182,7 @@ class Rewriter:
         if not isinstance(owner, ast.Name):
             return self._within(node, target=target)
         tap, read = self._tap(node, is_arithmetic=True, accumulates=True), self._within(target, ctx=ast.Load())
+        tap.shifts = isinstance(node.op, (ast.Add, ast.Sub))
         before = _at(node, ast.Expr(self._operand(tap, read)))
         changed = self._within(node, target=target, value=self._operand(tap, node.value))
         return [before, changed, _at(node, ast.Expr(self._call(tap, "result", node, read)))]

@@ -47,7 +47,8 @@ class Tap:
 
     name = ""  # Of the function that it calls.
     meets: str | None = None
-    is_call = is_arithmetic = is_output = has_literal = accumulates = selects = multiplies_matrices = False
+    is_call = is_arithmetic = is_output = has_literal = False
+    accumulates = selects = shifts = multiplies_matrices = False
     arity = hits = idle = 0
     loop: Region | None = None
     regions: tuple[Region, ...] = ()
@@ -110,16 +111,13 @@ class Tap:
             given = [receiver, *given[1:]] if kind_of(receiver) in (ARRAY, FLOAT, INTEGER) else given[1:]
         kind, (calls, is_predicted) = kind_of(value), self._claim_events()
         is_output = self.is_output and not (self.is_call and kind in (FLOAT, ARRAY))  # `log` is a logarithm too.
+        typed = ((each, kind_of(each)) for each in given)
+        operands = [Operand(each, of, shape_of(each, of)) for each, of in typed if of not in (OTHER, TEXT)]
+        piece = self._meet(operands, calls) if self.meets and not is_output else None
         if is_output or (kind == TEXT and given and not self.selects):
-            if reports.note(self, given, value if kind == TEXT else None, calls):
+            if reports.note(self, given, value if kind == TEXT else None, calls, piece if calls else None) or is_output:
                 self._refuel()
-            if is_output:
-                self.idle = 0 if self.hits < _MOST_HITS else _IDLE_HITS
-                return
-        operands = [Operand(each, kinds[type(each)], ()) for each in given if kind_of(each) not in (OTHER, TEXT)]
-        operands = [Operand(each.value, each.kind, shape_of(each.value, each.kind)) for each in operands]
-        piece = self._meet(operands, calls) if self.meets else None
-        if value is None:  # It may have changed its arguments.
+        elif value is None:  # It may have changed its arguments.
             for known in filter(None, (node_of(operand.value) for operand in operands if operand.shape)):
                 known.copy_of = None
         elif kind not in (OTHER, TEXT):

@@ -1,0 +1,229 @@
+"""Puts a metric call into the trace for each pair that gives a number, and a prediction where no model was seen."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from auditor.observe import events
+from auditor.observe.fits import Fits
+from auditor.observe.pairs.locating import Place, locate
+from auditor.observe.pairs.readings import Reading, as_columns, is_exactly, readings
+from auditor.observe.predictions import Predictions, gather
+from auditor.observe.rows import Rows, RowTracker
+from auditor.observe.scoring import is_output_of
+from auditor.observe.tap_events import Paired, Shown
+from auditor.observe.trace import Array, Table, Trace
+
+UNNAMED = "The model"
+_MOST_PAIRS = 120
+_FEWEST_ROWS = 4
+_FEWEST_FOLDS = 3
+_NEARLY_ALL = 0.9
+
+
+@dataclass(frozen=True, eq=False)
+class Followed:
+    """A pair whose estimate is the output of no model that the probe knows."""
+
+    pair: Paired
+    reading: Reading
+    place: Place | None
+    is_folded: bool
+
+
+@dataclass
+class Pairs:
+    followed: dict[str, Followed] = field(default_factory=dict)  # By the pair's id.
+    times: dict[str, int] = field(default_factory=dict)  # Of the metric call that stands for each pair.
+    batch_means: set[str] = field(default_factory=set)  # Pairs whose number is the plain mean of their parts.
+
+
+@dataclass(frozen=True, eq=False)
+class _Scoring:
+    pair: Paired
+    readings: list[Reading]  # Those that give the number, or all where a function does.
+    number: float | None
+    is_mean: bool
+
+
+def add_pairs(trace: Trace, tracker: RowTracker) -> Pairs:
+    found, scorings = Pairs(), list(_scorings(trace))
+    if not scorings:
+        return found
+    fits = Fits(trace)
+    observed, added = gather(trace, tracker, fits), list[events.Event]()
+    with_a_model = {each.event.workflow for each in observed}
+    trained = [rows.ids for fit in fits.all if fit.task != "transformer" and (rows := tracker.of(fit.features))]
+    # Scores first, since classes can be derived from them.
+    for scoring in sorted(scorings, key=lambda each: not each.readings[0].has_scores):
+        pair = scoring.pair
+        reading = next((each for each in scoring.readings if _is_known(each, observed)), None)
+        if reading is None:
+            reading, place = _located(scoring, trace, tracker)
+            is_training = place and any(np.isin(place.rows(tracker).ids, ids).all() for ids in trained)
+            is_result = (place and not is_training) or pair.workflow not in with_a_model or pair.copied
+            if not is_result or (scoring.number is None and not (pair.maker or pair.calls)):
+                continue
+            is_folded = len(pair.sizes) >= _FEWEST_FOLDS and scoring.is_mean and _covers(place)
+            followed = found.followed[pair.id] = Followed(pair, reading, place, is_folded)
+            start = min(each.pair.time for each in scorings if each.pair.tables[reading.side] in pair.tables)
+            calls = list(_predictions(followed, min([start, *pair.calls]) - 1, trace, tracker))
+            observed.append(_as_gathered(calls[0], reading))
+            added += calls
+            if is_folded:
+                continue
+        if scoring.is_mean and len(set(pair.sizes)) > 1:
+            found.batch_means.add(pair.id)
+        if not pair.calls:
+            found.times[pair.id] = pair.time
+            added.append(_call(scoring, reading, trace))
+    _insert(added, trace)
+    return found
+
+
+def _scorings(trace: Trace) -> Iterator[_Scoring]:
+    pairs = {pair.id: pair for pair in trace.of(Paired) if sum(pair.sizes) >= 1}
+    known: dict[tuple[str, str], list[Reading]] = {}
+    done: set[str] = set()
+
+    def readings_of(pair: Paired) -> list[Reading]:
+        if pair.tables not in known and len(known) < _MOST_PAIRS:
+            first, second = (table.cells if table else None for table in map(trace.table, pair.tables))
+            is_whole = first is not None and second is not None and len(first) == len(second)
+            columns = as_columns(first, second) if is_whole else None  # type: ignore[arg-type]
+            known[pair.tables] = list(readings(*columns)) if columns and len(columns[0]) >= _FEWEST_ROWS else []
+        return known.get(pair.tables, [])
+
+    for shown in reversed(trace.of(Shown)):
+        for name in (name for name in shown.pairs if name in pairs and name not in done):
+            if options := readings_of(pairs[name]):
+                done.add(name)
+                yield _Scoring(pairs[name], options, None, False)
+        for number in shown.numbers:
+            values = [number.value, *(step.value for step in number.steps[:4] if step.value is not None)]
+            near = [pairs[name] for name in number.pairs if name in pairs]
+            scoring = next(filter(None, (_giving(pair, readings_of(pair), values) for pair in near)), None)
+            scorer = next((pair for pair in near if (pair.scorer or pair.calls) and readings_of(pair)), None)
+            if scoring is None and scorer and number.steps and any(step.is_score for step in number.steps[:3]):
+                scoring = _Scoring(scorer, readings_of(scorer), None, False)
+            if scoring and scoring.pair.id not in done:
+                done.add(scoring.pair.id)
+                yield scoring
+
+
+def _giving(pair: Paired, options: list[Reading], numbers: list[float]) -> _Scoring | None:
+    has_parts = 1 < len(pair.sizes) < sum(pair.sizes) and bool(options) and sum(pair.sizes) == len(options[0].truth)
+    for is_mean in (False, True)[: 1 + has_parts]:
+        for number in numbers:
+            giving = [each for each in options if any(is_exactly(number, v) for v in _values(each, pair, is_mean))]
+            if giving:
+                is_even = has_parts and len(set(pair.sizes)) == 1  # Then the mean is the pooled value.
+                return _Scoring(pair, giving, number, is_mean or is_even)
+    return None
+
+
+def _values(reading: Reading, pair: Paired, is_mean: bool) -> list[float]:
+    if not is_mean:
+        return reading.pooled
+    means: dict[tuple[int, ...], list[float]] = vars(reading).setdefault("means", {})
+    if tuple(pair.sizes) not in means:
+        means[tuple(pair.sizes)] = reading.values(pair.sizes)
+    return means[tuple(pair.sizes)]
+
+
+def _is_known(reading: Reading, observed: list[Predictions]) -> bool:
+    alike = [each for each in observed if len(each.rows) == len(reading.truth) and each.fold is None]
+    return is_output_of(alike[::-1], reading.outputs["predict"]) or (
+        reading.has_scores and is_output_of(alike[::-1], reading.outputs["decision_function"])
+    )
+
+
+def _located(scoring: _Scoring, trace: Trace, tracker: RowTracker) -> tuple[Reading, Place | None]:
+    pair = scoring.pair
+    options = [each for each in scoring.readings if not pair.copied or each.side != pair.copied.side]
+    at_hand = [table for table in map(trace.table, pair.at_hand) if table]
+    for reading in {each.side: each for each in reversed(options)}.values():
+        given = trace.table(pair.tables[reading.side])
+        if given and reading.truth.shape[1] == 1:
+            if place := locate(reading.truth[:, 0], given, at_hand, trace, tracker):
+                return reading, place
+    return (options or scoring.readings)[0], None
+
+
+def _covers(place: Place | None) -> bool:
+    return place is not None and len(np.unique(place.at)) == len(place.at) >= _NEARLY_ALL * place.table.rows
+
+
+def _is_whole(followed: Followed) -> bool:
+    """False for some of the estimates that were made, unless those were made for all of the data, as in a graph."""
+    made, place = followed.pair.cut_from, followed.place
+    is_of_all = place is not None and made >= _NEARLY_ALL * place.table.rows
+    return is_of_all or len(followed.reading.truth) >= _NEARLY_ALL * made
+
+
+def _add(trace: Trace, event: events.Event, cells: Array) -> str:
+    table = Table.of_cells(cells.reshape(len(cells), -1), event)
+    if trace.table(table.seen.id) is None:
+        trace.add(table)
+    return table.seen.id
+
+
+def _predictions(followed: Followed, time: int, trace: Trace, tracker: RowTracker) -> Iterator[events.Predicted]:
+    pair, reading, place = followed.pair, followed.reading, followed.place
+    rows = place.rows(tracker) if place else tracker.rows_of_unknown(reading.truth)
+    features = _add(trace, pair, np.column_stack([rows.ids, rows.sure]))
+    tracker.declare(features, rows)
+    unseen = events.Unseen(
+        pair=pair.id,
+        labels=_add(trace, pair, reading.truth),
+        from_data=place is not None,
+        whole=_is_whole(followed),
+        sizes=pair.sizes if sum(pair.sizes) == len(rows) else [],
+        is_folded=followed.is_folded,
+        is_classifier=reading.task == "classifier",
+    )
+    shared: dict[str, Any] = {"time": time, "site": pair.site, "workflow": pair.workflow, "features": features}
+    classes = None if reading.classes is None else _add(trace, pair, reading.classes)
+    for method, output in reading.outputs.items():
+        made = {"method": method, "output": _add(trace, pair, output), "classes": classes}
+        yield events.Predicted(kind="predict", estimator=pair.maker or UNNAMED, unseen=unseen, **made, **shared)
+
+
+def _as_gathered(call: events.Predicted, reading: Reading) -> Predictions:
+    rows = Rows(np.arange(len(reading.truth)), np.ones(len(reading.truth), bool))
+    return Predictions(call, call.estimator, reading.task, None, rows, dict(reading.outputs))
+
+
+def _call(scoring: _Scoring, reading: Reading, trace: Trace) -> events.Scored:
+    pair = scoring.pair
+    scores = reading.outputs["decision_function"] if reading.has_scores else None
+    is_ranked = scores is not None and scores.shape[1] == 1
+    return events.Scored(
+        kind="metric",
+        name="roc_curve" if is_ranked else "confusion_matrix" if reading.task == "classifier" else "r2_score",
+        truth=_add(trace, pair, reading.truth),
+        estimate=_add(trace, pair, scores if scores is not None and is_ranked else reading.outputs["predict"]),
+        value=scoring.number,
+        pair=pair.id,
+        time=pair.time,
+        site=pair.site,
+        workflow=pair.workflow,
+    )
+
+
+def _insert(added: list[events.Event], trace: Trace) -> None:
+    """Each at its time within its workflow."""
+    by_workflow: dict[str, list[events.Event]] = defaultdict(list)
+    for event in added:
+        by_workflow[event.workflow].append(event)
+    waiting = {name: sorted(own, key=lambda event: event.time)[::-1] for name, own in by_workflow.items()}
+    merged: list[events.Event] = []
+    for event in trace.events:
+        own = waiting.get(event.workflow, [])
+        while own and own[-1].time < event.time:
+            merged.append(own.pop())
+        merged.append(event)
+    trace.events = merged + [event for own in waiting.values() for event in reversed(own)]

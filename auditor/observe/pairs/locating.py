@@ -1,0 +1,160 @@
+"""Finds the loaded column and the rows that a truth was taken from.
+
+What the code had at hand suggests rows, and the labels there must be the truth. The experiment then tests it.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from auditor.observe import events
+from auditor.observe.matching import look_up, row_hashes
+from auditor.observe.networks.outputs import plain_labels
+from auditor.observe.relations import follows, is_recoded, positions, same
+from auditor.observe.rescaling import find_rescaled
+from auditor.observe.rows import Rows, RowTracker
+from auditor.observe.trace import Array, Table, Trace
+
+FEWEST_ROWS = 10
+_WIDEST_TABLE = 2000
+_MOST_TABLES = 30
+
+
+@dataclass(frozen=True, eq=False)
+class Place:
+    load: events.Load
+    table: Table
+    columns: tuple[int, ...]  # Several for one-hot labels, or where the file holds its labels twice.
+    at: Array  # For each row of the truth, its position in `table`.
+    sure: Array
+
+    def rows(self, tracker: RowTracker) -> Rows:
+        return Rows(tracker.of_table(self.table).ids[self.at], self.sure)
+
+
+def loaded_tables(trace: Trace) -> list[tuple[events.Load, Table]]:
+    """The first loaded first, since a later one may be of a file that the run wrote."""
+    found: dict[Table, events.Load] = {}
+    for load in trace.of(events.Load):
+        for table in filter(None, map(trace.table, load.tables)):
+            found.setdefault(table, load)
+    return [(load, table) for table, load in found.items() if table.cells is not None][:_MOST_TABLES]
+
+
+def labels_in(table: Table, columns: Sequence[int]) -> Array:
+    assert table.cells is not None
+    plain = plain_labels(table.cells[:, list(columns)])
+    assert plain is not None
+    return plain[:, 0]
+
+
+def locate(truth: Array, given: Table, at_hand: list[Table], trace: Trace, tracker: RowTracker) -> Place | None:
+    if len(truth) < FEWEST_ROWS or len(np.unique(truth)) < 2:
+        return None
+    loaded = [pair for pair in loaded_tables(trace) if pair[1].rows >= len(truth) and pair[1].width <= _WIDEST_TABLE]
+    clues = _Clues(given, at_hand, trace, tracker)
+    for suggest in (clues.declared, clues.indices, clues.matched, clues.stretches, clues.rescaled):
+        for load, table in loaded:
+            for at, sure in suggest(load, table):
+                is_usable = (at >= 0).all() and 2 * sure.sum() >= len(at)
+                if is_usable and (columns := _label_columns(table, at[sure], truth[sure])):
+                    return Place(load, table, columns, at, sure)
+    return next(filter(None, (_in_another_order(load, table, truth) for load, table in loaded)), None)
+
+
+def _label_columns(table: Table, at: Array, truth: Array) -> tuple[int, ...]:
+    """Those that are the truth under any code; or else the only one that it follows from."""
+    assert table.cells is not None
+    cells, everything = table.cells[at], tuple(range(table.width))
+    if len(np.unique(truth)) < 2:
+        return ()
+    if table.width > 1 and (plain := plain_labels(cells)) is not None and plain.shape[1] == 1:
+        return everything if follows(plain[:, 0], truth) else ()
+    giving = [n for n in everything if follows(cells[:, n], truth)]
+    coded = [n for n in giving if same(cells[:, n], truth) or is_recoded(cells[:, n], truth)]
+    # Sorted labels also follow from a row's number.
+    return tuple(coded or (giving if len(giving) == 1 and (np.diff(truth) < 0).any() else ()))
+
+
+def _in_another_order(load: events.Load, table: Table, truth: Array) -> Place | None:
+    """All of a table of labels, where the code has shuffled it."""
+    labels = labels_in(table, range(table.width)) if table.rows == len(truth) and table.cells is not None else None
+    plain = plain_labels(table.cells)
+    if labels is None or plain is None or plain.shape[1] > 1 or not same(np.sort(labels), np.sort(truth)):
+        return None
+    at = np.empty(len(truth), "int64")
+    at[np.argsort(truth, kind="stable")] = np.argsort(labels, kind="stable")
+    return Place(load, table, tuple(range(table.width)), at, np.zeros(len(truth), bool))
+
+
+Suggestions = Iterator[tuple[Array, Array]]
+
+
+class _Clues:
+    def __init__(self, given: Table, at_hand: list[Table], trace: Trace, tracker: RowTracker) -> None:
+        self._given, self._trace, self._tracker = given, trace, tracker
+        self._count = max(given.rows, given.width if given.rows == 1 else 0)
+        self._alike = [table for table in at_hand if table.rows == self._count]
+        self._longer = [table for table in at_hand if table.rows > self._count]
+        self._all = np.ones(self._count, bool)
+        self._recognised: dict[Table, Rows | None] = {}
+
+    def declared(self, load: events.Load, table: Table) -> Suggestions:
+        if table.rows == self._count:
+            yield np.arange(self._count), self._all
+        loaded = self._tracker.of_table(table).ids
+        for split in self._tracker.splits:
+            for side in (side for side in (split.test, split.train) if len(side) == self._count):
+                yield positions(loaded, split.rows.ids[side]), split.rows.sure[side]
+                if len(split.rows) == table.rows:
+                    yield side, self._all
+        for each in (self._given, *self._alike):
+            if each.index is not None and table.index is not None and each.rows == self._count:
+                yield positions(table.index, each.index), self._all
+
+    def indices(self, load: events.Load, table: Table) -> Suggestions:
+        for vector in (each.vector for each in (*self._alike, *self._longer) if each.vector is not None):
+            if len(vector) == table.rows and np.isin(vector, (0, 1)).all():
+                yield from ((at, self._all) for at in map(np.flatnonzero, (vector, 1 - vector)) if len(at) == self._count)
+            elif np.isin(vector, np.arange(table.rows)).all() and len(np.unique(vector)) == len(vector):
+                order = vector.astype("int64")
+                yield from ((at, self._all) for at in (order[-self._count :], order[: self._count]))
+
+    def matched(self, load: events.Load, table: Table) -> Suggestions:
+        loaded = self._tracker.of_table(table).ids
+        for each in (each for each in self._alike if each.width > 1 or len(np.unique(each.hashes)) > each.rows / 2):
+            if each not in self._recognised:
+                self._recognised[each] = self._tracker.recognised(each)
+            if rows := self._recognised[each]:
+                yield positions(loaded, rows.ids), rows.sure
+            # Features that were made from the whole table, in any way, have kept its order.
+            for whole in (*(other for other in self._longer if other.rows == table.rows), *self._beside(load, table)):
+                if keys := row_hashes(each, whole) or _without_a_column(each, whole):
+                    yield look_up(*keys)
+
+    def stretches(self, load: events.Load, table: Table) -> Suggestions:
+        for start in (table.rows - self._count, 0):
+            yield np.arange(start, start + self._count), self._all
+
+    def rescaled(self, load: events.Load, table: Table) -> Suggestions:
+        for each in self._alike:
+            for source in self._beside(load, table):
+                if each.cells is not None and source.cells is not None and 0 <= source.width - each.width <= 2:
+                    for start in range(source.width - each.width + 1):
+                        if found := find_rescaled(each.cells, source.cells[:, start : start + each.width]):
+                            yield found
+
+    def _beside(self, load: events.Load, table: Table) -> list[Table]:
+        return [each for each in map(self._trace.table, load.tables) if each and each.rows == table.rows]
+
+
+def _without_a_column(table: Table, source: Table) -> tuple[Array, Array] | None:
+    """Rows of features, and the same with a label at one end."""
+    if table.cells is None or source.cells is None or table.width < 2 or not 1 <= source.width - table.width <= 2:
+        return None
+    for start in range(source.width - table.width + 1):
+        part = Table.of_cells(source.cells[:, start : start + table.width], source.seen)
+        if np.isin(table.hashes, part.hashes).all():
+            return table.hashes, part.hashes
+    return None

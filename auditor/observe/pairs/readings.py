@@ -1,0 +1,84 @@
+"""The ways to take two columns as a truth and an estimate."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from auditor.observe import events
+from auditor.observe.freezing import freeze, task_of
+from auditor.observe.networks.outputs import by_method, plain_labels
+from auditor.observe.predictions import Predictions
+from auditor.observe.rows import Rows
+from auditor.observe.trace import Array
+from auditor.probe.fingerprints import TEXT_FLOOR
+from auditor.recompute.metrics import recompute
+
+_MOST_CLASSES = 1000
+_SINGLE_PRECISION = 1e-5
+_SCALES = (1, 100, -1)  # A percentage; a scorer that negates an error.
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    side: int  # Of the truth.
+    task: str
+    truth: Array
+    outputs: dict[str, Array]  # As a scikit-learn model would have given them.
+    classes: Array | None = None
+
+    @property
+    def has_scores(self) -> bool:
+        return len(self.outputs) > 1
+
+    def values(self, sizes: list[int] | None = None) -> list[float]:
+        """Of every metric: over all rows, or as the mean over parts of these sizes."""
+        rows = Rows(np.arange(len(self.truth)), np.ones(len(self.truth), bool))
+        made = Predictions(events.Event(time=0), "", self.task, None, rows, self.outputs, self.classes)
+        made.labels, made.fold = self.truth, None if sizes is None else np.repeat(np.arange(len(sizes)), sizes)
+        return [value.value for value in recompute(freeze(made, task_of(made), {}))]
+
+    @cached_property
+    def pooled(self) -> list[float]:
+        return self.values()
+
+
+def is_exactly(number: float, value: float) -> bool:
+    """The same float, but for its scale and for arithmetic in single precision."""
+    return any(abs(number - scale * value) <= _SINGLE_PRECISION * abs(number) + 1e-12 for scale in _SCALES)
+
+
+def as_columns(first: Array, second: Array) -> tuple[Array, Array]:
+    """Code after some courses keeps a column as an array of one row."""
+    return (first.T, second.T) if len(first) == 1 and first.shape == second.shape else (first, second)
+
+
+def readings(first: Array, second: Array) -> Iterator[Reading]:
+    for side, (given, estimate) in enumerate(((first, second), (second, first))):
+        truth = plain_labels(given)
+        if truth is None or np.isnan(truth).any() or np.isnan(estimate).any():
+            continue
+        classes = np.unique(truth)
+        if truth.shape[1] == 1 and _are_classes(classes):
+            yield from _of_classes(side, truth, classes, estimate)
+        if given.shape == estimate.shape and max(np.abs(given).max(), np.abs(estimate).max()) < TEXT_FLOOR:
+            yield Reading(side, "regressor", given, {"predict": estimate})
+
+
+def _are_classes(values: Array) -> bool:
+    return len(values) <= _MOST_CLASSES and bool((values == values.round()).all())
+
+
+def _of_classes(side: int, truth: Array, classes: Array, estimate: Array) -> Iterator[Reading]:
+    width = estimate.shape[1]
+    chosen = plain_labels(estimate)
+    assert chosen is not None
+    if chosen.shape[1] == 1 and _are_classes(np.unique(chosen)):
+        yield Reading(side, "classifier", truth, {"predict": chosen}, np.union1d(classes, chosen))
+        return
+    if np.isin(classes, np.arange(max(2, width))).all():
+        classes = np.arange(max(2, width), dtype=float)
+    if len(classes) == max(2, width) and np.abs(estimate).max() < TEXT_FLOOR:
+        outputs = by_method(estimate, "classifier", None)
+        yield Reading(side, "classifier", truth, outputs | {"predict": classes[outputs["predict"]]}, classes)

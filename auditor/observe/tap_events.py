@@ -1,0 +1,71 @@
+"""The events of the taps on the repository's own code."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from auditor.observe.events import Count, Event
+from auditor.records.base import Record, Site
+
+
+class Copied(Record):
+    side: Literal[0, 1]  # The column that is the other one, but for noise.
+    site: Site
+
+
+class Paired(Event):
+    """Two columns that met on the way to a number. Which is the truth is not known."""
+
+    kind: Literal["pair"]
+    id: str
+    tables: tuple[str, str]
+    sizes: list[Count] = Field(min_length=1)  # Of the batches or folds in which they met.
+    calls: list[int] = []  # The times of the libraries' metric calls that were given them.
+    scorer: str | None = None  # The function that turned them into a number.
+    place: str  # Of the tap.
+    maker: str | None = None  # The object or function that made one of them from features.
+    scores: str | None = None  # The real numbers that one of them was rounded from.
+    cut_from: Count = 0  # How many estimates there were, where these are only some.
+    copied: Copied | None = None
+    at_hand: list[str] = []
+
+
+class Step(Record):
+    value: float | None = None
+    root: Literal["literal", "draw", "unknown"] | None = None  # What joins here besides `inputs`.
+    inputs: list[Count] = []
+    is_score: bool = False  # It was computed from columns.
+    shifts: bool = False  # It is a sum or a difference.
+    site: Site
+
+
+class Number(Record):
+    value: float
+    steps: list[Step] = []  # The last first. Empty where its making was not seen.
+    calls: list[int] = []
+    pairs: list[str] = []  # The nearest first.
+
+
+class Shown(Event):
+    """Numbers that were formatted, printed, logged or saved."""
+
+    kind: Literal["shown"]
+    numbers: list[Number]
+    text: str | None = None
+    calls: list[int] = []  # Those that gave the text itself, as a classification report is given.
+    pairs: list[str] = []
+
+
+class Text(Record):
+    text: str
+    site: Site
+
+
+class Texts(Event):
+    """The strings of a file's code that hold a number."""
+
+    kind: Literal["texts"]
+    texts: list[Text]
+
+
+TapEvent = Paired | Shown | Texts
