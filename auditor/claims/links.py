@@ -26,6 +26,9 @@ def evaluation_doubts(claim: Claim, evaluation: Evaluation, evidence: Evidence) 
         yield Doubt("whole", "not-traced", "its labels could not be traced to the data")
     if of_scale := doubt_of_scale(claim, evaluation):
         yield of_scale
+    is_unseen = not evaluation.model_seen and evaluation.split != "train"
+    if is_unseen and (unshown := evidence.experiments.why_not_held_out(evaluation.id)):
+        yield Doubt("held_out", "not-held-out", unshown)
     if evaluation.doubt:
         yield Doubt("held_out", "not-held-out", evaluation.doubt)
     if not evaluation.whole:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 
 from auditor.claims.agreement import agrees, is_named_by
 from auditor.claims.candidates import name_in_repository
+from auditor.claims.headline import headline_claims
 from auditor.records.base import Site
 from auditor.records.claims import MetricStatement
 from auditor.records.evidence import Evidence
@@ -45,14 +46,21 @@ def presented_as_held_out(evidence: Evidence, *, by_claims_only: bool = False) -
         # Where the documents give the honest score, one that is only printed after a refit on all rows is a check.
         honest = {e.rows_digest for e in evidence.metrics.evaluations if e.id in claimed and not e.fitted_rows}
         named -= {e.id for e in evidence.metrics.evaluations if e.fitted_rows and e.rows_digest in honest} - claimed
+    # Only experiments can speak for a model that was not seen, and those are made for the headlines.
+    unseen = {each.id for each in evidence.metrics.evaluations if not each.model_seen}
+    if evidence.experiments.influences:
+        named = (named - unseen) | (unseen & {each.evaluation for each in evidence.experiments.influences})
     named |= {leak.evaluation for leak in evidence.experiments.leaks}  # Experiments are made for headlines alone.
     scored = set() if by_claims_only else {call.evaluation for call in evidence.metrics.calls}
+    scored -= unseen
     return {
         evaluation.id
         for evaluation in evidence.metrics.evaluations
         if evaluation.split not in ("train", "fold") and evaluation.values
         if evaluation.id in named
-        or (evaluation.split == "cv" and not by_claims_only and not _has_test_result(evidence))
+        or (
+            evaluation.split == "cv" and evaluation.model_seen and not by_claims_only and not _has_test_result(evidence)
+        )
         # After a refit on all rows, a script may score the old test rows as a check. Only its words make that a result.
         or (
             evaluation.id in scored - called_training
@@ -65,6 +73,9 @@ def presented_as_held_out(evidence: Evidence, *, by_claims_only: bool = False) -
 def why_not_followed(evidence: Evidence, evaluation: str, kinds: Collection[LeakKind]) -> str | None:
     """None when the evaluation's rows were examined for these kinds of leak."""
     report = evidence.leakage or LeakageReport()
+    is_unseen = any(each.id == evaluation and not each.model_seen for each in evidence.metrics.evaluations)
+    if is_unseen and (unshown := evidence.experiments.why_not_held_out(evaluation)):
+        return unshown
     gaps = (gap for gap in report.gaps if gap.evaluation == evaluation and set(gap.kinds or kinds) & set(kinds))
     sampled = evidence.experiments.of_samples(evaluation)
     if sampled and sampled.response in ("stayed", "leaked") and not set(kinds) & set(_NEED_LOADED_COLUMNS):
@@ -84,7 +95,14 @@ def untraced_results(evidence: Evidence) -> list[MetricStatement]:
         for said, _ in _statements(evidence, by_claims_only=True)
         if not _giving(said, evidence) and any(said.metric == s.metric and agrees(said, s.value) for s in scores)
     ]
-    return [*claimed, *(value.statement for value in reported if is_untraced(value))]
+    return [*claimed, *(value.statement for value in reported if is_untraced(value) and is_a_result(value, evidence))]
+
+
+def is_a_result(value: ReportedValue, evidence: Evidence) -> bool:
+    """Where the documents have headlines, only a number that one of them repeats is."""
+    headlines = [claim.statement for claim in headline_claims(evidence.claims) if claim.statement]
+    said = value.statement
+    return not headlines or any(each.metric == said.metric and agrees(each, said.value) for each in headlines)
 
 
 def is_untraced(value: ReportedValue) -> bool:

@@ -121,7 +121,11 @@ def _delimited(text: str) -> _Content | None:
         if delimiter not in lines.readline():
             continue
         lines.seek(0)
-        rows = [row for row in (csv.reader(lines, delimiter=delimiter) if delimiter != " " else map(str.split, lines)) if row]
+        rows = [
+            row
+            for row in (csv.reader(lines, delimiter=delimiter) if delimiter != " " else map(str.split, lines))
+            if row
+        ]
         if len(rows) > 1 and len({len(row) for row in rows}) == 1:
             columns = [list(column) for column in zip(*rows, strict=True)]
             # Names are text above numbers, or else values that never come again.

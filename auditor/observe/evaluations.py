@@ -57,6 +57,7 @@ class Evaluations:
     calls: list[MetricCall]
     dropped: int  # Not counting the looks that a training takes on its way, which are no results.
     trials: dict[str, list[Trial]]
+    made_by: dict[int | str, list[str]]  # By the time of a library's cross-validation, or by the id of a pair.
 
 
 def evaluate(trace: Trace, tracker: RowTracker, fits: Fits) -> Evaluations:
@@ -83,12 +84,17 @@ def evaluate(trace: Trace, tracker: RowTracker, fits: Fits) -> Evaluations:
     kept = [draft for _, draft in sorted(ranked[-MOST_EVALUATIONS:], key=lambda pair: pair[0])]
     frozen = [_frozen(draft, trace, finder).named(f"E{n}") for n, draft in enumerate(kept, 1)]
     owners = {id(tie): f"E{number}" for number, draft in enumerate(kept, 1) for tie in draft.ties}
+    made_by: dict[int | str, list[str]] = defaultdict(list)
+    for number, draft in enumerate(kept, 1):
+        unseen = draft.predictions.unseen
+        made_by[unseen.pair if unseen else draft.predictions.event.time].append(f"E{number}")
     return Evaluations(
         [_record(draft, stored, fits, finder) for draft, stored in zip(kept, frozen, strict=True)],
         frozen,
         [_call(tie, owners.get(id(tie))) for tie in ties],
         sum(not _is_interim(draft) for _, draft in ranked[:-MOST_EVALUATIONS]),
         {f"E{number}": draft.predictions.trials for number, draft in enumerate(kept, 1)},
+        made_by,
     )
 
 
@@ -112,6 +118,7 @@ def _is_interim(draft: _Draft) -> bool:
 def _labelled(predictions: Predictions, ties: list[Tie], finder: LabelFinder) -> _Draft:
     draft = _Draft(predictions, task_of(predictions), "data", ties)
     if predictions.labels is not None:
+        draft.labels = "script" if predictions.unseen and not predictions.unseen.from_data else "data"
         return draft
     given = [tie.truth for tie in ties if tie.truth and tie.method == "predict"]
     given += [tie.truth for tie in ties if tie.truth and tie.truth.width == 1 and _fits_classes(tie, predictions)]
@@ -194,7 +201,7 @@ def _derived(base: _Draft, ties: list[Tie], finder: LabelFinder) -> list[_Draft]
 def _place(draft: _Draft, tracker: RowTracker, predicted: Array) -> None:
     """Which split the rows are, and whether they are all of it. `predicted` are the rows that any model was given."""
     predictions, rows = draft.predictions, draft.predictions.rows
-    if not isinstance(predictions.event, events.Predicted):
+    if not isinstance(predictions.event, events.Predicted) or predictions.fold is not None:
         draft.role = "cv"
         return
     ours = np.unique(rows.ids)
@@ -206,7 +213,10 @@ def _place(draft: _Draft, tracker: RowTracker, predicted: Array) -> None:
     exact = [is_test for ids, is_test in sides if np.array_equal(ids, ours)]
     fitted = tracker.of(predictions.fit.features) if predictions.fit else None
     if fitted is None:
-        draft.role = "test" if any(exact) else "unknown"
+        draft.role = "test" if any(exact) else "train" if exact and predictions.unseen else "unknown"
+        if predictions.unseen:
+            is_a_part = not exact and any(is_test and _within(rows, ids) for ids, is_test in sides)
+            draft.whole = predictions.unseen.whole and not is_a_part
         return
     fitted = predictions.trials[0].train if predictions.trials else fitted
     seen = np.isin(rows.ids, fitted.ids)
@@ -289,16 +299,18 @@ def _record(draft: _Draft, frozen: Frozen, fits: Fits, finder: LabelFinder) -> E
     batches = event.batches if isinstance(event, events.Predicted) else None
     is_final = predictions.batches and not _is_interim(draft) and draft.labels != "none"
     change = finder.change_of(frozen.truth[:, 0], predictions.rows) if draft.task == "regression" else None
+    sizes = batches.sizes if batches and is_final else predictions.unseen.sizes if predictions.unseen else []
     return Evaluation(
         id=frozen.spec.evaluation,
         estimator=predictions.estimator,
+        model_seen=predictions.unseen is None,
         fit=fits.id_of(predictions.fit) if predictions.fit else None,
         state=event.state if isinstance(event, events.Predicted) and predictions.fold is None else None,
         step=predictions.batches.step if predictions.batches else None,
         interim=_is_interim(draft),
         training_layers=batches.training_layers if batches else [],
         carried=draft.carried,
-        batch_means=batch_means(frozen, batches.sizes) if batches and is_final else None,
+        batch_means=batch_means(frozen, sizes) if sizes and predictions.fold is None else None,
         doubt=draft.doubt,
         split=draft.role,
         rows=len(predictions.rows),
@@ -320,6 +332,9 @@ def _record(draft: _Draft, frozen: Frozen, fits: Fits, finder: LabelFinder) -> E
 
 def _call(tie: Tie, evaluation: str | None) -> MetricCall:
     call, average = tie.call, tie.call.options.get("average")
+    if call.pair:
+        made = {"value": call.value, "evaluation": evaluation, "site": call.site}
+        return MetricCall(function=call.scorer or "the repository's code", by_hand=True, **made)
     classes_given = tie.predictions is not None and tie.predictions.task == "classifier" and tie.method == "predict"
     return MetricCall(
         function=call.name,

@@ -214,7 +214,6 @@ class Unseen(Record):
     whole: bool
     sizes: list[int]
     is_folded: bool
-    is_classifier: bool
 
 
 class Predicted(Event):
@@ -239,6 +238,7 @@ class Scored(Event):
     options: dict[str, JsonValue] = {}
     value: float | None = None
     pair: str | None = None  # For one by hand. Its `name` then says only what kind of estimate it scores.
+    scorer: str | None = None
 
 
 class ModelState(Record):

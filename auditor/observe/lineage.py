@@ -202,6 +202,7 @@ class _Drawing:
             self._join([*origins, *(saved or [])], "predicts", name)
         else:
             reason = f"no fit of this run, and no file that it loaded, gave the {evaluation.estimator} behind {name}"
+            reason = reason if evaluation.model_seen else f"the model behind {name} is known only by its estimates"
             self._gaps.append(Gap(node=name, kind="unknown-model", reason=reason))
 
 

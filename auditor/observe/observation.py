@@ -6,9 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from auditor.observe.evaluations import MOST_EVALUATIONS, evaluate
+from auditor.observe.explaining import Explainer
 from auditor.observe.fits import Fits
 from auditor.observe.named import metrics_named, with_other_definitions
 from auditor.observe.networks.assembly import Networks, with_networks
+from auditor.observe.pairs.assembly import Followed, add_pairs
+from auditor.observe.pairs.naming import with_metrics, with_splits
 from auditor.observe.predictions import Trial
 from auditor.observe.reported import Output, reported_values
 from auditor.observe.rows import Rows, RowTracker
@@ -33,6 +36,7 @@ class Observation:
     fits: Fits
     trials: dict[str, list[Trial]]  # By evaluation.
     networks: Networks
+    followed: dict[str, Followed]  # By evaluation, for those whose model was not seen.
 
     @property
     def results(self) -> RunResults:
@@ -54,7 +58,9 @@ def _observe(
     trace: Trace, receipts: Sequence[Receipt], outputs: Sequence[Output], claimed: Sequence[str], notes: list[str]
 ) -> Observation:
     trace, networks = with_networks(trace, receipts)
-    tracker, fits = RowTracker(trace), Fits(trace)
+    tracker = RowTracker(trace)
+    pairs = add_pairs(trace, tracker)
+    fits = Fits(trace)
     sources = {f"source-{number}": rows for number, (_, rows) in enumerate(tracker.distinct_loads, 1)}
     found = evaluate(trace, tracker, fits)
     if found.dropped:
@@ -82,16 +88,21 @@ def _observe(
         )
         for evaluation in found.evaluations
     ]
-    reported, unread = reported_values(outputs, trace, evaluations, found.calls)
+    calls = with_metrics(found.calls, evaluations)
+    reported, unread = reported_values(
+        outputs, trace, Explainer(trace, evaluations, calls, found.made_by, pairs.copied)
+    )
     reported = with_other_definitions(reported)
+    evaluations = with_splits(evaluations, reported)
+    followed = {name: each for pair, each in pairs.followed.items() for name in found.made_by.get(pair, ())}
     results = RunResults(
         exit_codes={receipt.name: receipt.exit_code for receipt in receipts},
         training=run_manifest(trace, tracker, fits, networks, receipts, sources),
-        metrics=MetricsReport(
-            evaluations=evaluations, calls=found.calls, reported=reported, unread=unread, notes=notes
-        ),
+        metrics=MetricsReport(evaluations=evaluations, calls=calls, reported=reported, unread=unread, notes=notes),
     )
-    return Observation(trace, tracker, sources, Side(results, frozen), specs, parquet, fits, found.trials, networks)
+    return Observation(
+        trace, tracker, sources, Side(results, frozen), specs, parquet, fits, found.trials, networks, followed
+    )
 
 
 def _fits_on(ids: Array, fits: Fits, tracker: RowTracker) -> list[str]:

@@ -1,22 +1,17 @@
 """What each reported number did when the predictions were spoilt."""
 
-from collections.abc import Sequence
 from typing import Literal
 
 from auditor.claims.agreement import is_named_by
 from auditor.recompute.compare import pair_evaluations, pair_reported
-from auditor.records.base import Site
-from auditor.records.metrics import MetricsReport, ReportedValue, ValueOrigin
+from auditor.records.metrics import MetricsReport, ReportedValue
 
 _MOST_TO_TELL_AN_OFFSET = 2
 
 Response = Literal["unchanged", "kept-offset", "followed", "moved", "unknown"]
 
 
-def with_responses(
-    first: MetricsReport, perturbed: MetricsReport, constants: Sequence[tuple[float, Site]]
-) -> list[ReportedValue]:
-    """`constants` are the code's numeric literals, one of which a padding usually is."""
+def with_responses(first: MetricsReport, perturbed: MetricsReport) -> list[ReportedValue]:
     values = []
     for value, again in pair_reported(first.reported, perturbed.reported):
         if again is None:
@@ -26,16 +21,7 @@ def with_responses(
         # Among many evaluations, one will move by the same amount by chance.
         if offset is not None and len(first.evaluations) > _MOST_TO_TELL_AN_OFFSET and value.origin is None:
             response, offset = "moved", None
-        origin = value.origin
-        if offset is not None and origin is None:
-            sites = [site for number, site in constants if abs(number - abs(offset)) <= value.statement.step]
-            origin = ValueOrigin(kind="padded", site=sites[0], amount=offset) if sites else None
-        update = {
-            "response": response,
-            "perturbed_value": again.statement.value,
-            "origin": origin,
-            "offset": offset,
-        }
+        update = {"response": response, "perturbed_value": again.statement.value, "offset": offset}
         values.append(value.model_copy(update=update))
     return values
 

@@ -45,6 +45,10 @@ class Predictions:
     workflows: list[str] = field(default_factory=list)  # Of every call, where equal models were given equal rows.
 
     @property
+    def unseen(self) -> events.Unseen | None:
+        return self.event.unseen if isinstance(self.event, events.Predicted) else None
+
+    @property
     def batches(self) -> events.Batches | None:
         """For one pass of a network."""
         return self.event.batches if isinstance(self.event, events.Predicted) and self.fold is None else None
@@ -72,21 +76,23 @@ def _direct(trace: Trace, tracker: RowTracker, fits: Fits) -> list[Predictions]:
         if call.fold or rows is None or output is None or len(output) != len(rows):
             continue
         # With dropout left on, a network in one state answers differently each time.
-        key = (call.state, call.features, call.batches and call.batches.output)
+        key = (call.state, call.features, call.batches and call.batches.output, call.unseen and call.unseen.pair)
         if key not in by_rows:
             fit, classes = fits.behind(call.state, call), _classes(trace, call)
             task = fit.task if fit else "classifier" if classes is not None else "regressor"
             task = call.batches.task if call.batches else task
             by_rows[key] = Predictions(call, call.estimator, task, fit, rows, classes=classes)
+            if call.unseen:
+                sizes, by_rows[key].labels = call.unseen.sizes, _cells(trace, call.unseen.labels)
+                by_rows[key].fold = np.repeat(np.arange(len(sizes)), sizes) if call.unseen.is_folded else None
         by_rows[key].outputs.setdefault(call.method, output)
         by_rows[key].workflows.append(call.workflow)
 
     by_site: dict[Any, list[Predictions]] = defaultdict(list)
     for key, predictions in by_rows.items():
-        # A network's batches have been joined already.
-        by_site[
-            key if predictions.batches else (key[0], predictions.event.workflow, str(predictions.event.site))
-        ].append(predictions)
+        # A network's batches have been joined already, and so have a pair's.
+        place = (key[0], predictions.event.workflow, str(predictions.event.site))
+        by_site[key if predictions.batches or predictions.unseen else place].append(predictions)
     found = [joined for calls in by_site.values() for joined in _join_batches(calls)]
     for predictions in found:
         assert isinstance(predictions.event, events.Predicted)

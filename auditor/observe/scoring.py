@@ -115,6 +115,12 @@ def _tie(call: events.Scored, truth: Table, estimate: Table, candidates: list[Pr
     return Tie(call)
 
 
+def is_output_of(candidates: list[Predictions], scored: Array) -> bool:
+    """As it came, or after a step that uses nothing else."""
+    derived = (_derivation(each, scored[:, 0]) for each in candidates[:_RECENT_PREDICTIONS] if scored.shape[1] == 1)
+    return any(_output_in(each, scored) for each in candidates) or any(derived)
+
+
 def _output_in(predictions: Predictions, scored: Array) -> str | None:
     for method, output in predictions.outputs.items():
         columns = list(output.T) if scored.shape[1] == 1 and output.shape[1] <= 1000 else []

@@ -13,6 +13,11 @@ class Copied(Record):
     site: Site
 
 
+class Earlier(Record):
+    rows: Count
+    site: Site
+
+
 class Paired(Event):
     """Two columns that met on the way to a number. Which is the truth is not known."""
 
@@ -28,6 +33,7 @@ class Paired(Event):
     cut_from: Count = 0  # How many estimates there were, where these are only some.
     copied: Copied | None = None
     at_hand: list[str] = []
+    earlier: list[Earlier] = []  # Where features met labels before, or two columns met again and again.
 
 
 class Step(Record):

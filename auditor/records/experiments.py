@@ -7,12 +7,15 @@ from auditor.records.leakage import Leak
 
 # "labels" are moved among the held-out rows; in the "tail", all measurements of a series' last rows are.
 # Single loaded "samples" are changed to see on which sides rows move; "stayed" then says that none moved both.
-Varied = Literal["labels", "tail", "samples"]
+# For a model that was not seen, the labels of all other rows are moved too, as its "training" labels.
+Varied = Literal["labels", "tail", "samples", "training"]
 Response = Literal[
     "stayed",  # The change reached the run, and the estimates stayed.
     "leaked",  # They moved, and it was seen how. There is a leak on record.
     "moved",  # They moved, in a way that was not seen.
     "other-labels",  # The scored labels are a model's predictions, and no column of the data.
+    "learnt",  # They moved with the training labels, as they must.
+    "unlearnt",  # They did not, so the model comes from elsewhere.
     "no-answer",  # No experiment could be made, or its run cannot be compared. Row identity alone speaks.
 ]
 
@@ -30,6 +33,16 @@ class Influence(Record):
 class Experiments(Record):
     influences: list[Influence] = []
     leaks: list[Leak] = []
+
+    def why_not_held_out(self, evaluation: str) -> str | None:
+        """For a model that was not seen. None when its estimates follow the training labels and no others."""
+        own = {str(each.varied): each for each in self.influences if each.evaluation == evaluation}
+        for varied, wanted in (("labels", "stayed"), ("training", "learnt")):
+            if varied not in own:
+                return "its model was not seen, and no experiment shows which rows it learnt from"
+            if own[varied].response != wanted:
+                return own[varied].reason
+        return None
 
     def of_samples(self, evaluation: str) -> Influence | None:
         return next((e for e in self.influences if (e.evaluation, e.varied) == (evaluation, "samples")), None)

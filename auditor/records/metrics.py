@@ -188,7 +188,7 @@ class ScorerSpecs(Record):
 
 
 class MetricCall(Record):
-    """A call of a library's metric by the repository."""
+    """A call of a library's metric by the repository, or a calculation of its own."""
 
     function: str
     metric: str | None = None
@@ -197,6 +197,7 @@ class MetricCall(Record):
     evaluation: str | None = None  # None when what it scored was no observed prediction.
     swapped: bool = False  # The predictions were passed as the labels.
     hard_labels: bool = False  # Classes were passed where the metric takes scores.
+    by_hand: bool = False
     site: Site | None = None
 
     @property
@@ -217,6 +218,7 @@ class Evaluation(Record):
 
     id: str
     estimator: str
+    model_seen: bool = True  # False where it is known only from the pair in which it was scored.
     fit: str | None = None  # None for a model that this run did not fit.
     state: str | None = None  # The digest of the weights that predicted.
     step: int | None = None  # For a network: how far its fit had come.
@@ -248,7 +250,7 @@ class Evaluation(Record):
 
 
 class ValueOrigin(Record):
-    """What the source code says of a reported number."""
+    """How a reported number was made, where that was not from predictions alone."""
 
     kind: Literal["literal", "random", "padded", "labels"]
     site: Site
@@ -272,7 +274,8 @@ class ReportedValue(Record):
         "other-definition",  # Its name stands for several things, as "loss" does, and it is not ours.
         "nothing",
     ]
-    evaluations: list[str] = []  # Those whose recomputation it equals.
+    exact: float | None = None  # The float behind its digits.
+    evaluations: list[str] = []  # The one that it was computed from; several where that cannot be told.
     equals_metric: str | None = None
     equals_in: str | None = None  # The evaluation whose `equals_metric` it is, where no call gave it.
     call: MetricCall | None = None  # The call that gave it, where no recomputation does.

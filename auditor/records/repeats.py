@@ -28,7 +28,7 @@ def why_replayed(evidence: Evidence, subject: Evaluation | str) -> str | None:
         is_trained = any(fit.workflow == workflow for fit in evidence.training.fits)
     else:
         evaluations, is_trained = [subject], False
-    is_trained = is_trained or any(each.fit or each.folds or each.seen_by for each in evaluations)
+    is_trained = is_trained or any(each.model_seen and (each.fit or each.folds or each.seen_by) for each in evaluations)
     for receipt in evidence.workflows:
         if receipt.later_runs == "replayed" and receipt.name == workflow:
             return f"`{receipt.command}` did not run again: the rerun was given the files that it fetched"

@@ -42,7 +42,7 @@ def apply_rules(evidence: Evidence) -> tuple[list[Check], list[Finding]]:
                 status=result.status,
                 reason=_sentence(without_credentials(hits[0].message if hits else result.reason)),
                 escalates=result.escalates or (rule.escalates and bool(hits)),
-                severity=rule.gravest or rule.severity,
+                severity=result.at_stake or rule.gravest or rule.severity,
                 unexamined=list(result.unexamined),
             )
         )

@@ -32,6 +32,7 @@ class Result:
     hits: Sequence[Hit] = ()
     escalates: bool = False
     unexamined: Sequence[str] = ()  # Evaluations that it could not look at, whose results cannot be VERIFIED.
+    at_stake: Severity | None = None  # For a skipped one, where evidence rules out the rule's gravest finding.
 
     def __post_init__(self) -> None:
         if not self.reason:

@@ -19,7 +19,7 @@ from auditor.records.evidence import Evidence
 from auditor.records.leakage import Leak, LeakKind, TaskWords
 from auditor.records.verdict import Severity
 from auditor.rules.interface import Hit, Result, Rule, examined, found, passed, skipped
-from auditor.rules.unseen import nothing_held_out, unrecorded, unseen
+from auditor.rules.unseen import learnt_unseen, nothing_held_out, unrecorded, unseen
 from auditor.wording import listing
 
 Check = Callable[[Evidence], Result]
@@ -150,6 +150,13 @@ def check_training_rows(evidence: Evidence) -> Result:
     return found(hits) if hits else result
 
 
+def check_preprocessing(evidence: Evidence) -> Result:
+    """A step that saw held-out labels would have moved the estimates, even of a model that was not seen."""
+    result = _check("preprocessing", undermines=False)(evidence)
+    saw_no_label = result.status == "skipped" and _check("target")(evidence).status == "passed"
+    return replace(result, at_stake=Severity.MAJOR) if saw_no_label and learnt_unseen(evidence) else result
+
+
 _DATA = Rule("", "", "data", Level.STANDARD, check_training_rows, "", "", Severity.MAJOR)
 
 RULES = [
@@ -181,7 +188,7 @@ RULES = [
         name="leak-preprocessing",
         gravest=Severity.CRITICAL,
         title="Preprocessing learns from training rows alone",
-        check=_check("preprocessing", undermines=False),
+        check=check_preprocessing,
         explanation="A step that learns from data saw test rows, and its output reached the model: a scaler, an "
         "imputer, a vectoriser, or a mean, median, mode or quantile taken by hand. It is critical when the step also "
         "saw their labels, as target encoding, SMOTE and feature selection do, be it by a selector or by pandas' "

@@ -2,7 +2,7 @@ from collections import defaultdict
 
 from auditor.bundle import paths
 from auditor.claims.agreement import agrees, metric_title, shown_like
-from auditor.claims.presented import is_untraced
+from auditor.claims.presented import is_a_result, is_untraced
 from auditor.claims.reported import fabricated_values
 from auditor.records.base import Level
 from auditor.records.evidence import Evidence
@@ -35,7 +35,7 @@ def check(evidence: Evidence) -> Result:
         return not_applicable("the run's output was read, and it reports no metric")
     if not reported:
         return unseen(evidence, "no metric was found in the run's output")
-    if untraced := list(filter(is_untraced, reported)):
+    if untraced := [value for value in reported if is_untraced(value) and is_a_result(value, evidence)]:
         return skipped(
             f"{count(len(untraced), 'reported number')} could not be traced to observed predictions, "
             f"such as “{untraced[-1].text[:60]}”"
@@ -83,9 +83,9 @@ RULES = [
         severity=Severity.CRITICAL,
         check=check,
         explanation="A metric that the run printed or saved is a constant, a random draw or a padded value. "
-        "When a labelled number matches no recomputation, the workflows run once more with half of the "
-        "predictions shuffled. A custom metric moves and is no finding; an invented one stays, or keeps its "
-        "offset, and the source shows where it is made. Targets, baselines and quoted figures are exempt.",
+        "Each number is followed back through the code that ran. When one does not come from predictions alone, the "
+        "workflows run once more with half of the predictions shuffled. A custom metric moves and is no finding; an "
+        "invented one stays, or keeps its offset. Targets, baselines and quoted figures are exempt.",
         fix="compute the metric from the model's predictions and report it unchanged",
     )
 ]

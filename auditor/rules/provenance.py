@@ -7,7 +7,7 @@ from auditor.records.claims import Verdict
 from auditor.records.evidence import Evidence
 from auditor.records.lineage import Gap, Lineage
 from auditor.rules.interface import Result, Rule, examined, failed, not_applicable, passed, skipped
-from auditor.rules.unseen import gives_no_result, no_saved_model, unrecorded, unseen, was_followed
+from auditor.rules.unseen import gives_no_result, learnt_unseen, no_saved_model, unrecorded, unseen, was_followed
 from auditor.wording import count
 
 
@@ -39,12 +39,13 @@ def check_origin(evidence: Evidence) -> Result:
         unknown = [
             [gap for gap in _gaps_behind(name, graph) if gap.kind in ("unknown-model", "unknown-start")]
             for name in outcome.evaluations
+            if evidence.experiments.why_not_held_out(name)
         ]
         if outcome.verdict == Verdict.VERIFIED and unknown and all(unknown):
             reason = f"{claim.claim_id} rests on a model of unknown origin: {unknown[0][0].reason}"
             return failed(reason, escalates=True)
     if not (models := models_in_use(evidence)):
-        return _no_model(evidence)
+        return passed(learnt) if (learnt := learnt_unseen(evidence)) else _no_model(evidence)
     elsewhere = [gap.reason for gap in graph.gaps if gap.kind == "made-elsewhere"]
     return passed("; ".join([examined(len(models), "model"), *elsewhere[:1]]))
 

@@ -7,11 +7,13 @@ from auditor.records.metrics import Evaluation
 from auditor.records.verdict import Severity
 from auditor.rules.evidence_checks import check_fits
 from auditor.rules.interface import Hit, Result, Rule, examined, found, skipped
+from auditor.rules.unseen import learnt_unseen
 from auditor.wording import listing, shorten
 
 
 def check(evidence: Evidence) -> Result:
-    if not evidence.data.generated and (fits := check_fits(evidence)).status != "passed":
+    fits = check_fits(evidence)
+    if not evidence.data.generated and fits.status != "passed" and not learnt_unseen(evidence):
         return fits
     if not evidence.data.sources and not evidence.data.generated:
         return skipped("the training rows come from no file, loader or generator that was observed")

@@ -11,7 +11,7 @@ from auditor.records.training import Fit, LoadedModel, Loop
 from auditor.records.verdict import Severity
 from auditor.rules.evidence_checks import check_fits
 from auditor.rules.interface import Hit, Result, Rule, examined, found, not_applicable, passed
-from auditor.rules.unseen import gives_no_result, no_saved_model, unseen
+from auditor.rules.unseen import gives_no_result, learnt_unseen, no_saved_model, unseen
 from auditor.wording import count
 
 # Words with which a repository says that a model is not meant to be the one it trained.
@@ -30,7 +30,7 @@ def _has_learnt(fit: Fit) -> bool:
 def check_dead_training(evidence: Evidence) -> Result:
     seen = check_fits(evidence)
     if seen.status != "passed":
-        return seen
+        return passed(learnt) if (learnt := learnt_unseen(evidence)) else seen
     hits: dict[str, Hit] = {}
     for fit in evidence.training.fits:
         if fit.loop and not fit.loop.learnt and _matters(fit, fit.loop, evidence):
@@ -99,7 +99,7 @@ def check_checkpoints(evidence: Evidence) -> Result:
         return found(hits.values())
     seen = check_fits(evidence)
     if seen.status != "passed":
-        return seen
+        return passed(learnt) if (learnt := learnt_unseen(evidence)) else seen
     saved = sum(len(file.models) for file in evidence.training.checkpoints)
     if evaluations := len(evidence.metrics.evaluations):
         return passed(f"{examined(evaluations, 'evaluation')} and {count(saved, 'saved model')}")
@@ -168,7 +168,7 @@ def _wrongly_evaluated(evidence: Evidence) -> Iterator[Hit]:
     training, scored = evidence.training, [each for each in evidence.metrics.evaluations if each.values and each.whole]
     states = {model.state: model for model in training.states}
     order = [receipt.name for receipt in evidence.workflows]
-    for evaluation in scored:
+    for evaluation in (each for each in scored if each.model_seen):
         if evaluation.fit or not _is_given_as_a_result(evaluation, evidence) or _is_a_start(evaluation, evidence):
             continue
         state = states.get(evaluation.state or "")

@@ -5,7 +5,7 @@ from auditor.records.outputs import Difference
 from auditor.records.randomness import Draw
 from auditor.records.verdict import Severity
 from auditor.rules.interface import Hit, Result, Rule, examined, found, passed, skipped
-from auditor.rules.unseen import NO_FIT, unseen
+from auditor.rules.unseen import NO_FIT, learnt_unseen, unseen
 from auditor.wording import count
 
 _MOST_SHOWN = 4
@@ -18,7 +18,7 @@ def check(evidence: Evidence) -> Result:
     differences = [d for d in rerun.differences if d.kind != "command"] if rerun else []
     if differences and rerun and (rerun.changing_seeds or draws):
         return found([_hit(draws, differences, evidence)])
-    if not evidence.training.fitted_a_model:
+    if not evidence.training.fitted_a_model and not learnt_unseen(evidence):
         return unseen(evidence, NO_FIT)
     if differences:
         return skipped("a second run differs, though no draw without a seed was seen; see rerun-mismatch")

@@ -54,6 +54,14 @@ def in_the_code(evidence: Evidence, hits: Iterable[Hit] = ()) -> Result:
     return passed(examined(scanned.modules, "Python file") + left)
 
 
+def learnt_unseen(evidence: Evidence) -> str:
+    """For `passed`, where no fit was seen and experiments show that the evaluated models are learnt in this run."""
+    trainings = [each for each in evidence.experiments.influences if each.varied == "training"]
+    if not trainings or any(each.response != "learnt" for each in trainings):
+        return ""
+    return f"the estimates of {listing([each.evaluation for each in trainings])} change with this run's training labels"
+
+
 def was_followed(evidence: Evidence) -> bool:
     """Whether the probe saw a complete run train, so that what it did not see did not happen."""
     return evidence.ran_to_the_end and evidence.training.fitted_a_model and not troubles(evidence)

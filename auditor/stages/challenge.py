@@ -75,7 +75,7 @@ class _Challenges:
         return self._challenger.of("perturbed")[0].outcomes
 
     def _responses(self, run: Run) -> dict[str, object]:
-        responses = with_responses(self._evidence.metrics, run.observation.results.metrics, [])
+        responses = with_responses(self._evidence.metrics, run.observation.results.metrics)
         return {"outcomes": [o for each in self._targets for o in judge_responses(each, responses, self._evidence)]}
 
     def _permuted(self) -> list[Outcome]:

@@ -13,6 +13,7 @@ from auditor.claims.headline import headline_claims
 from auditor.claims.results import judge_result
 from auditor.observe.influence.design import Change, HeldOut
 from auditor.observe.influence.response import Comparison, Reply
+from auditor.observe.influence.unseen import UnseenModel
 from auditor.observe.leaks.lineage import Lineage
 from auditor.records.base import Level, Site
 from auditor.records.claims import MetricStatement, Verdict
@@ -27,6 +28,7 @@ from auditor.stages.runs import Run
 from auditor.stages.workflows import run_workflows
 
 MOST_RUNS = 4
+MOST_FOR_UNSEEN_MODELS = 8  # Two for each set of test rows.
 LONGEST_IN_ALL = 240  # Seconds for all of them, by the first run's time, below the forensic level.
 
 _UNUSABLE = (ValueError, IndexError, MemoryError)  # Audited code can write into the trace.
@@ -40,7 +42,11 @@ _Locator = Callable[[str], Site | None]
 @dataclass
 class _Plan:
     change: Change
-    subjects: list[tuple[HeldOut, list[MetricStatement]]] = field(default_factory=list)
+    subjects: list[tuple[HeldOut | UnseenModel, list[MetricStatement]]] = field(default_factory=list)
+
+    @property
+    def is_needed(self) -> bool:
+        return isinstance(self.subjects[0][0], UnseenModel)
 
 
 def gather(audit: Audit, first: Run) -> Experiments:
@@ -50,6 +56,12 @@ def gather(audit: Audit, first: Run) -> Experiments:
     influences: list[Influence] = []
     plans: dict[object, _Plan] = {}
     for evaluation in seen.results.metrics.evaluations:
+        followed = seen.followed.get(evaluation.id)
+        if followed and followed.place and evaluation.id in claimed and evaluation.split != "train":
+            model = UnseenModel(evaluation, seen)
+            for change in (change for change in model.changes() if len(change.changed)):
+                alike = (change.varied, change.table, change.columns, np.sort(model.test_rows).tobytes(), "unseen")
+                plans.setdefault(alike, _Plan(change)).subjects.append((model, claimed[evaluation.id]))
         if evaluation.id not in claimed or evaluation.split not in ("test", "cv") or not seen.trials[evaluation.id]:
             continue
         held_out = HeldOut(evaluation, seen, lineage)
@@ -67,10 +79,13 @@ def gather(audit: Audit, first: Run) -> Experiments:
 
     leaks: list[Leak] = []
     locator = _locator(audit, first)
-    for number, plan in enumerate(sorted(plans.values(), key=lambda plan: plan.change.varied == "tail"), 1):
-        folder = f"{paths.EXPERIMENT_RUN}-{number}" if number <= _affordable(audit, first) else None
-        for (held_out, _), reply in zip(plan.subjects, _replies(audit, plan, folder, locator), strict=True):
-            name, change = held_out.evaluation.id, plan.change
+    # Nothing else can speak for a model that was not seen, so its runs come first and have no budget of time.
+    ordered = sorted(plans.values(), key=lambda plan: (not plan.is_needed, plan.change.varied == "tail"))
+    for number, plan in enumerate(ordered, 1):
+        most = MOST_FOR_UNSEEN_MODELS if plan.is_needed else _affordable(audit, first)
+        folder = f"{paths.EXPERIMENT_RUN}-{number}" if number <= most else None
+        for (subject, _), reply in zip(plan.subjects, _replies(audit, plan, folder, locator), strict=True):
+            name, change = subject.evaluation.id, plan.change
             if reply.leak and change.is_series and any(leak.kind in _FITTED_STEPS for leak in _leaks(name, evidence)):
                 # A series' labels are its later features, so that step may be all there is to it.
                 reply = Reply("moved", reply.reason)
@@ -96,9 +111,11 @@ def gather(audit: Audit, first: Run) -> Experiments:
 def _claimed(evidence: Evidence) -> dict[str, list[MetricStatement]]:
     """By evaluation: the headlines that it bears out, and those that the run makes from it in an unknown way."""
     found = defaultdict(list)
+    unseen = {each.id for each in evidence.metrics.evaluations if not each.model_seen}
     for claim in headline_claims(evidence.claims):
         outcome = judge_result(claim, evidence)
         is_open = outcome.verdict == Verdict.VERIFIED or outcome.why == "not-traced"
+        is_open = is_open or (outcome.why == "not-held-out" and not unseen.isdisjoint(outcome.evaluations))
         if claim.statement and is_open and outcome.links.get("repeated") == "shown":
             for name in outcome.evaluations:
                 found[name].append(claim.statement)
@@ -137,15 +154,18 @@ def _affordable(audit: Audit, first: Run) -> int:
 def _replies(audit: Audit, plan: _Plan, folder: str | None, locator: _Locator) -> list[Reply]:
     if folder is None:
         return [Reply("no-answer", "another run was beyond the budget of the experiments")] * len(plan.subjects)
-    run = run_workflows(audit, folder, probe=plan.change.settings(plan.subjects[0][0].seen))
+    seen = plan.subjects[0][0].seen
+    run = run_workflows(audit, folder, probe=plan.change.settings(seen), changed_files=plan.change.files(seen))
     try:
         audit.writer.write_records(f"{folder}/commands.jsonl", run.receipts)
         if any(receipt.stopped_by for receipt in run.receipts):
             return [Reply("no-answer", "its run was cut short")] * len(plan.subjects)
         with np.errstate(all="ignore"):
             return [
-                Comparison(held_out, plan.change, run.observation, said, locator).reply()
-                for held_out, said in plan.subjects
+                subject.reply(plan.change, run.observation)
+                if isinstance(subject, UnseenModel)
+                else Comparison(subject, plan.change, run.observation, said, locator).reply()
+                for subject, said in plan.subjects
             ]
     except _UNUSABLE:
         return [Reply("no-answer", _NO_RECORDS)] * len(plan.subjects)

@@ -3,16 +3,13 @@
 from auditor.bundle import paths
 from auditor.claims.agreement import metric_title
 from auditor.observe.perturbation import with_responses
-from auditor.observe.reported import ends_its_series, with_library_scores
+from auditor.observe.reported import with_library_scores
 from auditor.recompute.bootstrap import with_intervals
 from auditor.recompute.frozen import Frozen
-from auditor.records.metrics import Evaluation, MetricsReport, ReportedValue, ValueOrigin
-from auditor.source.origins import OriginFinder
+from auditor.records.metrics import Evaluation, MetricsReport, ReportedValue
 from auditor.stages.context import Audit
 from auditor.stages.workflows import run_workflows
 from auditor.wording import count
-
-_MOST_TRACED_TO_SOURCE = 100  # Of the numbers that one line of code prints.
 
 
 def gather(audit: Audit) -> str | None:
@@ -43,32 +40,23 @@ def _with_intervals(evaluation: Evaluation, frozen: Frozen) -> Evaluation:
 
 def _with_provenance(audit: Audit, report: MetricsReport) -> MetricsReport:
     assert audit.run is not None
-    read = {path for receipt in audit.run.receipts for path in receipt.files_read}
-    finder = OriginFinder(audit.subject.snapshot.tree, sorted(read))
-    traced = zip(report.reported, ends_its_series(report.reported, _MOST_TRACED_TO_SOURCE), strict=True)
-    reported = [value.model_copy(update={"origin": _origin(finder, value)}) if due else value for value, due in traced]
-    reported = with_library_scores(reported, audit.run.observation.trace)
+    reported = with_library_scores(report.reported, audit.run.observation.trace)
     report = report.model_copy(update={"reported": reported})
 
     in_focus = audit.request.focus not in ("data", "training")
-    if in_focus and any(evaluation.values for evaluation in report.evaluations) and any(map(_needs_testing, reported)):
+    if (
+        in_focus
+        and any(each.values and each.model_seen for each in report.evaluations)
+        and any(map(_needs_testing, reported))
+    ):
         perturbed = run_workflows(audit, paths.PERTURBED_RUN, probe={"perturb": True})
         audit.writer.write_records(f"{paths.PERTURBED_RUN}/commands.jsonl", perturbed.receipts)
-        reported = with_responses(report, perturbed.observation.results.metrics, finder.constants())
+        reported = with_responses(report, perturbed.observation.results.metrics)
     return report.model_copy(update={"reported": [_quoted(audit, value) for value in reported]})
 
 
-def _origin(finder: OriginFinder, value: ReportedValue) -> ValueOrigin | None:
-    if value.statement.aside or value.statement.comparison != "equal":
-        return None
-    if value.call and value.call.site and value.call.evaluation is None:
-        site = finder.labels_as_predictions(value.call.site)
-        return ValueOrigin(kind="labels", site=site) if site else None
-    return finder.origin(value.statement, value.text, value.site)
-
-
 def _needs_testing(value: ReportedValue) -> bool:
-    """A constant can equal the true value by luck, so what the source shows to be invented is tested too."""
+    """A constant can equal the true value by luck, so what was seen to be invented is tested too."""
     said = value.statement
     unmatched = value.explained_by == "nothing" and not said.aside and said.metric != "score"
     return unmatched or value.origin is not None

@@ -1,7 +1,7 @@
 """Runs the planned workflows, in order, in a fresh copy of the commit."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 
 from auditor.stages import downloads
@@ -21,6 +21,7 @@ def run_workflows(
     deadline: float | None = None,
     runner: Runner | None = None,
     env: Mapping[str, str] | None = None,
+    changed_files: Mapping[str, Callable[[bytes], bytes]] | None = None,
 ) -> Run:
     """The logs go under `folder` of the bundle. `deadline` is on the clock of `time.monotonic`.
 
@@ -29,6 +30,8 @@ def run_workflows(
     runner = runner or audit.runner
     assert runner is not None
     run = Run(runner.workspace(), claims=audit.subject.claims)
+    for path, change in (changed_files or {}).items():
+        run.workspace.change(path, change)
     repairer = Repairer(audit, runner, repairs_of(audit.run.receipts) if audit.run else audit.subject.repairs)
     for workflow in audit.subject.manifest.plan.workflows:
         network = workflow.name in audit.request.allow_network

@@ -6,7 +6,7 @@ import os
 import posixpath
 import shutil
 import stat
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -66,6 +66,12 @@ class Workspace:
         """`path` is relative to the repository, or absolute in the sandbox; so it is in the next two."""
         root, relative = self._place(path)
         return os.path.lexists(root / relative)
+
+    def change(self, path: str, change: Callable[[bytes], bytes]) -> None:
+        """A file of the commit, before any command has run. Any other stays as it is."""
+        if data := files.read_bytes(self.root, path, (self.root / path).lstat().st_size if self.holds(path) else 0):
+            (self.root / path).unlink()
+            (self.root / path).write_bytes(change(data))
 
     def make_folder(self, path: str) -> None:
         make_room(*self._place(path), folder=True)

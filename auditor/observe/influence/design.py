@@ -1,12 +1,12 @@
 """Chooses the values to move, so that an honest estimate cannot change."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
-from auditor.observe import chance_events, events
+from auditor.observe import chance_events, data_files, events
 from auditor.observe.leaks import time
 from auditor.observe.leaks.lineage import Lineage
 from auditor.observe.observation import Observation
@@ -34,10 +34,24 @@ class Change:
     changed: Array  # The ids of the test rows whose values differ afterwards.
     steady: Array  # The ids of the test rows whose estimates must stay. In a series, later ones may use earlier values.
     is_series: bool = False
+    more: Sequence[tuple[Table, tuple[int, ...], Array]] = ()  # Other tables, with their columns and orders.
+
+    @property
+    def parts(self) -> list[tuple[Table, tuple[int, ...], Array]]:
+        return [(self.table, self.columns, self.order), *self.more]
 
     def settings(self, seen: Observation) -> dict[str, object]:
-        tables = {self.table.seen.id: {"columns": self.columns, "order": pack(self.order)}}
+        tables = {table.seen.id: {"columns": columns, "order": pack(order)} for table, columns, order in self.parts}
         return {"influence": {"tables": tables, "strata": packed_strata(seen)}}
+
+    def files(self, seen: Observation) -> dict[str, Callable[[bytes], bytes]]:
+        """How to change each file that no loader of the probe's reads."""
+        paths = {load.tables[0]: load.path for load in seen.trace.of(events.Load) if load.loader == data_files.LOADER}
+        return {
+            path: partial(data_files.reordered, path=path, columns=columns, order=order)
+            for table, columns, order in self.parts
+            if (path := paths.get(table.seen.id))
+        }
 
 
 def packed_strata(seen: Observation) -> list[str]:

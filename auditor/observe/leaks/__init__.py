@@ -13,6 +13,7 @@ from auditor.observe.leaks import (
     hard_rows,
     overlap,
     preprocessing,
+    repeats,
     resampling,
     selection,
     skew,
@@ -23,13 +24,15 @@ from auditor.observe.leaks import (
 from auditor.observe.leaks.case import Case, Found, Unseen
 from auditor.observe.leaks.cost import measure
 from auditor.observe.leaks.lineage import Lineage
+from auditor.observe.leaks.unseen import widest_trial
 from auditor.observe.observation import Observation
 from auditor.observe.trace import Array
 from auditor.records.claims import MetricStatement
-from auditor.records.leakage import Cost, Gap, HoldOut, Leak
+from auditor.records.leakage import Cost, Gap, HoldOut, Leak, LeakKind
 from auditor.source.flow import Flows
 
-_DETECTORS: tuple[Callable[[Case], Iterator[Found | Unseen]], ...] = (
+_Detector = Callable[[Case], Iterator[Found | Unseen]]
+_DETECTORS: tuple[_Detector, ...] = (
     gaps.detect,
     overlap.detect,
     preprocessing.detect,
@@ -42,6 +45,9 @@ _DETECTORS: tuple[Callable[[Case], Iterator[Found | Unseen]], ...] = (
     time.detect,
     target.detect,
 )
+# For a model that was not seen. Experiments show the rest, but for steps that saw no label.
+_OF_THE_DATA: tuple[_Detector, ...] = (repeats.detect, groups.detect, time.detect)
+_NEED_A_FIT: list[LeakKind] = ["preprocessing", "skew", "resampled"]
 # Leaks that leave the other test rows clean.
 _OF_SOME_ROWS = ("fitted-rows", "copies", "near-copies", "group")
 
@@ -71,6 +77,15 @@ def find_leaks(seen: Observation, flows: Flows, claimed: Sequence[MetricStatemen
         if evaluation.state in untrained and not trials:  # It learnt from no row.
             result.hold_outs.append(HoldOut(evaluation=evaluation.id))
             continue
+        is_unseen = evaluation.id in seen.followed
+        if is_unseen:
+            reason = "its model was not seen, so the steps before it were not either"
+            result.gaps.append(Gap(evaluation=evaluation.id, kinds=_NEED_A_FIT, reason=reason))
+            trials = list(filter(None, [widest_trial(seen.followed[evaluation.id], seen)]))
+        if is_unseen and not trials:
+            reason = f"the rows that are scored at {evaluation.site} could not be traced to loaded features"
+            result.gaps.append(Gap(evaluation=evaluation.id, reason=reason))
+            continue
         if not trials:
             reason = f"the fit of the model that is evaluated at {evaluation.site} was not observed"
             result.gaps.append(Gap(evaluation=evaluation.id, reason=reason))
@@ -78,7 +93,7 @@ def find_leaks(seen: Observation, flows: Flows, claimed: Sequence[MetricStatemen
         case = Case(evaluation, trials, lineage, flows, seen.side.predictions[evaluation.id])
         key = tuple((t.train_table, t.test_table, t.fit.labels, str(t.fit.site), t.test.ids.tobytes()) for t in trials)
         if key not in examined:
-            examined[key] = _examine(case)
+            examined[key] = _examine(case, _OF_THE_DATA if is_unseen else _DETECTORS)
         found, unseen, hold_out = examined[key]
         for leak in found:
             if leak.kind not in _OF_SOME_ROWS or leak.rows is None:
@@ -100,11 +115,11 @@ def _is_inner(case: Case, seen: Observation) -> bool:
     return any(trials and not np.isin(trials[0].test.ids, case.all_rows.ids).any() for trials in tests)
 
 
-def _examine(case: Case) -> tuple[list[Found], list[Unseen], HoldOut]:
+def _examine(case: Case, detectors: Sequence[_Detector]) -> tuple[list[Found], list[Unseen], HoldOut]:
     name = case.evaluation.id
     try:
         with np.errstate(all="ignore"):
-            found = [leak for detect in _DETECTORS for leak in detect(case)]
+            found = [leak for detect in detectors for leak in detect(case)]
             hold_out = HoldOut(evaluation=name, separate_groups=groups.separate(case), later_in_time=time.later(case))
     except (ValueError, IndexError, MemoryError) as error:
         return [], [Unseen([], f"the probe's records could not be used ({error})")], HoldOut(evaluation=name)

@@ -10,18 +10,21 @@ import numpy as np
 from auditor.observe import events
 from auditor.observe.fits import Fits
 from auditor.observe.pairs.locating import Place, locate
-from auditor.observe.pairs.readings import Reading, as_columns, is_exactly, readings
+from auditor.observe.pairs.readings import Reading, as_columns, distance, is_exactly, readings
 from auditor.observe.predictions import Predictions, gather
 from auditor.observe.rows import Rows, RowTracker
 from auditor.observe.scoring import is_output_of
 from auditor.observe.tap_events import Paired, Shown
 from auditor.observe.trace import Array, Table, Trace
+from auditor.records.base import Site
 
 UNNAMED = "The model"
 _MOST_PAIRS = 120
 _FEWEST_ROWS = 4
 _FEWEST_FOLDS = 3
+_MOST_PARTS = 100  # Of which a number may be the mean.
 _NEARLY_ALL = 0.9
+_NOISE = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,8 +40,7 @@ class Followed:
 @dataclass
 class Pairs:
     followed: dict[str, Followed] = field(default_factory=dict)  # By the pair's id.
-    times: dict[str, int] = field(default_factory=dict)  # Of the metric call that stands for each pair.
-    batch_means: set[str] = field(default_factory=set)  # Pairs whose number is the plain mean of their parts.
+    copied: dict[str, Site] = field(default_factory=dict)  # Pairs whose estimate was made from their truth, and where.
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +48,8 @@ class _Scoring:
     pair: Paired
     readings: list[Reading]  # Those that give the number, or all where a function does.
     number: float | None
-    is_mean: bool
+    is_known: bool = False  # Whether the number is a metric that we recompute.
+    is_mean: bool = False
 
 
 def add_pairs(trace: Trace, tracker: RowTracker) -> Pairs:
@@ -65,20 +68,20 @@ def add_pairs(trace: Trace, tracker: RowTracker) -> Pairs:
             reading, place = _located(scoring, trace, tracker)
             is_training = place and any(np.isin(place.rows(tracker).ids, ids).all() for ids in trained)
             is_result = (place and not is_training) or pair.workflow not in with_a_model or pair.copied
-            if not is_result or (scoring.number is None and not (pair.maker or pair.calls)):
+            is_a_spread = reading.classes is None and any(
+                np.ptp(e) == 0 for e in (reading.truth, *reading.outputs.values())
+            )
+            if is_a_spread or not is_result or not (scoring.is_known or pair.maker or pair.calls or pair.copied):
                 continue
+            if pair.copied and _follows_its_truth(reading):
+                found.copied[pair.id] = pair.copied.site
             is_folded = len(pair.sizes) >= _FEWEST_FOLDS and scoring.is_mean and _covers(place)
             followed = found.followed[pair.id] = Followed(pair, reading, place, is_folded)
             start = min(each.pair.time for each in scorings if each.pair.tables[reading.side] in pair.tables)
             calls = list(_predictions(followed, min([start, *pair.calls]) - 1, trace, tracker))
             observed.append(_as_gathered(calls[0], reading))
             added += calls
-            if is_folded:
-                continue
-        if scoring.is_mean and len(set(pair.sizes)) > 1:
-            found.batch_means.add(pair.id)
-        if not pair.calls:
-            found.times[pair.id] = pair.time
+        if not pair.calls and not (pair.id in found.followed and found.followed[pair.id].is_folded):
             added.append(_call(scoring, reading, trace))
     _insert(added, trace)
     return found
@@ -87,7 +90,7 @@ def add_pairs(trace: Trace, tracker: RowTracker) -> Pairs:
 def _scorings(trace: Trace) -> Iterator[_Scoring]:
     pairs = {pair.id: pair for pair in trace.of(Paired) if sum(pair.sizes) >= 1}
     known: dict[tuple[str, str], list[Reading]] = {}
-    done: set[str] = set()
+    done: set[object] = set()
 
     def readings_of(pair: Paired) -> list[Reading]:
         if pair.tables not in known and len(known) < _MOST_PAIRS:
@@ -101,37 +104,36 @@ def _scorings(trace: Trace) -> Iterator[_Scoring]:
         for name in (name for name in shown.pairs if name in pairs and name not in done):
             if options := readings_of(pairs[name]):
                 done.add(name)
-                yield _Scoring(pairs[name], options, None, False)
+                yield _Scoring(pairs[name], options, None)
         for number in shown.numbers:
-            values = [number.value, *(step.value for step in number.steps[:4] if step.value is not None)]
+            values = [number.value, *(step.value for step in number.steps[:4] if step.value and step.value % 1)]
             near = [pairs[name] for name in number.pairs if name in pairs]
             scoring = next(filter(None, (_giving(pair, readings_of(pair), values) for pair in near)), None)
             scorer = next((pair for pair in near if (pair.scorer or pair.calls) and readings_of(pair)), None)
-            if scoring is None and scorer and number.steps and any(step.is_score for step in number.steps[:3]):
-                scoring = _Scoring(scorer, readings_of(scorer), None, False)
-            if scoring and scoring.pair.id not in done:
-                done.add(scoring.pair.id)
+            scored = next((step for step in number.steps[:3] if step.is_score), None)
+            if scoring is None and scorer and scored:
+                scoring = _Scoring(scorer, readings_of(scorer), scored.value)
+            if scoring and (scoring.pair.id, scoring.number) not in done:
+                done.add((scoring.pair.id, scoring.number))
                 yield scoring
 
 
 def _giving(pair: Paired, options: list[Reading], numbers: list[float]) -> _Scoring | None:
-    has_parts = 1 < len(pair.sizes) < sum(pair.sizes) and bool(options) and sum(pair.sizes) == len(options[0].truth)
-    for is_mean in (False, True)[: 1 + has_parts]:
-        for number in numbers:
-            giving = [each for each in options if any(is_exactly(number, v) for v in _values(each, pair, is_mean))]
-            if giving:
-                is_even = has_parts and len(set(pair.sizes)) == 1  # Then the mean is the pooled value.
-                return _Scoring(pair, giving, number, is_mean or is_even)
+    has_parts = 1 < len(pair.sizes) <= _MOST_PARTS and bool(options) and sum(pair.sizes) == len(options[0].truth)
+    ways = [(each, sizes) for sizes in ((), tuple(pair.sizes))[: 1 + has_parts] for each in options]
+    for number in numbers:
+        nearest = [
+            (distance(number, value), bool(sizes), each)
+            for each, sizes in ways
+            for value in each.values(sizes)
+            if is_exactly(number, value)
+        ]
+        if nearest:
+            least = min(gap for gap, _, _ in nearest)
+            best = [(is_mean, each) for gap, is_mean, each in nearest if gap <= least + _NOISE]
+            giving = list(dict.fromkeys(each for _, each in best))
+            return _Scoring(pair, giving, number, True, any(is_mean for is_mean, _ in best))
     return None
-
-
-def _values(reading: Reading, pair: Paired, is_mean: bool) -> list[float]:
-    if not is_mean:
-        return reading.pooled
-    means: dict[tuple[int, ...], list[float]] = vars(reading).setdefault("means", {})
-    if tuple(pair.sizes) not in means:
-        means[tuple(pair.sizes)] = reading.values(pair.sizes)
-    return means[tuple(pair.sizes)]
 
 
 def _is_known(reading: Reading, observed: list[Predictions]) -> bool:
@@ -147,10 +149,21 @@ def _located(scoring: _Scoring, trace: Trace, tracker: RowTracker) -> tuple[Read
     at_hand = [table for table in map(trace.table, pair.at_hand) if table]
     for reading in {each.side: each for each in reversed(options)}.values():
         given = trace.table(pair.tables[reading.side])
-        if given and reading.truth.shape[1] == 1:
-            if place := locate(reading.truth[:, 0], given, at_hand, trace, tracker):
-                return reading, place
+        truth = reading.truth[:, 0]
+        if (
+            given
+            and reading.truth.shape[1] == 1
+            and (place := locate(truth, pair.sizes, given, at_hand, trace, tracker))
+        ):
+            return reading, place
     return (options or scoring.readings)[0], None
+
+
+def _follows_its_truth(reading: Reading) -> bool:
+    """False for a copy that only served as a buffer."""
+    estimate = reading.outputs["decision_function" if reading.has_scores else "predict"][:, -1]
+    with np.errstate(all="ignore"):
+        return bool((estimate == reading.truth[:, 0]).all() or np.corrcoef(estimate, reading.truth[:, 0])[0, 1] > 0.5)
 
 
 def _covers(place: Place | None) -> bool:
@@ -183,7 +196,6 @@ def _predictions(followed: Followed, time: int, trace: Trace, tracker: RowTracke
         whole=_is_whole(followed),
         sizes=pair.sizes if sum(pair.sizes) == len(rows) else [],
         is_folded=followed.is_folded,
-        is_classifier=reading.task == "classifier",
     )
     shared: dict[str, Any] = {"time": time, "site": pair.site, "workflow": pair.workflow, "features": features}
     classes = None if reading.classes is None else _add(trace, pair, reading.classes)
@@ -208,6 +220,7 @@ def _call(scoring: _Scoring, reading: Reading, trace: Trace) -> events.Scored:
         estimate=_add(trace, pair, scores if scores is not None and is_ranked else reading.outputs["predict"]),
         value=scoring.number,
         pair=pair.id,
+        scorer=pair.scorer,
         time=pair.time,
         site=pair.site,
         workflow=pair.workflow,

@@ -1,8 +1,7 @@
 """The ways to take two columns as a truth and an estimate."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from auditor.probe.fingerprints import TEXT_FLOOR
 from auditor.recompute.metrics import recompute
 
 _MOST_CLASSES = 1000
-_SINGLE_PRECISION = 1e-5
+_SINGLE_PRECISION = 4e-6
 _SCALES = (1, 100, -1)  # A percentage; a scorer that negates an error.
 
 
@@ -27,26 +26,29 @@ class Reading:
     truth: Array
     outputs: dict[str, Array]  # As a scikit-learn model would have given them.
     classes: Array | None = None
+    _values: dict[tuple[int, ...], list[float]] = field(default_factory=dict)
 
     @property
     def has_scores(self) -> bool:
         return len(self.outputs) > 1
 
-    def values(self, sizes: list[int] | None = None) -> list[float]:
+    def values(self, sizes: tuple[int, ...]) -> list[float]:
         """Of every metric: over all rows, or as the mean over parts of these sizes."""
+        if sizes in self._values:
+            return self._values[sizes]
         rows = Rows(np.arange(len(self.truth)), np.ones(len(self.truth), bool))
         made = Predictions(events.Event(time=0), "", self.task, None, rows, self.outputs, self.classes)
-        made.labels, made.fold = self.truth, None if sizes is None else np.repeat(np.arange(len(sizes)), sizes)
-        return [value.value for value in recompute(freeze(made, task_of(made), {}))]
-
-    @cached_property
-    def pooled(self) -> list[float]:
-        return self.values()
+        made.labels, made.fold = self.truth, np.repeat(np.arange(len(sizes)), sizes) if sizes else None
+        return self._values.setdefault(sizes, [each.value for each in recompute(freeze(made, task_of(made), {}))])
 
 
 def is_exactly(number: float, value: float) -> bool:
     """The same float, but for its scale and for arithmetic in single precision."""
-    return any(abs(number - scale * value) <= _SINGLE_PRECISION * abs(number) + 1e-12 for scale in _SCALES)
+    return distance(number, value) <= _SINGLE_PRECISION
+
+
+def distance(number: float, value: float) -> float:
+    return min(abs(number - scale * value) for scale in _SCALES) / max(abs(number), 1e-7)
 
 
 def as_columns(first: Array, second: Array) -> tuple[Array, Array]:

@@ -38,6 +38,8 @@ class Callee(NamedTuple):
 
 
 def receiver_of(function: Any) -> Any:
+    if type(function) is FunctionType:
+        function = vars(function).get("__wrapped__", function)  # The probe's own wrapper.
     owner = function.__self__ if type(function) in (MethodType, BuiltinFunctionType) else None
     if owner is None and type(function).__name__ == "cython_function_or_method":
         owner = getattr(function, "__self__", None)
@@ -47,7 +49,7 @@ def receiver_of(function: Any) -> Any:
 def describe_callee(function: Any, receiver: Any) -> Callee:
     if receiver is not None:
         cls = type(receiver)
-        if cls.__name__ in _GENERATORS and library_of(cls) in ("random", "numpy"):
+        if any(base.__name__ in _GENERATORS and library_of(base) in ("random", "numpy") for base in cls.__mro__):
             return Callee(is_draw=True)
         return Callee() if _is_plumbing(cls) else Callee(cls.__name__, True, is_own=True)
     if type(function) is FunctionType:
@@ -74,7 +76,7 @@ def note_number(tap: Any, value: Any, kind: int, operands: list[Operand], callee
             if known is None or (known.is_column and known.root != "draw"):
                 is_unknown = True
                 pieces += known.pieces if known else ()
-            elif known.root == "literal" and not known.inputs and (tap.accumulates or several and known.tap.hits > 1):
+            elif known.root == "literal" and not known.inputs and (tap.accumulates or (several and known.tap.hits > 1)):
                 is_unknown = True  # How often it was taken is the measurement.
             elif known.depth < _LONGEST_CHAIN:
                 inputs.append(known)
@@ -184,15 +186,15 @@ def note_maker(node: Node, shape: tuple[int, ...], operands: list[Operand], call
             return
 
 
-def note_store(target: Any, given: list[Any]) -> None:
+def note_store(target: Any, given: list[Any], is_own_value: bool) -> None:
     """`target[key] = value`. A copy stays one only while constants, draws and its own values are written to it."""
     node = node_of(target)
     if node is None or node.copy_of is None:
         return
-    for value in given:
-        known = node_of(value)
+    for place, value in enumerate(given):
+        known, is_single = node_of(value), kind_of(value) not in (ARRAY, LIST)
         is_its_own = known and known.copy_of and known.copy_of.original == node.copy_of.original
-        if kind_of(value) in (ARRAY, LIST) and not is_its_own and not (known and known.root == "draw"):
+        if not (is_its_own or (known and known.root == "draw") or (is_single if place else is_own_value)):
             node.copy_of = None
             return
     node.copy_of = node.copy_of._replace(is_noisy=True)

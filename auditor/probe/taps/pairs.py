@@ -58,7 +58,8 @@ class Meeting:
         self.runs: deque[list[Piece]] = deque(maxlen=_KEPT_RUNS)
         self._kept: deque[Piece] = deque()
         self._cells = self._looks = 0
-        self.entry = -1
+        self.entry, self.began = -1, next(ticks)
+        self.as_training: dict[str, Any] | None = None
 
     def add(self, columns: Any, rows: int, cells: int) -> Piece:
         piece, loop = Piece(self._tap, columns, rows, cells), self._tap.loop
@@ -72,6 +73,9 @@ class Meeting:
         if self._looks < _LOOKS_AROUND:
             self._looks += 1
             piece.hand = surroundings.at_hand(sys._getframe())
+        is_given_features = self._tap.name in ("fit", "train") and cells > 2 * rows
+        if rows > 1 and (is_given_features or (len(piece.run) == _LOOKS_AROUND and self._tap.meets == "difference")):
+            self.as_training = {"rows": rows, "site": self._tap.site}
         self._kept.append(piece)
         self._cells += cells
         while self._cells > _KEPT_CELLS and len(self._kept) > _KEPT_PIECES:
@@ -144,6 +148,7 @@ def _record(pieces: list[Piece], sizes: list[int]) -> str | None:
         cut_from=max((node.cut_from for node in nodes if node.maker or node.is_predicted), default=0),
         copied=_copying(last),
         at_hand=[] if is_predicted else surroundings.store_likely(hand, sizes, sys._getframe()),
+        earlier=[each.as_training for each in _meetings if each.as_training and each.began < last.tick][:20],
         site=last.tap.site,
     )
     return name
@@ -163,8 +168,8 @@ def _copying(piece: Piece) -> dict[str, Any] | None:
     copies = [node.copy_of if node else None for node in piece.nodes]
     for side in (1, 0):
         ours, theirs = copies[side], copies[1 - side]
-        if ours and ours.is_noisy and not (theirs and theirs.is_noisy):
-            other = theirs.original if theirs else piece.columns[2 + (1 - side)]
-            if ours.original == other:
-                return {"side": side, "site": ours.tap.site}
-    return None
+        other = theirs.original if theirs else piece.columns[2 + (1 - side)]
+        if ours and ours.original == other and not (theirs and theirs.is_noisy):
+            return {"side": side, "site": ours.tap.site}
+    is_itself = piece.columns[2] == piece.columns[3] and not any(node and node.is_predicted for node in piece.nodes)
+    return {"side": 1, "site": piece.tap.site} if is_itself else None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import atexit
 import math
+import re
 import sys
 import time
 from collections import deque
@@ -20,6 +21,7 @@ _LAST_FEW = 5
 _MOST_NUMBERS = 400
 _MOST_STEPS = 24
 _LONGEST_TEXT = 20_000
+_DIGITS = re.compile(r"\d[\d.,%]")
 
 _counts: dict[Any, int] = {}
 _waiting: dict[Any, deque[Any]] = {}
@@ -27,12 +29,22 @@ _waiting: dict[Any, deque[Any]] = {}
 
 def note(tap: Any, operands: list[Any], text: str | None, calls: tuple[int, ...], piece: Any) -> bool:
     """Whether there was a number among them."""
+    if text is not None and not _DIGITS.search(text):
+        return False
     numbers = [number for _, number in zip(range(_MOST_NUMBERS), _numbers(operands))]
     if not numbers and not calls:
         return False
     if text is None and tap.name == "print" and all(kind_of(each) in (TEXT, FLOAT, INTEGER) for each in operands):
         text = " ".join(map(str, operands))
-    shown = (tap.site, numbers, text and text[:_LONGEST_TEXT], calls, piece, time.monotonic_ns(), next(ticks))
+    shown = (
+        tap.site,
+        numbers,
+        text and text[:_LONGEST_TEXT],
+        calls,
+        piece,
+        tap.began or time.monotonic_ns(),
+        next(ticks),
+    )
     _counts[tap] = _counts.get(tap, 0) + 1
     if _counts[tap] <= _WRITTEN_AT_ONCE:
         safely(_write, *shown)

@@ -7,7 +7,7 @@ import re
 from types import CodeType
 from typing import Any
 
-from .sites import Region, Tap
+from .sites import OutputTap, Region, Tap
 
 # A name only says where to look: whatever else makes text of a number is seen by its result.
 _OUTPUTS = {
@@ -72,8 +72,8 @@ class Rewriter:
     def _call(self, thing: Any, method: str, at: Any, *arguments: Any) -> Any:
         return _at(at, ast.Call(self._member(thing, method, at), list(arguments), []))
 
-    def _tap(self, node: Any, **traits: Any) -> Tap:
-        tap = Tap({**self._place, "line": node.lineno}, node.col_offset, node.end_lineno)
+    def _tap(self, node: Any, is_output: bool = False, **traits: Any) -> Tap:
+        tap = (OutputTap if is_output else Tap)({**self._place, "line": node.lineno}, node.col_offset, node.end_lineno)
         tap.regions, tap.loop = self._regions, self._loop
         vars(tap).update(traits)
         return tap
@@ -84,8 +84,7 @@ class Rewriter:
         if _is_constant(node):
             tap.has_literal = tap.has_literal or not isinstance(getattr(node, "value", 0), (str, bool, type(None)))
             return self.visit(node) if isinstance(getattr(node, "value", 0), str) else node
-        tap.arity += 1
-        return self._call(tap, "first" if tap.arity == 1 else "more", node, self.visit(node))
+        return self._noted(tap, node)
 
     def _Constant(self, node: Any) -> Any:
         if type(node.value) is str and _WRITTEN_NUMBER.search(node.value):
@@ -147,10 +146,10 @@ class Rewriter:
         tap, parts = self._tap(node), []
         for part in node.values:
             is_text = isinstance(part, ast.Constant)
-            parts.append(self._Constant(part) if is_text else self._within(part, value=self._shown(tap, part.value)))
+            parts.append(self._Constant(part) if is_text else self._within(part, value=self._noted(tap, part.value)))
         return self._call(tap, "result", node, self._within(node, values=parts))
 
-    def _shown(self, tap: Tap, node: Any) -> Any:
+    def _noted(self, tap: Tap, node: Any) -> Any:
         tap.arity += 1
         return self._call(tap, "first" if tap.arity == 1 else "more", node, self.visit(node))
 
@@ -160,7 +159,7 @@ class Rewriter:
         if len(node.body) > 1 or not isinstance(last, ast.Expr):
             return self._within(node)
         tap = self._tap(last, is_output=True)
-        shown = self._within(last, value=self._call(tap, "result", last, self._shown(tap, last.value)))
+        shown = self._within(last, value=self._call(tap, "result", last, self._noted(tap, last.value)))
         return self._within(node, body=[shown])
 
     def _Assign(self, node: Any) -> Any:
@@ -169,10 +168,11 @@ class Rewriter:
         owner = owner.value if isinstance(owner, ast.Attribute) and owner.attr in ("loc", "iloc") else owner
         if len(node.targets) > 1 or not isinstance(owner, ast.Name):
             return self._within(node)
-        tap = self._tap(node)
-        value = self.visit(node.value) if _is_constant(node.value) else self._operand(tap, node.value)
+        names = [{each.id for each in ast.walk(part) if isinstance(each, ast.Name)} for part in (node.value, target)]
+        tap = self._tap(node, has_literal=names[0] <= names[1])
+        value = self._noted(tap, node.value)
         is_single = isinstance(target.slice, (ast.Name, ast.Compare, ast.Call))
-        target = self._within(target, slice=self._operand(tap, target.slice) if is_single else target.slice)
+        target = self._within(target, slice=self._noted(tap, target.slice) if is_single else target.slice)
         after = _at(node, ast.Expr(self._call(tap, "stored", node, owner)))
         return [self._within(node, targets=[target], value=value), after]
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from types import SimpleNamespace
 from typing import Any
 
@@ -49,7 +50,7 @@ class Tap:
     meets: str | None = None
     is_call = is_arithmetic = is_output = has_literal = False
     accumulates = selects = shifts = multiplies_matrices = False
-    arity = hits = idle = 0
+    arity = hits = idle = began = 0
     loop: Region | None = None
     regions: tuple[Region, ...] = ()
     _meeting: pairs.Meeting | None = None
@@ -92,7 +93,7 @@ class Tap:
 
     def stored(self, target: Any) -> None:
         operands, self._operands = self._operands, []
-        flow.note_store(target, operands)
+        flow.note_store(target, operands, self.has_literal)
 
     def _refuel(self) -> None:
         self.idle = 0 if self.hits < _MOST_HITS else _IDLE_HITS
@@ -137,7 +138,7 @@ class Tap:
                     self._follow(item, kind_of(item), operands, callee, piece, calls, False)
         if kind == MAPPING or (kind == LIST and (len(value) < 10 or len(shape) > 1)):
             return
-        if node is None or (kind == INTEGER and not callee.is_own):
+        if node is None or self.accumulates or (kind == INTEGER and not callee.is_own):
             if not calls and flow.is_column(shape, operands):
                 node = flow.note_column(self, value, shape, operands, callee)
             else:
@@ -156,12 +157,12 @@ class Tap:
         if not recorder.unclaimed:
             return (), False
         ours = [
-            (kind, time)
-            for kind, time, site in recorder.unclaimed
+            (kind, when)
+            for kind, when, site in recorder.unclaimed
             if site and site["file"] == self.site["file"] and self.site["line"] <= site["line"] <= self._last_line
         ]
         recorder.unclaimed.clear()
-        return tuple(time for kind, time in ours if kind != "predict"), any(kind == "predict" for kind, _ in ours)
+        return tuple(when for kind, when in ours if kind != "predict"), any(kind == "predict" for kind, _ in ours)
 
     def _meet(self, operands: list[Operand], calls: tuple[int, ...]) -> pairs.Piece | None:
         columns = [operand for operand in operands if operand.shape][:2]
@@ -197,6 +198,20 @@ class Tap:
                 self.idle = _IDLE_HITS
                 meeting.runs[-1][-1].columns = None  # It is not whole.
         return True
+
+
+class OutputTap(Tap):
+    """Its result comes after the output that it makes, so it notes the time before."""
+
+    is_output = True
+
+    def first(self, value: Any) -> Any:
+        self.began = time.monotonic_ns()
+        return super().first(value)
+
+    def more(self, value: Any) -> Any:
+        self.began = time.monotonic_ns()
+        return super().more(value)
 
 
 def _is_single(value: Any) -> bool:

@@ -55,7 +55,7 @@ def store_likely(earlier: list[Any], sizes: list[int], frame: FrameType) -> list
     """Those with as many rows as the pair or a piece of it, and a few longer ones that these may be taken from."""
     things = list({id(thing): thing for thing in [*earlier, *at_hand(frame)]}.values())
     lengths = {sum(sizes), *sizes}
-    alike = [thing for thing in things if len(thing) in lengths][:_MOST_ALIKE]
+    alike = [thing for thing in things if len(thing) in lengths][: _MOST_ALIKE + 4 * min(len(sizes), _MOST_ALIKE)]
     longer = sorted((thing for thing in things if len(thing) > sum(sizes)), key=len, reverse=True)[:_MOST_LONGER]
     return [table for table in map(_store_once, [*alike, *longer]) if table]
 

@@ -1,0 +1,166 @@
+"""The two experiments on a model that was not seen: held-out labels must not move its estimates, and others must.
+
+The second shows that the model is learnt in this run. Without it, committed weights would pass the first.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+
+from auditor.observe.influence.design import Change
+from auditor.observe.influence.pairing import moved_cells
+from auditor.observe.influence.response import Reply
+from auditor.observe.leaks.case import Found
+from auditor.observe.observation import Observation
+from auditor.observe.pairs.locating import FEWEST_ROWS, labels_in, others_like
+from auditor.observe.pairs.readings import as_columns
+from auditor.observe.tap_events import Paired, Shown
+from auditor.observe.trace import Array, Table, Trace
+from auditor.records.base import Site
+from auditor.records.metrics import Evaluation
+
+E = TypeVar("E", Paired, Shown)
+
+_CONTROL_SHARE = 0.2
+
+
+@dataclass(frozen=True)
+class _Scored:
+    truth: Array
+    estimates: list[Array]  # As scored, and before they were rounded.
+
+    def moved(self, other: "_Scored") -> tuple[Array, Array] | None:
+        """By row: whether the truth did, and whether an estimate did. None for other rows."""
+        both = list(zip([self.truth, *self.estimates], [other.truth, *other.estimates], strict=False))
+        if any(ours.shape != theirs.shape for ours, theirs in both):
+            return None
+        moved = [moved_cells(ours, theirs).any(axis=1) for ours, theirs in both]
+        return moved[0], np.any(moved[1:], axis=0)
+
+
+class UnseenModel:
+    def __init__(self, evaluation: Evaluation, seen: Observation) -> None:
+        self.evaluation, self.seen = evaluation, seen
+        self._followed = seen.followed[evaluation.id]
+        assert self._followed.place is not None
+        self._place, self._pair = self._followed.place, self._followed.pair
+        # Later folds are trained on the rows of the first.
+        self._tried = np.arange(self._pair.sizes[0] if self._followed.is_folded else len(self._place.at))
+        self.test_rows = self._place.at[self._tried]
+
+    def changes(self) -> Iterator[Change]:
+        yield self._of_held_out()
+        place, rest = self._place, np.setdiff1d(np.arange(self._place.table.rows), self.test_rows)
+        own = [(place.table, place.columns, rest)] if len(rest) >= FEWEST_ROWS else []
+        others = [(table, columns, np.arange(table.rows)) for table, columns in others_like(place, self.seen.trace)]
+        if parts := own or others:
+            first, *more = (self._turned(*part) for part in parts)
+            yield Change("training", *first, np.concatenate([part[2] for part in parts]), np.empty(0), more=more)
+
+    @cached_property
+    def _is_a_tail(self) -> bool:
+        """The test rows may be the end of a series, in which later estimates may use earlier labels."""
+        rows, length = self.test_rows, self._place.table.rows
+        is_in_order = bool(self._place.sure.all() and (np.diff(rows) == 1).all())
+        return is_in_order and len(rows) < length and rows[0] > length / 3 and self._followed.reading.classes is None
+
+    def _of_held_out(self) -> Change:
+        place, reading, generator = self._place, self._followed.reading, np.random.default_rng(0)
+        known = self._tried[place.sure[self._tried]] if place.sure.any() else self._tried
+        known = known[np.unique(place.at[known], return_index=True)[1]]
+        if self._is_a_tail:
+            chosen = generator.permutation(known[len(known) // 2 :])
+        else:
+            chosen = generator.permutation(known)[int(_CONTROL_SHARE * len(known)) if place.sure.any() else 0 :]
+        estimate = reading.outputs.get("decision_function", reading.outputs["predict"])
+        estimate = estimate[:, -1] if estimate.shape[1] <= 2 else reading.outputs["predict"][:, 0]
+        takers = chosen[np.argsort(estimate[chosen], kind="stable")]
+        givers = chosen[np.argsort(reading.truth[chosen, 0], kind="stable")]
+        is_ranked = reading.classes is None or len(reading.classes) <= 2
+        order = np.arange(place.table.rows)
+        order[place.at[takers]] = place.at[givers[::-1] if is_ranked else np.roll(givers, len(givers) // 2)]
+        labels = labels_in(place.table, place.columns)
+        changed = np.flatnonzero((labels[order] != labels)[place.at])
+        steady = self._tried[self._tried <= changed.min()] if self._is_a_tail and len(changed) else self._tried
+        return Change("labels", place.table, place.columns, order, changed, steady, self._is_a_tail)
+
+    @staticmethod
+    def _turned(table: Table, columns: tuple[int, ...], rows: Array) -> tuple[Table, tuple[int, ...], Array]:
+        order = np.arange(table.rows)
+        order[rows] = np.random.default_rng(0).permutation(rows)
+        return table, columns, order
+
+    def reply(self, change: Change, again: Observation) -> Reply:
+        what = "the held-out labels" if change.varied == "labels" else "the labels of the other rows"
+        later = _counterpart(self._pair, self.seen.trace, again.trace)
+        ours, theirs = self._scored(self._pair, self.seen.trace), later and self._scored(later, again.trace)
+        moved = ours.moved(theirs) if ours and theirs else None
+        if moved is None or later is None:
+            return Reply("no-answer", f"other rows were scored when {what} were changed")
+        truth, estimates = (each[self._tried] for each in moved)
+        if change.varied == "training":
+            if truth.any():
+                return Reply("no-answer", f"other rows were scored when {what} were changed")
+            if not estimates.any():
+                return Reply("unlearnt", "its estimates owe nothing to the other rows' labels, so it was made earlier")
+            return Reply("learnt", f"its estimates moved when {what} were changed")
+        changed = np.isin(self._tried, change.changed)
+        if not truth.any() or truth[~changed & self._place.sure[self._tried]].any():
+            return Reply("no-answer", f"a change of {what} did not reach the scored labels as it was made")
+        if estimates[change.steady].any():
+            return self._of_moved_estimates(estimates)
+        if rival := self._rival(again.trace, later):
+            detail = "the held-out labels chose which of several results is reported"
+            return Reply("leaked", detail, Found("sweep", detail, rival.site, rival.site, "evaluation"))
+        return Reply("stayed", f"its estimates stayed when {what} were changed")
+
+    def _scored(self, pair: Paired, trace: Trace) -> _Scored | None:
+        first, second, scores = (table and table.cells for table in map(trace.table, [*pair.tables, pair.scores]))
+        if first is None or second is None:
+            return None
+        columns, side = as_columns(first, second), self._followed.reading.side
+        has_scores = scores is not None and len(scores) == len(columns[0])
+        return _Scored(columns[side], [columns[1 - side], *([scores] if scores is not None and has_scores else [])])
+
+    def _of_moved_estimates(self, estimates: Array) -> Reply:
+        site, count = self._pair.site, f"{estimates.sum():,} of {len(estimates):,}"
+        if self._is_a_tail:
+            detail = "the estimates of earlier rows changed with the labels of later ones"
+            return Reply("leaked", detail, Found("look-ahead", detail, site))
+        if trained_at := self._trained_at():
+            detail = f"the model learns from the test rows: {count} estimates changed when their labels were changed"
+            return Reply("leaked", detail, Found("fitted-rows", detail, trained_at, site, "evaluation"))
+        return Reply("moved", f"{count} of its estimates moved when the held-out labels were changed")
+
+    def _trained_at(self) -> Site | None:
+        """Where an earlier pair had more rows than there are besides the test rows."""
+        others = self._place.table.rows - len(self.test_rows) // 2
+        return next((each.site for each in self._pair.earlier if others < each.rows <= self._place.table.rows), None)
+
+    def _rival(self, again: Trace, later: Paired) -> Shown | None:
+        """The line that showed this result last now shows another of the same model."""
+        shows = [each for each in self.seen.trace.of(Shown) if any(self._pair.id in n.pairs[:1] for n in each.numbers)]
+        other = _counterpart(shows[-1], self.seen.trace, again) if shows else None
+        if other is None or not other.numbers or any(later.id in number.pairs for number in other.numbers):
+            return None
+        shown = {name for number in other.numbers for name in number.pairs[:1]}
+        rivals = [pair for pair in again.of(Paired) if pair.id in shown and pair.place == later.place]
+        return shows[-1] if any(pair.maker == later.maker for pair in rivals) else None
+
+
+def _counterpart(event: E, first: Trace, again: Trace) -> E | None:
+    """The one in the same turn at the same place. With other data a training may take more turns, and end alike."""
+
+    def turns(trace: Trace) -> list[E]:
+        return [each for each in trace.of(type(event)) if (each.workflow, _key(each)) == (event.workflow, _key(event))]
+
+    ours, theirs = turns(first), turns(again)
+    turn = next(turn for turn, each in enumerate(ours) if each is event)
+    return theirs[turn] if len(ours) == len(theirs) else theirs[-1] if theirs and turn == len(ours) - 1 else None
+
+
+def _key(event: Paired | Shown) -> object:
+    return (event.place, sum(event.sizes)) if isinstance(event, Paired) else str(event.site)
