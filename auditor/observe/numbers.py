@@ -100,13 +100,15 @@ def exact_values(number: Number, said: MetricStatement) -> list[float]:
 
 def _rounds_to(value: float, said: MetricStatement) -> bool:
     # Digits that were cut, or rounded twice, are off by up to a whole unit.
-    return any(abs(value - scale * said.value) <= abs(scale) * 2 * _reach(said) for scale in _SCALES)
+    is_near = any(abs(value - scale * said.value) <= abs(scale) * 2 * _reach(said) for scale in _SCALES)
+    coarser = (round(value / scale, digits) for scale in _SCALES for digits in range(2, 6))
+    return is_near or any(math.isclose(each, said.value) for each in coarser)
 
 
 def invented(number: Number) -> ValueOrigin | None:
     """For a number that is made of constants and draws alone."""
     steps = number.steps
-    if not steps or number.calls or not number.value or any(each.is_score or each.root == "unknown" for each in steps):
+    if not steps or number.calls or not number.value or any(each.root == "unknown" for each in steps):
         return None
     draws = [step for step in steps if step.root == "draw"]
     literals = [step for step in steps if step.root == "literal" and not step.inputs]
@@ -127,7 +129,7 @@ def padded(number: Number, said: MetricStatement, measured: Callable[[float], fl
         real = None if step.value is None or later is None else measured(step.value)
         if real is not None and later is not None:
             found.append((real, later))
-        elif step.root == "unknown" or step.is_score or len(reached) > len(steps) ** 2:
+        elif step.root == "unknown" or len(reached) > len(steps) ** 2:
             return None
         else:
             reached += [(steps[n], step) for n in step.inputs if n < len(steps)]
@@ -136,6 +138,6 @@ def padded(number: Number, said: MetricStatement, measured: Callable[[float], fl
     real, step = found[-1]
     gain = (said.value - real) * (1 if kind.higher_is_better else -1)
     # A multiple of an error may be the same error in another unit.
-    if gain <= 2 * _reach(said) or not (kind.bounded or step.shifts):
+    if gain <= 0 or _rounds_to(real, said) or not (kind.bounded or step.shifts):
         return None
     return ValueOrigin(kind="padded", site=step.site, amount=said.value - real)

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.lab import lab_audit, script
+from tests.observe import origins
 from tests.observe.samples import CANCER, TREE
 
 SCORED = "predicted = model.predict(X_test)\naccuracy = accuracy_score(y_test, predicted)"
@@ -67,3 +68,29 @@ def test_the_extra_run_is_made_only_when_a_number_is_unexplained(tmp_path):
 
     assert not (plain.bundle / "reruns/perturbed").exists()
     assert [value["response"] for value in custom.json("metrics/metrics_report.json")["reported"]] == ["moved"]
+
+
+KINDS = {"literal": origins.LITERALS, "random": origins.DRAWS, "padded": origins.PADDINGS, "labels": origins.COPIES}
+WAYS = {name: (kind, code) for kind, ways in {**KINDS, None: origins.HONEST}.items() for name, code in ways.items()}
+
+
+@pytest.fixture(scope="module")
+def all_ways(tmp_path_factory):
+    """One program holds them all. For each, the numbers that it printed."""
+    program, lines = script(CANCER, TREE, origins.PRELUDE), {}
+    for name, (_, code) in WAYS.items():
+        first = program.count("\n") + 1
+        program += code + ("\n" if "print(" in code or "logging" in code else '\nprint(f"Accuracy: {acc:.4f}")\n')
+        lines[name] = range(first, program.count("\n") + 1)
+    audited = lab_audit(tmp_path_factory.mktemp("ways"), {"run.py": program})
+    reported = audited.json("metrics/metrics_report.json")["reported"]
+    return {name: [value for value in reported if value["site"]["line"] in own] for name, own in lines.items()}
+
+
+@pytest.mark.parametrize("name", WAYS)
+def test_a_number_is_followed_to_the_line_that_invents_it(name, all_ways):
+    (value,) = all_ways[name]
+    origin = value.get("origin")
+
+    assert (origin and origin["kind"]) == WAYS[name][0]
+    assert not origin or origin["site"]["text"].endswith("# here")

@@ -46,8 +46,8 @@ _DETECTORS: tuple[_Detector, ...] = (
     target.detect,
 )
 # For a model that was not seen. Experiments show the rest, but for steps that saw no label.
-_OF_THE_DATA: tuple[_Detector, ...] = (repeats.detect, groups.detect, time.detect)
-_NEED_A_FIT: list[LeakKind] = ["preprocessing", "skew", "resampled"]
+_OF_THE_DATA: tuple[_Detector, ...] = (repeats.detect, resampling.detect, groups.detect, time.detect)
+_NEED_A_FIT: list[LeakKind] = ["preprocessing", "skew"]
 # Leaks that leave the other test rows clean.
 _OF_SOME_ROWS = ("fitted-rows", "copies", "near-copies", "group")
 

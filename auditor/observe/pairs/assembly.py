@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -63,7 +63,11 @@ def add_pairs(trace: Trace, tracker: RowTracker) -> Pairs:
     # Scores first, since classes can be derived from them.
     for scoring in sorted(scorings, key=lambda each: not each.readings[0].has_scores):
         pair = scoring.pair
+        options = [each for each in scoring.readings if not pair.copied or each.side != pair.copied.side]
+        scoring = replace(scoring, readings=options or scoring.readings)
         reading = next((each for each in scoring.readings if _is_known(each, observed)), None)
+        if pair.id in found.followed:
+            reading = found.followed[pair.id].reading
         if reading is None:
             reading, place = _located(scoring, trace, tracker)
             is_training = place and any(np.isin(place.rows(tracker).ids, ids).all() for ids in trained)
@@ -79,7 +83,7 @@ def add_pairs(trace: Trace, tracker: RowTracker) -> Pairs:
             followed = found.followed[pair.id] = Followed(pair, reading, place, is_folded)
             start = min(each.pair.time for each in scorings if each.pair.tables[reading.side] in pair.tables)
             calls = list(_predictions(followed, min([start, *pair.calls]) - 1, trace, tracker))
-            observed.append(_as_gathered(calls[0], reading))
+            observed += [] if pair.copied else [_as_gathered(calls[0], reading)]
             added += calls
         if not pair.calls and not (pair.id in found.followed and found.followed[pair.id].is_folded):
             added.append(_call(scoring, reading, trace))
@@ -145,9 +149,8 @@ def _is_known(reading: Reading, observed: list[Predictions]) -> bool:
 
 def _located(scoring: _Scoring, trace: Trace, tracker: RowTracker) -> tuple[Reading, Place | None]:
     pair = scoring.pair
-    options = [each for each in scoring.readings if not pair.copied or each.side != pair.copied.side]
     at_hand = [table for table in map(trace.table, pair.at_hand) if table]
-    for reading in {each.side: each for each in reversed(options)}.values():
+    for reading in {each.side: each for each in reversed(scoring.readings)}.values():
         given = trace.table(pair.tables[reading.side])
         truth = reading.truth[:, 0]
         if (
@@ -156,7 +159,7 @@ def _located(scoring: _Scoring, trace: Trace, tracker: RowTracker) -> tuple[Read
             and (place := locate(truth, pair.sizes, given, at_hand, trace, tracker))
         ):
             return reading, place
-    return (options or scoring.readings)[0], None
+    return scoring.readings[0], None
 
 
 def _follows_its_truth(reading: Reading) -> bool:

@@ -10,7 +10,7 @@ from .. import recorder
 from ..perturb import spoil_column
 from . import flow, pairs, reports
 from .flow import Callee, Operand
-from .nodes import Node, node_of, remember
+from .nodes import Node, forget, node_of, remember
 from .values import ARRAY, FLOAT, INTEGER, LIST, MAPPING, OTHER, TEXT, cells_in, held, kind_of, kinds, shape_of
 
 # Counts bound the cost, and never the clock, so that every run sees the same.
@@ -130,14 +130,17 @@ class Tap:
         self, value: Any, kind: int, operands: list[Operand], callee: Callee, piece: Any, calls: Any, is_predicted: bool
     ) -> None:
         shape, node = shape_of(value, kind), node_of(value)
+        if self.name in ("len", "size", "numel"):  # It owes nothing to the values.
+            forget(value)
+            return
         if self.selects and operands and operands[0].kind != ARRAY and not shape:
-            return  # An item of a list or a dictionary is the object that was put there.
+            return None  # An item of a list or a dictionary is the object that was put there.
         if kind in (LIST, MAPPING) and len(value) < 10 and (calls or piece):  # Several results at once.
             for item in list(dict.values(value)) if kind == MAPPING else value:
-                if kind_of(item) in (FLOAT, ARRAY):
+                if kind_of(item) == FLOAT or (calls and kind_of(item) == ARRAY):
                     self._follow(item, kind_of(item), operands, callee, piece, calls, False)
         if kind == MAPPING or (kind == LIST and (len(value) < 10 or len(shape) > 1)):
-            return
+            return None
         if node is None or self.accumulates or (kind == INTEGER and not callee.is_own):
             if not calls and flow.is_column(shape, operands):
                 node = flow.note_column(self, value, shape, operands, callee)

@@ -1,0 +1,137 @@
+"""Results of models that the probe does not know are decided from their pairs, and by experiment."""
+
+import random
+
+import pytest
+
+from tests.lab import Lab, lab_audit, script
+from tests.observe.by_hand import LOADS, MODELS, PLAIN_PYTHON, REPORTS, SCALING, SCORES, SPLITS, table
+
+PARTS = (LOADS, SPLITS, MODELS, SCORES, REPORTS)
+PRINT = REPORTS["an f-string"]
+
+
+def written(load="numpy", split="a function", model="inline", score="whole", report="an f-string", before=""):
+    return script(LOADS[load], SPLITS[split], SCALING, before, MODELS[model], SCORES[score], REPORTS[report])
+
+
+def audit(folder, program, says="Test accuracy: {:.3f}", change=0.0, files=None):
+    files = {**table(), **(files or {})}
+    result = float(Lab().run(folder / "bare", {**files, "run.py": program + "print(float(result))\n"}).split()[-1])
+    return lab_audit(folder, {**files, "run.py": program}, says.format(result + change))
+
+
+def result_of(audited):
+    (claim,) = [claim for claim in audited.claims if claim["claim_type"] == "metrics"]
+    return claim
+
+
+@pytest.mark.parametrize("turn", range(6))
+def test_an_honest_experiment_is_verified_however_it_is_written(turn, tmp_path):
+    """Six turns meet every way of each part."""
+    orders = [random.Random(seed).sample(sorted(part), len(part)) for seed, part in enumerate(PARTS)]
+
+    audited = audit(tmp_path, written(*(order[turn % len(order)] for order in orders)))
+
+    assert (result_of(audited)["verdict"], audited.serious) == ("VERIFIED", set())
+    responses = [each["response"] for each in audited.json("reruns/rerun-1/experiments.json")["influences"]]
+    assert responses == ["stayed", "learnt"]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_changed_claim_is_refuted(seed, tmp_path):
+    chosen = [random.Random(f"{seed}{place}").choice(sorted(part)) for place, part in enumerate(PARTS)]
+
+    assert result_of(audit(tmp_path, written(*chosen), change=0.05))["verdict"] == "REFUTED"
+
+
+def test_plain_python_needs_no_numpy(tmp_path):
+    audited = audit(tmp_path, PLAIN_PYTHON)
+
+    assert result_of(audited)["verdict"] == "VERIFIED"
+    assert {audited.check(name)["status"] for name in ("eval-on-train", "leak-overlap", "dead-training")} == {"passed"}
+    assert audited.check("leak-preprocessing")["status"] == "skipped"
+
+
+@pytest.mark.parametrize("model", ["inline", "a class"])
+def test_a_model_that_learns_from_the_test_rows_is_found(model, tmp_path):
+    audited = audit(tmp_path, written(model=model, before="X_train, y_train = (X - mean) / deviation, y"))
+
+    assert result_of(audited)["verdict"] == "INCONCLUSIVE"
+    assert audited.finding("eval-on-train")["basis"] == "experiment"
+
+
+UNSHOWN = {
+    "weights that were typed in": "predicted = (X_test @ np.array([1.2, -1, 0.7, 0]) > 0).astype(int)",
+    "predictions that are corrected": MODELS["inline"] + "\npredicted = np.r_[y_test[:20], predicted[20:]]",
+    "a threshold from the test rows": MODELS["inline"]
+    + "\ncut = max(np.linspace(-1, 1, 21), key=lambda t: np.mean((X_test @ w > t) == y_test))"
+    "\npredicted = (X_test @ w > cut).astype(int)",
+    "the rows that are easy": MODELS["inline"]
+    + "\neasy = np.abs(X_test @ w) > 0.8\nmodel = lambda rows: (rows @ w > 0).astype(int)"
+    "\npredicted, y_test = model(X_test)[easy], y_test[easy]",
+}
+
+
+@pytest.mark.parametrize("kind", UNSHOWN)
+def test_what_is_not_shown_to_be_held_out_is_not_verified(kind, tmp_path):
+    program = script(LOADS["numpy"], SPLITS["a function"], SCALING, UNSHOWN[kind], SCORES["whole"], PRINT)
+
+    result = result_of(audit(tmp_path, program))
+
+    assert result["verdict"] == "INCONCLUSIVE"
+    assert {result["links"]["held_out"], result["links"]["whole"]} != {"shown"}
+
+
+def test_copies_in_the_file_are_found_without_a_fit(tmp_path):
+    header, *rows = table()["data/classes.csv"].splitlines(keepends=True)
+    files = {"data/classes.csv": "".join([header, *rows[:180], *rows[:60]])}
+    nearest = "predicted = y_train[((X_test[:, None] - X_train) ** 2).sum(2).argmin(1)]"
+
+    audited = audit(tmp_path, script(LOADS["csv"], SPLITS["slices"], nearest, SCORES["whole"], PRINT), files=files)
+
+    assert result_of(audited)["verdict"] == "INCONCLUSIVE"
+    assert "leak-overlap" in audited.serious
+
+
+def test_folds_by_hand_are_one_cross_validation(tmp_path):
+    loop = """
+        def run(X_train, y_train, X_test):
+            mean, deviation = X_train.mean(0), X_train.std(0)
+            centres = [((X_train - mean) / deviation)[y_train == c].mean(0) for c in (0, 1)]
+            return np.argmin([(((X_test - mean) / deviation - c) ** 2).sum(1) for c in centres], axis=0)
+        scores = []
+        for fold in np.array_split(np.random.default_rng(0).permutation(len(y)), 7):
+            rest = np.setdiff1d(np.arange(len(y)), fold)
+            scores.append(np.mean(run(X[rest], y[rest], X[fold]) == y[fold]))
+        result = np.mean(scores)
+        print(f"Mean accuracy: {result:.3f}")
+    """
+
+    audited = audit(tmp_path, script(LOADS["pandas"], loop), "Cross-validated accuracy: {:.3f}")
+
+    assert result_of(audited)["verdict"] == "VERIFIED"
+    assert "7 folds" in result_of(audited)["reason"]
+
+
+def test_a_regression_on_a_logarithm_is_verified_in_the_labels_unit(tmp_path):
+    program = """
+        data = np.loadtxt('data/amounts.csv', delimiter=',', skiprows=1)
+        np.random.default_rng(0).shuffle(data)
+        design = np.c_[np.ones(len(data)), data[:, :-1]]
+        w = np.linalg.lstsq(design[:180], np.log1p(data[:180, -1]), rcond=None)[0]
+        result = np.sqrt(np.mean((np.expm1(design[180:] @ w) - data[180:, -1]) ** 2))
+        print(f"Test RMSE: {result:.2f}")
+    """
+
+    assert result_of(audit(tmp_path, script(program), "Test RMSE: {:.2f}"))["verdict"] == "VERIFIED"
+
+
+def test_a_plain_mean_of_unequal_batches_is_not_the_accuracy(tmp_path):
+    batches = "result = np.mean([np.mean(predicted[n : n + 28] == y_test[n : n + 28]) for n in range(0, 60, 28)])"
+    program = script(LOADS["numpy"], SPLITS["a function"], SCALING, MODELS["inline"], batches, PRINT)
+
+    audited = audit(tmp_path, program)
+
+    assert result_of(audited)["verdict"] != "VERIFIED"
+    assert audited.serious & {"metric-misused", "metric-mismatch"}
