@@ -73,8 +73,7 @@ def reordered(data: bytes, path: str, columns: Sequence[int], order: Array) -> b
     changed = [[each[row] for row in order] if n in columns else each for n, each in enumerate(content.columns)]
     rows, text = zip(*changed, strict=True), io.StringIO()
     if suffix in _DELIMITED:
-        quoting = csv.QUOTE_MINIMAL if content.delimiter != " " else csv.QUOTE_NONE
-        writer = csv.writer(text, delimiter=content.delimiter, lineterminator="\n", quoting=quoting, escapechar=None)
+        writer = csv.writer(text, delimiter=content.delimiter, lineterminator="\n")
         writer.writerows([*filter(None, [content.names]), *rows])
     else:
         records = [dict(zip(content.names or (), row, strict=True)) for row in rows]

@@ -51,7 +51,9 @@ class Explainer:
 
     def explained(self, reported: ReportedValue, source: Source) -> ReportedValue:
         said, numbers = reported.statement, source.numbers
-        keys: list[_Key] = [*source.calls, *(key for number in numbers for key in (*number.calls, *number.pairs))]
+        keys: list[_Key] = [*source.calls]
+        for number in numbers:
+            keys += [*number.calls, *number.pairs]
         calls = [call for key in keys for call in self._calls.get(key, ())]
         own = {call.evaluation for call in calls} | {name for key in keys for name in self._made_by.get(key, ())}
         exact = [value for number in numbers for value in exact_values(number, said)]

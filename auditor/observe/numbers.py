@@ -65,7 +65,7 @@ class Numbers:
         return Source([number for shown, number in chosen if shown.time == latest], [])
 
     def _rounding_to(self, said: MetricStatement, workflow: str) -> list[tuple[Shown, Number]]:
-        entries, found = self._by_value[workflow], {}
+        entries, found = self._by_value[workflow], dict[int, tuple[Shown, Number]]()
         for scale in _SCALES:
             low, high = sorted(scale * (said.value + sign * _reach(said)) for sign in (-1, 1))
             start, end = bisect_left(entries, low, key=_value), bisect_right(entries, high, key=_value)

@@ -8,7 +8,9 @@ from typing import Literal
 
 from auditor import files
 from auditor.observe import events
+from auditor.observe.explaining import Explainer
 from auditor.observe.reported import reported_values
+from auditor.observe.trace import Trace
 from auditor.records.execution import Receipt, WrittenFile
 from auditor.stages.context import Audit
 from auditor.stages.runner import Runner, Step
@@ -79,7 +81,7 @@ def _work(command: Command) -> set[tuple[str, str]]:
 
 
 def _reports(command: Command) -> bool:
-    values, _ = reported_values(command.outputs, command.trace, [], [])
+    values, _ = reported_values(command.outputs, Trace(), Explainer(Trace(), [], [], {}, {}))
     return bool(values)
 
 

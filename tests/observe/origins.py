@@ -111,8 +111,7 @@ HONEST = {
     "shuffled labels": "guess = rng.permutation(y)" + _SCORED,
     "labels shuffled in place": "guess = y.copy()\nrng.shuffle(guess)" + _SCORED,
     "a rolled series": "guess = np.roll(y, 1)" + _SCORED,
-    "a buffer for a model": "guess = y.copy()\nguess[:] = GaussianNB().fit(X_train, y_train).predict(X_test)"
-    + _SCORED,
+    "a buffer for a model": "guess = y.copy()\nguess[:] = GaussianNB().fit(X_train, y_train).predict(X_test)" + _SCORED,
     "a buffer that is filled row by row": (
         "guess = y.copy()\nfor i in range(len(y)):\n    guess[i] = X_test[i, 0] < 14" + _SCORED
     ),

@@ -37,7 +37,7 @@ class _Scored:
         both = list(zip([self.truth, *self.estimates], [other.truth, *other.estimates], strict=False))
         if any(ours.shape != theirs.shape for ours, theirs in both):
             return None
-        moved = [moved_cells(ours, theirs).any(axis=1) for ours, theirs in both]
+        moved = [np.asarray(moved_cells(ours, theirs).any(axis=1)) for ours, theirs in both]
         return moved[0], np.any(moved[1:], axis=0)
 
 
@@ -118,7 +118,9 @@ class UnseenModel:
         return Reply("stayed", f"its estimates stayed when {what} were changed")
 
     def _scored(self, pair: Paired, trace: Trace) -> _Scored | None:
-        first, second, scores = (table and table.cells for table in map(trace.table, [*pair.tables, pair.scores]))
+        first, second, scores = (
+            table.cells if table else None for table in map(trace.table, [*pair.tables, pair.scores])
+        )
         if first is None or second is None:
             return None
         columns, side = as_columns(first, second), self._followed.reading.side

@@ -68,7 +68,9 @@ def _is_plumbing(thing: Any) -> bool:
 def note_number(tap: Any, value: Any, kind: int, operands: list[Operand], callee: Callee) -> Node:
     """For a single value, or a handful."""
     node = Node(tap, float(value) if kind == FLOAT or (kind == INTEGER and abs(value) < 2**53) else None)
-    inputs, pieces, is_unknown = [], [], callee.is_own or not (operands or tap.has_literal)
+    inputs: list[Node] = []
+    pieces: list[Piece] = []
+    is_unknown = callee.is_own or not (operands or tap.has_literal)
     for operand in operands:
         several = operand.kind in (LIST, MAPPING) and node_of(operand.value) is None
         found = list(map(node_of_number, _items(operand.value))) if several else [node_of(operand.value)]

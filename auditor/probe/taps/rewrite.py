@@ -50,7 +50,7 @@ class Rewriter:
         return getattr(self, f"_{type(node).__name__}", self._within)(node)
 
     def _within(self, node: Any, **given: Any) -> Any:
-        copy = type(node).__new__(type(node))
+        copy: Any = ast.AST.__new__(node.__class__)
         copy.__dict__.update(node.__dict__)
         for name in node._fields:
             if name in given:

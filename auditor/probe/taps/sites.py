@@ -134,13 +134,13 @@ class Tap:
             forget(value)
             return
         if self.selects and operands and operands[0].kind != ARRAY and not shape:
-            return None  # An item of a list or a dictionary is the object that was put there.
+            return  # An item of a list or a dictionary is the object that was put there.
         if kind in (LIST, MAPPING) and len(value) < 10 and (calls or piece):  # Several results at once.
             for item in list(dict.values(value)) if kind == MAPPING else value:
                 if kind_of(item) == FLOAT or (calls and kind_of(item) == ARRAY):
                     self._follow(item, kind_of(item), operands, callee, piece, calls, False)
         if kind == MAPPING or (kind == LIST and (len(value) < 10 or len(shape) > 1)):
-            return None
+            return
         if node is None or self.accumulates or (kind == INTEGER and not callee.is_own):
             if not calls and flow.is_column(shape, operands):
                 node = flow.note_column(self, value, shape, operands, callee)
