@@ -19,6 +19,9 @@ SPLIT_WORDS = {
 def in_scope(claim: Claim, evidence: Evidence) -> list[Evaluation]:
     """A notebook speaks of itself, and a README in a subfolder of the project in that folder."""
     scored = [evaluation for evaluation in evidence.metrics.evaluations if evaluation.values]
+    if claim.predictions:
+        own = {call.evaluation for call in evidence.metrics.calls if call.function == str(claim.predictions)}
+        return [evaluation for evaluation in scored if evaluation.id in own]
     if claim.origin in ("notebook-text", "notebook-output"):
         names = {w.name for w in evidence.repo.plan.workflows if w.notebook == claim.site.file}
         return [evaluation for evaluation in scored if names & {evaluation.workflow, *evaluation.repeated_in}]

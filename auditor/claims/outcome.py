@@ -2,7 +2,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self, get_args
 
-from auditor.records.claims import LinkName, LinkState, Verdict, Why
+from auditor.records.claims import LinkName, LinkState, ResultBasis, Verdict, Why
 
 LINKS: tuple[LinkName, ...] = get_args(LinkName)
 
@@ -27,6 +27,7 @@ class Outcome:
     evaluations: Sequence[str] = ()  # Those that bear it out or refute it; `observed` is from the first.
     why: Why | None = None
     links: Mapping[LinkName, LinkState] = field(default_factory=dict)
+    basis: ResultBasis = "recomputed"
 
     def doubted(self, doubts: Sequence[Doubt]) -> Self:
         """No longer VERIFIED, if there is any doubt. The first gives the reason."""

@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterator
 
 from auditor.claims.agreement import agrees, is_named_by
 from auditor.claims.candidates import name_in_repository
-from auditor.claims.headline import headline_claims
 from auditor.records.base import Site
 from auditor.records.claims import MetricStatement
 from auditor.records.evidence import Evidence
@@ -95,20 +94,19 @@ def untraced_results(evidence: Evidence) -> list[MetricStatement]:
         for said, _ in _statements(evidence, by_claims_only=True)
         if not _giving(said, evidence) and any(said.metric == s.metric and agrees(said, s.value) for s in scores)
     ]
-    return [*claimed, *(value.statement for value in reported if is_untraced(value) and is_a_result(value, evidence))]
-
-
-def is_a_result(value: ReportedValue, evidence: Evidence) -> bool:
-    """Where the documents have headlines, only a number that one of them repeats is."""
-    headlines = [claim.statement for claim in headline_claims(evidence.claims) if claim.statement]
-    said = value.statement
-    return not headlines or any(each.metric == said.metric and agrees(each, said.value) for each in headlines)
+    return [*claimed, *(value.statement for value in reported if is_untraced(value))]
 
 
 def is_untraced(value: ReportedValue) -> bool:
-    """A result that equals nothing that was observed, and was not seen to follow the predictions."""
+    """A number whose making was not seen, and that was not seen to follow the predictions."""
     said = value.statement
-    return value.explained_by == "nothing" and value.response != "moved" and not said.aside and said.metric != "score"
+    return (
+        value.explained_by == "nothing"
+        and not value.origin
+        and value.response != "moved"
+        and not said.aside
+        and said.metric != "score"
+    )
 
 
 def _has_test_result(evidence: Evidence) -> bool:

@@ -13,6 +13,7 @@ from auditor.claims.key_values import value_title
 from auditor.claims.links import evaluation_doubts
 from auditor.claims.outcome import LINKS, Doubt, Outcome, untested
 from auditor.claims.refutation import Refutation, gap_between, rerun_changed, untraced_reports
+from auditor.claims.replayed import judge_replayed
 from auditor.claims.reported import fabricated_values
 from auditor.claims.run_results import Result, RunResults
 from auditor.claims.spread import spread_of
@@ -31,9 +32,10 @@ def judge_result(claim: Claim, evidence: Evidence) -> Outcome:
     if said and said.aside:
         by = f"says {claim.marked_at}" if claim.marked_at else "by its own words"
         return Outcome(Verdict.NOT_APPLICABLE, f"no result of this repository, {by}: {said.aside}")
-    if said is None or not said.is_known:
-        name = f"this {said.name}" if said and said.name else "this number"
-        outcome = untested("not-traced", f"mlaudit cannot recompute {name} from predictions")
+    if said is None:
+        outcome = untested("not-traced", "mlaudit cannot recompute this number from predictions")
+    elif not said.is_known:
+        outcome = judge_replayed(claim, said, evidence)
     else:
         outcome = judge.judge(claim, said)
     if said and said.unclear and outcome.verdict != Verdict.VERIFIED:
@@ -154,6 +156,8 @@ class _Judge:
             return replace(outcome, verdict=Verdict.INCONCLUSIVE, refs=[paths.METRICS_REPORT], links=links)
         if not evidence.ran_to_the_end:
             return untested("not-run", evidence.why_incomplete)
+        if claim.predictions and not candidates.in_scope(claim, evidence):
+            return untested("not-reported", f"no workflow wrote {claim.predictions} so that it could be scored")
         if not candidates.in_scope(claim, evidence):
             return untested("not-traced", "no prediction that it could be about was observed")
         if not binding.model_ran:

@@ -86,4 +86,5 @@ def _record(claim: Claim, outcome: Outcome, evidence: Evidence) -> ClaimVerdict:
         repairs=_repairs_behind(claim, outcome, evidence),
         why=outcome.why if is_result else None,
         links=dict(outcome.links) if is_result else {},
+        basis=outcome.basis if is_result and outcome.observed is not None else None,
     )

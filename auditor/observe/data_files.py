@@ -37,26 +37,26 @@ class _Content:
 
 
 def with_data_files(trace: Trace, receipt: Receipt, root: Path) -> Trace:
-    """Adds a load for each, before the command's other events."""
+    """For a command that loaded nothing else, adds a load of each before its other events."""
     if not any(event.kind in ("pair", "split", "fit", "pass") for event in trace.events):  # type: ignore[attr-defined]
         return trace
-    loads = trace.of(events.Load)
-    known = {load.path for load in loads}
-    lengths = {table.rows for load in loads if not load.path for table in map(trace.table, load.tables) if table}
+    if trace.of(events.Load):
+        return trace
     sites = {event.path: event.site for event in reversed(trace.of(events.Open)) if not event.write}
-    paths = [path for path in receipt.files_read if path.lower().endswith(_SUFFIXES) and path not in known]
+    paths = [path for path in receipt.files_read if path.lower().endswith(_SUFFIXES)]
     written = {file.path for file in receipt.files_written}
     for path in [path for path in paths if path not in written][:_MOST_FILES]:
-        data = files.read_bytes(root, path, _LARGEST)
-        found = _as_cells(data, _suffix(path)) if data else None
-        if found is None or len(found[0]) in lengths:
-            continue
-        cells, names, labels = found
         shared: dict[str, Any] = {"time": trace.events[0].time, "workflow": receipt.name, "site": sites.get(path)}
-        table = Table.of_cells(cells, events.Event(**shared), names, labels)
-        trace.add(table)
-        trace.events.insert(0, events.Load(kind="load", loader=LOADER, path=path, tables=[table.seen.id], **shared))
+        if table := read_table(root, path, events.Event(**shared)):
+            trace.add(table)
+            trace.events.insert(0, events.Load(kind="load", loader=LOADER, path=path, tables=[table.seen.id], **shared))
     return trace
+
+
+def read_table(root: Path, path: str, event: events.Event) -> Table | None:
+    data = files.read_bytes(root, path, _LARGEST) if _suffix(path) in _SUFFIXES else None
+    found = _as_cells(data, _suffix(path)) if data else None
+    return Table.of_cells(found[0], event, *found[1:]) if found else None
 
 
 def reordered(data: bytes, path: str, columns: Sequence[int], order: Array) -> bytes:
@@ -105,7 +105,7 @@ def _read(data: bytes, suffix: str) -> _Content | None:
         return None if table is None else _Content(table.column_names, table.columns)
     text = data.decode(**_BYTES_AS_THEY_ARE)
     if suffix in _DELIMITED:
-        return _delimited(text)
+        return _delimited(text, suffix == ".csv")
     records = [json.loads(line) for line in text.split("\n") if line.strip()] if suffix in _LINES else json.loads(text)
     if not isinstance(records, list) or not records or not isinstance(records[0], dict) or not records[0]:
         return None
@@ -114,10 +114,10 @@ def _read(data: bytes, suffix: str) -> _Content | None:
     return _Content(list(records[0]), [[each[name] for each in records] for name in records[0]])
 
 
-def _delimited(text: str) -> _Content | None:
+def _delimited(text: str, may_be_one_column: bool) -> _Content | None:
     for delimiter in "\t;|, ":
         lines = io.StringIO(text, newline="")
-        if delimiter not in lines.readline():
+        if delimiter not in lines.readline() and not (may_be_one_column and delimiter == ","):
             continue
         lines.seek(0)
         rows = [

@@ -22,7 +22,7 @@ from auditor.observe.rows import Rows, RowTracker
 from auditor.observe.scoring import Tie
 from auditor.observe.trace import Array, Trace
 from auditor.recompute.frozen import Frozen
-from auditor.records.metrics import Evaluation, MetricCall, Task
+from auditor.records.metrics import BY_HAND, Evaluation, MetricCall, Task
 
 MOST_EVALUATIONS = 500
 _MOST_FOLDS_LISTED = 20  # Of more, as in leave-one-out, none is a result of its own.
@@ -333,8 +333,8 @@ def _record(draft: _Draft, frozen: Frozen, fits: Fits, finder: LabelFinder) -> E
 def _call(tie: Tie, evaluation: str | None) -> MetricCall:
     call, average = tie.call, tie.call.options.get("average")
     if call.pair:
-        made = {"value": call.value, "evaluation": evaluation, "site": call.site}
-        return MetricCall(function=call.scorer or "the repository's code", by_hand=True, **made)
+        made = {"value": call.value, "evaluation": evaluation, "site": call.site, "text": (call.text or "")[:400]}
+        return MetricCall(function=call.scorer or BY_HAND, by_hand=True, **made)
     classes_given = tie.predictions is not None and tie.predictions.task == "classifier" and tie.method == "predict"
     return MetricCall(
         function=call.name,

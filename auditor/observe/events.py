@@ -239,6 +239,7 @@ class Scored(Event):
     value: float | None = None
     pair: str | None = None  # For one by hand. Its `name` then says only what kind of estimate it scores.
     scorer: str | None = None
+    text: str | None = None
 
 
 class ModelState(Record):

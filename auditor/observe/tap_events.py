@@ -33,6 +33,7 @@ class Paired(Event):
     cut_from: Count = 0  # How many estimates there were, where these are only some.
     copied: Copied | None = None
     at_hand: list[str] = []
+    task: str | None = None  # Where claims.yaml names the pair. The first is then the truth.
     earlier: list[Earlier] = []  # Where features met labels before, or two columns met again and again.
 
 

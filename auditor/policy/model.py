@@ -100,6 +100,7 @@ class Requirements(_Section):
     hermetic: bool = False
     sandboxes: list[Literal["docker", "nix", "bubblewrap", "unshare"]] | None = Field(None, min_length=1)
     gold_standard: bool = False
+    recomputed: bool = False  # No headline may rest on the repository's own scorer.
     max_severity: Literal["major", "minor", "none"] = "major"  # The gravest finding that may stand.
     max_claim_tolerance: Share | None = None
     max_rerun_tolerance: Share | None = None

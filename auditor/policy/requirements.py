@@ -43,7 +43,11 @@ def _by_cause(require: Requirements, facts: Facts) -> dict[str, Objection]:
     evidence = facts.evidence
     raised = {
         Gate.FAIL: (*_sandbox(require, evidence), *_licences(require.licences, facts.sbom)),
-        Gate.ESCALATE: (*_tolerances(require, evidence), *_code(require.code_audit, evidence.code)),
+        Gate.ESCALATE: (
+            *_tolerances(require, evidence),
+            *_replays(require, evidence),
+            *_code(require.code_audit, evidence.code),
+        ),
     }
     return {cause: Objection(gate, reason) for gate, causes in raised.items() for cause, reason in causes}
 
@@ -54,6 +58,15 @@ def _sandbox(require: Requirements, evidence: Evidence) -> _Causes:
         yield "not hermetic", f"The policy requires a hermetic sandbox (docker or nix), and the audit used {used}."
     if require.sandboxes and used not in require.sandboxes:
         yield f"sandbox {used}", f"The policy allows only the sandbox {' or '.join(require.sandboxes)}, not {used}."
+
+
+def _replays(require: Requirements, evidence: Evidence) -> _Causes:
+    for replay in evidence.experiments.replays if require.recomputed else ():
+        scorer = evidence.metrics.calls[replay.call].function if replay.call < len(evidence.metrics.calls) else "one"
+        yield (
+            f"scorer {scorer}",
+            f"The policy requires recomputed results, and {scorer} is the repository's own scorer.",
+        )
 
 
 def _tolerances(require: Requirements, evidence: Evidence) -> _Causes:

@@ -45,6 +45,7 @@ PUBLIC_FIELDS = {
     "Access": "how",
     "Leak": "detail other_role only_if_documented experiment",  # The stage has taken out the names that may be values.
     "Influence": "run",
+    "Replay": "run",
     "MetricStatement": "written alternatives",
     "Evaluation": "repeated_in seen_by",
     "Weights": "trees",

@@ -137,6 +137,14 @@ Fact = (
 )
 
 
+class FileColumn(Record):
+    file: str
+    column: str
+
+    def __str__(self) -> str:
+        return f"{self.file}#{self.column}"
+
+
 class Claim(Record):
     claim_id: str
     claim_text: str
@@ -149,6 +157,8 @@ class Claim(Record):
     sample_output: bool = False  # Stands under words such as "example output".
     origin: Origin = "readme"
     fact: Fact | None = None  # What a claim of another type than `metrics` asserts.
+    predictions: FileColumn | None = None  # Where claims.yaml says that the run writes them, row by row with `labels`.
+    labels: FileColumn | None = None
     marked_at: str | None = None  # The line of a claims file that says whose number it is; else the text does.
 
     @property
@@ -190,6 +200,8 @@ Why = Literal[
 # From a claim to the rows that its model was trained on. VERIFIED needs all of them shown.
 LinkName = Literal["reported", "computed", "whole", "held_out", "repeated"]
 LinkState = Literal["shown", "broken", "not_shown"]
+# By our code, or by the repository's own scorer.
+ResultBasis = Literal["recomputed", "replayed"]
 
 
 class ClaimVerdict(Record):
@@ -212,6 +224,7 @@ class ClaimVerdict(Record):
     same_as: str | None = None  # An earlier claim of the same number, with which it counts as one.
     why: Why | None = None
     links: dict[LinkName, LinkState] = {}
+    basis: ResultBasis | None = None  # Of `observed`.
 
 
 class ClaimVerdicts(Record):

@@ -55,6 +55,7 @@ RepairKind = Literal[
     "output-folder",
     "colab",  # `google.colab` was imitated.
     "skipped-cell",
+    "no-taps",  # Its code ran as it is written, so no calculation by hand was followed.
 ]
 
 

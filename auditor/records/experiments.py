@@ -30,9 +30,19 @@ class Influence(Record):
     traced_labels: bool = False  # Each test row that a changed sample reached has that sample's loaded class.
 
 
+class Replay(Record):
+    """What one of the repository's own scorers did in two further runs."""
+
+    call: int  # Its place among the metric calls.
+    repeats: bool  # It gave the same number again.
+    follows: bool  # It gave another for a shuffled estimate.
+    run: str
+
+
 class Experiments(Record):
     influences: list[Influence] = []
     leaks: list[Leak] = []
+    replays: list[Replay] = []
 
     def why_not_held_out(self, evaluation: str) -> str | None:
         """For a model that was not seen. None when its estimates follow the training labels and no others."""

@@ -187,6 +187,9 @@ class ScorerSpecs(Record):
     scorers: list[ScorerSpec] = []
 
 
+BY_HAND = "the repository's code"  # For a calculation that is no function of its own.
+
+
 class MetricCall(Record):
     """A call of a library's metric by the repository, or a calculation of its own."""
 
@@ -198,6 +201,7 @@ class MetricCall(Record):
     swapped: bool = False  # The predictions were passed as the labels.
     hard_labels: bool = False  # Classes were passed where the metric takes scores.
     by_hand: bool = False
+    text: str = ""  # In which the value of one by hand was shown.
     site: Site | None = None
 
     @property

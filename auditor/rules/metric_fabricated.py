@@ -2,7 +2,7 @@ from collections import defaultdict
 
 from auditor.bundle import paths
 from auditor.claims.agreement import agrees, metric_title, shown_like
-from auditor.claims.presented import is_a_result, is_untraced
+from auditor.claims.presented import is_untraced
 from auditor.claims.reported import fabricated_values
 from auditor.records.base import Level
 from auditor.records.evidence import Evidence
@@ -35,7 +35,7 @@ def check(evidence: Evidence) -> Result:
         return not_applicable("the run's output was read, and it reports no metric")
     if not reported:
         return unseen(evidence, "no metric was found in the run's output")
-    if untraced := [value for value in reported if is_untraced(value) and is_a_result(value, evidence)]:
+    if untraced := list(filter(is_untraced, reported)):
         return skipped(
             f"{count(len(untraced), 'reported number')} could not be traced to observed predictions, "
             f"such as “{untraced[-1].text[:60]}”"

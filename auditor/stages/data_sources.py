@@ -15,6 +15,7 @@ from auditor.datasets.sheet import Sheet
 from auditor.datasets.sources import DataFile, Source, by_image_folder, describe_images, is_image
 from auditor.files import sha256_bytes
 from auditor.observe import events
+from auditor.observe.data_files import LOADER
 from auditor.observe.rows import Rows
 from auditor.records.data import Access, DataSource
 from auditor.source.corpus import Corpus
@@ -60,12 +61,16 @@ class SourceFinder:
             self._loads[load.path, *load.tables].append(load)
 
     def find(self) -> list[Source]:
-        for name, (load, rows) in zip(self._seen.sources, self._seen.tracker.distinct_loads, strict=True):
-            self._found.append(self._loaded(name, load, rows))
         readers: dict[str, list[str]] = defaultdict(list)
         for receipt in self._run.receipts:
             for path in receipt.files_read:
                 readers[path].append(receipt.name)
+        for name, (load, rows) in zip(self._seen.sources, self._seen.tracker.distinct_loads, strict=True):
+            file = self._file(load.path, load.workflow, False) if load.path and load.loader == LOADER else None
+            if load.path and file:
+                self._found.append(self._other_file(load.path, file, self._accesses([load.path], readers)))
+            else:
+                self._found.append(self._loaded(name, load, rows))
         loaded = {source.record.path for source in self._found}
         files = {
             path: file

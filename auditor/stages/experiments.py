@@ -22,7 +22,7 @@ from auditor.records.experiments import Experiments, Influence
 from auditor.records.leakage import Leak, LeakageReport
 from auditor.source.codebase import Codebase
 from auditor.source.columns import assigned_at
-from auditor.stages import windows
+from auditor.stages import replays, windows
 from auditor.stages.context import Audit
 from auditor.stages.runs import Run
 from auditor.stages.workflows import run_workflows
@@ -49,7 +49,7 @@ class _Plan:
         return isinstance(self.subjects[0][0], UnseenModel)
 
 
-def gather(audit: Audit, first: Run) -> Experiments:
+def gather(audit: Audit, first: Run, second: Run) -> Experiments:
     """After the rerun is on record, since only a result that repeats can show what a change does."""
     evidence, seen = read_evidence(audit.writer.bundle, audit.request.level), first.observation
     lineage, claimed = Lineage(seen.trace, seen.tracker, seen.fits), _claimed(evidence)
@@ -102,8 +102,12 @@ def gather(audit: Audit, first: Run) -> Experiments:
     except _UNUSABLE:
         unanswered = (Influence(evaluation=name, response="no-answer", reason=_NO_RECORDS) for name in unshown)
         sampled = Experiments(influences=list(unanswered))
-    experiments = Experiments(influences=[*influences, *sampled.influences], leaks=[*leaks, *sampled.leaks])
-    if experiments.influences:
+    experiments = Experiments(
+        influences=[*influences, *sampled.influences],
+        leaks=[*leaks, *sampled.leaks],
+        replays=replays.gather(audit, first, second, evidence),
+    )
+    if experiments.influences or experiments.replays:
         audit.write_redacted(paths.EXPERIMENTS, experiments)
     return experiments
 

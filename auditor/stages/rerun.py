@@ -60,7 +60,7 @@ def gather(audit: Audit) -> str | None:
     audit.write_redacted(paths.RERUN_DELTA, delta)
     staleness.gather(audit, first, second)
     second.discard()
-    runs = {each.run for each in experiments.gather(audit, first).influences if each.run}
+    runs = {each.run for each in experiments.gather(audit, first, second).influences if each.run}
     summary = count(len(differences), "difference") if differences else "matches" if compared else "nothing to compare"
     summary += f"; {listing(sorted(replayed))} not run again" if replayed else ""
     summary += f"; {count(len(runs), 'experiment')}" if runs else ""

@@ -15,6 +15,7 @@ from auditor.errors import AuditError
 from auditor.observe import events
 from auditor.observe.data_files import with_data_files
 from auditor.observe.failures import Circumstances, diagnose
+from auditor.observe.pairs.stated import add_stated_pairs
 from auditor.observe.reported import Output
 from auditor.observe.trace import Trace, read_trace
 from auditor.records.execution import Receipt
@@ -129,8 +130,10 @@ class Runner:
         others = diagnose(receipt, trace, logs["stderr"], circumstances)
         failure = others.pop() if others else None
         receipt = audit.redact.record(receipt.model_copy(update={"failure": failure, "other_failures": others}))
-        trace = with_data_files(trace, receipt, workspace.root) if step.role == "workflow" else trace
         outputs = [Output(step.name, name, text, printed=True) for name, text in logs.items()]
+        if step.role == "workflow":
+            outputs += add_stated_pairs(trace, receipt, workspace.root, audit.subject.claims)
+            trace = with_data_files(trace, receipt, workspace.root)
         kept = {f"{step.name}.{name}.txt": text for name, text in logs.items()}
         return Command(
             receipt, trace, outputs + list(text_outputs(receipt, workspace.root, audit.redact)), kept

@@ -187,7 +187,7 @@ def test_a_number_that_is_right_but_read_from_elsewhere_does_not_follow(tmp_path
 
     audited = forensic(tmp_path, files, stored, focus="metrics")
 
-    assert "does not follow" in audited.finding("challenge-failed")["message"]
+    assert "does not come from the predictions" in audited.finding("metric-fabricated")["message"]
     assert audited.verdicts == ["INCONCLUSIVE"]
 
 

@@ -1,7 +1,12 @@
 """Results of models that the probe does not know are decided from their pairs, and by experiment."""
 
+import io
+import json
+import pickle
 import random
+from textwrap import indent
 
+import numpy as np
 import pytest
 
 from tests.lab import Lab, lab_audit, script
@@ -135,3 +140,76 @@ def test_a_plain_mean_of_unequal_batches_is_not_the_accuracy(tmp_path):
 
     assert result_of(audited)["verdict"] != "VERIFIED"
     assert audited.serious & {"metric-misused", "metric-mismatch"}
+
+
+@pytest.mark.parametrize("stored", ["a pickle", "an archive", "JSON lines"])
+def test_labels_are_changed_wherever_they_are_loaded_from(stored, tmp_path):
+    data = np.loadtxt(io.StringIO(table()["data/classes.csv"]), delimiter=",", skiprows=1)
+    archive, lines = io.BytesIO(), (json.dumps(dict(zip("abcdy", row, strict=True))) + "\n" for row in data.tolist())
+    np.savez(archive, X=data[:, :-1], y=data[:, -1])
+    name, content, load = {
+        "a pickle": ("d.pkl", pickle.dumps((data[:, :-1], data[:, -1])), "X, y = pickle.load(open('d.pkl', 'rb'))"),
+        "an archive": ("d.npz", archive.getvalue(), "held = np.load('d.npz')\nX, y = held['X'], held['y']"),
+        "JSON lines": (
+            "d.jsonl",
+            "".join(lines),
+            "data = np.array([list(json.loads(line).values()) for line in open('d.jsonl')])\n"
+            "X, y = data[:, :-1], data[:, -1]",
+        ),
+    }[stored]
+    program = script(load, SPLITS["a function"], SCALING, MODELS["inline"], SCORES["whole"], PRINT)
+
+    assert result_of(audit(tmp_path, program, files={name: content}))["verdict"] == "VERIFIED"
+
+
+def test_a_result_from_a_worker_is_followed(tmp_path):
+    task = "def task(_):\n" + indent(f"{MODELS['inline']}\n{SCORES['whole']}\nreturn float(result)", "    ")
+    pool = "import multiprocessing\nwith multiprocessing.get_context('fork').Pool(1) as pool:\n"
+    pool += "    (result,) = pool.map(task, [0])"
+    program = script(LOADS["numpy"], SPLITS["a function"], SCALING, task, pool, PRINT)
+
+    assert result_of(audit(tmp_path, program))["verdict"] == "VERIFIED"
+
+
+SCORERS = {
+    "VERIFIED": "return float(np.mean(np.where(truth == guess, 2.0, -5.0 * truth)))",
+    "INCONCLUSIVE": "return float(np.mean(truth) + 0 * np.mean(guess) + 0.123)",
+}
+
+
+@pytest.mark.parametrize("model", ["predicted = GaussianNB().fit(X_train, y_train).predict(X_test)", MODELS["a class"]])
+@pytest.mark.parametrize("verdict", SCORERS)
+def test_a_metric_that_we_do_not_know_is_replayed_with_its_own_scorer(verdict, model, tmp_path):
+    scorer = f"def profit(truth, guess):\n    {SCORERS[verdict]}\nresult = profit(y_test, predicted)"
+    program = script(LOADS["pandas"], SPLITS["a library's"], model, scorer, "print(f'Profit: {result:.3f}')")
+    value = Lab().run(tmp_path / "bare", {**table(), "run.py": program}).split()[-1]
+    claims = f"claims:\n  - {{claim_text: It pays., metric: profit, value: '{value}'}}\n"
+
+    result = result_of(lab_audit(tmp_path, {**table(), "run.py": program, "claims.yaml": claims}))
+
+    assert (result["verdict"], result["basis"]) == (verdict, "replayed")
+    assert result.get("why") == (None if verdict == "VERIFIED" else "reproduced-only")
+
+
+@pytest.mark.parametrize(
+    ("column", "change", "verdict"), [("p", 0, "VERIFIED"), ("p", 0.1, "REFUTED"), ("q", 0, "NOT_TESTED")]
+)
+def test_a_claims_file_can_name_the_predictions_of_code_that_is_not_followed(column, change, verdict, tmp_path):
+    header, *rows = table()["data/classes.csv"].splitlines(keepends=True)
+    files = {"train.csv": "".join([header, *rows[:180]]), "test.csv": "".join([header, *rows[180:]])}
+    awk = "FNR==1{next} NR==FNR{s[$5]+=$1;n[$5]++;next} {print (($1-s[1]/n[1])^2<($1-s[0]/n[0])^2)}"
+    files["run.py"] = f"import os\nos.system('''(echo p; awk -F, '{awk}' train.csv test.csv) > out.csv''')\n"
+    Lab().run(tmp_path / "bare", files)
+    guesses = (tmp_path / "bare/out.csv").read_text().split()[1:]
+    accuracy = np.mean([guess == row.strip()[-1] for guess, row in zip(guesses, rows[180:], strict=True)])
+    files["claims.yaml"] = f"""
+        claims:
+          - claim_text: The test accuracy is {accuracy + change:.3f}.
+            predictions: {{file: out.csv, column: {column}}}
+            labels: {{file: ./test.csv, column: label}}
+    """
+
+    audited = lab_audit(tmp_path, files)
+
+    assert result_of(audited)["verdict"] == verdict
+    assert ("has no column" in audited.text("checks.json")) == (column == "q")

@@ -1,5 +1,6 @@
 """Reads and writes claims.yaml, where a repository or an operator states claims outright."""
 
+import posixpath
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Annotated, Any, Literal, NamedTuple
@@ -15,7 +16,7 @@ from auditor.claims.extract.scope import Scope, is_plausible, state
 from auditor.claims.extract.tokens import tokenize
 from auditor.errors import InputError
 from auditor.records.base import Site
-from auditor.records.claims import OTHER_METRIC, Average, Claim, ClaimType, MetricStatement, SplitName
+from auditor.records.claims import OTHER_METRIC, Average, Claim, ClaimType, FileColumn, MetricStatement, SplitName
 from auditor.records.metrics import METRICS
 from auditor.repo.config_model import Fraction
 from auditor.repo.loose import table
@@ -26,6 +27,16 @@ def _below_one(tolerance: float) -> float:
     if tolerance >= 1:
         raise ValueError("should be less than 1 (100%)")
     return tolerance
+
+
+class _Column(BaseModel):
+    model_config = ConfigDict(extra="forbid", defer_build=True, coerce_numbers_to_str=True, str_strip_whitespace=True)
+
+    file: str = Field(min_length=1, description="A CSV, Parquet or JSON table, from the repository's root.")
+    column: str = Field(min_length=1)
+
+    def as_record(self) -> FileColumn:
+        return FileColumn(file=posixpath.normpath(self.file.replace("\\", "/")), column=self.column)
 
 
 class Entry(BaseModel):
@@ -46,6 +57,8 @@ class Entry(BaseModel):
     model: str | None = Field(None, description="A model's name or class.")
     average: Average | None = None
     class_label: str | None = Field(None, description="For the metric of a single class.")
+    predictions: _Column | None = Field(None, description="Where the run writes the predictions to score.")
+    labels: _Column | None = Field(None, description="Their labels, in the same order.")
 
     @field_validator("claim_type", "split", "average", mode="before")
     @classmethod
@@ -101,6 +114,8 @@ def read_claims_file(name: str, text: str) -> Stated:
                 "claim_id": claim_id,
                 "claim_type": kind,
                 "tolerance": entry.tolerance,
+                "predictions": entry.predictions and entry.predictions.as_record(),
+                "labels": entry.labels and entry.labels.as_record(),
                 "expected_evidence": [*map(shown, evidence)] or EXPECTED_EVIDENCE[kind],
             }
             claims.append(as_claim(said, "claims-file", site).model_copy(update=own))
@@ -123,6 +138,9 @@ def _read_marks(document: YamlDocument, key: str) -> Iterator[Mark]:
 
 def _read_entry(document: YamlDocument, index: int, entry: Entry) -> Iterator[Said]:
     line = document.line("claims", index, "claim_text") or 1
+    if (entry.predictions is None) != (entry.labels is None):
+        at = document.line("claims", index, "predictions" if entry.predictions else "labels")
+        raise InputError(document.file_name, at, "give both predictions and labels, or neither")
     text = " ".join(entry.claim_text.split())
     given = {key: getattr(entry, key) for key in ("split", "model", "average", "class_label") if getattr(entry, key)}
     given["unclear"] = None  # To state it here is to claim it.
@@ -175,6 +193,7 @@ def claims_text(claims: Sequence[Claim]) -> str:
             entry |= said.model_dump(include={"split", "model", "average", "class_label"}, exclude_none=True)
         if claim.tolerance is not None:
             entry["tolerance"] = claim.tolerance
+        entry |= claim.model_dump(include={"predictions", "labels"}, exclude_none=True)
         entries.append(entry)
     header = "# What this repository claims. Correct what was misread, and add what is missing.\n"
     return header + _dumped({"version": 1, "claims": entries}) + _questions(claims)

@@ -50,6 +50,7 @@ class _Scoring:
     number: float | None
     is_known: bool = False  # Whether the number is a metric that we recompute.
     is_mean: bool = False
+    text: str | None = None  # In which the number was shown.
 
 
 def add_pairs(trace: Trace, tracker: RowTracker) -> Pairs:
@@ -71,7 +72,7 @@ def add_pairs(trace: Trace, tracker: RowTracker) -> Pairs:
         if reading is None:
             reading, place = _located(scoring, trace, tracker)
             is_training = place and any(np.isin(place.rows(tracker).ids, ids).all() for ids in trained)
-            is_result = (place and not is_training) or pair.workflow not in with_a_model or pair.copied
+            is_result = (place and not is_training) or pair.workflow not in with_a_model or pair.copied or pair.task
             is_a_spread = reading.classes is None and any(
                 np.ptp(e) == 0 for e in (reading.truth, *reading.outputs.values())
             )
@@ -106,7 +107,10 @@ def _scorings(trace: Trace) -> Iterator[_Scoring]:
 
     for shown in reversed(trace.of(Shown)):
         for name in (name for name in shown.pairs if name in pairs and name not in done):
-            if options := readings_of(pairs[name]):
+            task = pairs[name].task
+            if options := [
+                each for each in readings_of(pairs[name]) if not task or (each.side, each.task) == (0, task)
+            ]:
                 done.add(name)
                 yield _Scoring(pairs[name], options, None)
         for number in shown.numbers:
@@ -116,10 +120,12 @@ def _scorings(trace: Trace) -> Iterator[_Scoring]:
             scorer = next((pair for pair in near if (pair.scorer or pair.calls) and readings_of(pair)), None)
             scored = next((step for step in number.steps[:3] if step.is_score), None)
             if scoring is None and scorer and scored:
-                scoring = _Scoring(scorer, readings_of(scorer), scored.value)
+                # With no metric to confirm it, a wide table may as well be features.
+                likely = [each for each in readings_of(scorer) if scorer.calls or not each.may_be_features]
+                scoring = _Scoring(scorer, likely, scored.value) if likely else None
             if scoring and (scoring.pair.id, scoring.number) not in done:
                 done.add((scoring.pair.id, scoring.number))
-                yield scoring
+                yield replace(scoring, text=shown.text)
 
 
 def _giving(pair: Paired, options: list[Reading], numbers: list[float]) -> _Scoring | None:
@@ -224,6 +230,7 @@ def _call(scoring: _Scoring, reading: Reading, trace: Trace) -> events.Scored:
         value=scoring.number,
         pair=pair.id,
         scorer=pair.scorer,
+        text=scoring.text,
         time=pair.time,
         site=pair.site,
         workflow=pair.workflow,

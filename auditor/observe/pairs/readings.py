@@ -32,6 +32,11 @@ class Reading:
     def has_scores(self) -> bool:
         return len(self.outputs) > 1
 
+    @property
+    def may_be_features(self) -> bool:
+        raw = self.outputs.get("decision_function", self.outputs["predict"])
+        return raw.shape[1] > 1 and not np.allclose(raw.sum(axis=1), 1, atol=1e-3)
+
     def values(self, sizes: tuple[int, ...]) -> list[float]:
         """Of every metric: over all rows, or as the mean over parts of these sizes."""
         if sizes in self._values:

@@ -26,6 +26,7 @@ _PANDAS = [
     "sql",
     "sql_query",
 ]
+_PICKLED_DATA = ("ndarray", "DataFrame", "Series")
 
 
 def _load(original: Function, args: Any, kwargs: Any) -> Any:
@@ -141,6 +142,25 @@ def _record_load(origin: dict[str, Any], result: Any) -> None:
             )
 
 
+def note_unpickled(result: Any, path: str | None) -> None:
+    """Arrays and frames, alone or in a tuple or a dictionary. Each length is a load of its own."""
+    parts = list(result.values()) if type(result) is dict else result if type(result) in (tuple, list) else [result]
+    arrays = [each for each in parts[:20] if type(each).__name__ in _PICKLED_DATA and (each.shape or (0,))[0] >= 20]
+    for length in dict.fromkeys(map(len, arrays)):
+        alike = sorted((each for each in arrays if len(each) == length), key=lambda each: -each.size)
+        for array in alike if "influence" in recorder.settings else ():
+            influence.change(array)
+        _record_load({"loader": "pickle.load", "path": path}, tuple(alike))
+
+
+def _member_of_archive(original: Function, args: Any, kwargs: Any) -> Any:
+    """An .npz file gives a new array each time."""
+    array = original(*args, **kwargs)
+    if "influence" in recorder.settings:
+        safely(influence.change, array)
+    return array
+
+
 def _patch_pandas(module: Any) -> None:
     for name in _PANDAS:
         wrap(module, f"read_{name}", _load)
@@ -149,6 +169,7 @@ def _patch_pandas(module: Any) -> None:
 def _patch_numpy(module: Any) -> None:
     for name in ("load", "loadtxt", "genfromtxt"):
         wrap(module, name, _load_for_repository)
+    wrap(module.lib.npyio.NpzFile, "__getitem__", _member_of_archive, always=True)
 
 
 def _patch_datasets(module: Any) -> None:

@@ -11,6 +11,7 @@ from typing import Any
 from .. import models, recorder, scope
 from ..networks import files as network_files
 from ..patching import Function, argument, safely, wrap
+from .loaders import note_unpickled
 
 _WITH_MODELS = ("sklearn.base", "keras", "torch.nn", "xgboost.core", "lightgbm.basic", "statsmodels.base.wrapper")
 
@@ -83,6 +84,13 @@ def load(original: Function, args: Any, kwargs: Any) -> Any:
     return result
 
 
+def _unpickle(original: Function, args: Any, kwargs: Any) -> Any:
+    result, name = load(original, args, kwargs), _name_of(next(iter([*args, *kwargs.values()]), None))
+    if name and recorder.site_of(sys._getframe(2)):
+        safely(note_unpickled, result, recorder.in_repository(name))
+    return result
+
+
 def record_load(loaded: Any, source: Any) -> None:
     name = _name_of(source)
     estimators = models.fitted_estimators(loaded) if name else []
@@ -107,7 +115,7 @@ def record_load(loaded: Any, source: Any) -> None:
 def _patch_serialiser(module: Any) -> None:
     wrap(module, "dump", _save)
     if module.__name__ != "cloudpickle":  # Its `load` is pickle's.
-        wrap(module, "load", load)
+        wrap(module, "load", _unpickle)
     if module.__name__ in ("pickle", "skops.io"):  # Workers are fed through the others' `dumps`.
         wrap(module, "dumps", _save)
 

@@ -59,6 +59,7 @@ class Meeting:
         self._kept: deque[Piece] = deque()
         self._cells = self._looks = 0
         self.entry, self.began = -1, next(ticks)
+        self.is_late = False  # Its pieces come from a compiled program, maybe after the number that they make.
         self.as_training: dict[str, Any] | None = None
 
     def add(self, columns: Any, rows: int, cells: int) -> Piece:
@@ -93,6 +94,10 @@ def latest_runs(before: int) -> list[list[Piece]]:
         if run:
             found.append([piece for piece in run if piece.tick < before])
     return sorted(found, key=lambda run: -run[-1].tick)[:_NEAREST_SITES]
+
+
+def late_runs() -> list[list[Piece]]:
+    return [run for meeting in list(_meetings) if meeting.is_late for run in list(meeting.runs)[:-_NEAREST_SITES:-1]]
 
 
 def by_site(pieces: Iterable[Piece]) -> list[list[Piece]]:

@@ -102,6 +102,7 @@ def _describe(value: float, node: Node | None, tick: int) -> dict[str, Any]:
         counts = [each for each in nodes if each.root == "unknown" and not each.is_measured]
         for moment in [each.tick for each in counts[:_MOST_STEPS]] if nodes else [tick]:
             runs += pairs.latest_runs(moment)
+        runs += pairs.late_runs()
     places = {id(each): place for place, each in enumerate(nodes[:_MOST_STEPS])}
     steps = [
         {

@@ -7,7 +7,7 @@ import re
 from types import CodeType
 from typing import Any
 
-from .sites import OutputTap, Region, Tap
+from .sites import OutputTap, Region, ReturnTap, Tap
 
 # A name only says where to look: whatever else makes text of a number is seen by its result.
 _OUTPUTS = {
@@ -161,6 +161,12 @@ class Rewriter:
         tap = self._tap(last, is_output=True)
         shown = self._within(last, value=self._call(tap, "result", last, self._noted(tap, last.value)))
         return self._within(node, body=[shown])
+
+    def _Return(self, node: Any) -> Any:
+        if node.value is None or (_is_constant(node.value) and not isinstance(getattr(node.value, "value", 0), float)):
+            return node
+        tap = ReturnTap({**self._place, "line": node.lineno}, node.col_offset, node.end_lineno)
+        return self._within(node, value=self._noted(tap, node.value))
 
     def _Assign(self, node: Any) -> Any:
         target = node.targets[0]

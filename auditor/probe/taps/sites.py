@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import sys
 import time
 from types import SimpleNamespace
 from typing import Any
 
 from .. import recorder
+from ..patching import briefly
 from ..perturb import spoil_column
 from . import flow, pairs, reports
 from .flow import Callee, Operand
@@ -39,8 +41,8 @@ class Region:
         return value
 
     def __reduce__(self) -> Any:
-        """A function that is pickled by value loads without us, and never takes its taps."""
-        return SimpleNamespace, (), {"on": False}
+        """A function that is pickled by value loads without us, and then never takes its taps."""
+        return (Region, ()) if _is_for_a_worker() else (SimpleNamespace, (), {"on": False})
 
 
 class Tap:
@@ -63,7 +65,10 @@ class Tap:
         self._spoilt = recorder.settings.get("spoil", {}).get(self.place)
 
     def __reduce__(self) -> Any:
-        return tuple, ()
+        if not _is_for_a_worker():
+            return tuple, ()
+        traits = {name: value for name, value in vars(self).items() if name[0] != "_" and name not in ("hits", "idle")}
+        return type(self), (self.site, 0, self._last_line), traits
 
     def first(self, value: Any) -> Any:
         self._operands = [value]
@@ -105,16 +110,20 @@ class Tap:
             return
         self.hits += 1
         self.idle += 1
+        if self.meets == "equality" and given and "Tracer" in type(value).__name__:
+            self._meet_when_run(*given)
         callee = Callee()
         if self.is_call and given:
             receiver = flow.receiver_of(given[0])
             callee = flow.describe_callee(given[0], receiver)
             given = [receiver, *given[1:]] if kind_of(receiver) in (ARRAY, FLOAT, INTEGER) else given[1:]
-        kind, (calls, is_predicted) = kind_of(value), self._claim_events()
+        kind, claimed = kind_of(value), self._claim_events() if recorder.unclaimed else ()
+        calls = tuple(when for event, when in claimed if event != "predict")
+        is_predicted = any(event != "metric" for event, _ in claimed)  # Then it was given features, and no estimate.
         is_output = self.is_output and not (self.is_call and kind in (FLOAT, ARRAY))  # `log` is a logarithm too.
         typed = ((each, kind_of(each)) for each in given)
         operands = [Operand(each, of, shape_of(each, of)) for each, of in typed if of not in (OTHER, TEXT)]
-        piece = self._meet(operands, calls) if self.meets and not is_output else None
+        piece = self._meet(operands, calls) if self.meets and not (is_output or is_predicted) else None
         if is_output or (kind == TEXT and given and not self.selects):
             if reports.note(self, given, value if kind == TEXT else None, calls, piece if calls else None) or is_output:
                 self._refuel()
@@ -155,17 +164,15 @@ class Tap:
         if node.is_measured or node.maker or is_predicted:
             self.idle = 0 if self.hits < _MOST_HITS else _IDLE_HITS
 
-    def _claim_events(self) -> tuple[tuple[int, ...], bool]:
-        """The scores that a library recorded during this call, and whether it recorded a prediction."""
-        if not recorder.unclaimed:
-            return (), False
+    def _claim_events(self) -> Any:
+        """The scores and predictions that a library recorded during this call."""
         ours = [
             (kind, when)
             for kind, when, site in recorder.unclaimed
             if site and site["file"] == self.site["file"] and self.site["line"] <= site["line"] <= self._last_line
         ]
         recorder.unclaimed.clear()
-        return tuple(when for kind, when in ours if kind != "predict"), any(kind == "predict" for kind, _ in ours)
+        return ours
 
     def _meet(self, operands: list[Operand], calls: tuple[int, ...]) -> pairs.Piece | None:
         columns = [operand for operand in operands if operand.shape][:2]
@@ -178,6 +185,17 @@ class Tap:
         piece.nodes, piece.call = (node_of(first), node_of(second)), calls[-1] if calls else None
         self._refuel()
         return piece
+
+    def _meet_when_run(self, first: Any, second: Any) -> None:
+        """Under `jax.jit` this code only builds a program, and the columns exist when that runs."""
+
+        def meet(*columns: Any) -> None:
+            operands = [Operand(each, ARRAY, each.shape) for each in map(sys.modules["numpy"].array, columns)]
+            if self._meet(operands, ()) and self._meeting:
+                self._meeting.is_late = True
+
+        if pairs.can_pair(getattr(first, "shape", ()), getattr(second, "shape", ())):
+            sys.modules["jax"].debug.callback(meet, first, second)
 
     def _met_one_row(self, first: Any, second: Any) -> bool:
         """The hot path of a loop over rows."""
@@ -215,6 +233,23 @@ class OutputTap(Tap):
     def more(self, value: Any) -> Any:
         self.began = time.monotonic_ns()
         return super().more(value)
+
+
+class ReturnTap(Tap):
+    """What a worker's task returns reaches the parent as a copy, so it is put out here."""
+
+    def first(self, value: Any) -> Any:
+        process = sys.modules.get("multiprocessing.process")
+        if process and process.parent_process() and not recorder.site_of(sys._getframe(2)):
+            briefly(reports.note, self, [value], None, (), None)
+        return value
+
+
+def _is_for_a_worker() -> bool:
+    frame: Any = sys._getframe()
+    while frame is not None and ".loky." not in f".{frame.f_globals.get('__name__')}":
+        frame = frame.f_back
+    return frame is not None
 
 
 def _is_single(value: Any) -> bool:

@@ -37,6 +37,8 @@ def changed_step(
         notebook = read_notebook(snapshot.tree, workflow.notebook) if workflow.notebook else None
         settings["colab"] = uploads(notebook, [entry.path for entry in snapshot.inventory])
     step = replace(step, probe={**(step.probe or {}), **{name: value for name, value in settings.items() if value}})
+    if any(each.kind == "no-taps" for each in own):
+        step = replace(step, probe={**(step.probe or {}), "taps": False})
     folder = next((each.replacement for each in own if each.kind == "working-folder"), None)
     if workflow.notebook:
         return notebooks.as_step(workflow.notebook, step, folder)

@@ -15,6 +15,7 @@ from auditor.stages.context import Audit
 from auditor.stages.repairs import changes, files
 from auditor.stages.repairs.notebooks import colab, skipped_cell
 from auditor.stages.repairs.situation import Situation
+from auditor.stages.repairs.taps import without_taps
 from auditor.stages.runner import Runner, Step
 from auditor.stages.runs import Command, Run
 
@@ -22,6 +23,7 @@ MOST_REPAIRS = 12  # Tried for one workflow.
 
 # For one failure, in this order: what changes least comes first.
 _SUGGESTIONS = (
+    without_taps,
     colab,
     files.output_folder,
     files.working_folder,
