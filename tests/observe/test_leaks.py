@@ -403,7 +403,7 @@ def test_a_leak_into_a_claimed_validation_is_major_and_leaves_the_clean_test_res
 
 
 def test_rows_from_no_observed_file_are_not_said_to_be_free_of_copies(tmp_path):
-    images = {f"images/{n}.bin": np.random.default_rng(n % 30).bytes(16) for n in range(120)}
+    images = {f"images/{n}.bin": np.random.default_rng(n).bytes(16) for n in range(120)}
     read = "X = np.array([list(open(f'images/{n}.bin', 'rb').read()) for n in range(120)])\ny = np.arange(120) % 2"
     program = files([read, SPLIT, FIT, SCORE]) | images
 

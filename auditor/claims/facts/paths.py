@@ -39,7 +39,9 @@ def judge_path(named: DocumentedPath, evidence: Evidence) -> Outcome:
 
 def _package_called(name: str, evidence: Evidence) -> str | None:
     """Prose calls some packages by a name that looks like a file's, as in coverage.py."""
-    known = [each.name for each in (*evidence.environment.declared, *evidence.environment.packages)]
+    known = [each.name for each in evidence.environment.declared] + [
+        each.name for each in evidence.environment.packages
+    ]
     return next((package for package in known if f"{package}.py" == name.lower()), None)
 
 

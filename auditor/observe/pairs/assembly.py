@@ -116,14 +116,15 @@ def _scorings(trace: Trace) -> Iterator[_Scoring]:
         for number in shown.numbers:
             values = [number.value, *(step.value for step in number.steps[:4] if step.value and step.value % 1)]
             near = [pairs[name] for name in number.pairs if name in pairs]
-            scoring = next(filter(None, (_giving(pair, readings_of(pair), values) for pair in near)), None)
+            known = next(filter(None, (_giving(pair, readings_of(pair), values) for pair in near)), None)
+            found = [known] if known else []
             scorer = next((pair for pair in near if (pair.scorer or pair.calls) and readings_of(pair)), None)
-            scored = next((step for step in number.steps[:3] if step.is_score), None)
-            if scoring is None and scorer and scored:
+            scored = next((step.value for step in number.steps[:3] if step.is_score), None)
+            if scorer and scored is not None and not (known and is_exactly(scored, known.number or 0)):
                 # With no metric to confirm it, a wide table may as well be features.
                 likely = [each for each in readings_of(scorer) if scorer.calls or not each.may_be_features]
-                scoring = _Scoring(scorer, likely, scored.value) if likely else None
-            if scoring and (scoring.pair.id, scoring.number) not in done:
+                found += [_Scoring(scorer, likely, scored)] if likely else []
+            for scoring in (each for each in found if (each.pair.id, each.number) not in done):
                 done.add((scoring.pair.id, scoring.number))
                 yield replace(scoring, text=shown.text)
 

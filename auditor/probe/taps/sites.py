@@ -77,7 +77,10 @@ class Tap:
     def more(self, value: Any) -> Any:
         if self._spoilt is not None and kind_of(value) in (ARRAY, LIST):
             earlier = sum(kind_of(each) in (ARRAY, LIST) for each in self._operands)
-            value = spoil_column(value) if earlier == self._spoilt else value
+            if earlier == self._spoilt:
+                node, value = node_of(value), spoil_column(value)
+                if node:
+                    remember(value, kind_of(value), node)
         self._operands.append(value)
         return value
 
