@@ -84,7 +84,9 @@ class Explainer:
             update |= {"explained_by": "metric-call", "evaluations": giving}
         elif giving:
             update |= {"explained_by": "recomputation", "evaluations": giving}
-        elif origin is None and not (is_rounded and _giving(named, is_the_digits)):
+        elif is_rounded and (alike := _giving(named, is_the_digits)):
+            update["equals_in"] = alike[-1]  # The run never scored it, so only an experiment can tie the two.
+        elif origin is None:
             update |= self._otherwise(said, calls or self._all_calls, own, is_it)
         held_out = [pair for pair in named if pair[0].split != "train" and not pair[1].class_label] or named
         if held_out := [pair for pair in held_out if pair[0].id in own] or held_out:

@@ -68,7 +68,7 @@ def _hit(values: list[ReportedValue], evidence: Evidence) -> Hit:
         origin.site if origin else value.site,
         ["; ".join(notes)] if notes else [],
         [paths.METRICS_REPORT],
-        evaluations=[name for other in values for name in other.evaluations],
+        evaluations=[name for other in values for name in filter(None, [*other.evaluations, other.equals_in])],
         claims=repeats,
         basis="experiment" if value.response in ("unchanged", "kept-offset") else "observed",
     )

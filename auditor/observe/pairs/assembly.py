@@ -116,11 +116,11 @@ def _scorings(trace: Trace) -> Iterator[_Scoring]:
         for number in shown.numbers:
             values = [number.value, *(step.value for step in number.steps[:4] if step.value and step.value % 1)]
             near = [pairs[name] for name in number.pairs if name in pairs]
-            known = next(filter(None, (_giving(pair, readings_of(pair), values) for pair in near)), None)
-            found = [known] if known else []
+            metric = next(filter(None, (_giving(pair, readings_of(pair), values) for pair in near)), None)
+            found = [metric] if metric else []
             scorer = next((pair for pair in near if (pair.scorer or pair.calls) and readings_of(pair)), None)
             scored = next((step.value for step in number.steps[:3] if step.is_score), None)
-            if scorer and scored is not None and not (known and is_exactly(scored, known.number or 0)):
+            if scorer and scored is not None and not (metric and is_exactly(scored, metric.number or 0)):
                 # With no metric to confirm it, a wide table may as well be features.
                 likely = [each for each in readings_of(scorer) if scorer.calls or not each.may_be_features]
                 found += [_Scoring(scorer, likely, scored)] if likely else []
