@@ -8,7 +8,7 @@ from auditor.observe.relations import monotone
 from auditor.observe.trace import Array
 from auditor.records.metrics import LabelChange
 
-_FEWEST_VALUES = 5  # With fewer, the labels are classes made from the amounts.
+_FEWEST_VALUES = 7  # With fewer, the labels are classes made from the amounts.
 
 
 def label_change(labels: Array, columns: Sequence[Array]) -> LabelChange | None:
@@ -25,9 +25,19 @@ def _change(column: Array, labels: Array) -> LabelChange | None:
     if np.abs(slope * (column - column.mean()) + intercept - labels).max() <= noise:
         is_shifted = abs(intercept - slope * column.mean()) > noise
         return LabelChange(kind="shifted" if is_shifted else "scaled", unit=float(1 / abs(slope)))
-    at_an_end = (labels == labels.min()) | (labels == labels.max())
-    inner, ends = ([len(np.unique(each[rows])) for each in (column, labels)] for rows in (~at_an_end, at_an_end))
-    is_clipped = ends[0] > ends[1] or np.allclose(column[~at_an_end], labels[~at_an_end], rtol=1e-5)
-    if is_clipped and inner[1] >= _FEWEST_VALUES:
+    if _is_clipped(column, labels):
         return LabelChange(kind="clipped")
     return LabelChange(kind="curved") if monotone(labels, column) else None
+
+
+def _is_clipped(column: Array, labels: Array) -> bool:
+    """Only the outermost labels were changed, or they stand for wider ranges than rounding gives the others."""
+    order = np.argsort(column)
+    column, labels = column[order], labels[order]
+    starts = np.flatnonzero(np.append(True, np.diff(labels) != 0))
+    if len(starts) < _FEWEST_VALUES:
+        return False
+    widths = np.maximum.reduceat(column, starts) - column[starts]
+    inner = slice(starts[1], starts[-1])
+    is_widened = max(widths[0], widths[-1]) > 2 * widths[1:-1].max()
+    return bool(is_widened or np.allclose(column[inner], labels[inner], rtol=1e-5))

@@ -82,7 +82,7 @@ def test_a_model_trains_as_without_the_probe_and_its_results_are_verified(lab, t
 
     audited = lab.audit(tmp_path, files, bare.splitlines()[-1])
     assert [claim["verdict"] for claim in audited.claims] == ["VERIFIED"] * 2
-    assert audited.serious == set()
+    assert (audited.serious, audited.json("lineage.json")["gaps"]) == (set(), [])
 
 
 @pytest.mark.parametrize(

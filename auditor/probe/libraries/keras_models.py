@@ -161,7 +161,7 @@ def _record_fit(model: Any, given: Any, batches: Batches, start: _Start, history
         weights=weights,
         reached=dict.fromkeys([*saved, weights["state"]], 0 if x is None else len(widest(x))),
         rows_vary=x is None,
-        initial_state=start.state,
+        initial_state=None if loop["started_from"] == "initialisation" else start.state,
         scores=[score for curve in history.values() for score in _finite(curve)[-1000:]],
         loop=loop,
         site=recorder.site(),
