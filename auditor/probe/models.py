@@ -169,6 +169,12 @@ class _Weights:
         self.opaque.update(text.encode())
 
 
+def digest_of(values: list[Any]) -> str:
+    weights = _Weights()
+    weights.add(values)
+    return weights.digest.hexdigest()
+
+
 def measure(estimator: Any) -> dict[str, Any]:
     """Digest the estimator as it is now, and remember that as its state."""
     inner, weights = _learnt_part(estimator), _Weights()

@@ -11,8 +11,7 @@ from ..networks import calls, optimizers, settling, states, updates
 from ..networks.network import weights_of
 from ..networks.tensors import tensors_in
 from ..patching import Function, argument, safely, wrap
-from .keras_models import loss_name
-from .persistence import record_load, record_save
+from .keras_models import load_model, load_weights, loss_name, save
 from .randomness import note_draw
 from .trainers import stops_early, training
 
@@ -71,18 +70,6 @@ def _default_seed(original: Function, args: Any, kwargs: Any) -> Any:
     return original(*args, **kwargs)
 
 
-def _save(original: Function, args: Any, kwargs: Any) -> Any:
-    result = scope.run_hidden(original, args, kwargs)
-    safely(record_save, argument(args, kwargs, 0, "model"), argument(args, kwargs, 1, "filepath"))
-    return result
-
-
-def _load_model(original: Function, args: Any, kwargs: Any) -> Any:
-    model = scope.run_hidden(original, args, kwargs)
-    safely(record_load, model, argument(args, kwargs, 0, "filepath"))
-    return model
-
-
 def _before_replacing(model: Any) -> None:
     settling.before_replacing({id(tensor) for _, tensor in weights_of(model)})
 
@@ -93,11 +80,8 @@ def _set_weights(original: Function, args: Any, kwargs: Any) -> Any:
 
 
 def _load_weights(original: Function, args: Any, kwargs: Any) -> Any:
-    model = argument(args, kwargs, 0, "model")
-    safely(_before_replacing, model)
-    result = scope.run_hidden(original, args, kwargs)
-    safely(record_load, model, argument(args, kwargs, 1, "filepath"))
-    return result
+    safely(_before_replacing, argument(args, kwargs, 0, "model"))
+    return load_weights(original, args, kwargs)
 
 
 def _patch_trainer(module: Any) -> None:
@@ -108,7 +92,7 @@ def _patch_trainer(module: Any) -> None:
 
 
 def _patch_saving(module: Any) -> None:
-    observers = {"save_model": _save, "save_weights": _save, "load_model": _load_model, "load_weights": _load_weights}
+    observers = {"save_model": save, "save_weights": save, "load_model": load_model, "load_weights": _load_weights}
     for name, observer in observers.items():
         wrap(module, name, observer)
 

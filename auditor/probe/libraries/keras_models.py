@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import math
 import sys
 import time
@@ -83,7 +82,7 @@ class _Head(NamedTuple):
 
 
 def _learnt(model: Any) -> str:
-    return hashlib.sha256(b"".join(each.numpy().tobytes() for each in model.trainable_weights)).hexdigest()
+    return models.digest_of([each.numpy() for each in model.trainable_weights])
 
 
 def _before_fit(model: Any) -> tuple[str, str, int] | None:
@@ -183,7 +182,7 @@ def _loop(model: Any, given: Any, batches: Batches, start: _Start, history: Any)
     rates = {"learning_rates": _finite([start.rate or 0]), "final_learning_rates": [_rate(model)]}
     return {
         "framework": "keras",
-        "architecture": hashlib.sha256(repr([tuple(each.shape) for each in model.weights]).encode()).hexdigest()[:16],
+        "architecture": models.digest_of([str(tuple(each.shape)) for each in model.weights])[:16],
         "layers": sorted({type(layer).__name__ for layer in model._flatten_layers(include_self=False)}),
         "optimizers": [{"name": type(model.optimizer).__name__, "steps": steps, "scheduler": scheduler, **rates}],
         "scheduler": scheduler,
@@ -280,7 +279,7 @@ def _record_prediction(model: Any, x: Any, y: Any, whole: bool, output: Any) -> 
     return found
 
 
-def _save(original: Function, args: Any, kwargs: Any) -> Any:
+def save(original: Function, args: Any, kwargs: Any) -> Any:
     """Also within a fit, where a callback saves checkpoints."""
     result, model = scope.run_hidden(original, args, kwargs), argument(args, kwargs, 0, "model")
     if _saved_in_fit or not scope.current().hidden:
@@ -290,13 +289,13 @@ def _save(original: Function, args: Any, kwargs: Any) -> Any:
     return result
 
 
-def _load_model(original: Function, args: Any, kwargs: Any) -> Any:
+def load_model(original: Function, args: Any, kwargs: Any) -> Any:
     model = scope.run_hidden(original, args, kwargs)
     _note_load(model, argument(args, kwargs, 0, "filepath"))
     return model
 
 
-def _load_weights(original: Function, args: Any, kwargs: Any) -> Any:
+def load_weights(original: Function, args: Any, kwargs: Any) -> Any:
     result = scope.run_hidden(original, args, kwargs)
     _note_load(argument(args, kwargs, 0, "model"), argument(args, kwargs, 1, "filepath"))
     return result
@@ -321,9 +320,9 @@ def _record_held(tensors: Any) -> None:
 
 def _patch_files(owner: Any) -> None:
     for name in ("save", "save_model", "save_weights"):
-        wrap(owner, name, _save, always=True)
-    wrap(owner, "load_weights", _load_weights)
-    wrap(owner, "load_model", _load_model)
+        wrap(owner, name, save, always=True)
+    wrap(owner, "load_weights", load_weights)
+    wrap(owner, "load_model", load_model)
 
 
 def _patch_model(module: Any) -> None:
