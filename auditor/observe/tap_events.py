@@ -29,6 +29,7 @@ class Paired(Event):
     scorer: str | None = None  # The function that turned them into a number.
     place: str  # Of the tap.
     maker: str | None = None  # The object or function that made one of them from features.
+    made_side: Literal[0, 1] | None = None  # Which of them that is.
     scores: str | None = None  # The real numbers that one of them was rounded from.
     cut_from: Count = 0  # How many estimates there were, where these are only some.
     copied: Copied | None = None

@@ -157,16 +157,17 @@ def _is_known(reading: Reading, observed: list[Predictions]) -> bool:
 def _located(scoring: _Scoring, trace: Trace, tracker: RowTracker) -> tuple[Reading, Place | None]:
     pair = scoring.pair
     at_hand = [table for table in map(trace.table, pair.at_hand) if table]
-    for reading in {each.side: each for each in reversed(scoring.readings)}.values():
-        given = trace.table(pair.tables[reading.side])
-        truth = reading.truth[:, 0]
-        if (
-            given
-            and reading.truth.shape[1] == 1
-            and (place := locate(truth, pair.sizes, given, at_hand, trace, tracker))
-        ):
-            return reading, place
-    return scoring.readings[0], None
+    sides = {each.side: each for each in reversed(scoring.readings) if each.side != pair.made_side}
+    found = []
+    for _, reading in sorted(sides.items()):
+        truth, given = reading.truth[:, 0], trace.table(pair.tables[reading.side])
+        if given and reading.truth.shape[1] == 1:
+            found.append((reading, locate(truth, pair.sizes, given, at_hand, trace, tracker)))
+        if found and found[-1][1] and not found[-1][1].is_derived:
+            return found[-1]
+    # An estimate can follow from one column too, so a label that only does is the last choice.
+    unplaced = sides[min(sides)] if sides else scoring.readings[0]
+    return next((each for each in found if each[1]), (unplaced, None))
 
 
 def _follows_its_truth(reading: Reading) -> bool:

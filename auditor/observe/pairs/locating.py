@@ -29,6 +29,7 @@ class Place:
     columns: tuple[int, ...]  # Several for one-hot labels, or where the file holds its labels twice.
     at: Array  # For each row of the truth, its position in `table`.
     sure: Array
+    is_derived: bool = False  # The truth is cut or rescaled from that column.
 
     def rows(self, tracker: RowTracker) -> Rows:
         return Rows(tracker.of_table(self.table).ids[self.at], self.sure)
@@ -94,7 +95,9 @@ def _locate(truth: Array, index: Array | None, at_hand: list[Table], trace: Trac
             for at, sure in suggest(load, table):
                 is_usable = (at >= 0).all() and 2 * sure.sum() >= len(at)
                 if is_usable and (columns := _label_columns(table, at[sure], truth[sure])):
-                    return Place(load, table, columns, at, sure)
+                    labels = labels_in(table, columns)[at[sure]]
+                    is_derived = not (same(labels, truth[sure]) or is_recoded(labels, truth[sure]))
+                    return Place(load, table, columns, at, sure, is_derived)
     return None
 
 

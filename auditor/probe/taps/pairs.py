@@ -138,6 +138,9 @@ def _record(pieces: list[Piece], sizes: list[int]) -> str | None:
     maker = next((node.maker for node in nodes if node.maker), None)
     scores = [next((node.scores for node in piece.nodes if node and node.scores is not None), None) for piece in pieces]
     hand = [*(maker[2:] if maker else ()), *(thing for piece in pieces[:_LOOKS_AROUND] for thing in piece.hand)]
+    made = [
+        side for side, node in enumerate(last.nodes) if node and (node.is_predicted or (node.maker and node.maker[1]))
+    ]
     name = recorder.new_id()
     recorder.emit(
         "pair",
@@ -149,6 +152,7 @@ def _record(pieces: list[Piece], sizes: list[int]) -> str | None:
         scorer=last.scorer,
         place=last.tap.place,
         maker=maker and maker[0],
+        made_side=made[0] if len(made) == 1 else None,
         scores=None if is_predicted or any(each is None for each in scores) else _stored_scores(scores),
         cut_from=max((node.cut_from for node in nodes if node.maker or node.is_predicted), default=0),
         copied=_copying(last),
