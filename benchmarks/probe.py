@@ -11,9 +11,11 @@ from pathlib import Path
 from common import ROOT, report, run
 
 ROUNDS = 3
-PRELUDE = """
+TIMER = """
 import resource, sys, time
 began = time.perf_counter()
+"""
+PRELUDE = f"""{TIMER}
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
@@ -32,6 +34,22 @@ accuracy_score(y_test, model.predict(scaler.transform(X_test)))
 SEARCH = """
 grid = {"logisticregression__C": np.logspace(-3, 2, 20)}
 GridSearchCV(make_pipeline(StandardScaler(), LogisticRegression()), grid).fit(X_train, y_train).score(X_test, y_test)
+"""
+TIGHT_LOOP = """
+import math, random
+random.seed(0)
+rows = [[random.gauss(0, 1) for _ in range(20)] for _ in range(2000)]
+labels = [int(sum(row[:5]) + random.gauss(0, 1) > 0) for row in rows]
+def predict(weights, row):
+    return 1 / (1 + math.exp(-sum(weight * value for weight, value in zip(weights, row))))
+weights = [0.0] * 20
+for epoch in range(600):
+    for row, label in zip(rows[:1500], labels):
+        error = label - predict(weights, row)
+        for column in range(20):
+            weights[column] += 0.01 * error * row[column]
+right = sum(round(predict(weights, row)) == label for row, label in zip(rows[1500:], labels[1500:]))
+shown = f"Test accuracy: {right / 500:.3f}"
 """
 EPILOGUE = "print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)"
 # The probe's own time, so that a machine's noise in the ten-second fit does not drown it.
@@ -52,7 +70,7 @@ probe.install()
 """
 
 
-def measure(folder: Path, program: str, rows: int) -> tuple[list[float], list[float]]:
+def measure(folder: Path, program: str, rows: int, prelude: str = PRELUDE) -> tuple[list[float], list[float]]:
     """Median seconds and peak MiB, bare and probed; for the probed run also the seconds inside the probe."""
     import numpy as np
 
@@ -61,7 +79,7 @@ def measure(folder: Path, program: str, rows: int) -> tuple[list[float], list[fl
     np.save(folder / "X.npy", features)
     np.save(folder / "y.npy", features[:, :5].sum(axis=1) + random.normal(size=rows) > 0)
     own = "print(getattr(sys.modules.get('sitecustomize'), 'spent', [0])[0])"
-    (folder / "run.py").write_text(f"{PRELUDE}{program}{EPILOGUE}\n{own}")
+    (folder / "run.py").write_text(f"{prelude}{program}{EPILOGUE}\n{own}")
     results: list[list[list[float]]] = [[], []]
     for _ in range(ROUNDS):
         for runs, env in zip(results, ({}, {"PYTHONPATH": str(folder / "layer")}), strict=True):
@@ -76,7 +94,9 @@ def main(folder: Path) -> None:
     layer = folder / "layer"
     compileall.compile_dir(shutil.copytree(ROOT / "auditor/probe", layer / "probe"), quiet=1)
     (layer / "sitecustomize.py").write_text(METER)
-    (layer / "settings.json").write_text(json.dumps({"root": str(folder), "events": str(folder / "events")}))
+    (layer / "settings.json").write_text(
+        json.dumps({"root": str(folder), "events": str(folder / "events"), "taps": True})
+    )
 
     bare, large = measure(folder, TRAIN, 1_000_000)
     report(f"1,000,000 x 50: time added to {bare[0]:.1f} s", 100 * (large[0] / bare[0] - 1), 10, "%")
@@ -85,7 +105,9 @@ def main(folder: Path) -> None:
     _, small = measure(folder, TRAIN, 100_000)
     report(f"the probe's time for ten times the rows (from {small[2]:.2f} s)", large[2] / small[2], 12, "x")
     bare, probed = measure(folder, SEARCH, 26_667)
-    report(f"100 fits on 20,000 rows: time added to {bare[0]:.1f} s", 100 * (probed[0] / bare[0] - 1), 20, "%")
+    report(f"100 fits on 20,000 rows: time added to {bare[0]:.1f} s", 100 * (probed[0] / bare[0] - 1), 10, "%")
+    bare, probed = measure(folder, TIGHT_LOOP, 2000, prelude=TIMER)
+    report(f"a tight loop in plain Python: time added to {bare[0]:.1f} s", 100 * (probed[0] / bare[0] - 1), 30, "%")
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ from tests.frameworks.environment import frameworks_python, variables
 
 ROUNDS = 7
 LOOPS = {
-    "cnn": ("a CNN on 28 x 28 images", 5),
+    "cnn": ("a CNN on 28 x 28 images", 10),
     "small_loader": ("a small MLP, from a DataLoader", 20),
     "small_slices": ("a small MLP, from slices of a tensor", 20),
 }
@@ -80,7 +80,7 @@ def main() -> None:
             (folder / part).mkdir()
         (folder / "repo/train.py").write_text(PROGRAM)
         (folder / "layer/sitecustomize.py").write_text("import probe; probe.install()")
-        settings = {"root": str(folder / "repo"), "events": str(folder / "events")}
+        settings = {"root": str(folder / "repo"), "events": str(folder / "events"), "taps": True}
         (folder / "layer/settings.json").write_text(json.dumps(settings))
         with start(folder, probed=False) as bare, start(folder, probed=True) as probed:
             for loop, (title, target) in LOOPS.items():

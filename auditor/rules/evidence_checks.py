@@ -116,7 +116,7 @@ RULES = [
         level=Level.STANDARD,
         check=check_fits,
         explanation="The probe saw the fits, with their parameters and seeds. A model in bare NumPy, or in a "
-        "framework that the probe does not follow, is not seen, and the check is then skipped.",
+        "framework that the probe does not follow, has no such record, and the check is then skipped.",
         fix="make the documented commands train the model",
     ),
     Rule(
