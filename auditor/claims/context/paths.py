@@ -4,12 +4,14 @@ import difflib
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 from auditor.records.claims import Claim, EntryPointFact, PathFact
 from auditor.records.context import DocumentedPath
 from auditor.records.repo import RepoManifest
 from auditor.repo.documents import find_readmes
 from auditor.repo.inputs import is_ignored
+from auditor.repo.requirements.discover import read_declarations
 from auditor.repo.requirements.install_commands import in_readme
 from auditor.repo.snapshot import Snapshot
 from auditor.repo.workflows.programs import has_placeholder
@@ -98,6 +100,8 @@ class _Finder:
                 return f"it may be packed in {archive}"
         if named.claim_id and named.role != "listed" and self._links_away(name, named):
             return "the document links to it at another address"
+        if named.claim_id and path == name and name.endswith(".py") and stem in self._packages:
+            return f"that is also a name of the package {stem}, which the repository uses"
         if kind := self._alternative(name, named):
             return f"the document says that it may be a {kind} instead"
         told = rf"{_CREATE}[\s`*\"']{{0,4}}(?:[\w.-]+/){{0,4}}{re.escape(name)}"
@@ -106,6 +110,11 @@ class _Finder:
         mentioning = [text for text in self._corpus.documents if name in text.content]
         site = next(search(mentioning, told, re.I), None)
         return f"{site} leaves it to the reader to fetch or create" if site else None
+
+    @cached_property
+    def _packages(self) -> set[str]:
+        declared = read_declarations(self._snapshot.tree)
+        return {entry.name for entry in (*declared.entries, *declared.constraints, *declared.locked)}
 
     def _links_away(self, name: str, named: DocumentedPath) -> bool:
         """Whether the name is the text of a link to the web, or the end of an address, in the document that has it."""

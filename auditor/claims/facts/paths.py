@@ -30,19 +30,9 @@ def judge_path(named: DocumentedPath, evidence: Evidence) -> Outcome:
         return Outcome(Verdict.INCONCLUSIVE, f"{absent}, but the run writes {written[0]}", [paths.OUTPUT_MANIFEST])
     if named.excuse:
         return Outcome(Verdict.INCONCLUSIVE, f"{absent}, but {named.excuse}", refs)
-    if named.claim_id and named.role == "script" and (package := _package_called(named.path, evidence)):
-        return Outcome(Verdict.INCONCLUSIVE, f"{absent}, but the name may be that of the package {package}", refs)
     if named.makers and (why_partial(evidence) or _unrun_maker(named, evidence)):
         return Outcome(Verdict.INCONCLUSIVE, f"{absent}, but {named.makers[0]} may make it", refs)
     return Outcome(Verdict.REFUTED, absent, refs)
-
-
-def _package_called(name: str, evidence: Evidence) -> str | None:
-    """Prose calls some packages by a name that looks like a file's, as in coverage.py."""
-    known = [each.name for each in evidence.environment.declared] + [
-        each.name for each in evidence.environment.packages
-    ]
-    return next((package for package in known if f"{package}.py" == name.lower()), None)
 
 
 def _written(named: DocumentedPath, evidence: Evidence) -> list[str]:

@@ -2,10 +2,9 @@ import pytest
 
 from auditor.records.base import Level
 from auditor.records.claims import EntryPointFact, PathFact
-from auditor.records.environment import InstalledPackage
 from auditor.records.execution import Failure, WrittenFile
 from tests.claims.facts.cases import verdict
-from tests.rules.builders import environment, receipt
+from tests.rules.builders import receipt
 
 QUICK = {"level": Level.QUICK, "receipts": []}
 INPUT = PathFact(role="input", path="data/wines.csv")
@@ -28,8 +27,7 @@ def test_a_name_with_spaces_is_found_by_its_last_word():
 
 @pytest.mark.parametrize(("path", "expected"), [("coverage.py", "INCONCLUSIVE"), ("src/coverage.py", "REFUTED")])
 def test_a_package_that_is_called_like_a_script_is_no_phantom(path, expected):
-    installed = environment(packages=[InstalledPackage(name="coverage", version="7.6")])
-    assert verdict(PathFact(role="script", path=path), {}, environment=installed, **QUICK) == expected
+    assert verdict(PathFact(role="script", path=path), {"requirements.txt": "coverage"}, **QUICK) == expected
 
 
 def test_a_file_that_code_only_reads_is_a_phantom():
