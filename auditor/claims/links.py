@@ -37,7 +37,8 @@ def evaluation_doubts(claim: Claim, evaluation: Evaluation, evidence: Evidence) 
         reason = f"the model was fitted on {evaluation.fitted_rows:,} of those rows"
         yield Doubt("held_out", "not-held-out", reason, "broken")
     for influence in evidence.experiments.influences:
-        if influence.evaluation == evaluation.id and influence.response in _OF_RESPONSES:
+        is_its_own = influence.evaluation == evaluation.id and influence.varied != "features"
+        if is_its_own and influence.response in _OF_RESPONSES:
             yield _OF_RESPONSES[influence.response]._replace(reason=influence.reason)
     across = generalisation.spoken_of(claim.claim_text)
     if across and evaluation.id not in generalisation.held_out(across, evidence):

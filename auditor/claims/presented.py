@@ -75,6 +75,10 @@ def why_not_followed(evidence: Evidence, evaluation: str, kinds: Collection[Leak
     is_unseen = any(each.id == evaluation and not each.model_seen for each in evidence.metrics.evaluations)
     if is_unseen and (unshown := evidence.experiments.why_not_held_out(evaluation)):
         return unshown
+    if is_unseen and "preprocessing" in kinds:
+        of_features = evidence.experiments.of_features(evaluation)
+        if of_features is None or of_features.response != "stayed":
+            return of_features.reason if of_features else "its model was not seen, and no feature could be changed"
     gaps = (gap for gap in report.gaps if gap.evaluation == evaluation and set(gap.kinds or kinds) & set(kinds))
     sampled = evidence.experiments.of_samples(evaluation)
     if sampled and sampled.response in ("stayed", "leaked") and not set(kinds) & set(_NEED_LOADED_COLUMNS):

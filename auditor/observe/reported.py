@@ -20,6 +20,7 @@ from auditor.records.claims import MetricStatement, Unread
 from auditor.records.metrics import ReportedValue
 from auditor.wording import shorten
 
+_SHORTEST_LOG = 10
 _BOOSTING_ROUND = re.compile(r"\[\d+\]\s")
 
 
@@ -66,7 +67,14 @@ def with_library_scores(values: Sequence[ReportedValue], trace: Trace) -> list[R
     scores |= {event.trial.score for event in trace.of(Tried) if event.trial.score is not None}
     training = {str(event.site) for event in trace.of(events.EstimatorEvent)}
 
+    # A long series in a file that no Python code opened is compiled code's log of its training.
+    native = Counter(
+        (v.place, v.statement.metric) for v in values if not v.site and v.place not in ("stdout", "stderr")
+    )
+
     def is_a_library_score(value: ReportedValue) -> bool:
+        if native[value.place, value.statement.metric] >= _SHORTEST_LOG:
+            return True
         logged = _BOOSTING_ROUND.match(value.text) and str(value.site) in training
         return bool(logged) or any(has_digits(value.statement, score) for score in scores)
 

@@ -7,8 +7,9 @@ from auditor.records.leakage import Leak
 
 # "labels" are moved among the held-out rows; in the "tail", all measurements of a series' last rows are.
 # Single loaded "samples" are changed to see on which sides rows move; "stayed" then says that none moved both.
-# For a model that was not seen, the labels of all other rows are moved too, as its "training" labels.
-Varied = Literal["labels", "tail", "samples", "training"]
+# For a model that was not seen, the labels of all other rows are moved too, as its "training" labels;
+# and the "features" of some test rows.
+Varied = Literal["labels", "tail", "samples", "training", "features"]
 Response = Literal[
     "stayed",  # The change reached the run, and the estimates stayed.
     "leaked",  # They moved, and it was seen how. There is a leak on record.
@@ -53,6 +54,9 @@ class Experiments(Record):
             if own[varied].response != wanted:
                 return own[varied].reason
         return None
+
+    def of_features(self, evaluation: str) -> Influence | None:
+        return next((e for e in self.influences if (e.evaluation, e.varied) == (evaluation, "features")), None)
 
     def of_samples(self, evaluation: str) -> Influence | None:
         return next((e for e in self.influences if (e.evaluation, e.varied) == (evaluation, "samples")), None)

@@ -46,7 +46,7 @@ class _Plan:
 
     @property
     def is_needed(self) -> bool:
-        return isinstance(self.subjects[0][0], UnseenModel)
+        return isinstance(self.subjects[0][0], UnseenModel) and self.change.varied != "features"
 
 
 def gather(audit: Audit, first: Run, second: Run) -> Experiments:
@@ -81,8 +81,9 @@ def gather(audit: Audit, first: Run, second: Run) -> Experiments:
     locator = _locator(audit, first)
     # Nothing else can speak for a model that was not seen, so its runs come first and have no budget of time.
     ordered = sorted(plans.values(), key=lambda plan: (not plan.is_needed, plan.change.varied == "tail"))
+    needed = min(MOST_FOR_UNSEEN_MODELS, sum(plan.is_needed for plan in ordered))
     for number, plan in enumerate(ordered, 1):
-        most = MOST_FOR_UNSEEN_MODELS if plan.is_needed else _affordable(audit, first)
+        most = needed if plan.is_needed else needed + _affordable(audit, first)
         folder = f"{paths.EXPERIMENT_RUN}-{number}" if number <= most else None
         for (subject, _), reply in zip(plan.subjects, _replies(audit, plan, folder, locator), strict=True):
             name, change = subject.evaluation.id, plan.change

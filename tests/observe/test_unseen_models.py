@@ -40,7 +40,7 @@ def test_an_honest_experiment_is_verified_however_it_is_written(turn, tmp_path):
 
     assert (result_of(audited)["verdict"], audited.serious) == ("VERIFIED", set())
     responses = [each["response"] for each in audited.json("reruns/rerun-1/experiments.json")["influences"]]
-    assert responses == ["stayed", "learnt"]
+    assert responses == ["stayed", "learnt", "stayed"]
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -55,7 +55,17 @@ def test_plain_python_needs_no_numpy(tmp_path):
 
     assert result_of(audited)["verdict"] == "VERIFIED"
     assert {audited.check(name)["status"] for name in ("eval-on-train", "leak-overlap", "dead-training")} == {"passed"}
-    assert audited.check("leak-preprocessing")["status"] == "skipped"
+    assert audited.check("preprocessing-skew")["status"] == "skipped"
+
+
+def test_a_scaler_that_saw_the_test_rows_keeps_its_check_from_passing(tmp_path):
+    scaled = "X = (X - X.mean(0)) / X.std(0)"
+    program = script(LOADS["numpy"], scaled, SPLITS["a function"], MODELS["inline"], SCORES["whole"], PRINT)
+
+    audited = audit(tmp_path, program)
+
+    assert result_of(audited)["verdict"] == "VERIFIED"
+    assert "estimates moved when the features" in audited.check("leak-preprocessing")["reason"]
 
 
 @pytest.mark.parametrize("model", ["inline", "a class"])

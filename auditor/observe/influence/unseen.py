@@ -1,6 +1,7 @@
-"""The two experiments on a model that was not seen: held-out labels must not move its estimates, and others must.
+"""The experiments on a model that was not seen: held-out labels must not move its estimates, and others must.
 
 The second shows that the model is learnt in this run. Without it, committed weights would pass the first.
+A third changes some test rows' features, which a step that was fitted on them would pass on to the others.
 """
 
 from collections.abc import Iterator
@@ -20,11 +21,17 @@ from auditor.observe.pairs.readings import as_columns
 from auditor.observe.tap_events import Paired, Shown
 from auditor.observe.trace import Array, Table, Trace
 from auditor.records.base import Site
+from auditor.records.experiments import Response
 from auditor.records.metrics import Evaluation
 
 E = TypeVar("E", Paired, Shown)
 
 _CONTROL_SHARE = 0.2
+_CHANGED = {
+    "labels": "the held-out labels",
+    "training": "the labels of the other rows",
+    "features": "the features of some test rows",
+}
 
 
 @dataclass(frozen=True)
@@ -56,9 +63,29 @@ class UnseenModel:
         place, rest = self._place, np.setdiff1d(np.arange(self._place.table.rows), self.test_rows)
         own = [(place.table, place.columns, rest)] if len(rest) >= FEWEST_ROWS else []
         others = [(table, columns, np.arange(table.rows)) for table, columns in others_like(place, self.seen.trace)]
+        yield from filter(None, [self._of_features()])
         if parts := own or others:
             first, *more = (self._turned(*part) for part in parts)
             yield Change("training", *first, np.concatenate([part[2] for part in parts]), np.empty(0), more=more)
+
+    def _of_features(self) -> Change | None:
+        """Every other test row takes the measurements of a row in which the first of them is among the largest."""
+        place = self._place
+        beside = (
+            each for each in map(self.seen.trace.table, place.load.tables) if each and each.rows == place.table.rows
+        )
+        table = max(beside, key=lambda each: each.width)
+        if table.cells is None or self._is_a_tail or not place.sure.any():
+            return None
+        own = place.columns if table is place.table else ()
+        columns = [n for n, values in enumerate(table.cells.T) if n not in own and _is_measured(values)]
+        if not columns:
+            return None
+        changed, order = self._tried[place.sure[self._tried]][::2], np.arange(table.rows)
+        largest = np.argsort(np.nan_to_num(table.cells[:, columns[0]], nan=-np.inf))[-len(changed) :]
+        order[place.at[changed]] = largest
+        steady = self._tried[place.sure[self._tried] & ~np.isin(place.at[self._tried], place.at[changed])]
+        return Change("features", table, tuple(columns), order, changed, steady)
 
     @cached_property
     def _is_a_tail(self) -> bool:
@@ -94,16 +121,21 @@ class UnseenModel:
         return table, columns, order
 
     def reply(self, change: Change, again: Observation) -> Reply:
-        what = "the held-out labels" if change.varied == "labels" else "the labels of the other rows"
+        what = _CHANGED[change.varied]
         later = _counterpart(self._pair, self.seen.trace, again.trace)
         ours, theirs = self._scored(self._pair, self.seen.trace), later and self._scored(later, again.trace)
         moved = ours.moved(theirs) if ours and theirs else None
         if moved is None or later is None:
             return Reply("no-answer", f"other rows were scored when {what} were changed")
         truth, estimates = (each[self._tried] for each in moved)
+        if change.varied != "labels" and truth.any():
+            return Reply("no-answer", f"other rows were scored when {what} were changed")
+        if change.varied == "features":
+            if not estimates[change.changed].any():
+                return Reply("no-answer", f"a change of {what} did not reach their estimates")
+            response: Response = "moved" if estimates[change.steady].any() else "stayed"
+            return Reply(response, f"the other rows' estimates {response} when {what} were changed")
         if change.varied == "training":
-            if truth.any():
-                return Reply("no-answer", f"other rows were scored when {what} were changed")
             if not estimates.any():
                 return Reply("unlearnt", "its estimates owe nothing to the other rows' labels, so it was made earlier")
             return Reply("learnt", f"its estimates moved when {what} were changed")
@@ -151,6 +183,14 @@ class UnseenModel:
         shown = {name for number in other.numbers for name in number.pairs[:1]}
         rivals = [pair for pair in again.of(Paired) if pair.id in shown and pair.place == later.place]
         return shows[-1] if any(pair.maker == later.maker for pair in rivals) else None
+
+
+def _is_measured(values: Array) -> bool:
+    """False for text and for codes, and for what places a row, such as a time or a serial number."""
+    known = values[~np.isnan(values)]
+    is_sorted = (np.diff(known) >= 0).all() or (np.diff(known) <= 0).all()
+    is_a_key = (known == known.round()).all() and len(np.unique(known)) == len(known)
+    return bool(len(np.unique(known)) > FEWEST_ROWS and np.abs(known).max() < 1e8 and not is_sorted and not is_a_key)
 
 
 def _counterpart(event: E, first: Trace, again: Trace) -> E | None:

@@ -28,7 +28,7 @@ from auditor.observe.leaks.unseen import widest_trial
 from auditor.observe.observation import Observation
 from auditor.observe.trace import Array
 from auditor.records.claims import MetricStatement
-from auditor.records.leakage import Cost, Gap, HoldOut, Leak, LeakKind
+from auditor.records.leakage import Cost, Gap, HoldOut, Leak
 from auditor.source.flow import Flows
 
 _Detector = Callable[[Case], Iterator[Found | Unseen]]
@@ -45,9 +45,8 @@ _DETECTORS: tuple[_Detector, ...] = (
     time.detect,
     target.detect,
 )
-# For a model that was not seen. Experiments show the rest, but for steps that saw no label.
+# For a model that was not seen. Experiments show the rest, but for skew.
 _OF_THE_DATA: tuple[_Detector, ...] = (repeats.detect, resampling.detect, groups.detect, time.detect)
-_NEED_A_FIT: list[LeakKind] = ["preprocessing", "skew"]
 # Leaks that leave the other test rows clean.
 _OF_SOME_ROWS = ("fitted-rows", "copies", "near-copies", "group")
 
@@ -80,7 +79,7 @@ def find_leaks(seen: Observation, flows: Flows, claimed: Sequence[MetricStatemen
         is_unseen = evaluation.id in seen.followed
         if is_unseen:
             reason = "its model was not seen, so the steps before it were not either"
-            result.gaps.append(Gap(evaluation=evaluation.id, kinds=_NEED_A_FIT, reason=reason))
+            result.gaps.append(Gap(evaluation=evaluation.id, kinds=["skew"], reason=reason))
             trials = list(filter(None, [widest_trial(seen.followed[evaluation.id], seen)]))
         if is_unseen and not trials:
             reason = f"the rows that are scored at {evaluation.site} could not be traced to loaded features"

@@ -47,7 +47,7 @@ def detect_sweeps(seen: Observation) -> Iterator[tuple[str, Found]]:
         fit = fits[evaluation.fit or ""]
         sweeps[evaluation.rows_digest, str(evaluation.site), str(fit.site), fit.estimator].append(evaluation)
     for candidates in sweeps.values():
-        settings = {(_settings(fits[e.fit or ""]), e.derivation and e.predictions_sha256) for e in candidates}
+        settings = {(_settings(fits[e.fit or ""]), _threshold(e)) for e in candidates}
         best = _best(candidates, seen)
         if len(settings) < _FEWEST_CANDIDATES or not best:
             continue
@@ -80,6 +80,11 @@ def detect_seed_hunts(seen: Observation) -> Iterator[tuple[str, Found]]:
             for best in _best(repeats, seen):
                 detail = f"the {best.rows:,} test rows are those of the luckiest of {len(repeats)} splits"
                 yield best.id, Found("sweep", detail, best.site, best.site, "result", seen.trials[best.id][0].test.ids)
+
+
+def _threshold(evaluation: Evaluation) -> str | None:
+    """One class against the rest, for each class in turn, is one model and no choice."""
+    return evaluation.predictions_sha256 if evaluation.derivation == "thresholded" else None
 
 
 def _settings(fit: Fit) -> str:
