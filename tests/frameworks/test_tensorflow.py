@@ -26,7 +26,12 @@ CHECKPOINT = """
     model = keras.models.load_model("best.keras")
     """
 DATASETS = """
-    train = tf.data.Dataset.from_tensor_slices((X_train, y_train)).shuffle(999).batch(64).prefetch(2)
+    def cast(x, label):
+        if label < 0:  # AutoGraph must still be able to convert it.
+            x = x - 1
+        return tf.cast(x, "float32"), label
+
+    train = tf.data.Dataset.from_tensor_slices((X_train, y_train)).map(cast).shuffle(999).batch(64).prefetch(2)
     test = tf.data.Dataset.from_tensor_slices((X_test, y_test)).shuffle(999).batch(64)
     model.fit(train, epochs=2, verbose=0)
     model.evaluate(test, verbose=0)
