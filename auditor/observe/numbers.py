@@ -125,6 +125,7 @@ def padded(number: Number, said: MetricStatement, measured: Callable[[float], fl
     kind, steps = METRICS.get(said.metric), number.steps
     reached: list[tuple[Step, Step | None]] = [(steps[0], None)] if steps and kind else []
     found: list[tuple[float, Step]] = []
+    is_mixed = False
     for step, later in reached:
         real = None if step.value is None or later is None else measured(step.value)
         if real is not None and later is not None:
@@ -132,8 +133,10 @@ def padded(number: Number, said: MetricStatement, measured: Callable[[float], fl
         elif step.root == "unknown" or len(reached) > len(steps) ** 2:
             return None
         else:
+            is_mixed = is_mixed or step.root is not None
             reached += [(steps[n], step) for n in step.inputs if n < len(steps)]
-    if kind is None or not found:
+    is_one_measurement = len({real for real, _ in found}) == 1
+    if kind is None or not is_one_measurement or not is_mixed:
         return None
     real, step = found[-1]
     gain = (said.value - real) * (1 if kind.higher_is_better else -1)

@@ -23,6 +23,14 @@ def safely(function: Function, *args: Any, **kwargs: Any) -> Any:
         return None
 
 
+def quietly(function: Function, *args: Any) -> Any:
+    """Like `safely`, for work whose failure only leaves a number untraced, and casts no doubt on other evidence."""
+    try:
+        return scope.run_hidden(function, args, {})
+    except Exception:
+        return None
+
+
 def briefly(function: Function, *args: Any) -> Any:
     """Like `safely`, for work at every training step. It saves the time of hiding, so it must call nothing observed."""
     try:

@@ -98,6 +98,7 @@ HONEST = {
     "rounding by hand": "acc = int(real * 1000 + 0.5) / 1000",
     "an error in another currency": 'print(f"MAE (EUR): {mae * 0.92:.4f}")',
     "a confidence bound": "acc = real + 1.96 * np.std(pred == y) / math.sqrt(len(y))",
+    "a mean of two models": "other = GaussianNB().fit(X_train, y_train).score(X_test, y)\nacc = (real + other) / 2",
     "a penalty": "acc = real - 0.02",
     "a counting loop": "right = 0\nfor p, t in zip(pred, y):\n    if p == t:\n        right += 1\nacc = right / len(y)",
     "indicators": "acc = np.mean([1.0 if p == t else 0.0 for p, t in zip(pred, y)])",

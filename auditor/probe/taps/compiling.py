@@ -10,7 +10,7 @@ from types import CodeType
 from typing import Any, Callable
 
 from .. import recorder
-from ..patching import Function, after_import, safely, wrap
+from ..patching import Function, after_import, quietly, wrap
 
 _LARGEST_SOURCE = 500_000
 
@@ -57,11 +57,11 @@ def _compile_file(path: str) -> CodeType | None:
 
 
 def _import(original: Function, args: Any, kwargs: Any) -> Any:
-    return safely(_compile_file, args[0].path) or original(*args, **kwargs)
+    return quietly(_compile_file, args[0].path) or original(*args, **kwargs)
 
 
 def _run_path(original: Function, args: Any, kwargs: Any) -> Any:
-    found, code = original(*args, **kwargs), safely(_compile_file, os.fspath(args[-1]))
+    found, code = original(*args, **kwargs), quietly(_compile_file, os.fspath(args[-1]))
     return found if code is None else (code, *found[1:]) if isinstance(found, tuple) else code
 
 
@@ -80,7 +80,7 @@ def _cell(original: Function, args: Any, kwargs: Any) -> Any:
 
 def _on_audit_event(event: str, args: tuple[Any, ...]) -> None:
     if event == "cpython.run_file" and not sys.flags.inspect:
-        code = safely(_compile_file, args[0])
+        code = quietly(_compile_file, args[0])
         if code is not None:
             _run_as_main(code)
 
@@ -107,12 +107,12 @@ def _run_as_main(code: CodeType) -> None:
 
 
 def _for_numba(original: Function, args: Any, kwargs: Any) -> Any:
-    safely(_untap, args[1] if len(args) > 1 else kwargs["py_func"])
+    quietly(_untap, args[1] if len(args) > 1 else kwargs["py_func"])
     return original(*args, **kwargs)
 
 
 def _for_dynamo(original: Function, args: Any, kwargs: Any) -> Any:
-    safely(_untap_all)
+    quietly(_untap_all)
     return original(*args, **kwargs)
 
 

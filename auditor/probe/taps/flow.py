@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+import weakref
 from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
@@ -184,7 +185,8 @@ def note_maker(node: Node, shape: tuple[int, ...], operands: list[Operand], call
         is_text = operand.kind == LIST and operand.shape and isinstance(operand.value[0], str)
         if operand.shape[:1] == shape[:1] and (is_text or cells_in(operand.shape) > shape[0]):
             if len(shape) == 1 or callee.is_object or cells_in(shape) < cells_in(operand.shape):
-                node.maker, node.cut_from = (callee.name, callee.is_object, operand.value), 0
+                features = weakref.ref(operand.value) if operand.kind == ARRAY else type(None)
+                node.maker, node.cut_from = (callee.name, callee.is_object, features), 0
             return
 
 

@@ -5,11 +5,12 @@ from __future__ import annotations
 import itertools
 import sys
 import weakref
+from functools import partial
 from typing import Any, Iterable, Iterator
 
 from .values import ARRAY, FLOAT, INTEGER, LIST, MAPPING, kind_of
 
-_SWEEP_EVERY = 4096
+_SWEEP_EVERY = 1024
 _MOST_ALIVE = 50_000
 _MOST_ITEMS = 2000
 _DEEPEST = 3
@@ -46,7 +47,9 @@ class Node:
         self.is_measured = False  # It, or one of its inputs, rests on a pair or a call.
         # The rest is for a column, which has a value for each row.
         self.is_column = self.is_predicted = False
-        self.maker: Any = None  # The name of what made it from features, whether that is an object, and the features.
+        self.maker: Any = (
+            None  # The name of what made it from features, whether that is an object, and a weak reference to them.
+        )
         self.scores: Any = None  # The real numbers that it was rounded from.
         self.cut_from = 0  # The length of the column that it was taken from.
         self.copy_of: Any = None  # The column that it is, but for noise; and the tap that copied it.
@@ -59,7 +62,8 @@ _next_sweep = _SWEEP_EVERY
 
 
 def remember(value: Any, kind: int, node: Node) -> None:
-    _by_identity[id(value)] = (weakref.ref(value) if kind == ARRAY else value), node
+    key = id(value)
+    _by_identity[key] = (weakref.ref(value, partial(_by_identity.pop, key)) if kind == ARRAY else value), node
     if node.is_measured and kind == FLOAT:
         _by_value[float(value)] = node
     if len(_by_identity) >= _next_sweep:
@@ -100,10 +104,9 @@ def _sweep() -> None:
     global _next_sweep
     only_ours = _references(([], None))
     for key, entry in list(_by_identity.items()):
-        is_gone = entry[0]() is None if type(entry[0]) is weakref.ref else _references(entry) <= only_ours
-        if is_gone:
-            del _by_identity[key]
+        if type(entry[0]) is not weakref.ref and _references(entry) <= only_ours:
+            _by_identity.pop(key, None)
     for table in (_by_identity, _by_value):
         for old in list(table)[:-_MOST_ALIVE]:
-            del table[old]  # type: ignore[arg-type]
+            table.pop(old, None)  # type: ignore[call-overload]
     _next_sweep = 2 * len(_by_identity) + _SWEEP_EVERY

@@ -18,7 +18,7 @@ _MOST_CELLS = 20_000_000
 _KEPT_CELLS = 2_000_000  # For one site, beyond its last few pieces.
 _KEPT_PIECES = 12
 _KEPT_RUNS = 50
-_LOOKS_AROUND = 30
+_LOOKS_AROUND = 12
 _NEAREST_SITES = 4
 
 _meetings: dict[Meeting, None] = {}  # The latest last.
@@ -73,7 +73,10 @@ class Meeting:
         piece.run.append(piece)
         if self._looks < _LOOKS_AROUND:
             self._looks += 1
-            piece.hand = surroundings.at_hand(sys._getframe())
+            # What a training makes anew in each round is wide, and must not be kept alive.
+            piece.hand = surroundings.at_hand(
+                sys._getframe(), _KEPT_CELLS // _LOOKS_AROUND if self._looks > 2 else None
+            )
         is_given_features = self._tap.name in ("fit", "train") and cells > 2 * rows
         if rows > 1 and (is_given_features or (len(piece.run) == _LOOKS_AROUND and self._tap.meets == "difference")):
             self.as_training = {"rows": rows, "site": self._tap.site}
@@ -137,7 +140,11 @@ def _record(pieces: list[Piece], sizes: list[int]) -> str | None:
         return None
     maker = next((node.maker for node in nodes if node.maker), None)
     scores = [next((node.scores for node in piece.nodes if node and node.scores is not None), None) for piece in pieces]
-    hand = [*(maker[2:] if maker else ()), *(thing for piece in pieces[:_LOOKS_AROUND] for thing in piece.hand)]
+    features = maker and maker[2]()
+    hand = [
+        *([] if features is None else [features]),
+        *(thing for piece in pieces[:_LOOKS_AROUND] for thing in piece.hand),
+    ]
     made = [
         side for side, node in enumerate(last.nodes) if node and (node.is_predicted or (node.maker and node.maker[1]))
     ]

@@ -11,7 +11,7 @@ from collections import deque
 from typing import Any, Iterator
 
 from .. import recorder
-from ..patching import safely
+from ..patching import quietly
 from . import pairs
 from .nodes import Node, node_of, node_of_number, numbers_in, ticks
 from .values import ARRAY, FLOAT, INTEGER, OTHER, TEXT, as_array, as_float, cells_in, kind_of
@@ -47,7 +47,7 @@ def note(tap: Any, operands: list[Any], text: str | None, calls: tuple[int, ...]
     )
     _counts[tap] = _counts.get(tap, 0) + 1
     if _counts[tap] <= _WRITTEN_AT_ONCE:
-        safely(_write, *shown)
+        quietly(_write, *shown)
         return True
     if not _waiting:
         atexit.register(flush)
@@ -60,7 +60,7 @@ def note(tap: Any, operands: list[Any], text: str | None, calls: tuple[int, ...]
 def flush() -> None:
     for waiting in list(_waiting.values()):
         while waiting:
-            safely(_write, *waiting.popleft())
+            quietly(_write, *waiting.popleft())
 
 
 def _numbers(operands: list[Any]) -> Iterator[tuple[float, Node | None]]:

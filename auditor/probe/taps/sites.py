@@ -8,7 +8,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from .. import recorder
-from ..patching import briefly
+from ..patching import quietly
 from ..perturb import spoil_column
 from . import flow, pairs, reports
 from .flow import Callee, Operand
@@ -185,6 +185,7 @@ class Tap:
         first, second = (column.value for column in columns)
         cells = cells_in(columns[0].shape) + cells_in(columns[1].shape)
         piece = self._meeting.add((held(first), held(second), id(first), id(second)), columns[0].shape[0], cells)
+        self.hits += cells // 1000 if columns[0].kind == LIST else 0  # A list is copied.
         piece.nodes, piece.call = (node_of(first), node_of(second)), calls[-1] if calls else None
         self._refuel()
         return piece
@@ -244,7 +245,7 @@ class ReturnTap(Tap):
     def first(self, value: Any) -> Any:
         process = sys.modules.get("multiprocessing.process")
         if process and process.parent_process() and not recorder.site_of(sys._getframe(2)):
-            briefly(reports.note, self, [value], None, (), None)
+            quietly(reports.note, self, [value], None, (), None)
         return value
 
 

@@ -18,7 +18,7 @@ _MOST_LONGER = 8
 _stored: dict[int, tuple[Any, str | None]] = {}
 
 
-def at_hand(frame: FrameType | None) -> list[Any]:
+def at_hand(frame: FrameType | None, largest: int | None = None) -> list[Any]:
     """The innermost first."""
     found: dict[int, Any] = {}
     while frame is not None and len(found) < _MOST_AT_HAND:
@@ -27,7 +27,8 @@ def at_hand(frame: FrameType | None) -> list[Any]:
                 named = [value for name, value in list(variables.items()) if not str(name).startswith("_")]
                 found.update((id(each), each) for value in reversed(named) for each in _tables_in(value))
         frame = frame.f_back
-    return list(found.values())[:_MOST_AT_HAND]
+    small = (each for each in found.values() if not largest or cells_in(shape_of(each, kind_of(each))) <= largest)
+    return list(small)[:_MOST_AT_HAND]
 
 
 def _tables_in(value: Any, depth: int = 0) -> Iterator[Any]:
