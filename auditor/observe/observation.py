@@ -11,7 +11,7 @@ from auditor.observe.fits import Fits
 from auditor.observe.named import metrics_named, with_other_definitions
 from auditor.observe.networks.assembly import Networks, with_networks
 from auditor.observe.pairs.assembly import Followed, add_pairs
-from auditor.observe.pairs.naming import with_metrics, with_splits
+from auditor.observe.pairs.naming import with_metrics, with_parts, with_splits
 from auditor.observe.predictions import Trial
 from auditor.observe.reported import Output, reported_values
 from auditor.observe.rows import Rows, RowTracker
@@ -93,7 +93,7 @@ def _observe(
         outputs, trace, Explainer(trace, evaluations, calls, found.made_by, pairs.copied)
     )
     reported = with_other_definitions(reported)
-    evaluations = with_splits(evaluations, reported)
+    evaluations = with_splits(with_parts(evaluations, calls, trace, pairs.parts), reported)
     followed = {name: each for pair, each in pairs.followed.items() for name in found.made_by.get(pair, ())}
     results = RunResults(
         exit_codes={receipt.name: receipt.exit_code for receipt in receipts},

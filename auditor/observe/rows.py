@@ -16,7 +16,6 @@ from auditor.observe.matching import (
     shared_sketches,
     unchanged_columns,
 )
-from auditor.observe.network_events import StateSeen
 from auditor.observe.periods import period_ids
 from auditor.observe.rescaling import find_rescaled
 from auditor.observe.trace import Array, Table, Trace
@@ -59,7 +58,6 @@ class RowTracker:
         self._rows: dict[Table, Rows] = {}
         self._declared: dict[str | bytes | None, Rows] = {}  # For predictions whose features were not seen.
         self._count = 0
-        self._has_networks = bool(trace.of(StateSeen)) or any(fit.loop for fit in trace.of(events.Fitted))
         self.anchors: list[tuple[Table, Rows]] = []  # What was loaded or split: the data's own columns.
         self.distinct_loads: list[tuple[events.Load, Rows]] = []
         self.splits: list[SplitRows] = []
@@ -225,7 +223,7 @@ class RowTracker:
         if known := self._by_content(table, earlier):
             return known
         run = next((rows[at] for source, rows in earlier if (at := match_by_run(table, source)) is not None), None)
-        return run or (self._by_scale(table) if self._has_networks else None)
+        return run or self._by_scale(table)
 
     def _with_rows_exchanged(self, table: Table, earlier: list[tuple[Table, Rows]]) -> Rows | None:
         """An earlier table but for a few known rows, as in leave-one-out. Its sketches would take it for that one."""
@@ -244,7 +242,7 @@ class RowTracker:
         return known if known and is_known and known.sure[other].all() else None
 
     def _by_scale(self, table: Table) -> Rows | None:
-        """Scripts for networks often slice and scale their data by hand. It may have a label at either end."""
+        """Scripts often slice and scale their data by hand. It may have a label at either end."""
         for source, rows in self.anchors[:FEW_ROWS]:
             if table.cells is None or source.cells is None or not 0 <= source.width - table.width <= 2:
                 continue

@@ -32,6 +32,7 @@ class Paired(Event):
     made_side: Literal[0, 1] | None = None  # Which of them that is.
     scores: str | None = None  # The real numbers that one of them was rounded from.
     cut_from: Count = 0  # How many estimates there were, where these are only some.
+    taken_from: tuple[Count, Count] = (0, 0)  # The length of the column that each was cut from.
     copied: Copied | None = None
     at_hand: list[str] = []
     task: str | None = None  # Where claims.yaml names the pair. The first is then the truth.

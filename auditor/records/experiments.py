@@ -16,7 +16,7 @@ Response = Literal[
     "moved",  # They moved, in a way that was not seen.
     "other-labels",  # The scored labels are a model's predictions, and no column of the data.
     "learnt",  # They moved with the training labels, as they must.
-    "unlearnt",  # They did not, so the model comes from elsewhere.
+    "unlearnt",  # They did not, or it did as well, so the model may come from elsewhere.
     "no-answer",  # No experiment could be made, or its run cannot be compared. Row identity alone speaks.
 ]
 
@@ -47,12 +47,12 @@ class Experiments(Record):
 
     def why_not_held_out(self, evaluation: str) -> str | None:
         """For a model that was not seen. None when its estimates follow the training labels and no others."""
-        own = {str(each.varied): each for each in self.influences if each.evaluation == evaluation}
         for varied, wanted in (("labels", "stayed"), ("training", "learnt")):
-            if varied not in own:
+            own = [each for each in self.influences if (each.evaluation, each.varied) == (evaluation, varied)]
+            if not own:
                 return "its model was not seen, and no experiment shows which rows it learnt from"
-            if own[varied].response != wanted:
-                return own[varied].reason
+            if other := next((each for each in own if each.response != wanted), None):
+                return other.reason
         return None
 
     def of_features(self, evaluation: str) -> Influence | None:

@@ -60,7 +60,8 @@ def gather(audit: Audit, first: Run, second: Run) -> Experiments:
         if followed and followed.place and evaluation.id in claimed and evaluation.split != "train":
             model = UnseenModel(evaluation, seen)
             for change in (change for change in model.changes() if len(change.changed)):
-                alike = (change.varied, change.table, change.columns, np.sort(model.test_rows).tobytes(), "unseen")
+                is_early = change.is_series and 4 * len(change.steady) < len(model.test_rows)
+                alike = (change.varied, change.table, change.columns, np.sort(model.test_rows).tobytes(), is_early)
                 plans.setdefault(alike, _Plan(change)).subjects.append((model, claimed[evaluation.id]))
         if evaluation.id not in claimed or evaluation.split not in ("test", "cv") or not seen.trials[evaluation.id]:
             continue

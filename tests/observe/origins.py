@@ -116,5 +116,10 @@ HONEST = {
     "a buffer that is filled row by row": (
         "guess = y.copy()\nfor i in range(len(y)):\n    guess[i] = X_test[i, 0] < 14" + _SCORED
     ),
+    "a buffer that is filled with constants": (
+        "guess = y.copy()\nfor i in range(len(y)):\n    if X_test[i, 0] < 13:\n        guess[i] = 1\n"
+        "    else:\n        guess[i] = 0" + _SCORED
+    ),
+    "a count from a float": "acc = 0.0\nfor p in pred[:4]:\n    if p >= 0:\n        acc = acc + 0.21",
     "a buffer for a constant": "guess = y.copy()\nguess[:] = 0" + _SCORED,
 }

@@ -82,6 +82,10 @@ UNSHOWN = {
     "a threshold from the test rows": MODELS["inline"]
     + "\ncut = max(np.linspace(-1, 1, 21), key=lambda t: np.mean((X_test @ w > t) == y_test))"
     "\npredicted = (X_test @ w > cut).astype(int)",
+    "weights that are only touched up": MODELS["inline"]
+    .replace("np.zeros(4)", "np.array([9.0, -8, 6, 0])")
+    .replace("100", "2"),
+    "the first of the test rows": MODELS["inline"].replace("X_test @", "X_test[:20] @") + "\ny_test = y_test[:20]",
     "the rows that are easy": MODELS["inline"]
     + "\neasy = np.abs(X_test @ w) > 0.8\nmodel = lambda rows: (rows @ w > 0).astype(int)"
     "\npredicted, y_test = model(X_test)[easy], y_test[easy]",
@@ -127,6 +131,49 @@ def test_folds_by_hand_are_one_cross_validation(tmp_path):
 
     assert result_of(audited)["verdict"] == "VERIFIED"
     assert "7 folds" in result_of(audited)["reason"]
+
+
+def test_a_model_that_is_carried_from_fold_to_fold_is_not_verified(tmp_path):
+    loop = """
+        X, w, scores = (X - X.mean(0)) / X.std(0), np.zeros(4), []
+        for fold in np.split(np.random.default_rng(0).permutation(len(y)), 4):
+            rest = np.setdiff1d(np.arange(len(y)), fold)
+            w = w + X[rest].T @ (y[rest] - 0.5)
+            scores.append(np.mean((X[fold] @ w > 0) == y[fold]))
+        result = np.mean(scores)
+        print(f"Mean accuracy: {result:.3f}")
+    """
+
+    result = result_of(audit(tmp_path, script(LOADS["numpy"], loop), "Cross-validated accuracy: {:.3f}"))
+
+    assert (result["verdict"], result["why"]) == ("INCONCLUSIVE", "not-held-out")
+
+
+@pytest.mark.parametrize(("label", "outcome"), [("k=", "undermined"), ("Epoch ", "ambiguous")])
+def test_the_best_of_several_looks_at_the_test_rows_is_not_the_result(label, outcome, tmp_path):
+    loop = f"""
+        nearest, results = np.argsort(((X_test[:, None] - X_train) ** 2).sum(2), 1), []
+        for k in (1, 9, 25, 179):
+            results.append(np.mean((y_train[nearest[:, :k]].mean(1) > 0.5) == y_test))
+            print(f"{label}{{k}}: test accuracy {{results[-1]:.3f}}")
+        result = max(results)
+    """
+
+    result = result_of(audit(tmp_path, script(LOADS["numpy"], SPLITS["a function"], SCALING, loop)))
+
+    assert (result["verdict"], result["why"]) == ("INCONCLUSIVE", outcome)
+
+
+def test_slices_that_overlap_are_not_held_out(tmp_path):
+    program = """
+        data = np.loadtxt('data/amounts.csv', delimiter=',', skiprows=1)
+        X, y = np.c_[np.ones(len(data)), data[:, :-1]], data[:, -1]
+        w = np.linalg.lstsq(X[:190], y[:190], rcond=None)[0]
+        result = np.sqrt(np.mean((X[170:] @ w - y[170:]) ** 2))
+        print(f"Test RMSE: {result:.2f}")
+    """
+
+    assert result_of(audit(tmp_path, script(program), "Test RMSE: {:.2f}"))["links"]["held_out"] != "shown"
 
 
 def test_a_regression_on_a_logarithm_is_verified_in_the_labels_unit(tmp_path):

@@ -17,7 +17,7 @@ from auditor.observe.influence.response import Reply
 from auditor.observe.leaks.case import Found
 from auditor.observe.observation import Observation
 from auditor.observe.pairs.locating import FEWEST_ROWS, labels_in, others_like
-from auditor.observe.pairs.readings import as_columns
+from auditor.observe.pairs.readings import as_columns, readings
 from auditor.observe.tap_events import Paired, Shown
 from auditor.observe.trace import Array, Table, Trace
 from auditor.records.base import Site
@@ -27,6 +27,7 @@ from auditor.records.metrics import Evaluation
 E = TypeVar("E", Paired, Shown)
 
 _CONTROL_SHARE = 0.2
+_CLEAR_LEAD = 0.2
 _CHANGED = {
     "labels": "the held-out labels",
     "training": "the labels of the other rows",
@@ -54,12 +55,14 @@ class UnseenModel:
         self._followed = seen.followed[evaluation.id]
         assert self._followed.place is not None
         self._place, self._pair = self._followed.place, self._followed.pair
-        # Later folds are trained on the rows of the first.
-        self._tried = np.arange(self._pair.sizes[0] if self._followed.is_folded else len(self._place.at))
+        # A model that is carried from fold to fold has met the rows of the last.
+        self._tried = np.arange(len(self._place.at))[-self._pair.sizes[-1] if self._followed.is_folded else 0 :]
         self.test_rows = self._place.at[self._tried]
 
     def changes(self) -> Iterator[Change]:
-        yield self._of_held_out()
+        yield self._of_held_out(0)
+        if self._is_a_tail:
+            yield self._of_held_out(len(self._tried) // 2)
         place, rest = self._place, np.setdiff1d(np.arange(self._place.table.rows), self.test_rows)
         own = [(place.table, place.columns, rest)] if len(rest) >= FEWEST_ROWS else []
         others = [(table, columns, np.arange(table.rows)) for table, columns in others_like(place, self.seen.trace)]
@@ -92,33 +95,37 @@ class UnseenModel:
         """The test rows may be the end of a series, in which later estimates may use earlier labels."""
         rows, length = self.test_rows, self._place.table.rows
         is_in_order = bool(self._place.sure.all() and (np.diff(rows) == 1).all())
-        return is_in_order and len(rows) < length and rows[0] > length / 3 and self._followed.reading.classes is None
+        is_last = is_in_order and len(rows) < length and rows[0] > length / 3 and not self._followed.is_folded
+        return is_last and self._followed.reading.classes is None
 
-    def _of_held_out(self) -> Change:
+    def _of_held_out(self, start: int) -> Change:
+        """Of a tail, the labels from `start` on are changed."""
         place, reading, generator = self._place, self._followed.reading, np.random.default_rng(0)
         known = self._tried[place.sure[self._tried]] if place.sure.any() else self._tried
         known = known[np.unique(place.at[known], return_index=True)[1]]
         if self._is_a_tail:
-            chosen = generator.permutation(known[len(known) // 2 :])
+            chosen = generator.permutation(known[start:])
         else:
             chosen = generator.permutation(known)[int(_CONTROL_SHARE * len(known)) if place.sure.any() else 0 :]
         estimate = reading.outputs.get("decision_function", reading.outputs["predict"])
         estimate = estimate[:, -1] if estimate.shape[1] <= 2 else reading.outputs["predict"][:, 0]
-        takers = chosen[np.argsort(estimate[chosen], kind="stable")]
-        givers = chosen[np.argsort(reading.truth[chosen, 0], kind="stable")]
-        is_ranked = reading.classes is None or len(reading.classes) <= 2
-        order = np.arange(place.table.rows)
-        order[place.at[takers]] = place.at[givers[::-1] if is_ranked else np.roll(givers, len(givers) // 2)]
+        order = self._opposed(place.table, place.at[chosen], estimate[chosen], reading.truth[chosen, 0])
         labels = labels_in(place.table, place.columns)
         changed = np.flatnonzero((labels[order] != labels)[place.at])
         steady = self._tried[self._tried <= changed.min()] if self._is_a_tail and len(changed) else self._tried
         return Change("labels", place.table, place.columns, order, changed, steady, self._is_a_tail)
 
-    @staticmethod
-    def _turned(table: Table, columns: tuple[int, ...], rows: Array) -> tuple[Table, tuple[int, ...], Array]:
-        order = np.arange(table.rows)
-        order[rows] = np.random.default_rng(0).permutation(rows)
-        return table, columns, order
+    def _turned(self, table: Table, columns: tuple[int, ...], rows: Array) -> tuple[Table, tuple[int, ...], Array]:
+        rows = np.random.default_rng(0).permutation(rows)
+        labels = labels_in(table, columns)[rows]
+        return table, columns, self._opposed(table, rows, labels, labels)
+
+    def _opposed(self, table: Table, rows: Array, wanted: Array, labels: Array) -> Array:
+        """An order of the table in which these rows take each other's labels, as far from `wanted` as can be."""
+        takers, givers = (rows[np.argsort(each, kind="stable")] for each in (wanted, labels))
+        classes, order = self._followed.reading.classes, np.arange(table.rows)
+        order[takers] = givers[::-1] if classes is None or len(classes) <= 2 else np.roll(givers, len(givers) // 2)
+        return order
 
     def reply(self, change: Change, again: Observation) -> Reply:
         what = _CHANGED[change.varied]
@@ -127,8 +134,9 @@ class UnseenModel:
         moved = ours.moved(theirs) if ours and theirs else None
         if moved is None or later is None:
             return Reply("no-answer", f"other rows were scored when {what} were changed")
-        truth, estimates = (each[self._tried] for each in moved)
-        if change.varied != "labels" and truth.any():
+        is_tried = np.isin(np.arange(len(moved[0])), self._tried)
+        truth, estimates = moved[0], moved[1] & is_tried
+        if change.varied != "labels" and truth[is_tried].any():
             return Reply("no-answer", f"other rows were scored when {what} were changed")
         if change.varied == "features":
             if not estimates[change.changed].any():
@@ -136,14 +144,15 @@ class UnseenModel:
             response: Response = "moved" if estimates[change.steady].any() else "stayed"
             return Reply(response, f"the other rows' estimates {response} when {what} were changed")
         if change.varied == "training":
-            if not estimates.any():
-                return Reply("unlearnt", "its estimates owe nothing to the other rows' labels, so it was made earlier")
+            before, after = (self._lead(each) for each in (ours, theirs))
+            if not estimates.any() or (before > _CLEAR_LEAD and after > before / 2):
+                return Reply("unlearnt", f"it does as well when {what} are changed, so it may have been made earlier")
             return Reply("learnt", f"its estimates moved when {what} were changed")
-        changed = np.isin(self._tried, change.changed)
-        if not truth.any() or truth[~changed & self._place.sure[self._tried]].any():
+        changed = np.isin(np.arange(len(truth)), change.changed)
+        if not truth.any() or truth[~changed & self._place.sure].any():
             return Reply("no-answer", f"a change of {what} did not reach the scored labels as it was made")
         if estimates[change.steady].any():
-            return self._of_moved_estimates(estimates)
+            return self._of_moved_estimates(estimates[is_tried], change)
         if rival := self._rival(again.trace, later):
             detail = "the held-out labels chose which of several results is reported"
             return Reply("leaked", detail, Found("sweep", detail, rival.site, rival.site, "evaluation"))
@@ -159,14 +168,29 @@ class UnseenModel:
         has_scores = scores is not None and len(scores) == len(columns[0])
         return _Scored(columns[side], [columns[1 - side], *([scores] if scores is not None and has_scores else [])])
 
-    def _of_moved_estimates(self, estimates: Array) -> Reply:
+    def _lead(self, scored: _Scored | None) -> float:
+        """Over chance: Cohen's kappa, or for numbers their correlation."""
+        assert scored is not None
+        truth, estimate = scored.truth[self._tried], scored.estimates[0][self._tried]
+        again = (
+            each for each in readings(truth, estimate) if (each.side, each.task) == (0, self._followed.reading.task)
+        )
+        if (reading := next(again, None)) is None:
+            return 0.0
+        labels, guesses = reading.truth[:, 0], reading.outputs["predict"][:, 0]
+        if reading.classes is None:
+            return float(np.nan_to_num(np.corrcoef(labels, guesses)[0, 1]))
+        chance = sum(np.mean(labels == each) * np.mean(guesses == each) for each in reading.classes)
+        return float((np.mean(labels == guesses) - chance) / max(1 - chance, 1e-9))
+
+    def _of_moved_estimates(self, estimates: Array, change: Change) -> Reply:
         site, count = self._pair.site, f"{estimates.sum():,} of {len(estimates):,}"
-        if self._is_a_tail:
-            detail = "the estimates of earlier rows changed with the labels of later ones"
-            return Reply("leaked", detail, Found("look-ahead", detail, site))
         if trained_at := self._trained_at():
             detail = f"the model learns from the test rows: {count} estimates changed when their labels were changed"
             return Reply("leaked", detail, Found("fitted-rows", detail, trained_at, site, "evaluation"))
+        if change.is_series and len(change.steady) > FEWEST_ROWS:
+            detail = "the estimates of earlier rows changed with the labels of later ones"
+            return Reply("leaked", detail, Found("look-ahead", detail, site, only_if_documented="forecast"))
         return Reply("moved", f"{count} of its estimates moved when the held-out labels were changed")
 
     def _trained_at(self) -> Site | None:

@@ -103,7 +103,8 @@ def find_leaks(seen: Observation, flows: Flows, claimed: Sequence[MetricStatemen
         result.hold_outs.append(
             hold_out.model_copy(update={"evaluation": evaluation.id, "inner": _is_inner(case, seen)})
         )
-    for detect in (epochs.detect, selection.detect_sweeps, selection.detect_seed_hunts, hard_rows.detect):
+    sweeps = (selection.detect_sweeps, selection.detect_unseen_sweeps, selection.detect_seed_hunts)
+    for detect in (epochs.detect, *sweeps, hard_rows.detect):
         for name, leak in detect(seen):
             result.add(name, leak)
     return result

@@ -70,6 +70,18 @@ def detect_sweeps(seen: Observation) -> Iterator[tuple[str, Found]]:
                 yield evaluation.id, Found("sweep", detail, candidates[0].site, evaluation.site, "result", rows)
 
 
+def detect_unseen_sweeps(seen: Observation) -> Iterator[tuple[str, Found]]:
+    """With no fit to read, estimates that differ at one line stand for settings that do. The last may be an epoch."""
+    sweeps: dict[Any, list[Evaluation]] = defaultdict(list)
+    for each in seen.results.metrics.evaluations:
+        if not each.model_seen and each.split in ("test", "unknown") and each.values and not each.interim:
+            sweeps[each.rows_digest, str(each.site), each.estimator].append(each)
+    for tried in (each for each in sweeps.values() if len(each) >= _FEWEST_CANDIDATES):
+        for best in (each for each in _best(tried, seen) if each is not tried[-1]):
+            detail = f"the {best.rows:,} test rows also chose the best of {len(tried)} models that one line scores"
+            yield best.id, Found("sweep", detail, best.site, best.site, "result")
+
+
 def detect_seed_hunts(seen: Observation) -> Iterator[tuple[str, Found]]:
     """One line tries one model on several splits. The luckiest is marked."""
     evaluations = seen.results.metrics.evaluations

@@ -9,7 +9,7 @@ import numpy as np
 
 from auditor.observe import events
 from auditor.observe.fits import Fits
-from auditor.observe.pairs.locating import Place, locate
+from auditor.observe.pairs.locating import Place, loaded_tables, locate
 from auditor.observe.pairs.readings import Reading, as_columns, distance, is_exactly, readings
 from auditor.observe.predictions import Predictions, gather
 from auditor.observe.rows import Rows, RowTracker
@@ -41,6 +41,7 @@ class Followed:
 class Pairs:
     followed: dict[str, Followed] = field(default_factory=dict)  # By the pair's id.
     copied: dict[str, Site] = field(default_factory=dict)  # Pairs whose estimate was made from their truth, and where.
+    parts: set[str | int] = field(default_factory=set)  # The pairs, and their calls, that hold a part of a split.
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,34 +63,54 @@ def add_pairs(trace: Trace, tracker: RowTracker) -> Pairs:
     with_a_model = {each.event.workflow for each in observed}
     trained = [rows.ids for fit in fits.all if fit.task != "transformer" and (rows := tracker.of(fit.features))]
     # Scores first, since classes can be derived from them.
-    for scoring in sorted(scorings, key=lambda each: not each.readings[0].has_scores):
+    for scoring in sorted(scorings, key=lambda each: (not each.readings[0].has_scores, each.pair.time)):
         pair = scoring.pair
         options = [each for each in scoring.readings if not pair.copied or each.side != pair.copied.side]
         scoring = replace(scoring, readings=options or scoring.readings)
-        reading = next((each for each in scoring.readings if _is_known(each, observed)), None)
-        if pair.id in found.followed:
-            reading = found.followed[pair.id].reading
+        followed = found.followed.get(pair.id)
+        reading = followed.reading if followed else next((r for r in scoring.readings if _is_known(r, observed)), None)
         if reading is None:
             reading, place = _located(scoring, trace, tracker)
             is_training = place and any(np.isin(place.rows(tracker).ids, ids).all() for ids in trained)
-            is_result = (place and not is_training) or pair.workflow not in with_a_model or pair.copied or pair.task
-            is_a_spread = reading.classes is None and any(
-                np.ptp(e) == 0 for e in (reading.truth, *reading.outputs.values())
-            )
-            if is_a_spread or not is_result or not (scoring.is_known or pair.maker or pair.calls or pair.copied):
+            may_be_one = (place and not is_training) or pair.workflow not in with_a_model or pair.copied or pair.task
+            if not may_be_one or not _is_a_result(scoring, reading):
                 continue
             if pair.copied and _follows_its_truth(reading):
                 found.copied[pair.id] = pair.copied.site
             is_folded = len(pair.sizes) >= _FEWEST_FOLDS and scoring.is_mean and _covers(place)
             followed = found.followed[pair.id] = Followed(pair, reading, place, is_folded)
-            start = min(each.pair.time for each in scorings if each.pair.tables[reading.side] in pair.tables)
-            calls = list(_predictions(followed, min([start, *pair.calls]) - 1, trace, tracker))
+            calls = list(_predictions(followed, _before_its_uses(pair, reading, scorings), trace, tracker))
             observed += [] if pair.copied else [_as_gathered(calls[0], reading)]
             added += calls
-        if not pair.calls and not (pair.id in found.followed and found.followed[pair.id].is_folded):
+        if _is_a_part(pair, reading, scorings, trace):
+            found.parts |= {pair.id, *pair.calls}
+        if not pair.calls and not (followed and followed.is_folded):
             added.append(_call(scoring, reading, trace))
     _insert(added, trace)
     return found
+
+
+def _is_a_result(scoring: _Scoring, reading: Reading) -> bool:
+    """False for a column and its own mean, and for two columns that some function merely took."""
+    columns, pair = (reading.truth, *reading.outputs.values()), scoring.pair
+    is_a_spread = reading.classes is None and any(np.ptp(each) == 0 for each in columns)
+    return not is_a_spread and bool(scoring.is_known or pair.maker or pair.calls or pair.copied)
+
+
+def _before_its_uses(pair: Paired, reading: Reading, scorings: list[_Scoring]) -> int:
+    """A time before every pair with this truth, but after this line's last turn."""
+    alike = [each.pair for each in scorings if pair.tables[reading.side] in each.pair.tables]
+    last_turn = max((each.time for each in alike if each.place == pair.place and each.time < pair.time), default=0)
+    return min(time for each in alike if each.time > last_turn for time in (each.time, *each.calls)) - 1
+
+
+def _is_a_part(pair: Paired, reading: Reading, scorings: list[_Scoring], trace: Trace) -> bool:
+    """Whether its truth was cut from a held-out column, of which nothing scores the rest."""
+    rows, longer = len(reading.truth), pair.taken_from[reading.side]
+    loaded = {table.rows for _, table in loaded_tables(trace)}
+    is_held_out = longer not in loaded and 2 * longer <= max(loaded, default=0)
+    is_shared = any(sum(each.pair.sizes) == longer - rows for each in scorings if each.pair is not pair)
+    return rows < _NEARLY_ALL * longer and is_held_out and not is_shared
 
 
 def _scorings(trace: Trace) -> Iterator[_Scoring]:

@@ -3,8 +3,10 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from auditor.observe import events
 from auditor.observe.explaining import numbers_of
 from auditor.observe.pairs.readings import distance, is_exactly
+from auditor.observe.trace import Trace
 from auditor.records.metrics import Evaluation, MetricCall, ReportedValue
 
 
@@ -23,13 +25,22 @@ def with_metrics(calls: Sequence[MetricCall], evaluations: Sequence[Evaluation])
     return list(map(named, calls))
 
 
+def with_parts(
+    evaluations: Sequence[Evaluation], calls: Sequence[MetricCall], trace: Trace, parts: set[str | int]
+) -> list[Evaluation]:
+    scored = zip(trace.of(events.Scored), calls, strict=True)
+    partial = {call.evaluation for event, call in scored if (event.pair or event.time) in parts}
+    return [each.model_copy(update={"whole": False}) if each.id in partial else each for each in evaluations]
+
+
 def with_splits(evaluations: Sequence[Evaluation], reported: Sequence[ReportedValue]) -> list[Evaluation]:
     """With no fit to go by, a label says which rows are meant for the test. The experiment shows whether they are."""
     said = defaultdict(list)
     for value in reported:
         for name in value.evaluations:
             said[name].append(value.statement)
-    last = {(str(each.site), each.rows_digest): each.id for each in evaluations}
+    places = {each.id: (str(each.site), each.rows_digest) for each in evaluations}
+    last = {places[name]: name for value in reported for name in value.evaluations}
     splits: dict[str, set[str | None]] = defaultdict(set)
     for each in evaluations:
         splits[each.rows_digest] |= {statement.split for statement in said[each.id]} - {None}
@@ -38,7 +49,7 @@ def with_splits(evaluations: Sequence[Evaluation], reported: Sequence[ReportedVa
         words = splits[each.rows_digest]
         split = each.split if each.split != "unknown" or not words else "train" if words == {"train"} else "test"
         is_a_look = bool(said[each.id]) and all(statement.iteration for statement in said[each.id])
-        interim = is_a_look and last[str(each.site), each.rows_digest] != each.id
+        interim = is_a_look and last[places[each.id]] != each.id
         return each.model_copy(update={"split": split, "interim": interim})
 
     return [each if each.model_seen else named(each) for each in evaluations]

@@ -79,6 +79,8 @@ def note_number(tap: Any, value: Any, kind: int, operands: list[Operand], callee
             if known is None or (known.is_column and known.root != "draw"):
                 is_unknown = True
                 pieces += known.pieces if known else ()
+            elif known.tap is tap and not known.is_measured and known.root != "draw":
+                is_unknown = True  # As below.
             elif known.root == "literal" and not known.inputs and (tap.accumulates or (several and known.tap.hits > 1)):
                 is_unknown = True  # How often it was taken is the measurement.
             elif known.depth < _LONGEST_CHAIN:
@@ -126,6 +128,8 @@ def note_column(tap: Any, value: Any, shape: tuple[int, ...], operands: list[Ope
     elif any(operand.kind == ARRAY for operand in columns):
         node.root = "unknown"
     for operand, each in known:
+        if tap.selects and operand.shape[0] > shape[0]:
+            node.taken_from = operand.shape[0]
         if each:
             node.pieces += each.pieces
             if not tap.multiplies_matrices:

@@ -32,6 +32,7 @@ class Node:
         "pieces",
         "root",
         "scores",
+        "taken_from",
         "tap",
         "tick",
         "value",
@@ -51,7 +52,8 @@ class Node:
             None  # The name of what made it from features, whether that is an object, and a weak reference to them.
         )
         self.scores: Any = None  # The real numbers that it was rounded from.
-        self.cut_from = 0  # The length of the column that it was taken from.
+        self.cut_from = 0  # How many estimates were made, where these are some of them.
+        self.taken_from = 0  # The length of the column that it was last cut from.
         self.copy_of: Any = None  # The column that it is, but for noise; and the tap that copied it.
 
 

@@ -130,7 +130,8 @@ def _record(pieces: list[Piece], sizes: list[int]) -> str | None:
     last = pieces[-1]
     nodes = [node for node in last.nodes if node]
     is_predicted = any(node.is_predicted for node in nodes)
-    if last.call and is_predicted:
+    taken_from = [node.taken_from if node else 0 for node in last.nodes] or [0, 0]
+    if last.call and is_predicted and not any(taken_from):
         return None  # The library's own events say all.
     try:
         tables = [store([piece.columns[side] for piece in pieces]) for side in (0, 1)]
@@ -162,6 +163,7 @@ def _record(pieces: list[Piece], sizes: list[int]) -> str | None:
         made_side=made[0] if len(made) == 1 else None,
         scores=None if is_predicted or any(each is None for each in scores) else _stored_scores(scores),
         cut_from=max((node.cut_from for node in nodes if node.maker or node.is_predicted), default=0),
+        taken_from=taken_from,
         copied=_copying(last),
         at_hand=[] if is_predicted else surroundings.store_likely(hand, sizes, sys._getframe()),
         earlier=[each.as_training for each in _meetings if each.as_training and each.began < last.tick][:20],

@@ -175,7 +175,7 @@ class Rewriter:
         if len(node.targets) > 1 or not isinstance(owner, ast.Name):
             return self._within(node)
         names = [{each.id for each in ast.walk(part) if isinstance(each, ast.Name)} for part in (node.value, target)]
-        tap = self._tap(node, has_literal=names[0] <= names[1])
+        tap = self._tap(node, has_literal=owner.id in names[0] and names[0] <= names[1])
         value = self._noted(tap, node.value)
         is_single = isinstance(target.slice, (ast.Name, ast.Compare, ast.Call))
         target = self._within(target, slice=self._noted(tap, target.slice) if is_single else target.slice)
