@@ -59,6 +59,7 @@ PREDICTIONS = "metrics/predictions.parquet"
 METRICS_REPORT = "metrics/metrics_report.json"
 RECOMPUTE_LOG = "metrics/recompute_metrics.log"
 SCORER_SPEC = "metrics/scorer_spec.json"
+STATISTIC_RUN = "data/experiment"  # With a number after it.
 PERTURBED_RUN = "reruns/perturbed"
 
 OUTPUT_MANIFEST = "outputs/output_manifest.json"

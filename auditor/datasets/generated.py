@@ -8,10 +8,11 @@ from functools import cached_property
 
 import numpy as np
 
-from auditor.datasets.flow import Flow, Upstream
+from auditor.datasets.typed_data import holds_data, named_data_files
 from auditor.datasets.wording import claim_of_real_data, disclosure
 from auditor.observe import events
 from auditor.observe.observation import Observation
+from auditor.observe.tap_events import Drawn
 from auditor.records.base import Site
 from auditor.records.data import DataSource, GeneratedData
 from auditor.records.execution import Receipt
@@ -49,7 +50,6 @@ class _Search:
         self._written = {file.path for receipt in receipts for file in receipt.files_written}
         self._made = [source for source in sources if source.origin == "generated"]
         self._closed = {receipt.name for receipt in receipts if not self._may_have_real_data(receipt.name)}
-        self._upstreams: dict[tuple[str, Site | None], Upstream] = {}
 
     def generator_of(self, fit: events.EstimatorEvent) -> tuple[Site, str] | None:
         if not self._made and fit.workflow not in self._closed:
@@ -63,8 +63,8 @@ class _Search:
             return (source.site, source.loader or "") if source.site else None
         if fit.workflow not in self._closed:
             return None
-        upstream = self._upstream(fit)
-        return (upstream.draws[0].site, upstream.draws[0].call) if upstream.draws and not upstream.may_be_real else None
+        draw = self._draw_behind(fit, len(rows))
+        return (draw.site, f"{draw.function}()") if draw and draw.site else None
 
     def record(self, site: Site, generator: str, trainings: Sequence[events.EstimatorEvent]) -> GeneratedData:
         seen, documents = self._seen, self._corpus.documents
@@ -73,7 +73,7 @@ class _Search:
         fits = [fit for fit in seen.fits.all if fit.fold in folds]
         members = set(map(id, (*trainings, *fits)))
         fit_ids = [seen.fits.id_of(fit) for fit in seen.fits.all if id(fit) in members]
-        missing = self._missing_file(trainings[0])
+        missing = self._missing_file(trainings[0], site)
         fell_back = missing is not None or any(
             receipt.hosts_tried for receipt in self._suppliers(trainings[0].workflow)
         )
@@ -128,24 +128,27 @@ class _Search:
         first = {event.path: event.write for event in reversed(self._seen.trace.of(events.Open))}
         return {path for path, write in first.items() if write}
 
+    def _draw_behind(self, fit: events.EstimatorEvent, rows: int) -> Drawn | None:
+        """With no data in a file, a package or the code, the rows can only come from what the code drew."""
+        trace, suppliers = self._seen.trace, {receipt.name for receipt in self._suppliers(fit.workflow)}
+        if any(each.workflow in suppliers for each in trace.of(events.OutsideData)) or self._has_typed_data:
+            return None
+        before = trace.events[: self._seen.fits.position(fit)]
+        draws = [each for each in before if isinstance(each, Drawn) and each.workflow in suppliers and each.site]
+        return next((each for each in draws if each.rows >= rows), next(iter(draws), None))
+
     @cached_property
-    def _flow(self) -> Flow:
-        return Flow([text for text in self._corpus.code if text.file in self._ran and text.python is not None])
+    def _has_typed_data(self) -> bool:
+        return any(holds_data(text) for text in self._corpus.code if text.file in self._ran)
 
-    def _upstream(self, fit: events.EstimatorEvent) -> Upstream:
-        if (key := (fit.workflow, fit.site)) not in self._upstreams:
-            read = {path for receipt in self._suppliers(fit.workflow) for path in receipt.files_read}
-            writes = (each.site for each in self._seen.trace.of(events.Open) if each.write and each.path in read)
-            self._upstreams[key] = self._flow.upstream(filter(None, {fit.site, *writes}))
-        return self._upstreams[key]
-
-    def _missing_file(self, fit: events.EstimatorEvent) -> str | None:
-        """One that was opened in vain; or, since a test for a file is not observed, one named on the data's way."""
+    def _missing_file(self, fit: events.EstimatorEvent, generator: Site) -> str | None:
+        """One that was opened in vain; or, since a test for a file is not observed, one named beside the generator."""
         failed = [
             each.path
             for each in self._seen.trace.of(events.Open)
             if each.missing and each.site and each.time < fit.time and not _NO_DATA.fullmatch(each.path)
         ]
         present = {posixpath.basename(path) for path in (*self._corpus.files, *self._written, *self._ran)}
-        wanted = (*failed, *sorted(self._upstream(fit).data_files))
+        beside = (text for text in self._corpus.code if text.file in (generator.file, fit.site and fit.site.file))
+        wanted = (*failed, *sorted(name for text in beside for name in named_data_files(text)))
         return next((path for path in wanted if posixpath.basename(path) not in present), None)

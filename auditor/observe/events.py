@@ -42,6 +42,12 @@ class Open(Event):
     alias: str | None = None  # The path that was asked for, where a repair led it to this file.
 
 
+class OutsideData(Event):
+    """A data file was read that is not the repository's, as a package's is."""
+
+    kind: Literal["outside_data"]
+
+
 class Network(Event):
     kind: Literal["network"]
     host: str
@@ -276,6 +282,7 @@ AnyEvent = Annotated[
     Start
     | Trouble
     | Open
+    | OutsideData
     | Network
     | Request
     | Crash

@@ -77,4 +77,12 @@ class Texts(Event):
     texts: list[Text]
 
 
-TapEvent = Paired | Shown | Texts
+class Drawn(Event):
+    """A line that drew enough random values to make data of."""
+
+    kind: Literal["drawn"]
+    function: str
+    rows: Count
+
+
+TapEvent = Paired | Shown | Texts | Drawn

@@ -14,6 +14,21 @@ PRINTED_LINES_LIMIT = 20_000
 _LOOKUPS = {"socket.getaddrinfo", "socket.gethostbyname"}
 _ACCESSES = {"os.mkdir": "write", "os.chdir": "enter"}
 _WATCHED = {"open", "socket.connect", *_LOOKUPS, *_ACCESSES}
+_DATA = (
+    ".csv",
+    ".tsv",
+    ".parquet",
+    ".xlsx",
+    ".jsonl",
+    ".npy",
+    ".npz",
+    ".arff",
+    ".data",
+    ".dat",
+    ".gz",
+    ".pkl",
+    "ubyte",
+)
 _LOCAL_HOSTS = {"", "localhost", "::", "::1", "0.0.0.0"}
 
 
@@ -53,7 +68,11 @@ def _on_audit_event(event: str, args: tuple[Any, ...]) -> None:
 def _record_open(path: Any, flags: int) -> None:
     write = bool(flags & (os.O_WRONLY | os.O_RDWR))
     note_access(path, "write" if write else "read")
-    if isinstance(path, int) or (relative := recorder.in_repository(name := os.fsdecode(path))) is None:
+    if isinstance(path, int):
+        return
+    if (relative := recorder.in_repository(name := os.fsdecode(path))) is None:
+        if not write and name.endswith(_DATA) and os.path.isfile(name) and recorder.first_time("outside data"):
+            recorder.emit("outside_data")
         return
     asked = os.path.abspath(name)
     alias = asked if recorder.resolved(name) != asked else None

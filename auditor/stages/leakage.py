@@ -12,8 +12,8 @@ from auditor.records.leakage import LeakageReport, TaskWords
 from auditor.records.metrics import ModalLayer
 from auditor.repo.documents import find_readmes
 from auditor.repo.notebooks import read_notebook
-from auditor.source.flow import Flows
 from auditor.stages.context import Audit
+from auditor.stages.dependence import Dependence
 from auditor.storage.parquet import parquet_bytes
 
 _FORECAST = re.compile(
@@ -47,7 +47,7 @@ def record(audit: Audit, is_public: Callable[[str], bool]) -> None:
     if not any(evaluation.values for evaluation in seen.results.metrics.evaluations):
         return
     claimed = [claim.statement for claim in audit.subject.claims if claim.statement and not claim.statement.aside]
-    found = find_leaks(seen, Flows(audit.subject.snapshot.tree), claimed)
+    found = find_leaks(seen, Dependence(audit).reaches, claimed)
 
     def shown(quoted: re.Match[str]) -> str:
         stem = quoted[1].partition("_")[0]

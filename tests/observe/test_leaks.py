@@ -273,6 +273,14 @@ HONEST = {
         "best = ['flavanoids', 'od280/od315_of_diluted_wines']\nX, y = data[best], data['outcome']",
         *(SPLIT, FIT, SCORE),
     ],
+    "correlations that a function only shows": [
+        *(
+            WINE,
+            "def shown(frame, table):\n    print(table.round(1))\n    return frame",
+            "data = shown(data, data.corr())",
+        ),
+        *("data = data[['flavanoids', 'od280/od315_of_diluted_wines', 'outcome']]", XY, SPLIT, FIT, SCORE),
+    ],
     "features chosen by their correlation on the training rows": [
         *(WINE, XY, SPLIT, "best = X_train.corrwith(y_train).abs().nlargest(4).index"),
         *("X_train, X_test = X_train[best], X_test[best]", FIT, SCORE),

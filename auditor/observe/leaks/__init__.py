@@ -21,7 +21,7 @@ from auditor.observe.leaks import (
     target,
     time,
 )
-from auditor.observe.leaks.case import Case, Found, Unseen
+from auditor.observe.leaks.case import Case, Found, Reaches, Unseen
 from auditor.observe.leaks.cost import measure
 from auditor.observe.leaks.lineage import Lineage
 from auditor.observe.leaks.unseen import widest_trial
@@ -29,7 +29,6 @@ from auditor.observe.observation import Observation
 from auditor.observe.trace import Array
 from auditor.records.claims import MetricStatement
 from auditor.records.leakage import Cost, Gap, HoldOut, Leak
-from auditor.source.flow import Flows
 
 _Detector = Callable[[Case], Iterator[Found | Unseen]]
 _DETECTORS: tuple[_Detector, ...] = (
@@ -64,7 +63,7 @@ class Leakage:
         self.rows[name] = np.empty(0, "int64") if found.rows is None else found.rows
 
 
-def find_leaks(seen: Observation, flows: Flows, claimed: Sequence[MetricStatement]) -> Leakage:
+def find_leaks(seen: Observation, reaches: Reaches, claimed: Sequence[MetricStatement]) -> Leakage:
     result, lineage = Leakage(), Lineage(seen.trace, seen.tracker, seen.fits)
     # A sweep evaluates many fits on the same tables, and their data needs one look.
     examined: dict[object, tuple[list[Found], list[Unseen], HoldOut]] = {}
@@ -89,7 +88,7 @@ def find_leaks(seen: Observation, flows: Flows, claimed: Sequence[MetricStatemen
             reason = f"the fit of the model that is evaluated at {evaluation.site} was not observed"
             result.gaps.append(Gap(evaluation=evaluation.id, reason=reason))
             continue
-        case = Case(evaluation, trials, lineage, flows, seen.side.predictions[evaluation.id])
+        case = Case(evaluation, trials, lineage, reaches, seen.side.predictions[evaluation.id])
         key = tuple((t.train_table, t.test_table, t.fit.labels, str(t.fit.site), t.test.ids.tobytes()) for t in trials)
         if key not in examined:
             examined[key] = _examine(case, _OF_THE_DATA if is_unseen else _DETECTORS)

@@ -1,11 +1,13 @@
 """What a detector is given, and what it returns."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from auditor.observe import events
 from auditor.observe.leaks.lineage import Column, Lineage
 from auditor.observe.predictions import Trial
 from auditor.observe.rows import Rows, SplitRows
@@ -14,7 +16,9 @@ from auditor.recompute.frozen import Frozen
 from auditor.records.base import Site
 from auditor.records.leakage import Leak, LeakKind
 from auditor.records.metrics import Evaluation
-from auditor.source.flow import Flows
+
+# Whether the statistic that is taken at a line goes on into a fit. None where that could not be tried.
+Reaches = Callable[[Site, events.EstimatorEvent], bool | None]
 
 
 @dataclass(frozen=True)
@@ -51,7 +55,7 @@ class Case:
     evaluation: Evaluation
     trials: list[Trial]
     lineage: Lineage
-    flows: Flows
+    reaches: Reaches
     frozen: Frozen
 
     @property

@@ -5,20 +5,22 @@ from collections.abc import Iterator
 import numpy as np
 
 from auditor.observe import events
-from auditor.observe.leaks.case import Case, Found
-from auditor.observe.leaks.statistics import MODEL_CALLS, is_label, is_over_both_sides
+from auditor.observe.leaks.case import Case, Found, Unseen
+from auditor.observe.leaks.statistics import is_label, is_over_both_sides
 from auditor.observe.relations import follows
 from auditor.records.base import Site
 
-_CALLS = ("corr", "corrwith")
 _IN_ORDER = 0.9  # Of all pairs of a kept and a dropped column. A few may have been added or dropped by hand.
 
 
-def detect(case: Case) -> Iterator[Found]:
+def detect(case: Case) -> Iterator[Found | Unseen]:
     for site, (rows, scores) in _scores_by_line(case).items():
         kept = _features_among(list(scores), case)
         # A heat map is the commonest use, and a column that is dropped by hand is often the weakest too.
-        if _are_the_best(kept, scores) and case.flows.reaches(site, _CALLS, MODEL_CALLS):
+        is_used = _are_the_best(kept, scores) and case.reaches(site, case.first.fit)
+        if is_used is None:
+            yield Unseen(["preprocessing"], f"whether the correlations at {site} chose the features was not tried")
+        elif is_used:
             detail = (
                 f"correlations with the label over {rows:,} rows, all {len(case.test_rows):,} test rows among them, "
                 f"chose {len(kept):,} of {len(scores):,} features"

@@ -10,7 +10,6 @@ from auditor.observe.leaks.lineage import Column, column_keys
 from auditor.observe.relations import follows, positions, recoding
 from auditor.observe.trace import Array, Table
 
-MODEL_CALLS = ("fit", "train", "train_test_split", "split", "cross_val_score", "cross_val_predict", "cross_validate")
 _WIDEST_TABLE = 500
 # These are values of the data itself, which the training rows alone often give too.
 _OFTEN_ALIKE = ("mode", "quantile")
@@ -164,7 +163,7 @@ def _category_in_gaps(values: Array, source: Column) -> float | None:
 def _is_used(statistic: events.Statistic, case: Case) -> bool:
     if statistic.name not in _OFTEN_ALIKE or statistic.site is None:
         return True
-    return case.flows.reaches(statistic.site, [statistic.name], ("fillna", "replace", "where", "mask", *MODEL_CALLS))
+    return bool(case.reaches(statistic.site, case.first.fit))
 
 
 def _fillings(values: Array, columns: list[Column]) -> Iterator[tuple[Column, Array, Array]]:

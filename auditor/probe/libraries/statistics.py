@@ -35,7 +35,18 @@ def _statistic(name: str, original: Function, args: Any, kwargs: Any) -> Any:
     result = scope.run_hidden(original, args, kwargs)
     if kwargs.get("axis", args[1] if len(args) > 1 and isinstance(args[1], int) else 0) in (0, None, "index"):
         safely(_record, name, args[0], result, site, False)
+    if site == recorder.settings.get("statistic") and name in ("mode", "quantile"):
+        return scope.run_hidden(_other_value, (name, args[0], result), {})
     return result
+
+
+def _other_value(name: str, data: Any, result: Any) -> Any:
+    """For the experiment that shows whether a statistic is used: the rarest value, or a larger number."""
+    if name == "quantile":
+        return result + abs(result) / 2 + 1
+    if data.ndim == 1:
+        return data.value_counts().index[-1:].to_series().reset_index(drop=True)
+    return data.apply(lambda column: _other_value(name, column, None))
 
 
 def _by_group(original: Function, args: Any, kwargs: Any) -> Any:
@@ -76,6 +87,8 @@ def _correlate(original: Function, args: Any, kwargs: Any) -> Any:
         return original(*args, **kwargs)
     result = scope.run_hidden(original, args, kwargs)
     safely(_record_correlations, args[0], argument(args, kwargs, 1, "other"), result, site)
+    if site == recorder.settings.get("statistic"):  # The weakest become the strongest, but for a column with itself.
+        return numpy().sign(result) * (1 - abs(result) % (1 - 1e-12))
     return result
 
 

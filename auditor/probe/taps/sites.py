@@ -20,6 +20,8 @@ _IDLE_ROUNDS = 1000  # Of a loop or function in which nothing meets; then it run
 _IDLE_HITS = 200
 _MOST_HITS = 20_000
 _MOST_ROWS = {"equality": 500_000, "difference": 100_000}  # That meet one at a time.
+_ENOUGH_FOR_DATA = 20
+_REORDERINGS = ("permutation", "randperm", "sample")
 _SINGLE = (FLOAT, INTEGER, TEXT)
 
 
@@ -52,7 +54,7 @@ class Tap:
     meets: str | None = None
     is_call = is_arithmetic = is_output = has_literal = False
     accumulates = selects = shifts = multiplies_matrices = False
-    arity = hits = idle = began = 0
+    arity = hits = idle = began = drawn = 0
     loop: Region | None = None
     regions: tuple[Region, ...] = ()
     _meeting: pairs.Meeting | None = None
@@ -124,6 +126,8 @@ class Tap:
         calls = tuple(when for event, when in claimed if event != "predict")
         is_predicted = any(event != "metric" for event, _ in claimed)  # Then it was given features, and no estimate.
         is_output = self.is_output and not (self.is_call and kind in (FLOAT, ARRAY))  # `log` is a logarithm too.
+        if callee.is_draw or self.name == "rvs":
+            self._note_draw(shape_of(value, kind) or (1,) * (kind != OTHER))
         typed = ((each, kind_of(each)) for each in given)
         operands = [Operand(each, of, shape_of(each, of)) for each, of in typed if of not in (OTHER, TEXT)]
         piece = self._meet(operands, calls) if self.meets and not (is_output or is_predicted) else None
@@ -166,6 +170,12 @@ class Tap:
         flow.keep(value, kind, node, piece, calls)
         if node.is_measured or node.maker or is_predicted:
             self.idle = 0 if self.hits < _MOST_HITS else _IDLE_HITS
+
+    def _note_draw(self, shape: tuple[int, ...]) -> None:
+        if shape and self.name not in _REORDERINGS and self.drawn < _ENOUGH_FOR_DATA:
+            self.drawn += shape[0]
+            if self.drawn >= _ENOUGH_FOR_DATA:
+                recorder.emit("drawn", function=self.name, rows=shape[0], site=self.site)
 
     def _claim_events(self) -> Any:
         """The scores and predictions that a library recorded during this call."""

@@ -6,6 +6,7 @@ from auditor.claims import extract
 from auditor.claims.extract import take_inventory
 from auditor.claims.extract.limits import LARGEST_TEXT
 from auditor.observe import reported
+from auditor.observe.explaining import Explainer
 from auditor.observe.reported import Output, reported_values
 from auditor.observe.trace import Trace
 from auditor.records.execution import WrittenFile
@@ -13,6 +14,7 @@ from auditor.records.metrics import MetricsReport
 from auditor.stages.text_outputs import text_outputs
 from tests.rules.builders import receipt, result
 
+NO_EVALUATIONS = Explainer(Trace(), [], [], {}, {})
 LAST = "Test accuracy is 0.992."
 
 
@@ -91,7 +93,7 @@ def test_a_linked_readme_is_read_only_inside_the_repository(repository):
 def test_a_long_progress_log_does_not_push_out_an_earlier_result(monkeypatch):
     monkeypatch.setattr(reported, "LONGEST_SERIES", 5)
     log = f"{LAST}\n" + "".join(f"[{n}] valid-auc:0.{n}\n" for n in range(10, 60))
-    values, unread = reported_values([Output("train", "stdout", log, True)], Trace(), [], [])
+    values, unread = reported_values([Output("train", "stdout", log, True)], Trace(), NO_EVALUATIONS)
     assert ([value.statement.value for value in values], unread) == ([0.992, 0.55, 0.56, 0.57, 0.58, 0.59], [])
 
 
@@ -103,7 +105,7 @@ def test_what_a_run_reports_beyond_a_limit_escalates(tmp_path, monkeypatch):
         (tmp_path / name).write_text(text)
     written = [WrittenFile(path=name, sha256="0" * 64, size=1) for name in files]
     outputs = [Output("train", "stdout", LAST, True), *text_outputs(receipt(files_written=written), tmp_path, str)]
-    values, unread = reported_values(outputs, Trace(), [], [])
+    values, unread = reported_values(outputs, Trace(), NO_EVALUATIONS)
     assert [value.place for value in values] == ["late.json"]
     assert {each.place for each in unread} == {"stdout", "broken.json", "big.json"}
     assert result("claims-read", metrics=MetricsReport(unread=unread)).escalates
