@@ -130,7 +130,7 @@ class UnseenModel:
     def reply(self, change: Change, again: Observation) -> Reply:
         what = _CHANGED[change.varied]
         later = _counterpart(self._pair, self.seen.trace, again.trace)
-        ours, theirs = self._scored(self._pair, self.seen.trace), later and self._scored(later, again.trace)
+        ours, theirs = self._scored(self._pair, self.seen.trace), self._scored(later, again.trace) if later else None
         moved = ours.moved(theirs) if ours and theirs else None
         if moved is None or later is None:
             return Reply("no-answer", f"other rows were scored when {what} were changed")
