@@ -99,15 +99,15 @@ def test_fine_tuning_starts_from_elsewhere_and_is_honest(lab, tmp_path, old_weig
     assert (audited.verdicts, audited.serious) == (["VERIFIED"], set())
 
 
-def test_weights_outside_any_module_get_no_verdict_and_no_finding(lab, tmp_path):
+def test_weights_outside_any_module_are_judged_by_their_estimates(lab, tmp_path):
     by_hand = """
         weights = torch.zeros(64, 10, requires_grad=True)
         train(lambda x: x @ weights, torch.optim.Adam([weights], lr=0.05))
         model = lambda x: x @ weights
     """
     audited = audit_as_printed(lab, tmp_path, {"train.py": digits(by_hand, REPORT)})
-    assert (audited.verdicts, audited.serious) == (["INCONCLUSIVE"], set())
-    assert audited.check("dead-training")["status"] == "skipped"
+    assert (audited.verdicts, audited.serious) == (["VERIFIED"], set())
+    assert "change with this run's training labels" in audited.check("dead-training")["reason"]
 
 
 def test_the_probe_changes_no_result_and_no_file(lab, tmp_path):
