@@ -54,6 +54,8 @@ class Refutation:
             return "not-run", reason
         if said.unclear:
             return "ambiguous", "it is not clear that the claim is about that"
+        if not nearest.evaluation.model_seen and not (nearest.is_shown or self._claim.predictions):
+            return "not-reported", "the run never gives that metric for those columns, which may be no result at all"
         if not has_one_definition(said.metric) and all(each.metric != said.metric for each in nearest.reports):
             return "ambiguous", f"it may be another {metric_title(said.metric)}, since the run does not report this one"
         if any(is_truncation_of(said, found.value.value) for found in values):

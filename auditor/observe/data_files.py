@@ -1,5 +1,6 @@
 """Tables in files that a run read without a loader that the probe knows: with `csv`, polars, Arrow or by hand."""
 
+import codecs
 import csv
 import io
 import json
@@ -26,7 +27,6 @@ _SUFFIXES = (*_DELIMITED, *_LINES, ".json", ".parquet", ".pq")
 _LARGEST = 2**25  # Bytes.
 _MOST_FILES = 20
 _FEWEST_ROWS = 20
-_BYTES_AS_THEY_ARE: dict[str, Any] = {"encoding": "utf-8", "errors": "surrogateescape"}
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ def reordered(data: bytes, path: str, columns: Sequence[int], order: Array) -> b
     else:
         records = [dict(zip(content.names or (), row, strict=True)) for row in rows]
         text.write("".join(json.dumps(each) + "\n" for each in records) if suffix in _LINES else json.dumps(records))
-    return text.getvalue().encode(**_BYTES_AS_THEY_ARE)
+    return text.getvalue().encode("utf-8-sig" if data.startswith(codecs.BOM_UTF8) else "utf-8", "surrogateescape")
 
 
 def _suffix(path: str) -> str:
@@ -95,7 +95,7 @@ def _as_cells(data: bytes, suffix: str) -> tuple[Array, list[str] | None, dict[s
         return None
     labels: dict[str, float] = {}
     cells = np.column_stack([_as_numbers(column, labels) for column in content.columns])
-    return cells, content.names, labels
+    return cells, content.names and [name.strip() for name in content.names], labels
 
 
 def _read(data: bytes, suffix: str) -> _Content | None:
@@ -103,7 +103,7 @@ def _read(data: bytes, suffix: str) -> _Content | None:
         file = pq.ParquetFile(io.BytesIO(data))
         table = file.read() if 0 < file.metadata.num_rows * file.metadata.num_columns <= CELL_LIMIT else None
         return None if table is None else _Content(table.column_names, table.columns)
-    text = data.decode(**_BYTES_AS_THEY_ARE)
+    text = data.decode("utf-8-sig", "surrogateescape")
     if suffix in _DELIMITED:
         return _delimited(text, suffix == ".csv")
     records = [json.loads(line) for line in text.split("\n") if line.strip()] if suffix in _LINES else json.loads(text)

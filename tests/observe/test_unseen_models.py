@@ -50,6 +50,12 @@ def test_a_changed_claim_is_refuted(seed, tmp_path):
     assert result_of(audit(tmp_path, written(*chosen), change=0.05))["verdict"] == "REFUTED"
 
 
+def test_columns_that_were_never_scored_by_that_metric_refute_nothing(tmp_path):
+    result = result_of(audit(tmp_path, written(), "The F1 is {:.3f}.", change=0.15))
+
+    assert (result["verdict"], result["why"]) == ("INCONCLUSIVE", "not-reported")
+
+
 def test_plain_python_needs_no_numpy(tmp_path):
     audited = audit(tmp_path, PLAIN_PYTHON)
 
@@ -253,7 +259,8 @@ def test_a_metric_that_we_do_not_know_is_replayed_with_its_own_scorer(verdict, m
 )
 def test_a_claims_file_can_name_the_predictions_of_code_that_is_not_followed(column, change, verdict, tmp_path):
     header, *rows = table()["data/classes.csv"].splitlines(keepends=True)
-    files = {"train.csv": "".join([header, *rows[:180]]), "test.csv": "".join([header, *rows[180:]])}
+    saved_by_a_spreadsheet = "".join([header, *rows[180:]]).replace("\n", "\r\n").encode("utf-8-sig")
+    files = {"train.csv": "".join([header, *rows[:180]]), "test.csv": saved_by_a_spreadsheet}
     awk = "FNR==1{next} NR==FNR{s[$5]+=$1;n[$5]++;next} {print (($1-s[1]/n[1])^2<($1-s[0]/n[0])^2)}"
     files["run.py"] = f"import os\nos.system('''(echo p; awk -F, '{awk}' train.csv test.csv) > out.csv''')\n"
     Lab().run(tmp_path / "bare", files)
