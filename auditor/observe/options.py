@@ -12,7 +12,7 @@ from auditor.observe.scoring import Tie, metric_of
 from auditor.observe.trace import Table, Trace
 from auditor.recompute.frozen import Frozen
 from auditor.recompute.metrics import beyond_the_standard
-from auditor.records.metrics import METRICS, AskedMetric, MetricOptions
+from auditor.records.metrics import METRICS, REPORT_FUNCTIONS, AskedMetric, MetricOptions
 
 _OF_A_REPORT = ("precision", "recall", "f1", "accuracy")
 _OF_THE_POSITIVE_CLASS = ("precision", "recall", "f1", "fbeta", "jaccard", "average_precision")
@@ -55,8 +55,7 @@ def _name(label: JsonValue) -> str:
 
 
 def _asked(call: events.Scored, frozen: Frozen) -> Iterator[AskedMetric]:
-    is_report = call.name in ("classification_report", "precision_recall_fscore_support")
-    metrics = _OF_A_REPORT if is_report else [metric_of(call) or ""]
+    metrics = _OF_A_REPORT if call.name in REPORT_FUNCTIONS else [metric_of(call) or ""]
     for options in _options(call, frozen):
         if options == MetricOptions():
             yield from beyond_the_standard(metrics)

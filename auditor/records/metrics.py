@@ -187,6 +187,7 @@ class ScorerSpecs(Record):
     scorers: list[ScorerSpec] = []
 
 
+REPORT_FUNCTIONS = ("classification_report", "precision_recall_fscore_support")
 BY_HAND = "the repository's code"  # For a calculation that is no function of its own.
 
 
@@ -207,7 +208,7 @@ class MetricCall(Record):
     @property
     def is_report(self) -> bool:
         """Whether it gives several metrics at once."""
-        return self.function in ("classification_report", "precision_recall_fscore_support")
+        return self.function in REPORT_FUNCTIONS
 
 
 class LabelChange(Record):

@@ -16,7 +16,7 @@ from auditor.observe.influence.pairing import moved_cells
 from auditor.observe.influence.response import Reply
 from auditor.observe.leaks.case import Found
 from auditor.observe.observation import Observation
-from auditor.observe.pairs.locating import FEWEST_ROWS, labels_in, others_like
+from auditor.observe.pairs.locating import FEWEST_ROWS, labels_in, loaded_beside, others_like
 from auditor.observe.pairs.readings import as_columns, readings
 from auditor.observe.tap_events import Paired, Shown
 from auditor.observe.trace import Array, Table, Trace
@@ -74,10 +74,7 @@ class UnseenModel:
     def _of_features(self) -> Change | None:
         """Every other test row takes the measurements of a row in which the first of them is among the largest."""
         place = self._place
-        beside = (
-            each for each in map(self.seen.trace.table, place.load.tables) if each and each.rows == place.table.rows
-        )
-        table = max(beside, key=lambda each: each.width)
+        table = max(loaded_beside(place.load, place.table, self.seen.trace), key=lambda each: each.width)
         if table.cells is None or self._is_a_tail or not place.sure.any():
             return None
         own = place.columns if table is place.table else ()

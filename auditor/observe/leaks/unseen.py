@@ -6,7 +6,7 @@ from auditor.files import sha256_bytes
 from auditor.observe import events
 from auditor.observe.observation import Observation
 from auditor.observe.pairs.assembly import Followed
-from auditor.observe.pairs.locating import FEWEST_ROWS, labels_in, others_like
+from auditor.observe.pairs.locating import FEWEST_ROWS, labels_in, loaded_beside, others_like
 from auditor.observe.predictions import Trial
 from auditor.observe.rows import Rows
 from auditor.observe.trace import Array, Table
@@ -37,8 +37,7 @@ def widest_trial(followed: Followed, seen: Observation) -> Trial | None:
 
 def _features(labels: Table, columns: tuple[int, ...], at: Array, seen: Observation) -> tuple[Table, Rows] | None:
     load = next(load for load in seen.trace.of(events.Load) if labels.seen.id in load.tables)
-    beside = [each for each in map(seen.trace.table, load.tables) if each and each.rows == labels.rows]
-    source = max(beside, key=lambda each: each.width)
+    source = max(loaded_beside(load, labels, seen.trace), key=lambda each: each.width)
     kept = [n for n in range(source.width) if source is not labels or n not in columns]
     if not kept:
         return None

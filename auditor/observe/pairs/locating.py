@@ -44,6 +44,11 @@ def loaded_tables(trace: Trace) -> list[tuple[events.Load, Table]]:
     return [(load, table) for table, load in found.items() if table.cells is not None][:_MOST_TABLES]
 
 
+def loaded_beside(load: events.Load, table: Table, trace: Trace) -> list[Table]:
+    """The tables of that load with as many rows, itself included."""
+    return [each for each in map(trace.table, load.tables) if each and each.rows == table.rows]
+
+
 def labels_in(table: Table, columns: Sequence[int]) -> Array:
     assert table.cells is not None
     plain = plain_labels(table.cells[:, list(columns)])
@@ -168,7 +173,10 @@ class _Clues:
             if rows := self._rows_of(each):
                 yield positions(loaded, rows.ids), rows.sure
             # Features that were made from the whole table, in any way, have kept its order.
-            for whole in (*(other for other in self._longer if other.rows == table.rows), *self._beside(load, table)):
+            for whole in (
+                *(other for other in self._longer if other.rows == table.rows),
+                *loaded_beside(load, table, self._trace),
+            ):
                 if keys := row_hashes(each, whole) or _without_a_column(each, whole):
                     yield look_up(*keys)
 
@@ -196,14 +204,11 @@ class _Clues:
 
     def rescaled(self, load: events.Load, table: Table) -> Suggestions:
         for each in self._alike:
-            for source in self._beside(load, table):
+            for source in loaded_beside(load, table, self._trace):
                 if each.cells is not None and source.cells is not None and 0 <= source.width - each.width <= 2:
                     for start in range(source.width - each.width + 1):
                         if found := find_rescaled(each.cells, source.cells[:, start : start + each.width]):
                             yield found
-
-    def _beside(self, load: events.Load, table: Table) -> list[Table]:
-        return [each for each in map(self._trace.table, load.tables) if each and each.rows == table.rows]
 
 
 def _without_a_column(table: Table, source: Table) -> tuple[Array, Array] | None:

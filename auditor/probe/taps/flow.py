@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import sys
 import weakref
 from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
@@ -9,7 +10,7 @@ from typing import Any, NamedTuple
 
 from .nodes import Node, forget, node_of, node_of_number, numbers_in, remember
 from .pairs import Piece
-from .values import ARRAY, ARRAY_LIBRARIES, FLOAT, INTEGER, LIST, MAPPING, as_array, cells_in, kind_of, library_of
+from .values import ARRAY, ARRAY_LIBRARIES, FLOAT, INTEGER, LIST, MAPPING, as_array, kind_of, library_of
 
 _NEAREST_PIECES = 4
 _LONGEST_CHAIN = 50_000
@@ -115,7 +116,7 @@ def is_column(shape: tuple[int, ...], operands: list[Operand]) -> bool:
         for operand in operands
         for known in (node_of(operand.value), *map(node_of, _items(operand.value)[:_FEW_VALUES]))
     )
-    return cells_in(shape) > _FEW_VALUES and not any(made_of_results)
+    return math.prod(shape) > _FEW_VALUES and not any(made_of_results)
 
 
 def note_column(tap: Any, value: Any, shape: tuple[int, ...], operands: list[Operand], callee: Callee) -> Node:
@@ -159,7 +160,7 @@ def _inherit(node: Node, parent: Node, operand: Operand, shape: tuple[int, ...])
 
 
 def _is_rounded(value: Any, shape: tuple[int, ...], operand: Operand) -> bool:
-    is_narrow = cells_in(shape[1:]) == 1 and cells_in(operand.shape[1:]) <= _WIDEST_SCORES
+    is_narrow = math.prod(shape[1:]) == 1 and math.prod(operand.shape[1:]) <= _WIDEST_SCORES
     return is_narrow and "float" not in str(getattr(value, "dtype", "float"))
 
 
@@ -187,8 +188,8 @@ def note_maker(node: Node, shape: tuple[int, ...], operands: list[Operand], call
         return
     for operand in operands:
         is_text = operand.kind == LIST and operand.shape and isinstance(operand.value[0], str)
-        if operand.shape[:1] == shape[:1] and (is_text or cells_in(operand.shape) > shape[0]):
-            if len(shape) == 1 or callee.is_object or cells_in(shape) < cells_in(operand.shape):
+        if operand.shape[:1] == shape[:1] and (is_text or math.prod(operand.shape) > shape[0]):
+            if len(shape) == 1 or callee.is_object or math.prod(shape) < math.prod(operand.shape):
                 features = weakref.ref(operand.value) if operand.kind == ARRAY else type(None)
                 node.maker, node.cut_from = (callee.name, callee.is_object, features), 0
             return

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import sys
 import time
 from collections import deque
@@ -10,7 +11,7 @@ from typing import Any, Iterable
 from .. import recorder
 from . import surroundings
 from .nodes import Node, ticks
-from .values import cells_in, store
+from .values import store
 
 _WIDEST = 1000  # Scores for each class.
 _WIDEST_LABELS = 200  # One-hot, or several labels a row.
@@ -42,7 +43,7 @@ class Piece:
 def can_pair(first: tuple[int, ...], second: tuple[int, ...]) -> bool:
     if not first or not second or first[0] != second[0] or not first[0]:
         return False
-    narrow, wide = sorted(cells_in(shape[1:]) for shape in (first, second))
+    narrow, wide = sorted(math.prod(shape[1:]) for shape in (first, second))
     if first[0] == 1 and narrow == wide:  # A column, lying down.
         return wide <= _MOST_CELLS
     is_flat = all(sum(length > 1 for length in shape[1:]) <= 1 for shape in (first, second))

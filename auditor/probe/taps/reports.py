@@ -14,7 +14,7 @@ from .. import recorder
 from ..patching import quietly
 from . import pairs
 from .nodes import Node, node_of, node_of_number, numbers_in, ticks
-from .values import ARRAY, FLOAT, INTEGER, OTHER, TEXT, as_array, as_float, cells_in, kind_of
+from .values import ARRAY, FLOAT, INTEGER, OTHER, TEXT, as_array, as_float, kind_of
 
 _WRITTEN_AT_ONCE = 40  # For one site. Of what it shows after those, only the last few are written, at the end.
 _LAST_FEW = 5
@@ -79,7 +79,7 @@ def _is_real(array: Any) -> bool:
 
 
 def _cells(array: Any, node: Node | None) -> Iterator[tuple[float, Node | None]]:
-    if cells_in(tuple(array.shape)) > _MOST_NUMBERS or "numpy" not in sys.modules:
+    if math.prod(tuple(array.shape)) > _MOST_NUMBERS or "numpy" not in sys.modules:
         return
     for cell in as_array(array).ravel().tolist():
         if isinstance(cell, float) and (known := node_of_number(cell) or node_of(array)) and not known.is_column:

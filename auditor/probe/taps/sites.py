@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import sys
 import time
 from types import SimpleNamespace
@@ -13,7 +14,7 @@ from ..perturb import spoil_column
 from . import flow, pairs, reports
 from .flow import Callee, Operand
 from .nodes import Node, forget, node_of, remember
-from .values import ARRAY, FLOAT, INTEGER, LIST, MAPPING, OTHER, TEXT, cells_in, held, kind_of, kinds, shape_of
+from .values import ARRAY, FLOAT, INTEGER, LIST, MAPPING, OTHER, TEXT, held, kind_of, kinds, shape_of
 
 # Counts bound the cost, and never the clock, so that every run sees the same.
 _IDLE_ROUNDS = 1000  # Of a loop or function in which nothing meets; then it runs as it was written.
@@ -193,7 +194,7 @@ class Tap:
             return None
         self._meeting = self._meeting or pairs.Meeting(self)
         first, second = (column.value for column in columns)
-        cells = cells_in(columns[0].shape) + cells_in(columns[1].shape)
+        cells = math.prod(columns[0].shape) + math.prod(columns[1].shape)
         piece = self._meeting.add((held(first), held(second), id(first), id(second)), columns[0].shape[0], cells)
         self.hits += cells // 1000 if columns[0].kind == LIST else 0  # A list is copied.
         piece.nodes, piece.call = (node_of(first), node_of(second)), calls[-1] if calls else None

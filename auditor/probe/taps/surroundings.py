@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from types import FrameType
 from typing import Any, Iterator
 
 from .. import recorder
 from ..tables import CELL_LIMIT
-from .values import ARRAY, LIST, MAPPING, OTHER, cells_in, kind_of, library_of, shape_of, store
+from .values import ARRAY, LIST, MAPPING, OTHER, kind_of, library_of, shape_of, store
 
 FEWEST_ROWS = 10
 _MOST_AT_HAND = 60
@@ -27,14 +28,14 @@ def at_hand(frame: FrameType | None, largest: int | None = None) -> list[Any]:
                 named = [value for name, value in list(variables.items()) if not str(name).startswith("_")]
                 found.update((id(each), each) for value in reversed(named) for each in _tables_in(value))
         frame = frame.f_back
-    small = (each for each in found.values() if not largest or cells_in(shape_of(each, kind_of(each))) <= largest)
+    small = (each for each in found.values() if not largest or math.prod(shape_of(each, kind_of(each))) <= largest)
     return list(small)[:_MOST_AT_HAND]
 
 
 def _tables_in(value: Any, depth: int = 0) -> Iterator[Any]:
     kind = kind_of(value)
     shape = shape_of(value, kind)
-    if shape and shape[0] >= FEWEST_ROWS and cells_in(shape) <= CELL_LIMIT:
+    if shape and shape[0] >= FEWEST_ROWS and math.prod(shape) <= CELL_LIMIT:
         if getattr(value, "requires_grad", False) is not True:
             yield value
     elif depth < 2 and kind != ARRAY:

@@ -53,13 +53,6 @@ def shape_of(value: Any, kind: int) -> tuple[int, ...]:
     return (len(value), len(value[0])) if inner in (LIST, MAPPING) else (len(value),)
 
 
-def cells_in(shape: tuple[int, ...]) -> int:
-    cells = 1
-    for length in shape:
-        cells *= length
-    return cells
-
-
 def held(value: Any) -> Any:
     """To keep for later: a tensor without its graph, a list as it is now."""
     if isinstance(value, list):
