@@ -266,7 +266,7 @@ def _copy_unread(source: str, target: str) -> None:
     if not stat.S_ISREG(status.st_mode):
         return
     with io.FileIO(source) as original, io.BufferedWriter(io.FileIO(target, "x")) as copy:
-        shutil.copyfileobj(original, copy)
+        shutil.copyfileobj(original, copy, 2**20)
         copy.flush()
         os.fchmod(copy.fileno(), stat.S_IMODE(status.st_mode))
         os.utime(copy.fileno(), ns=(_LONG_AGO, status.st_mtime_ns))

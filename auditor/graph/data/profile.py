@@ -77,11 +77,12 @@ def _outliers(ordered: Array) -> int:
 
 def _marks_missing(ordered: Array) -> Array:
     """A customary code that lies far outside the other values, or is the only negative one."""
-    if not (np.searchsorted(ordered, _NUMBER_MARKS) < np.searchsorted(ordered, _NUMBER_MARKS, "right")).any():
+    marks = _NUMBER_MARKS[np.searchsorted(ordered, _NUMBER_MARKS) < np.searchsorted(ordered, _NUMBER_MARKS, "right")]
+    if not len(marks):
         return np.zeros(len(ordered), bool)
-    customary = np.isin(ordered, _NUMBER_MARKS)
+    customary = np.isin(ordered, marks)
     rest = ordered[~customary]
-    if np.count_nonzero(np.diff(rest)) < 2:
+    if np.count_nonzero(rest[1:] != rest[:-1]) < 2:
         return np.zeros(len(ordered), bool)
     span = rest[-1] - rest[0]
     far = (ordered < rest[0] - span) | (ordered > rest[-1] + span)

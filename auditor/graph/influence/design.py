@@ -18,7 +18,7 @@ from auditor.graph.observation import Observation
 from auditor.graph.pairs.locating import loaded_tables
 from auditor.graph.results.predictions import Trial
 from auditor.graph.rows.identity import Rows
-from auditor.graph.rows.relations import follows, is_recoded, positions, same, unique
+from auditor.graph.rows.relations import FIRST_LOOK, follows, is_recoded, positions, same, unique
 from auditor.graph.trace import events
 from auditor.graph.trace.reader import Array, Table
 from auditor.guest.fingerprints import TEXT_FLOOR
@@ -192,8 +192,11 @@ class HeldOut:
         trained = positions(rows.ids, self._train.ids[self._train.sure])
         trained, place = trained[trained >= 0], np.arange(len(rows), dtype=float)
         columns = [column for table in tables if table.cells is not None for column in table.cells.T]
-        for times in (*(column for column in columns if (column < TEXT_FLOOR).all()), place, -place):
-            if len(unique(times[self._at])) > 1 and _is_after(times[self._at], times[trained]):
+        for times in (*columns, place, -place):
+            if (times[self._at[:FIRST_LOOK]] < times[trained[:FIRST_LOOK]].max(initial=-np.inf)).any():
+                continue
+            is_a_clock = (times < TEXT_FLOOR).all() and len(unique(times[self._at])) > 1
+            if is_a_clock and _is_after(times[self._at], times[trained]):
                 return times
         return None
 
@@ -201,11 +204,12 @@ class HeldOut:
         assert self._load is not None and table.cells is not None
         at, times, generator = self._at, self._times, np.random.default_rng(0)
         # A repeat whose label changed would no longer be dropped as one.
-        _, kinds, counts = np.unique(self._load[0][0].hashes, return_inverse=True, return_counts=True)
-        single = at[counts[kinds[at]] == 1]
+        hashes = self._load[0][0].hashes
+        kinds, counts = np.unique(hashes, return_counts=True)
+        single = at[positions(kinds[counts > 1], hashes[at]) < 0]
         at = unique(single if len(single) >= _FEWEST_ROWS else at)
         if times is None:
-            at = np.setdiff1d(at, exchange.first_of_classes(table.cells[:, columns]))
+            at = at[~np.isin(at, exchange.first_of_classes(table.cells[:, columns]))]
             chosen = generator.permutation(at)[int(_CONTROL_SHARE * len(at)) :]
         else:
             chosen = at[times[at] >= np.median(times[at])]

@@ -4,12 +4,13 @@ A split that goes by the labels, as after sorting by them, then stays as it was.
 a difference needs a control: an exchange among rows of one class, which changes the order and nobody's label.
 """
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from auditor.graph.influence.intervention import TableChange
-from auditor.graph.rows.relations import is_recoded, same
+from auditor.graph.rows.relations import is_recoded, same, unique
 from auditor.graph.trace.reader import Array, Table
 
 
@@ -36,5 +37,9 @@ def within_classes(labels: Array, rows: Array) -> Array | None:
 
 def first_of_classes(labels: Array) -> Array:
     """The rows that must keep their labels, since code may number the classes as it meets them."""
-    first = np.unique(labels, axis=0, return_index=True)[1]
-    return np.arange(first.max() + 1) if first.max() < len(labels) / 20 else first[:0]
+    labels = labels.reshape(len(labels), -1)
+    early = labels[: math.ceil(len(labels) / 20)]
+    if any(len(unique(column)) > len(unique(start)) for column, start in zip(labels.T, early.T, strict=True)):
+        return np.arange(0)
+    first = np.unique(early if labels.shape[1] == 1 else labels, axis=0, return_index=True)[1]
+    return np.arange(first.max() + 1) if first.max() < len(early) else first[:0]

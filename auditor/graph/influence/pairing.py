@@ -91,10 +91,12 @@ def reordered(table: Table, order: Array) -> Table:
 
 def moved_cells(first: Array, again: Array) -> Array:
     """Of two arrays of one shape. Text is stored as huge numbers that are equal or unrelated."""
+    if not (differs := np.asarray(first != again)).any():
+        return differs
     with np.errstate(all="ignore"):
         sizes = np.where(np.isfinite(first) & (first < TEXT_FLOOR), np.abs(first), 0)
         near = np.abs(first - again) <= _NOISE * (sizes + sizes.mean(axis=0))
-    return np.asarray(~((first == again) | near | (np.isnan(first) & np.isnan(again))))
+    return np.asarray(differs & ~near & ~(np.isnan(first) & np.isnan(again)))
 
 
 def moved_rows(first: Table, again: Table) -> Array:

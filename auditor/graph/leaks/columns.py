@@ -10,7 +10,7 @@ import numpy as np
 
 from auditor.graph.models.fits import Fits
 from auditor.graph.rows.identity import Rows, RowTracker
-from auditor.graph.rows.relations import positions
+from auditor.graph.rows.relations import overlap, positions
 from auditor.graph.trace import events
 from auditor.graph.trace.reader import Array, Table, Trace
 from auditor.guest.fingerprints import TEXT_FLOOR
@@ -128,7 +128,7 @@ class ColumnOrigins:
         return False
 
     def loads(self, rows: Rows) -> Iterator[tuple[events.Load, Rows]]:
-        return ((load, held) for load, held in self.tracker.distinct_loads if np.isin(rows.ids, held.ids).any())
+        return ((load, held) for load, held in self.tracker.distinct_loads if overlap(held.ids, rows.ids))
 
     def sources(self, rows: Rows) -> list[Table]:
         return [table for load, _ in self.loads(rows) for table in map(self.trace.table, load.tables) if table]
@@ -137,8 +137,8 @@ class ColumnOrigins:
         """The levels of the loaded index and the parts of the rows' names, where every row has one."""
         found: dict[str, Array] = {}
         for load, held in self.loads(rows):
-            at = positions(held.ids, rows.ids)
             for name, stored in load.keys.items():
+                at = positions(held.ids, rows.ids)
                 if (keys := self.trace.array(load, stored)).shape == held.ids.shape:
                     found.setdefault(name, np.full(len(rows), np.nan))[at >= 0] = keys[at[at >= 0]]
         return [LoadedValues(name, values) for name, values in found.items() if not np.isnan(values).any()]

@@ -8,6 +8,7 @@ import numpy as np
 
 from auditor.graph.leaks.case import Case, FoundLeak, Refit
 from auditor.graph.leaks.columns import LoadedValues
+from auditor.graph.leaks.distances import squared_distances, standardised
 from auditor.graph.leaks.sides import Sides
 from auditor.graph.rows.identity import Rows
 from auditor.graph.rows.relations import is_recoded, monotone, positions, same, unique
@@ -31,8 +32,9 @@ def detect(case: Case) -> Iterator[FoundLeak]:
     """Of several columns, such as a patient and a ward, the one that gives the most away."""
     evidence = _Evidence(case)
     candidates = chain(evidence.columns(), evidence.keys())
-    weighed = ((evidence.strength(column), column) for column in candidates if len(evidence.shared(column)) > 1)
     # The documents can promise entities that are new, and then those need not give the label away.
+    likely = (column for column in candidates if evidence.may_tell(column) or _is_documented(column, case))
+    weighed = ((evidence.strength(column), column) for column in likely if len(evidence.shared(column)) > 1)
     found = [(strength, column) for strength, column in weighed if strength or _is_documented(column, case)]
     for strength, column in sorted(found, key=lambda pair: -pair[0])[:1]:
         shared = evidence.shared(column)
@@ -88,22 +90,36 @@ class _Evidence:
             [t.test.ids[np.isin(self._at(column, t.test), self._at(column, t.train))] for t in trials]
         )
 
+    def may_tell(self, column: LoadedValues) -> bool:
+        """False where a test row's nearest training row is seldom of its own entity."""
+        if self._distances is None:
+            return True
+        (tried, distances), (in_train, in_test) = self._distances, self._places
+        train, test = column.values[in_train], column.values[in_test[tried]]
+        share = (train[self._nearest] == test).mean()
+        if share < _OWN_NEIGHBOURS:
+            return False
+        ordered = np.sort(train)
+        own_rows = np.searchsorted(ordered, test, "right") - np.searchsorted(ordered, test)
+        return bool(share >= _TIMES_CHANCE * (own_rows.sum() / distances.size))
+
+    @cached_property
+    def _places(self) -> tuple[Array, Array]:
+        """Of the first trial's training rows and test rows."""
+        return positions(self._rows.ids, self._case.first.train.ids), positions(
+            self._rows.ids, self._case.first.test.ids
+        )
+
     def strength(self, column: LoadedValues) -> float:
         """How plainly an entity's training rows give away the labels of its test rows; 0 where they do not."""
-        trial, labels = self._case.first, self._sides.labels
-        train, test = self._at(column, trial.train), self._at(column, trial.test)
-        if labels is None or is_recoded(train, labels[0]) or same(train, labels[0]):
+        labels, (train, test) = self._sides.labels, (column.values[at] for at in self._places)
+        if labels is None or not self.may_tell(column) or is_recoded(train, labels[0]) or same(train, labels[0]):
             return 0.0
         if self._is_the_finer_class(train, labels[0]):
             return 0.0
         if self._distances is None:  # The column may be all that the model reads, as a text is.
             return 0.0 if self._is_given(column) else _share_of_labels(train, labels[0])
-        (tried, distances), nearest, ordered = self._distances, self._nearest, np.sort(train)
-        own_rows = np.searchsorted(ordered, test[tried], "right") - np.searchsorted(ordered, test[tried])
-        if (train[nearest] == test[tried]).mean() < max(
-            _OWN_NEIGHBOURS, _TIMES_CHANCE * (own_rows.sum() / distances.size)
-        ):
-            return 0.0
+        (tried, distances), nearest = self._distances, self._nearest
         # Every loaded column stands in for the features of a model that was not seen, names too.
         # A few large categories may well be among its features.
         is_a_name = column.is_text and _are_many_and_small(train)
@@ -145,17 +161,12 @@ class _Evidence:
             return None
         train, test = features
         tried = np.arange(len(test))[:: -(-len(test) // max(10, min(_TRIED_ROWS, _MOST_CELLS // len(train))))]
-        usable = ~(train >= TEXT_FLOOR).any(axis=0) & (np.nanstd(train, axis=0) > 0)
-        if not usable.any():
+        train, test = standardised(train, test[tried], ~(train >= TEXT_FLOOR).any(axis=0))
+        if not train.size:
             return None
-        train, test = train[:, usable], test[tried][:, usable]
-        centre, spread = np.nanmean(train, axis=0), np.nanstd(train, axis=0)
-        for side in (train, test):  # These are copies, and may be large.
-            side -= centre
-            side /= spread
-            np.nan_to_num(side, copy=False)
-        squares = (test**2).sum(axis=1)[:, None] - 2 * test @ train.T + (train**2).sum(axis=1)
-        return tried, np.where(squares < 1e-9, np.inf, squares)
+        squares = squared_distances(test, train)
+        squares[squares < 1e-9] = np.inf
+        return tried, squares
 
     @cached_property
     def _nearest(self) -> Array:

@@ -6,7 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from auditor.graph.leaks.case import Case, FoundLeak
+from auditor.graph.leaks.distances import squared_distances, standardised
 from auditor.graph.leaks.sides import Sides
+from auditor.graph.rows.relations import unique
 from auditor.graph.trace.reader import Array
 
 NEAR = 0.25  # The distance to a row's original, as a share of that to the next nearest.
@@ -43,15 +45,12 @@ def _near_copies(sides: Sides, step: int) -> Array:
     if sides.root.width < _FEWEST_COLUMNS or sides.features is None or sides.labels is None:
         return none
     train, test = sides.features[0], sides.features[1][::step]
-    values = (np.diff(np.sort(train, axis=0), axis=0) != 0).sum(axis=0) + 1
-    usable = (values >= _FEWEST_VALUES) & (np.abs(train) < 1e38).all(axis=0) & (np.abs(test) < 1e38).all(axis=0)
+    usable = np.array([_is_measured(column) for column in train.T]) & _are_numbers(train) & _are_numbers(test)
     if usable.sum() < _FEWEST_COLUMNS or len(train) <= 2 * _LARGEST_FAMILY:
         return none
-    centre, spread = train[:, usable].mean(axis=0), train[:, usable].std(axis=0)
-    train, test = ((side[:, usable] - centre) / spread for side in (train, test))
+    train, test = standardised(train, test, usable)
     chunks = np.array_split(test, min(len(test), max(1, len(test) * len(train) // 2**22)))
-    norms = (train**2).sum(axis=1)
-    nearest, family = (np.concatenate(each) for each in zip(*(_families(c, train, norms) for c in chunks), strict=True))
+    nearest, family = (np.concatenate(each) for each in zip(*(_families(c, train) for c in chunks), strict=True))
     if sides.frozen.spec.task == "classification":
         # A class that is one tight cluster is an easy class.
         _, kinds, sizes = np.unique(sides.labels[0], return_inverse=True, return_counts=True)
@@ -60,9 +59,18 @@ def _near_copies(sides: Sides, step: int) -> Array:
     return near * step if len(near) and sides.labels_agree(nearest[near], near * step) else none
 
 
-def _families(rows: Array, train: Array, norms: Array) -> tuple[Array, Array]:
+def _is_measured(column: Array) -> bool:
+    return any(len(unique(values)) >= _FEWEST_VALUES for values in (column[: _FEWEST_VALUES**2], column))
+
+
+def _are_numbers(cells: Array) -> Array:
+    """By column: no text and no gap."""
+    return np.asarray((cells.min(axis=0) > -1e38) & (cells.max(axis=0) < 1e38))
+
+
+def _families(rows: Array, train: Array) -> tuple[Array, Array]:
     """For each row its nearest training row, and how many lie before a gap in the distances: 0 without a gap."""
-    squares = (rows**2).sum(axis=1)[:, None] - 2 * rows @ train.T + norms
+    squares = squared_distances(rows, train)
     reach = 2 * _LARGEST_FAMILY
     distances = np.sqrt(np.sort(np.partition(squares, reach, axis=1)[:, : reach + 1], axis=1).clip(1e-12))
     ratios = distances[:, :_LARGEST_FAMILY] / distances[:, 1 : _LARGEST_FAMILY + 1]

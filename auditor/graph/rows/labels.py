@@ -108,7 +108,7 @@ class LabelFinder:
 
 def _label_columns(tracker: RowTracker, fitted: Rows, labels: Array) -> Iterator[_LabelColumn]:
     """Columns that equal the fit's labels on the fit's rows; then those that do after recoding."""
-    recoded = []
+    unequal = []
     for table, rows in sorted(tracker.anchors, key=lambda anchor: anchor[0].width > 1):
         if table.cells is None or table.width > _WIDEST_TABLE:
             continue
@@ -116,12 +116,16 @@ def _label_columns(tracker: RowTracker, fitted: Rows, labels: Array) -> Iterator
         known = (found >= 0) & fitted.sure
         if known.sum() < min(_SHORTEST_RUN, len(fitted)) or len(unique(labels[known])) < 2:
             continue
-        for column, values in enumerate(table.cells[found[known]].T):
-            if same(values, labels[known]):
+        at, given = found[known], labels[known]
+        for column, values in enumerate(table.cells.T):
+            if same(values[at[:1]], given[:1]) and same(values[at], given):
                 yield _LabelColumn(table, rows, column, None)
-            elif (coding := recoding(values, labels[known])) and len(set(coding.values())) == len(coding):
-                recoded.append(_LabelColumn(table, rows, column, coding))
-    yield from recoded
+            else:
+                unequal.append((table, rows, column, at, given))
+    for table, rows, column, at, given in unequal:
+        assert table.cells is not None
+        if (coding := recoding(table.cells[at, column], given)) and len(set(coding.values())) == len(coding):
+            yield _LabelColumn(table, rows, column, coding)
 
 
 def _alignments(truth: Table, rows: Rows | None, table: Table, anchored: Rows) -> Iterator[Array]:

@@ -5,12 +5,13 @@ import numpy as np
 from auditor.graph.trace.reader import Array
 
 _MOST_CLASSES = 1000
-_FIRST_LOOK = 4000  # Rows. Most pairs of long columns differ in these already.
+FIRST_LOOK = 4000  # Rows. Most pairs of long columns differ in these already.
+_GLANCE = 200
 
 
 def unique(values: Array) -> Array:
     """As `np.unique`, which since NumPy 2.3 hashes integers unless it counts them: 50 times slower on a million."""
-    if np.size(values) <= _FIRST_LOOK:
+    if np.size(values) <= FIRST_LOOK:
         return np.unique(values)
     if (ends := _close_together(values)) is None:
         return np.unique(values, return_counts=True)[0]
@@ -31,7 +32,7 @@ def same(first: Array, second: Array) -> bool:
     """Equal but for a cast to float32."""
     if first.shape != second.shape:
         return False
-    if first.ndim and len(first) > _FIRST_LOOK and not same(first[:_FIRST_LOOK], second[:_FIRST_LOOK]):
+    if first.ndim and len(first) > FIRST_LOOK and not same(first[:FIRST_LOOK], second[:FIRST_LOOK]):
         return False
     if (first == second).all():
         return True
@@ -44,13 +45,20 @@ def same(first: Array, second: Array) -> bool:
 
 def recoding(source: Array, target: Array) -> dict[float, float] | None:
     """The table that turns each of a few distinct values of `source` into `target`, if there is one."""
-    if len(source) > _FIRST_LOOK and len(unique(source[:_FIRST_LOOK])) > _MOST_CLASSES:
+    if len(source) > FIRST_LOOK and len(unique(source[:FIRST_LOOK])) > _MOST_CLASSES:
+        return None
+    if len(source) > 2 * _GLANCE and not _is_a_function(source[:_GLANCE], target[:_GLANCE]):
         return None
     values, first, inverse = np.unique(source, return_index=True, return_inverse=True)
     # With a value for nearly every row, anything would be a recoding.
     if len(values) > min(_MOST_CLASSES, len(source) / 2) or not same(target[first][inverse], target):
         return None
     return dict(zip(values.tolist(), target[first].tolist(), strict=True))
+
+
+def _is_a_function(source: Array, target: Array) -> bool:
+    _, first, inverse = np.unique(source, return_index=True, return_inverse=True)
+    return same(target[first][inverse], target)
 
 
 def is_recoded(source: Array, target: Array) -> bool:
@@ -61,7 +69,7 @@ def is_recoded(source: Array, target: Array) -> bool:
 
 def monotone(source: Array, target: Array) -> bool:
     """Whether `target` rises, or falls, with `source`: a rescaling, a logarithm or a threshold."""
-    if len(source) > _FIRST_LOOK and _rises_and_falls(source[:_FIRST_LOOK], target[:_FIRST_LOOK]):
+    if any(len(source) > 2 * n and _rises_and_falls(source[:n], target[:n]) for n in (_GLANCE, FIRST_LOOK)):
         return False
     order = np.argsort(source, kind="stable")
     steps, tied = np.diff(target[order]), np.diff(source[order]) == 0
@@ -94,6 +102,18 @@ def positions(keys: Array, wanted: Array) -> Array:
         table = np.full(greatest - least + 2, -1)
         table[keys[::-1] - least] = np.arange(len(keys) - 1, -1, -1)
         return np.asarray(table[at])
+    if len(wanted) > FIRST_LOOK and not overlap(keys, wanted):
+        return np.full(len(wanted), -1)
     order = np.argsort(keys, kind="stable")
     found = order[np.minimum(np.searchsorted(keys[order], wanted), len(keys) - 1)]
     return np.where(keys[found] == wanted, found, -1)
+
+
+def overlap(first: Array, second: Array) -> bool:
+    """Whether they share a value. Values sort ten times as fast as their positions do."""
+    if not len(first) or not len(second):
+        return False
+    if (first == second[0]).any():
+        return True
+    first, second = np.sort(first), np.sort(second)
+    return bool((first[np.minimum(np.searchsorted(first, second), len(first) - 1)] == second).any())
