@@ -161,7 +161,7 @@ class _Evidence:
             return None
         train, test = features
         tried = np.arange(len(test))[:: -(-len(test) // max(10, min(_TRIED_ROWS, _MOST_CELLS // len(train))))]
-        train, test = standardised(train, test[tried], ~(train >= TEXT_FLOOR).any(axis=0))
+        train, test = standardised(train, test[tried], np.fmax.reduce(train) < TEXT_FLOOR)
         if not train.size:
             return None
         squares = squared_distances(test, train)
