@@ -2,8 +2,11 @@
 
 import hashlib
 import re
+import threading
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import takewhile
 from pathlib import Path
 
 from auditor.environment.cache import Cache
@@ -55,10 +58,11 @@ class Store:
     def replace(self, pins: Sequence[Pin]) -> None:
         if not pins:
             return
-        pool = ThreadPoolExecutor(_PARALLEL_DOWNLOADS)
+        pool, abandoned = ThreadPoolExecutor(_PARALLEL_DOWNLOADS), threading.Event()
         try:
-            list(pool.map(self._download, pins))
+            list(pool.map(partial(self._download, abandoned=abandoned), pins))
         finally:
+            abandoned.set()  # Python does not exit before these threads do, and a wheel can take minutes.
             pool.shutdown(wait=False, cancel_futures=True)
 
     def checked(self, pin: Pin) -> Path:
@@ -66,10 +70,11 @@ class Store:
             self._download(pin)
         return self.path(pin)
 
-    def _download(self, pin: Pin) -> None:
+    def _download(self, pin: Pin, abandoned: threading.Event | None = None) -> None:
         if not pin.url:
             raise AuditError(f"{pin.filename} is damaged or missing in the cache; run `mlaudit cache prune --to 0`")
-        self.add(pin.filename, self._index.download(pin.url), pin.sha256)
+        chunks = takewhile(lambda _: not (abandoned and abandoned.is_set()), self._index.download(pin.url))
+        self.add(pin.filename, chunks, pin.sha256)  # A part has another digest, and is not kept.
 
     def _path(self, filename: str, sha256: str) -> Path:
         if not (_FILENAME.fullmatch(filename) and _DIGEST.fullmatch(sha256)):

@@ -26,6 +26,7 @@ _BANNER = re.compile(r"\s{0,40}(?:[=#*~-]{2,}|\[[^\]]{1,60}\]\s*$|#)")
 _NESTED = re.compile(r"""["']([^"']{1,60})["']: ?\{([^{}]{1,1000})\}""")
 _DETAIL = re.compile(r"report|matrix", re.I)
 _DIGIT = re.compile(r"\d")
+_DECIMAL = re.compile(r"\d\.\d")
 
 
 def read_output(text: str) -> list[tuple[int, MetricStatement]]:
@@ -113,7 +114,8 @@ class _Section:
             if self.has_results and not _DIGIT.search(text) and not _DETAIL.search(text):
                 self._title = OPEN  # It may be the name of a model that we do not know.
             return
-        self.has_results = False
+        # A step with a figure of its own is a line of a log, and no title of the blocks after it.
+        self.has_results = bool(said.iteration and _DECIMAL.search(text))
 
 
 def _header_scope(text: str, is_banner: bool) -> TextScope:

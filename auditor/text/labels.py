@@ -9,7 +9,7 @@ from auditor.text import attribution
 from auditor.text import vocabulary as words
 from auditor.text.model_names import model_families
 from auditor.text.scope import TextScope
-from auditor.text.tokens import Token, at, tokenize
+from auditor.text.tokens import Token, at, is_count, tokenize
 from auditor.text.words import fold, split, word_set
 
 _LIMITS = word_set("threshold target goal min minimum limit tolerance tol floor ceiling cutoff required")
@@ -105,7 +105,8 @@ def class_in(text: str, tokens: Sequence[Token]) -> str | None:
         if token.kind == "word" and token.text in words.CLASS_WORDS:
             before = at(tokens, index - 1 - (at(tokens, index - 1).text in ("-", "'", '"')))
             after = at(tokens, index + 1 + (at(tokens, index + 1).text in ("'", '"', "=")))
-            if before.text in ("per", "multi", "each", "every", "two", "three") or after.text.startswith("weigh"):
+            is_counted = is_count(before) and at(tokens, index - 1).text == "-"
+            if is_counted or before.text in ("per", "multi", "each", "every", "two", "three") or "weigh" in after.text:
                 return None
             for name in (before, after):
                 if name.kind == "word" and name.text not in words.PLAIN:

@@ -33,6 +33,7 @@ _HAVING = re.compile(rf"{REACHES}|gives|gave|has|have|had|is|was|are|were")
 _HAS_SUBJECT = re.compile(rf"\b(?:{_HAVING.pattern}|with)\b", re.I)
 _SPEAKERS = word_set("we our my i this it its")
 _PARTS_OF_A_PROJECT = word_set("script code run program notebook experiment training method approach system")
+_OCCASIONS = word_set("run try attempt experiment version submission")
 _STANDING = word_set("existing production original other rival competing first")
 _OF_ANOTHER = (attribution.OTHERS, attribution.EARLIER, attribution.BASELINE)
 
@@ -88,6 +89,8 @@ def _unclear(said: MetricStatement, reason: str) -> MetricStatement:
 
 def _unknown_subject(lead: str, titles: str, *, has_split: bool) -> str | None:
     tokens = tokenize(lead) if _HAS_SUBJECT.search(lead) else []
+    if occasion := _one_occasion(tokens):
+        return lead[occasion[0].start : occasion[-1].end]
     if not tokens or any(token.text in _SPEAKERS for token in tokens):
         return None
     if tokens[0].text in INDEFINITE and (end := _first(tokens[:5], re.compile("with"))):
@@ -111,6 +114,13 @@ def _unknown_subject(lead: str, titles: str, *, has_split: bool) -> str | None:
     # Only a model has a test set, whatever it is called: "the detector".
     allowed = 1 if has_split and not is_model else 0
     return lead[subject[0].start : subject[-1].end][:80] if len(unknown) > allowed else None
+
+
+def _one_occasion(tokens: Sequence[Token]) -> Sequence[Token]:
+    """A subject such as "my early run" is the author's, and tells that run from the one in the commit."""
+    subject = tokens[: _first(tokens, _HAVING) or 0][-3:]
+    is_told_apart = len(subject) == 3 and subject[0].text in words.ARTICLES and subject[1].text not in words.PLAIN
+    return subject if is_told_apart and subject[1].kind == "word" and subject[2].text in _OCCASIONS else ()
 
 
 def _first(tokens: Sequence[Token], word: re.Pattern[str]) -> int | None:

@@ -94,7 +94,7 @@ def _merge(text: str, tokens: list[Token], index: int, done: list[Token]) -> int
         token.kind = "metric"
     elif token.kind == "bare_split" and _names_a_set(following, done):
         token.kind = "split"
-    elif following.text in ("fold", "folds") and _is_count(token):
+    elif following.text in ("fold", "folds") and is_count(token):
         done.append(Token("split", "cv", token.start, following.end))
         return index + 2 + hyphen
     elif token.kind == "word" and token.text in words.ITERATION_WORDS | words.CLASS_WORDS:
@@ -112,7 +112,7 @@ def _merge(text: str, tokens: list[Token], index: int, done: list[Token]) -> int
 def _ranking_metric(tokens: list[Token], index: int) -> int | None:
     """The index after "Hits@10", or after a "Top-5" that no metric's name follows."""
     word, joint, rank, after = (at(tokens, index + offset) for offset in range(4))
-    if word.kind != "word" or word.end != joint.start or joint.end != rank.start or not _is_count(rank):
+    if word.kind != "word" or word.end != joint.start or joint.end != rank.start or not is_count(rank):
         return None
     if joint.text == "@":
         return index + 3
@@ -121,7 +121,7 @@ def _ranking_metric(tokens: list[Token], index: int) -> int | None:
     return index + 4 if after.text == "error" else index + 3 if after.text in ("", ":", "=", "(") else None
 
 
-def _is_count(token: Token) -> bool:
+def is_count(token: Token) -> bool:
     return token.quantity.is_whole if token.quantity else token.text in _NUMBER_WORDS or token.text.isdigit()
 
 
@@ -156,20 +156,31 @@ def _merge_metric(text: str, tokens: list[Token], index: int, done: list[Token])
         index += extra
         token.end = tokens[index - 1].end
     after, next_after = at(tokens, index), at(tokens, index + 1)
-    at_k = after.text == "at" and (next_after.text == "k" or (_is_count(next_after) and token.text != "accuracy"))
+    at_k = after.text == "at" and (next_after.text == "k" or (is_count(next_after) and token.text != "accuracy"))
     if after.text == "@" or at_k:
         if next_after.text != "1" or token.text != "accuracy":
             token.text = words.OTHER
-        token.end, index = max(after.end, next_after.end), index + 2
+        index = _end_of_cutoff(tokens, index + 2)
+        token.end = max(after.end, at(tokens, index - 1).end)
     elif after.text in words.OTHER_SUFFIXES or (after.text == "(" and next_after.text in words.OTHER_SUFFIXES):
         token.text = words.OTHER
     before = [earlier for earlier in done[-5:] if earlier.text != "-" and earlier.kind != "bare_split"]
     before = before[:-1] if before and before[-1].text == "." and len(before) > 1 else before
-    top_k = len(before) > 1 and before[-2].text == "top" and _is_count(before[-1]) and before[-1].text != "1"
+    top_k = len(before) > 1 and before[-2].text == "top" and is_count(before[-1]) and before[-1].text != "1"
     if top_k or (before and before[-1].kind == "word" and before[-1].text in words.OTHER_PREFIXES):
         token.text, token.start = words.OTHER, before[-2 if top_k else -1].start
     done.append(token)
     return index
+
+
+def _end_of_cutoff(tokens: list[Token], index: int) -> int:
+    """The index after all that follows an "@" and is no value: "5/10", or "threshold 0.5" before an equals sign."""
+    while at(tokens, index).text == "/" and at(tokens, index + 1).kind == "number":
+        index += 2
+    is_named = at(tokens, index - 1).kind == "word"
+    number = index + (is_named and at(tokens, index).text == "=")
+    is_a_setting = is_named and at(tokens, number).kind == "number" and at(tokens, number + 1).text in (":", "=")
+    return number + 1 if is_a_setting else index
 
 
 def _continues_name(tokens: list[Token], index: int, metric: Token) -> int:

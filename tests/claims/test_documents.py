@@ -100,6 +100,8 @@ SURROUNDINGS = {
     "```\nEpoch 1 accuracy 0.5\nTest accuracy: 0.9\n```": ["2 accuracy 0.5 [epoch 1] aside", "3 accuracy 0.9 [test]"],
     "```python\nassert accuracy > 0.9\naccuracy = 0.5\n```": [],
     "```sh\npython train.py  # 97% accuracy\n```": ["2 accuracy 0.97 unclear"],
+    "```\nIteration 900: Cost = 8.1\n\nResults:\nAccuracy: 0.9\n```": ["5 accuracy 0.9"],
+    "Test accuracy: 0.72 (15-class problem)": ["1 accuracy 0.72 [test]"],
     "Epoch 1: accuracy 0.5\nEpoch 2: accuracy 0.9": [
         "1 accuracy 0.5 [epoch 1] aside",
         "2 accuracy 0.9 [epoch 2] unclear",

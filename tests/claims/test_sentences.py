@@ -1,6 +1,7 @@
 import pytest
 
 from auditor.claims.prose import read_prose
+from auditor.text.sentences import read_sentence
 
 NUMBERS = {
     "Accuracy: 97.2": "accuracy 0.972",
@@ -223,3 +224,11 @@ def test_precision_in_a_romance_language_may_mean_accuracy():
 def test_a_number_that_may_be_thousands_or_decimals_is_not_guessed():
     assert results("RMSE: 3,142")[0].value == 3142
     assert results("RMSE: 3,142\n\nR²: 0,81")[0].metric == "other"
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [("F1 @ threshold 0.5 = 0.8", [0.8]), ("F1 @ cutoff=0.5: 0.8", [0.8]), ("NDCG@5/10 per query", [])],
+)
+def test_what_follows_an_at_sign_is_no_value(text, values):
+    assert [found.statement.value for found in read_sentence(text)] == values

@@ -8,7 +8,8 @@ The second shuffles the training labels, so that no column has anything to say o
 decide any choice of features that is made on all rows, by whatever measure. So their labels are changed once more, with
 the training labels still shuffled, and made to follow the column that said the least.
 
-A split that is stratified by hand moves with the labels. There the labels stay and the features change places.
+A split that is stratified by hand, or a filter on the classes, moves with the labels. There the labels stay and the
+features change places.
 """
 
 from collections.abc import Generator
@@ -53,11 +54,12 @@ class UnseenModel:
                 return
         if self._is_a_tail and response != "no-answer":
             response = yield self._of_held_out(len(self._tried) // 2)
-        for is_shuffled in (True, False) if response == "stayed" else (False,):
-            if (training := self._of_training(is_shuffled)) and (yield training) == "learnt":
-                if response == "stayed":
-                    response = yield self._of_choice()
-                break
+        learnt = yield from self._trainings(response)
+        if (learnt, response) == ("no-answer", "stayed") and self._can_move_features and not self._keeps_labels:
+            self._keeps_labels = True
+            learnt = yield from self._trainings(response)
+        if (learnt, response) == ("learnt", "stayed"):
+            response = yield self._of_choice()
         for is_far in (True, False) if response == "stayed" and self.has_features else ():
             outliers, changed, steady = self._outliers(is_far)
             made = TableChange(outliers.table, (), np.arange(outliers.table.rows), outliers.written())
@@ -66,6 +68,14 @@ class UnseenModel:
                 yield Intervention("outliers", self._with_other_labels(outliers), changed, steady)
             if response != "no-answer":
                 break
+
+    def _trainings(self, held_out: Response) -> Generator[Intervention, Response, Response | None]:
+        """Returns the last response."""
+        response = None
+        for is_shuffled in (True, False) if held_out == "stayed" else (False,):
+            if response != "learnt" and (training := self._of_training(is_shuffled)):
+                response = yield training
+        return response
 
     def reply(self, change: Intervention, again: Observation) -> Reply:
         return self._replies.to(change, again)

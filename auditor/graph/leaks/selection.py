@@ -66,6 +66,9 @@ def detect_sweeps(seen: Observation) -> Iterator[tuple[str, FoundLeak]]:
             f"the {best[0].rows:,} test rows also chose the best of {len(settings)} settings of {best[0].estimator}"
         )
         site, rivals = candidates[0].site, [each.id for each in candidates]
+        if _threshold(candidates[-1]):  # All are cut from one prediction, which is made before the sweep.
+            calls = (call for call in seen.results.metrics.calls if call.evaluation == candidates[-1].id)
+            site = next((call.site for call in calls if call.site), site)
         for evaluation in alike:
             if evaluation in best or evaluation not in candidates:
                 yield evaluation.id, FoundLeak("sweep", detail, site, evaluation.site, "result", rows, rivals=rivals)

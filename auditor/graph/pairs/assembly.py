@@ -208,7 +208,8 @@ def _located(scoring: _Scoring, trace: Trace, tracker: RowTracker) -> tuple[Pair
             return found[-1]
     # An estimate can follow from one column too, so a label that only does is the last choice.
     unplaced = sides[min(sides)] if sides else scoring.readings[0]
-    return next((each for each in found if each[1]), (unplaced, None))
+    placed = [(reading, place) for reading, place in found if place]
+    return min(placed, key=lambda each: each[1].levels) if placed else (unplaced, None)
 
 
 def _follows_its_truth(reading: PairReading) -> bool:

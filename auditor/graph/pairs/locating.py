@@ -3,7 +3,7 @@
 What the code had at hand suggests rows, and the labels there must be the truth. The experiment then tests it.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 
@@ -33,6 +33,11 @@ class RowLocation:
     at: Array  # For each row of the truth, its position in `table`.
     sure: Array
     is_derived: bool = False  # The truth is cut or rescaled from that column.
+
+    @property
+    def levels(self) -> int:
+        """How many values its column has."""
+        return len(np.unique(labels_in(self.table, self.columns)))
 
     def rows(self, tracker: RowTracker) -> Rows:
         return Rows(tracker.of_table(self.table).ids[self.at], self.sure)
@@ -116,13 +121,24 @@ def _locate(
     clues = _Clues(truth, index, at_hand, trace, tracker)
     for suggest in (clues.declared, clues.indices, clues.matched, clues.stretches, clues.values, clues.rescaled):
         for load, table in loaded:
-            for at, sure in suggest(load, table):
-                is_usable = (at >= 0).all() and 2 * sure.sum() >= len(at)
-                if is_usable and (columns := _label_columns(table, at[sure], truth[sure])):
-                    labels = labels_in(table, columns)[at[sure]]
-                    is_derived = not (same(labels, truth[sure]) or is_recoded(labels, truth[sure]))
-                    return RowLocation(load, table, columns, at, sure, is_derived)
+            if place := next(_places(load, table, suggest(load, table), truth), None):
+                # In easy data the classes also follow from a feature, which has more values than a label has.
+                beside = (each for each in loaded_beside(load, table, trace) if place.is_derived)
+                known = (each for each in beside if each.cells is not None and each.width <= _WIDEST_TABLE)
+                others = (other for each in known for other in _places(load, each, [(place.at, place.sure)], truth))
+                return min([place, *others], key=lambda each: each.levels)
     return None
+
+
+def _places(
+    load: events.Load, table: Table, suggestions: Iterable[tuple[Array, Array]], truth: Array
+) -> Iterator[RowLocation]:
+    for at, sure in suggestions:
+        is_usable = (at >= 0).all() and 2 * sure.sum() >= len(at)
+        if is_usable and (columns := _label_columns(table, at[sure], truth[sure])):
+            labels = labels_in(table, columns)[at[sure]]
+            is_derived = not (same(labels, truth[sure]) or is_recoded(labels, truth[sure]))
+            yield RowLocation(load, table, columns, at, sure, is_derived)
 
 
 def _as_keys(truth: Array, trace: Trace) -> RowLocation | None:
@@ -140,7 +156,7 @@ def _as_keys(truth: Array, trace: Trace) -> RowLocation | None:
 
 
 def _label_columns(table: Table, at: Array, truth: Array) -> tuple[int, ...]:
-    """Those that are the truth under any code; or else the only one that it follows from."""
+    """Those that are the truth under any code; or else, of those that it follows from, the one with fewest values."""
     assert table.cells is not None
     cells, everything = table.cells[at], tuple(range(table.width))
     if len(np.unique(truth)) < 2:
@@ -149,8 +165,10 @@ def _label_columns(table: Table, at: Array, truth: Array) -> tuple[int, ...]:
         return everything if follows(plain[:, 0], truth) else ()
     giving = [n for n in everything if follows(cells[:, n], truth)]
     coded = [n for n in giving if same(cells[:, n], truth) or is_recoded(cells[:, n], truth)]
+    levels = {n: len(np.unique(cells[:, n])) for n in giving}
+    coarsest = [n for n in giving if levels[n] == min(levels.values())]
     # Sorted labels also follow from a row's number.
-    return tuple(coded or (giving if len(giving) == 1 and (np.diff(truth) < 0).any() else ()))
+    return tuple(coded or (coarsest if len(coarsest) == 1 and (np.diff(truth) < 0).any() else ()))
 
 
 def _in_another_order(load: events.Load, table: Table, truth: Array) -> RowLocation | None:

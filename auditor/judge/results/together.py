@@ -29,6 +29,8 @@ def bind_together(bindings: Sequence[Binding], matches: Matches) -> None:
     for row in _grouped(placed, lambda each: (_passage(each), _name(each), each.said.heading, each.said.iteration)):
         if len(set(map(_measure, row))) == len(row):  # A pasted log may give one metric again, for another model.
             _as_one_model(row[:_MOST_COMPARED], found, clear)
+    for alike in _grouped([each for each in placed if each.unknown], lambda each: (_passage(each), each.unsure)):
+        _as_one_description(alike, clear)
     written = [binding for binding in placed if binding.claim.origin in ("readme", "model-card")]
     for alike in _grouped([binding for binding in written if clear[id(binding)]], _measure):
         _doubt_interchangeable(alike[:_MOST_COMPARED], clear)
@@ -123,6 +125,14 @@ def _as_one_model(row: Sequence[Binding], found: dict[int, list[RunResult]], cle
             cell.results = own
             if all(other.unsure == cell.unsure for other in agreeing):  # It was the row that was in doubt.
                 cell.unsure = None
+
+
+def _as_one_description(alike: Sequence[Binding], clear: dict[int, set[RunResult]]) -> None:
+    """Words that the run does not know narrow nothing, where it gives all but one of the numbers that bear them."""
+    borne_out = [each for each in alike if any(result.is_shown for result in clear[id(each)])]
+    others = [each for each in alike if not clear[id(each)]]
+    if len(others) == 1 and others[0].clear and sum(is_precise(each.said) for each in borne_out) >= 2:
+        others[0].unsure = None
 
 
 def _is_ruled_out(binding: Binding, result: RunResult) -> bool:

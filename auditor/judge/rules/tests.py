@@ -1,5 +1,5 @@
 from auditor.bundle import paths
-from auditor.judge.rules.imports import broke_in_our_environment
+from auditor.judge.rules.imports import broke_in_our_environment, unanswered
 from auditor.judge.rules.interface import Hit, Result, Rule, found, not_applicable, passed, skipped
 from auditor.records.base import Level
 from auditor.records.evidence import Evidence
@@ -31,7 +31,9 @@ def check_failed(evidence: Evidence) -> Result:
     first, total = failed[0], report.passed + len(failed)
     notes = [f"{test.name}: {test.message}" for test in failed[:3]]
     message = f"{len(failed)} of {count(total, 'test')} failed"
-    return found([Hit(message, first.site, notes, [paths.JUNIT])])
+    lacked = (each.top for each in unanswered(evidence) if str(first.site) in map(str, each.sites))
+    fix = next((f"add the package of `{name}` to the requirements" for name in lacked), None)
+    return found([Hit(message, first.site, notes, [paths.JUNIT], fix=fix)])
 
 
 def _errors_of_our_environment(evidence: Evidence) -> set[str]:

@@ -11,7 +11,7 @@ from auditor.records.experiments import InfluenceResult, Response
 from auditor.records.metrics import Evaluation
 from auditor.run.experiments.log import NO_RECORDS, UNUSABLE, ExperimentLog
 
-MOST_RUNS = 16  # A set of test rows takes four, and up to nine.
+MOST_RUNS = 16  # A set of test rows takes four, and up to eleven.
 
 
 def try_models(log: ExperimentLog, evaluations: Sequence[Evaluation]) -> None:

@@ -61,6 +61,8 @@ CASES = {
             "The best model is the decision tree, with a test accuracy of {1}.": FALSE,
             "The selected model has a test accuracy of {1}.": FALSE,
             "The decision tree has a test accuracy of {2}.": {"REFUTED"},
+            "Replacing the decision tree raised accuracy to {2}.": TRUE,
+            "My early run scored 71% accuracy.": {"INCONCLUSIVE"},
             "The random forest has a test accuracy of 0.8123 with 10 estimators.": {"REFUTED"},
         },
     ),
@@ -115,3 +117,61 @@ def test_an_hour_that_the_model_is_given_as_a_sine_is_no_entity(tmp_path):
         """
     audited = audit_as_printed(tmp_path, {"run.py": script(program), "hours.csv": table.to_csv(index=False)})
     assert (audited.verdicts, audited.serious) == (["VERIFIED"], set())
+
+
+@pytest.mark.parametrize(("wrong", "verdict"), [([2], "REFUTED"), ([1, 2], "INCONCLUSIVE")])
+def test_a_column_that_is_borne_out_shows_that_its_title_narrows_nothing(wrong, verdict, tmp_path):
+    program = """
+        models = {'Ridge': Ridge(), 'Linear regression': LinearRegression()}
+        models['Random forest'] = RandomForestRegressor(5, random_state=0)
+        for name, model in models.items():
+            print(f'{name}: MAE {mean_absolute_error(y_test, model.fit(X_train, y_train).predict(X_test)):.2f}')
+        """
+    files = {"run.py": script(DIABETES, program)}
+    rows = [line.split(": MAE ") for line in printed(tmp_path / "values", files).splitlines()]
+    table = [f"| {name} | {float(value) - 20 * (n in wrong):.2f} |" for n, (name, value) in enumerate(rows)]
+
+    verdicts = lab_audit(tmp_path, files, "\n".join(["| Model | MAE (INR) |", "|---|---|", *table])).verdicts
+
+    assert verdicts == [verdict if n in wrong else "VERIFIED" for n in range(3)]
+
+
+BY_HAND = """
+    def predict(X_train, y_train, X_test):
+        centres = np.array([X_train[y_train == label].mean(axis=0) for label in (0, 1)])
+        return ((X_test[:, None] - centres) ** 2).sum(axis=2).argmin(axis=1)
+    """
+
+
+@pytest.mark.parametrize("kept", ["labels >= 0", "labels != 0"])
+def test_a_model_by_hand_is_verified_on_a_stratified_split_of_merged_or_filtered_classes(kept, tmp_path):
+    program = f"""
+        X, labels = datasets.load_iris(return_X_y=True)
+        X, y = X[{kept}], (labels[{kept}] == 2).astype(int)
+        X_train, X_test, y_train, y_test = train_test_split(X, y, test_size=0.3, stratify=y, random_state=0)
+        print(f'Test accuracy: {{np.mean(predict(X_train, y_train, X_test) == y_test):.4f}}')
+        """
+    audited = audit_as_printed(tmp_path, {"run.py": script(BY_HAND, program)})
+    assert (audited.verdicts, audited.serious) == (["VERIFIED"], set())
+
+
+def test_three_commands_that_score_a_model_by_hand_at_one_line_are_no_sweep(tmp_path):
+    shared = """
+        def report(columns):
+            X, y = datasets.load_breast_cancer(return_X_y=True)
+            X_train, X_test, y_train, y_test = train_test_split(X[:, columns], y, random_state=0)
+            print(f'Test accuracy: {np.mean(predict(X_train, y_train, X_test) == y_test):.4f}')
+        """
+    files = {f"run{n}.py": f"from parts.shared import report\nreport([{n}, {n + 1}])\n" for n in (20, 1, 8)}
+    assert "leak-selection" not in lab_audit(tmp_path, {**files, "parts/shared.py": script(BY_HAND, shared)}).serious
+
+
+def test_a_sweep_of_thresholds_is_reported_where_they_are_scored(tmp_path):
+    program = """
+        scores = GaussianNB().fit(X_train[:, :3], y_train).predict_proba(X_test[:, :3])[:, 1]
+        best = max(f1_score(y_test, scores > cut) for cut in (0.1, 0.3, 0.5, 0.7, 0.9))
+        print(f'Test F1: {best:.4f}')
+        """
+    files = {"run.py": script(CANCER, program)}
+    (finding,) = [each for each in audit_as_printed(tmp_path, files).findings if each["rule"] == "leak-selection"]
+    assert files["run.py"].splitlines()[finding["line"] - 1].startswith("best =")

@@ -4,7 +4,7 @@ import pytest
 
 from auditor.records.execution import FailedTest, Failure, TestReport
 from auditor.records.repo import Plan, TestPlan
-from auditor.records.source import ImportedPackage, SourceFacts
+from auditor.records.source import ImportedPackage, Inspection, SourceFacts
 from tests.judge.rules.builders import environment, receipt, repo, result, site, workflow
 
 ERROR = "AttributeError: module 'collections' has no attribute 'Mapping'"
@@ -41,6 +41,16 @@ def test_only_the_tests_that_fail_for_another_reason_are_counted():
     assert result("tests-failed", tests=TestReport(failed=ours), **given).status == "skipped"
     (hit,) = result("tests-failed", tests=TestReport(passed=1, failed=[*ours, own]), **given).hits
     assert (hit.message, hit.site) == ("1 of 2 tests failed", own.site)
+
+
+def test_tests_that_fail_on_an_undeclared_import_are_told_to_declare_it():
+    report = TestReport(failed=[FailedTest(name="direct", message="No module named 'tool'", site=IMPORT)])
+    plan = Plan(workflows=[workflow()], tests=TestPlan(files=["test_all.py"]))
+    given = {"repo": repo(plan=plan), "source": SOURCE, "inspection": Inspection(absent=["tool.models"])}
+
+    (hit,) = result("tests-failed", tests=report, **given).hits
+
+    assert hit.fix == "add the package of `tool` to the requirements"
 
 
 def test_withheld_messages_do_not_let_one_broken_import_excuse_every_test():
