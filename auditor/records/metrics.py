@@ -31,7 +31,7 @@ _NAMED = {
     "log_loss": MetricKind("log loss", False, False),
     "brier": MetricKind("Brier score", False, True),
     "r2": MetricKind("R²", True, True),
-    "explained_variance": MetricKind("explained variance", True, True),
+    "explained_variance": MetricKind("explained variance", True, True, False),  # Also that of components.
     "mse": MetricKind("MSE", False, False),
     "rmse": MetricKind("RMSE", False, False),
     "mae": MetricKind("MAE", False, False),
@@ -43,6 +43,9 @@ _NAMED = {
     "quadratic_kappa": MetricKind("quadratic weighted kappa", True, True),
     "hamming_loss": MetricKind("Hamming loss", False, True),
     "loss": MetricKind("loss", False, False, False),  # In a statement alone: the log loss, the MSE or the MAE.
+    "adjusted_r2": MetricKind("adjusted R²", True, True, False),  # By the scored rows and the columns that it is given.
+    "smape": MetricKind("sMAPE", False, False, False),
+    "wape": MetricKind("WAPE", False, False, False),
     "jaccard": MetricKind("Jaccard index", True, True, False),
     "ks": MetricKind("KS statistic", True, True, False),
     "gini": MetricKind("Gini coefficient", True, True, False),
@@ -60,6 +63,7 @@ _NAMED = {
     "rouge_l": MetricKind("ROUGE-L", True, True, False),
     "perplexity": MetricKind("perplexity", False, False, False),
 }
+PERCENTAGE_ERRORS = ("mape", "smape", "wape")
 _WITH_A_NUMBER = {
     "accuracy": "top-{} accuracy",
     "precision": "precision at {}",
@@ -203,6 +207,7 @@ class ScorerSpec(Record):
     outputs: int = 1
     positive: Literal[0, 1] = 1  # Of two classes, the one that binary metrics are about.
     asked: list[AskedMetric] = []
+    predictors: int | None = None  # How many columns a model of amounts was given.
     version: int = 1  # From 2, the digest of its rows depends neither on their order nor on the classes' names.
 
 

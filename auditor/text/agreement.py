@@ -1,12 +1,13 @@
 """Whether a written number and a computed one are the same."""
 
 from auditor.records.claims import MetricStatement
-from auditor.records.metrics import METRICS, MetricValue
+from auditor.records.metrics import METRICS, PERCENTAGE_ERRORS, MetricValue
 
 _ABOUT = 0.02  # What "about" allows, relative.
 _FLOAT_NOISE = 1e-6  # XGBoost and torch predict, and scripts then score, in single precision.
 _SCORES = ("accuracy", "r2")  # What an estimator's `score` returns.
-_BARE_PERCENTAGES = ("mape", "bleu", "rouge_1", "rouge_2", "rouge_l")  # Often without the sign, even below 1.
+# Often without the sign, even below 1.
+_BARE_PERCENTAGES = (*PERCENTAGE_ERRORS, "bleu", "rouge_1", "rouge_2", "rouge_l")
 _LOSSES = ("log_loss", "mse", "mae")
 
 

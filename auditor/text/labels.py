@@ -26,6 +26,7 @@ _VARIANT = re.compile(
     # "More accurate on weekdays" speaks of some of the rows.
     r"|(?:better|worse|stronger|weaker|(?:more|less|most|least) (?:accurate|reliable|precise)) (?:on|for|among|during)"
     r"(?! (?:the |an? )?(?:test|valid|train|held|hold|unseen|cross|cv|this|all|every|both|average))"
+    r"|at (?:an? )?\d[\d.]{0,6} ?%? (?:precision|recall|specificity|sensitivity|fpr|false positive)"
     r"|(?:\d{1,4}|several|multiple|three|five|ten) (?:\w{1,12} )?(?:runs|seeds"
     r"|repeats))\b(?: [\w.-]{1,20}){0,2}",
     re.I,
@@ -119,7 +120,11 @@ def aside_of_name(tokens: Sequence[Token]) -> str | None:
     present = {token.text for token in tokens if token.kind == "word"}
     if present & words.DIFFERENCE_WORDS or any(token.text in ("δ", "±", "+/-", "σ") for token in tokens):
         return attribution.DIFFERENCE
-    return attribution.TARGET if any(token.text in _LIMITS for token in _head(tokens)) else None
+    head = _head(tokens)
+    # "Tuned threshold" names a variant, as "accuracy threshold" does not.
+    is_a_variant = len(head) > 1 and all(token.kind != "metric" for token in head)
+    limits = _LIMITS - {"threshold", "cutoff"} if is_a_variant else _LIMITS
+    return attribution.TARGET if any(token.text in limits for token in head) else None
 
 
 def _head(tokens: Sequence[Token]) -> Sequence[Token]:

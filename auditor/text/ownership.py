@@ -14,7 +14,7 @@ from auditor.text.labels import is_about_results
 from auditor.text.predicates import INDEFINITE, REACHES, why_not_reported
 from auditor.text.quantifiers import THESE_MODELS
 from auditor.text.scope import Reading
-from auditor.text.tokens import Token, tokenize
+from auditor.text.tokens import Token, at, tokenize
 from auditor.text.words import fold, split, word_set
 
 OUR_MODEL = r"(?:the (?:(?:final|best|trained|tuned) )?|(?:this|our|my) (?:[\w-]+ ){0,3}?)(?:model|classifier|network)"
@@ -33,7 +33,7 @@ _HAVING = re.compile(rf"{REACHES}|gives|gave|has|have|had|is|was|are|were")
 _HAS_SUBJECT = re.compile(rf"\b(?:{_HAVING.pattern}|with)\b", re.I)
 _SPEAKERS = word_set("we our my i this it its")
 _PARTS_OF_A_PROJECT = word_set("script code run program notebook experiment training method approach system")
-_OCCASIONS = word_set("run try attempt experiment version submission")
+_OCCASIONS = word_set("run try attempt experiment version")
 _STANDING = word_set("existing production original other rival competing first")
 _OF_ANOTHER = (attribution.OTHERS, attribution.EARLIER, attribution.BASELINE)
 
@@ -95,7 +95,7 @@ def _unknown_subject(lead: str, titles: str, *, has_split: bool) -> str | None:
         return None
     if tokens[0].text in INDEFINITE and (end := _first(tokens[:5], re.compile("with"))):
         return lead[: tokens[end - 1].end].strip()  # "A model with 99% accuracy" is any model.
-    verb = _first(tokens, _HAVING)
+    verb = _first(tokens, _HAVING) or _first_past_tense(tokens)
     if not verb or any(token.kind == "metric" for token in tokens[:verb]):
         return None
     parts: list[list[Token]] = [[]]
@@ -119,8 +119,16 @@ def _unknown_subject(lead: str, titles: str, *, has_split: bool) -> str | None:
 def _one_occasion(tokens: Sequence[Token]) -> Sequence[Token]:
     """A subject such as "my early run" is the author's, and tells that run from the one in the commit."""
     subject = tokens[: _first(tokens, _HAVING) or 0][-3:]
+    if at(subject, len(subject) - 1).text == "submission":  # It is scored elsewhere.
+        return subject[-2:]
     is_told_apart = len(subject) == 3 and subject[0].text in words.ARTICLES and subject[1].text not in words.PLAIN
     return subject if is_told_apart and subject[1].kind == "word" and subject[2].text in _OCCASIONS else ()
+
+
+def _first_past_tense(tokens: Sequence[Token]) -> int | None:
+    """The place of "agreed" in "the annotators agreed with"."""
+    place = _first(tokens, re.compile("with"))
+    return place - 1 if place and tokens[place - 1].text.endswith("ed") else None
 
 
 def _first(tokens: Sequence[Token], word: re.Pattern[str]) -> int | None:

@@ -7,13 +7,14 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from auditor.records.claims import MetricStatement
-from auditor.records.metrics import METRICS
+from auditor.records.metrics import METRICS, PERCENTAGE_ERRORS
 from auditor.support.redact import without_credentials
 from auditor.text import attribution
 from auditor.text.numbers import Quantity, last_digit, parse
 from auditor.text.vocabulary import OTHER, metric_called
 
-_MAY_BE_NEGATIVE = ("r2", "mcc", "kappa", "explained_variance", "score", "quadratic_kappa", "gini", "ari", OTHER)
+_EXPLAINED = ("r2", "adjusted_r2", "explained_variance")
+_MAY_BE_NEGATIVE = (*_EXPLAINED, "mcc", "kappa", "score", "quadratic_kappa", "gini", "ari", OTHER)
 _PER_CLASS = ("precision", "recall", "f1", "specificity", "roc_auc", "average_precision")
 _ROMANCE_PRECISION = re.compile(r"pr[éä][cz]ision|precisi[óo]n[e ]|precisión|precis[aã]o", re.I)
 _LONGEST_LABEL = 200
@@ -68,7 +69,7 @@ def is_plausible(metric: str, quantity: Quantity) -> bool:
     value = parse(quantity.digits, small=True)
     if quantity.multiplier != 1:
         return False
-    if value <= 1 or (quantity.sign == "-" and metric in ("r2", "explained_variance")):
+    if value <= 1 or (quantity.sign == "-" and metric in _EXPLAINED):
         return True
     if metric == "score" and not quantity.percent:
         return False
@@ -87,7 +88,11 @@ def _recomputable(quantity: Quantity, scope: TextScope) -> str:
     if not _is_bounded(metric):
         is_ambiguous = scope.decimal_commas and quantity.reads_either_way
         is_percent = quantity.percent or (scope.percent and parse(quantity.digits) > 1)
-        return OTHER if is_ambiguous or quantity.sign == "-" or (is_percent and metric != "mape") else metric
+        return (
+            OTHER
+            if is_ambiguous or quantity.sign == "-" or (is_percent and metric not in PERCENTAGE_ERRORS)
+            else metric
+        )
     # "0.97%" is nearly always a slip for 97%.
     is_slip = quantity.percent and 0 < parse(quantity.digits, small=True) <= 1
     return OTHER if is_slip and metric not in ("error_rate", "brier", "hamming_loss") else metric
@@ -102,7 +107,7 @@ def state(quantity: Quantity, written: str, scope: TextScope) -> MetricStatement
     bounded = _is_bounded(metric)
     number = parse(quantity.digits, small=bounded or quantity.percent)
     negative = quantity.sign == "-" and metric in _MAY_BE_NEGATIVE
-    percent = quantity.percent or (scope.percent and (number > 1 or metric in ("mape", "error_rate")))
+    percent = quantity.percent or (scope.percent and (number > 1 or metric in (*PERCENTAGE_ERRORS, "error_rate")))
     scale = Decimal(100 if percent or (bounded and number > 1 and not negative) else 1)
     scale /= Decimal(quantity.multiplier)
     # "Accuracy: 1" does not mean anything from 0.5 upwards.

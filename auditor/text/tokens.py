@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 from auditor.text import vocabulary as words
 from auditor.text.model_names import MODEL_NAMES
@@ -15,6 +16,7 @@ _MODEL_ADJECTIVES = word_set(
     " linear rbf polynomial shallow deep small large simple plain vanilla scaled unscaled pretrained multiple"
 )
 _NUMBER_WORDS = word_set("two three four five six seven eight nine ten k")
+_OPERATORS = word_set("- + * × · / %")
 _FILE_ENDINGS = word_set("py png jpg csv json txt pkl joblib ipynb md svg pt pth h5 yaml yml html log sh")
 
 
@@ -81,6 +83,9 @@ def _merge(text: str, tokens: list[Token], index: int, done: list[Token]) -> int
     token = tokens[index]
     hyphen = at(tokens, index + 1).text == "-" and at(tokens, index + 1).start == token.end
     following = at(tokens, index + 1 + hyphen)
+    if end := _formula(tokens, index) or _operating_point(tokens, index, done):
+        done.append(Token("word", text[token.start : tokens[end - 1].end].lower(), token.start, tokens[end - 1].end))
+        return end
     if token.kind in ("metric", "model", "bare_split") and _is_in_file_name(text, tokens, index):
         token.kind, token.text = "word", "file"
     elif token.kind == "metric":
@@ -107,6 +112,32 @@ def _merge(text: str, tokens: list[Token], index: int, done: list[Token]) -> int
             return index + 2 + skip
     done.append(token)
     return index + 1
+
+
+def _formula(tokens: list[Token], index: int) -> int | None:
+    """The index after "(1 - accuracy)" or "(2*AUC-1)", which say how another measure is made from that one."""
+    if tokens[index].text != "(":
+        return None
+    inside = list(takewhile(lambda token: token.text != ")", tokens[index + 1 : index + 10]))
+    is_arithmetic = all(t.kind == "metric" or t.text in _OPERATORS or t.text in ("1", "2", "100", "x") for t in inside)
+    kinds = {token.kind for token in inside if token.text not in _OPERATORS}
+    has_operator = any(token.text in _OPERATORS or (token.quantity and token.quantity.sign) for token in inside)
+    is_closed = at(tokens, end := index + 1 + len(inside)).text == ")"
+    return end + 1 if is_closed and is_arithmetic and has_operator and kinds > {"metric"} else None
+
+
+def _operating_point(tokens: list[Token], index: int, done: list[Token]) -> int | None:
+    """The index after the "at 85% precision" of another metric, which then has a value of its own."""
+    if tokens[index].text not in ("at", "@") or (done and done[-1].kind not in ("metric", "mark")):
+        return None
+    start = index + 1 + (at(tokens, index + 1).text in words.ARTICLES)
+    point = tokens[start : start + 2]
+    end = start + 2
+    if at(point, 0).kind == "metric" and at(point, 1).text in ("of", "=", ">=", "≥"):
+        point, end = [at(tokens, end), point[0]], end + 1
+    has_more = any(token.kind == "number" for token in tokens[end:]) and at(tokens, end).text not in ("and", "with")
+    has_another = any(token.kind == "metric" for token in (*done, *tokens[end:]))
+    return end if [token.kind for token in point] == ["number", "metric"] and has_more and has_another else None
 
 
 def _ranking_metric(tokens: list[Token], index: int) -> int | None:

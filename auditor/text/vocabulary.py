@@ -48,7 +48,7 @@ _METRICS = {
     "score, scores, scored, puntuacion, puntaje, punteggio, pontuacao": "score",
     "rouge, meteor, map,"
     "map50,mean average precision, iou, miou, dice, hit rate, wer, cer, word error rate,"
-    "character error rate, equal error rate, psnr, ssim, fid, silhouette, smape, wape, wmape, mase, nrmse,"
+    "character error rate, equal error rate, psnr, ssim, fid, silhouette, mase, nrmse,"
     "nmae, f2, fbeta, f 0.5, oob score, oob error, g mean, pearson,"
     "spearman, false positive rate, false negative rate, fpr, fnr, npv, explained variance ratio,"
     "calibration error, mean error, average error, ece,"
@@ -59,6 +59,9 @@ _METRICS = {
 # These are everyday words too, or take a number, so they count only as the whole of a metric's name.
 _WHOLE_NAMES = {
     "loss, perdida, perte, cross entropy": "loss",
+    "adjusted r2, adj r2, adjusted r squared, adj r squared, r2 adjusted, r2 adj": "adjusted_r2",
+    "smape, symmetric mape": "smape",
+    "wape, wmape": "wape",
     "hamming loss": "hamming_loss",
     "subset accuracy": "accuracy",
     "qwk, quadratic kappa, quadratic weighted kappa": "quadratic_kappa",
@@ -92,7 +95,7 @@ _NUMBERED = re.compile(r"([a-z]+?)(?:@|at)(\d{1,9})|top(\d{1,9})([a-z]*)|f(\d{1,
 
 def metric_called(name: str) -> str:
     """The metric that is no term of its own and has exactly this name, such as "Precision@500"; or OTHER."""
-    letters = "".join(piece.text for piece in split(name) if piece.text not in METRIC_NOUNS | {"-", ","})
+    letters = "".join(piece.text for piece in split(name) if piece.text not in METRIC_NOUNS | {"-", ",", "."})
     if not (found := _NUMBERED.fullmatch(letters.replace(",", ""))):
         return _WHOLE.get(letters, _WHOLE.get(letters.removesuffix("loss"), OTHER))
     family = "fbeta" if found[5] else _AT_K.get(found[1] or found[4], OTHER)

@@ -113,7 +113,7 @@ CONDITIONAL = [
     "Mean accuracy over 10 runs is 0.91.",
 ]
 UNKNOWN = [
-    "Adjusted R²: 0.71",
+    "Pseudo R²: 0.71",
     "R² (adjusted) = 0.71",
     "mAP@0.5 = 0.61",
     "Mean average precision: 0.61",
@@ -160,6 +160,8 @@ NAMED = {
     "Subset accuracy: 0.61": "accuracy",
     "Quadratic weighted kappa: 0.8": "quadratic_kappa",
     "Adjusted Rand index: 0.73": "ari",
+    "Adj. R²: 0.71": "adjusted_r2",
+    "sMAPE: 8.4%": "smape",
     "Cross-entropy loss: 0.2": "loss",
     "mAP@50: 0.6": "other",
     "Precision@k: 0.3": "other",
@@ -201,7 +203,7 @@ def test_a_word_for_a_spread_that_only_qualifies_a_result_does_not_set_it_aside(
 
 
 def test_a_metric_that_we_cannot_recompute_keeps_its_whole_name():
-    assert [said.name for said in results("Pixel accuracy: 98%, adjusted R²: 0.7")] == ["Pixel accuracy", "adjusted R²"]
+    assert [said.name for said in results("Pixel accuracy: 98%, pseudo R²: 0.7")] == ["Pixel accuracy", "pseudo R²"]
 
 
 @pytest.mark.parametrize("text", NO_RESULT)

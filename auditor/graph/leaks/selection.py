@@ -49,7 +49,9 @@ def detect_sweeps(seen: Observation) -> Iterator[tuple[str, FoundLeak]]:
     for candidates in sweeps.values():
         settings = {(_settings(fits[e.fit or ""]), _threshold(e)) for e in candidates}
         best = _best(candidates, seen)
-        if len(settings) < _FEWEST_CANDIDATES or not best:
+        if len(settings) < _FEWEST_CANDIDATES or not best or _is_scored_alone(best[0], candidates, seen):
+            continue
+        if _is_an_ablation([fits[e.fit or ""] for e in candidates], fits[best[0].fit or ""]):
             continue
         chosen = {_settings(fits[e.fit or ""]) for e in best}
         alike = [e for e in held_out if e.estimator == best[0].estimator and _settings(fits[e.fit or ""]) in chosen]
@@ -100,6 +102,19 @@ def detect_seed_hunts(seen: Observation) -> Iterator[tuple[str, FoundLeak]]:
                 detail = f"the {best.rows:,} test rows are those of the luckiest of {splits} splits"
                 rows, rivals = seen.trials[best.id][0].test.ids, [each.id for each in repeats]
                 yield best.id, FoundLeak("sweep", detail, best.site, best.site, "result", rows, rivals=rivals)
+
+
+def _is_scored_alone(best: Evaluation, candidates: Sequence[Evaluation], seen: Observation) -> bool:
+    """The run gives it a metric by which it compares no others, as with the median among quantile models."""
+    calls = [call for call in seen.results.metrics.calls if call.metric or call.by_hand]
+    scored = {call.evaluation for call in calls} & {each.id for each in candidates}
+    return scored == {best.id} and any(call.metric and call.evaluation == best.id for call in calls)
+
+
+def _is_an_ablation(fits: Sequence[Fit], winner: Fit) -> bool:
+    """The first has all the features and wins, and the others only lack some."""
+    is_whole = winner is fits[0] and all((fit.features or 0) < (winner.features or 0) for fit in fits[1:])
+    return is_whole and all(fit.parameters == winner.parameters for fit in fits)
 
 
 def _threshold(evaluation: Evaluation) -> str | None:

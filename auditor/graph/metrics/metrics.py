@@ -28,6 +28,9 @@ _ON_REQUEST = (
     "c_index",
     "mrr",
     "ndcg",
+    "adjusted_r2",
+    "smape",
+    "wape",
     *OF_PARTITIONS,
     *OF_TEXTS,
 )
@@ -99,7 +102,7 @@ def _scores(frozen: Frozen, options: MetricOptions, wanted: Sequence[str]) -> It
     elif task == "multilabel":
         yield from of_label_sets(frozen, options, wanted)
     elif task == "regression":
-        yield from of_amounts(frozen, options)
+        yield from of_amounts(frozen, options, wanted)
     elif task == "text":
         yield from of_texts(frozen, options)
     elif task == "language":

@@ -1,6 +1,6 @@
 """Metrics of predicted amounts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from auditor.graph.metrics.pair import Score, over_rows, row_weights
 from auditor.records.metrics import MetricOptions
 
 
-def of_amounts(frozen: Frozen, options: MetricOptions) -> Iterator[Score]:
+def of_amounts(frozen: Frozen, options: MetricOptions, wanted: Sequence[str]) -> Iterator[Score]:
     truth, weights = frozen.truth, row_weights(frozen, options)
     error = truth - frozen.predicted
     squared, variance = over_rows(error**2, weights), _variance(truth, weights)
@@ -27,8 +27,15 @@ def of_amounts(frozen: Frozen, options: MetricOptions) -> Iterator[Score]:
     yield Score("median_ae", over_outputs(np.array([_median(column, weights) for column in np.abs(error).T])))
     relative = np.abs(error) / np.maximum(np.abs(truth), np.finfo(float).eps)
     yield Score("mape", over_outputs(over_rows(relative, weights)))
+    if "smape" in wanted:
+        middle = (np.abs(truth) + np.abs(frozen.predicted)) / 2
+        yield Score("smape", over_outputs(over_rows(np.abs(error) / np.where(middle > 0, middle, 1), weights)))
+    if "wape" in wanted:
+        yield Score("wape", over_outputs(over_rows(np.abs(error), weights) / over_rows(np.abs(truth), weights)))
     if len(truth) > 1:
-        yield Score("r2", over_outputs(_explained(squared, variance)))
+        yield Score("r2", r2 := over_outputs(_explained(squared, variance)))
+        if "adjusted_r2" in wanted and (predictors := frozen.spec.predictors) and len(truth) > predictors + 1:
+            yield Score("adjusted_r2", 1 - (1 - r2) * (len(truth) - 1) / (len(truth) - predictors - 1))
     yield Score("explained_variance", over_outputs(_explained(_variance(error, weights), variance)))
     if len(squared) == 1:
         yield Score("max_error", np.abs(error).max())

@@ -87,6 +87,9 @@ def evaluate(trace: Trace, tracker: RowTracker, fits: Fits) -> Evaluations:
 
 def _frozen(draft: EvaluationDraft, trace: Trace, finder: LabelFinder) -> Frozen:
     frozen, rows = freeze(draft.predictions, draft.task, trace.texts), draft.predictions.rows
+    if draft.task == "regression" and draft.predictions.trials:
+        predictors = draft.predictions.trials[0].test_table.width
+        frozen = replace(frozen, spec=frozen.spec.model_copy(update={"predictors": predictors}))
     return with_options(frozen, draft.ties or draft.ties_of_folds, trace, lambda table: finder.from_data(table, rows))
 
 

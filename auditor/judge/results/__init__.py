@@ -11,7 +11,9 @@ A claim about each model, fold or class, or about a list of models, must hold fo
 must lead by one of the run's results, or be what the run calls so, tuned or saved.
 
 A row or a sentence is about one model, so two cells that agree show which model a third is wrong about. Where the run
-gives several results and no word tells them apart, the claim is undecided.
+gives several results and no word tells them apart, the claim is undecided. So is a claim whose circumstances ("with
+bigrams", "after pruning") the run does not name, if the run has several variants of that model. Words that the run does
+not know block a refutation, unless it bears out all the other numbers of the passage that have them, and at least two.
 
 A result on clipped labels is not verified, nor is an error on rescaled labels unless the claim gives the scale. A
 metric with several definitions, such as a loss or NDCG, is refuted only by a value that the run reports under that

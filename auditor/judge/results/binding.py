@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 
 from auditor.judge.outcome import LinkDoubt
 from auditor.judge.results.index import HELD_OUT, RunResult
-from auditor.judge.results.naming import Words
+from auditor.judge.results.naming import Words, telling_words
 from auditor.records.claims import Claim, MetricStatement, Why
+from auditor.text.adjuncts import circumstances
 
 RUNS = re.compile(r"\b(?:runs|seeds|repeats)\b", re.I)
 NEVER_REPORTED: tuple[str, Why] = ("the run never reports it, and it may match by luck", "not-reported")
@@ -30,6 +31,10 @@ class Binding:
     def clear(self) -> list[RunResult]:
         return [result for result in self.results if result not in self.doubts]
 
+    @property
+    def circumstances(self) -> Words:
+        return telling_words(circumstances(self.said.label or ""))
+
     def doubt(self, results: Collection[RunResult], reason: str, why: Why = "ambiguous") -> None:
         for result in results:
             self.doubts.setdefault(result, LinkDoubt("reported", why, reason))
@@ -48,11 +53,11 @@ def settle(binding: Binding) -> None:
         binding.prefer(lambda result: said.average or result.value.average != "micro", *NEVER_REPORTED)
         if len({round(result.value.value, 6) for result in binding.clear}) > 1:
             binding.doubt(binding.results, *NEVER_REPORTED)
-    if binding.unknown:
+    if binding.unknown or binding.circumstances:  # The words mean one variant, and the value must not say which.
         variants: dict[object, set[str]] = {}
         for result in binding.clear:  # Two commands may give the very same predictions.
             variants.setdefault(_kind(result), set()).add(result.evaluation.predictions_sha256)
-        name = " ".join(filter(None, [said.model, said.condition]))
+        name = " ".join(filter(None, [said.model, said.condition or circumstances(said.label or "")]))
         alike = [result for result in binding.clear if len(variants[_kind(result)]) > 1]
         binding.doubt(alike, f"the run does not say which of its results is “{name}”; print that name to settle it")
 

@@ -19,7 +19,7 @@ Words = frozenset[str]
 
 _NEGATIONS = word_set("no non not without before sin sans ohne utan sem senza antes avant")
 _KERNELS = word_set("linear rbf poly sigmoid")
-_ENDING = re.compile(r"(?<=[a-z]{3})(?:ations?|ers?|ing|ed|es|e|(?<!s)s)$")
+_ENDING = re.compile(r"(?<=[a-z]{3})(?:ations?|at(?:ed|es?|ing)|ers?|ing|ed|es|e|(?<!s)s)$")
 _SYNONYMS = {
     **dict.fromkeys(("optimized", "optimised", "search", "gridsearch", "grid"), "tuned"),
     "polynomial": "poly",
@@ -69,13 +69,15 @@ def _stems(pieces: Sequence[Piece], left_out: Collection[int] = ()) -> Iterator[
     for at, piece in enumerate(pieces):
         word = _SYNONYMS.get(piece.text, piece.text)
         if piece.kind == "mark" or (denied and word in vocabulary.ARTICLES):
+            denied = denied and piece.text not in (",", ":", ";", "|", ")")
             continue
         if word.startswith("un") and word.endswith("ed"):
             word, denied = word[2:], True
         if word not in _NEGATIONS and at not in left_out:
             stem = word.rstrip("0").rstrip(".") if piece.kind == "number" and "." in word else _ENDING.sub("", word)
             yield opposite(stem) if denied else stem
-        denied = word in _NEGATIONS
+        # All of "class weights" is denied, as "un-" denies its one word.
+        denied = word in _NEGATIONS or (denied and word == piece.text and at not in left_out and word not in _EMPTY)
 
 
 def _union(texts: Iterable[str | None]) -> Words:
@@ -166,9 +168,11 @@ class Naming:
         yield from (part.estimator for part in fit.parts)
         for name, value in fit.parameters.items():
             if name == "kernel":
-                yield " ".join(f"{'' if kernel == value else 'not '}{kernel}" for kernel in _KERNELS)
+                yield ", ".join(f"{'' if kernel == value else 'not '}{kernel}" for kernel in _KERNELS)
             elif isinstance(value, str) and name in self._varied[fit.estimator] | {"class_weight"}:
                 yield value
+            if name in self._varied[fit.estimator] and not _is_number(value):  # An option that is on or off.
+                yield " ".join(f"{'' if value else 'not '}{word}" for word in name.split("_"))
         sizes = {**fit.parameters, "features": fit.features}
         yield from (f"{name} {sizes[name]}" for name in self._varied[fit.estimator] if _is_number(sizes.get(name)))
 

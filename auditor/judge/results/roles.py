@@ -7,7 +7,7 @@ from auditor.judge import walks
 from auditor.judge.results.binding import Binding, is_a_mean
 from auditor.judge.results.index import ResultIndex, RunResult
 from auditor.judge.results.naming import Naming, all_words
-from auditor.records.metrics import METRICS
+from auditor.records.metrics import METRICS, PERCENTAGE_ERRORS
 from auditor.text.model_names import model_families
 from auditor.text.quantifiers import Rank, rank_among_models, rank_in
 
@@ -17,7 +17,7 @@ _IN_USE = re.compile(rf"\b(?:{_USED} (?:model|classifier|regressor)|model (?:tha
 _CHOSEN = re.compile(r"\b(?:selected|chosen|winning) (?:model|classifier|regressor)\b", re.I)
 _WORD = re.compile(r"[\w-]+")
 # Their size does not tell a result on the logarithm of the label from one on the label.
-_UNITLESS = ("mape", "r2", "explained_variance")
+_UNITLESS = (*PERCENTAGE_ERRORS, "r2", "adjusted_r2", "explained_variance")
 
 
 class RoleBinder:

@@ -95,7 +95,7 @@ def _share_out(column: Sequence[Binding]) -> None:
 
 def _outranks(other: Binding, binding: Binding, result: RunResult) -> bool:
     if result in binding.named:
-        return binding.words < other.words and not binding.is_exact
+        return (binding.words < other.words or {*other.named} < {*binding.named}) and not binding.is_exact
     return _variant(other) != _variant(binding) or (other.is_exact and binding.is_exact)
 
 

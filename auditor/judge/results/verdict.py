@@ -15,6 +15,7 @@ from auditor.judge.results.binding import Binding
 from auditor.judge.results.index import ResultIndex, RunResult
 from auditor.judge.results.links import evaluation_doubts
 from auditor.judge.results.naming import telling_words
+from auditor.judge.results.qualifiers import doubts_of_words
 from auditor.judge.results.refutation import (
     Refutation,
     gap_between,
@@ -33,7 +34,7 @@ from auditor.records.claims import Claim, LinkName, LinkState, MetricStatement, 
 from auditor.records.evidence import Evidence
 from auditor.records.metrics import Evaluation
 from auditor.support.wording import count
-from auditor.text.agreement import agrees, metric_title, shown_like, spread_agrees
+from auditor.text.agreement import agrees, is_precise, metric_title, shown_like, spread_agrees
 from auditor.text.model_names import model_families
 from auditor.text.quantifiers import acts_on_its_model, names_a_family
 
@@ -130,6 +131,7 @@ class ResultJudge:
             yield binding.doubts[result]
         is_right = partial(agrees, said, tolerance=self._evidence.tolerance_of(binding.claim))
         yield from doubts_of_each(binding, result, self._binder.naming, is_right)
+        yield from doubts_of_words(binding, result, self._binder.naming, self._evidence)
         if not result.is_shown and (other := reported_otherwise(said, result, self._evidence)):
             yield LinkDoubt("reported", "not-reported", f"the run gives {other.statement.written} under that name")
         if result.evaluation.rescaled_labels and result.value.metric in POWERS and not said.condition:
@@ -160,6 +162,11 @@ class ResultJudge:
     def _rival(self, binding: Binding) -> tuple[Why, str] | None:
         """Words that the run does not know, or a second model in the clause, may mean the one that has the value."""
         said, naming = binding.said, self._binder.naming
+        if is_precise(said) and (circumstance := binding.circumstances):
+            printed = (each.statement for each in self._evidence.metrics.reported)
+            unknown = [word for word in circumstance if not any(word in naming.of(r) for r in binding.results)]
+            if unknown and any(each.metric != said.metric and agrees(said, each.value) for each in printed):
+                return "ambiguous", f"the run gives {said.written} as another metric, which its words may describe"
         if not said.model:
             return None
         unnamed = self._binder.bind(binding.claim, said.model_copy(update={"model": None, "condition": None}))

@@ -5,7 +5,7 @@ from dataclasses import replace
 from auditor.bundle import paths
 from auditor.graph.metrics.confusions import is_mistaken_for
 from auditor.judge.results.candidates import in_scope
-from auditor.judge.results.units import POWERS, unit_claimed
+from auditor.judge.results.units import POWERS, is_a_conversion, unit_claimed
 from auditor.judge.results.verdict import ResultJudge
 from auditor.judge.rules.interface import Hit, Result, Rule, examined, found, not_applicable, skipped
 from auditor.judge.rules.unseen import gives_no_result, unseen, why_unread
@@ -196,8 +196,7 @@ def _wrong_units(evidence: Evidence) -> Iterator[Hit]:
             continue
         evaluation, value = giving[-1]
         factor = evaluation.label_change.unit if evaluation.label_change else None
-        # A plain factor may be the very change of unit that the claim names, as from grams to kg.
-        if evaluation.label_change and evaluation.label_change.kind == "scaled" and _is_a_conversion(factor or 1):
+        if evaluation.label_change and is_a_conversion(evaluation.label_change):
             continue
         yield Hit(
             f"the claimed {metric_title(said.metric)} of {said.written} is of rescaled labels, and not in {unit}",
@@ -207,11 +206,6 @@ def _wrong_units(evidence: Evidence) -> Iterator[Hit]:
             claims=[claim.claim_id],
             fix="take the labels and the predictions back to the data's scale before scoring them",
         )
-
-
-def _is_a_conversion(factor: float) -> bool:
-    """People convert by a constant of few digits. A scaler's factor is a statistic of the data."""
-    return any(math.isclose(float(f"{each:.2g}"), each, rel_tol=1e-5) for each in (factor, 1 / factor))
 
 
 def _notes(said: MetricStatement, right: float | None, call: MetricCall | None, site: Site | None) -> list[str]:

@@ -11,7 +11,7 @@ from auditor.graph.leaks.columns import ColumnOrigins
 from auditor.graph.models.seeds import randomness_of
 from auditor.judge.headline import headline_claims
 from auditor.run.ahead import RunOrder
-from auditor.run.experiments.influence import LONGEST_IN_ALL
+from auditor.run.experiments.influence import LONGEST_IN_ALL, cuts_first
 from auditor.run.runs import Run
 from auditor.text.agreement import agrees, is_named_by
 
@@ -24,7 +24,7 @@ def likely_first_experiment(first: Run) -> RunOrder | None:
     said = [claim.statement for claim in headline_claims(first.subject.claims) if claim.statement]
     claimed = [
         each
-        for each in seen.results.metrics.evaluations
+        for each in cuts_first(seen.results.metrics.evaluations)
         if each.split != "train" and not each.interim
         if any(is_named_by(one, value) and agrees(one, value.value) for one in said for value in each.values)
     ]

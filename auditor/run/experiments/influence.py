@@ -1,7 +1,7 @@
 """Runs the workflows with held-out data changed, to see whether it reaches the headline results."""
 
 from collections import defaultdict
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 
@@ -23,6 +23,7 @@ from auditor.records.claims import MetricStatement, Verdict
 from auditor.records.evidence import Evidence
 from auditor.records.experiments import Experiments, InfluenceResult
 from auditor.records.leakage import Leak, LeakageReport
+from auditor.records.metrics import Evaluation
 from auditor.records.outputs import RunResults
 from auditor.records.repeats import why_not_repeated
 from auditor.repo.source.codebase import Codebase
@@ -62,7 +63,7 @@ def gather(audit: AuditContext, first: Run, second: RunResults) -> Experiments:
     lineage, claimed = ColumnOrigins(seen.trace, seen.tracker, seen.fits), _claimed(evidence)
     exposed = _exposed(evidence)
     tried = exposed | claimed
-    subjects = [each for each in seen.results.metrics.evaluations if each.id in tried]
+    subjects = cuts_first([each for each in seen.results.metrics.evaluations if each.id in tried])
     log = ExperimentLog(first)
     # Nothing else can speak for these, so their runs come first and have no budget of time.
     unseen.try_models(log, [e for e in subjects if e.id in claimed and e.rests_on_experiments and e.split != "train"])
@@ -126,6 +127,11 @@ def gather(audit: AuditContext, first: Run, second: RunResults) -> Experiments:
     if experiments != Experiments():
         audit.write_redacted(paths.EXPERIMENTS, experiments)
     return experiments
+
+
+def cuts_first(evaluations: Sequence[Evaluation]) -> list[Evaluation]:
+    """A run is designed for its first subject. One designed against the uncut scores would favour a tuned threshold."""
+    return sorted(evaluations, key=lambda each: each.derivation != "thresholded")
 
 
 def _answers(

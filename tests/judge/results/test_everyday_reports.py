@@ -49,6 +49,43 @@ ZERO_IS_POSITIVE = """
     print(f'Sensitivity: {tp / (tp + fn):.4f}')
     print(f'Specificity: {tn / (tn + fp):.4f}')
     """
+RELATIVE = """
+    estimate, (n, p) = Ridge().fit(X_train, y_train).predict(X_test), (X_test.shape)
+    print(f'Adjusted R2: {1 - (1 - r2_score(y_test, estimate)) * (n - 1) / (n - p - 1):.4f}')
+    print(f'sMAPE: {200 * np.mean(abs(estimate - y_test) / (abs(estimate) + abs(y_test))):.4f}%')
+    print(f'WAPE: {abs(estimate - y_test).sum() / y_test.sum():.4f}')
+    """
+VARIANTS = """
+    for name, weights in (('Plain', None), ('Second', {0: 1, 1: 20})):
+        model = make_pipeline(StandardScaler(), LogisticRegression(class_weight=weights))
+        print(f'{name} accuracy: {model.fit(X_train[:, :3], y_train).score(X_test[:, :3], y_test):.4f}')
+    """
+DERIVED = """
+    model = GaussianNB().fit(X_train[:, :3], y_train)
+    said, scores = model.predict(X_test[:, :3]), model.predict_proba(X_test[:, :3])[:, 1]
+    precisions, recalls, _ = metrics.precision_recall_curve(y_test, scores)
+    print(f'Accuracy: {accuracy_score(y_test, said):.4f}, recall: {metrics.recall_score(y_test, said):.4f}')
+    print(f'Recall at 98% precision: {recalls[precisions >= 0.98].max():.4f}')
+    print(f'Test error (1 - accuracy): {1 - accuracy_score(y_test, said):.4f}')
+    print(f'Weekly accuracy: {accuracy_score(y_test[::7], said[::7]):.4f}')
+    print(f'CV accuracy: {cross_val_score(DecisionTreeClassifier(random_state=0), X_train, y_train).mean():.4f}')
+    """
+MERGED = """
+    X, y = datasets.load_wine(return_X_y=True)
+    X_train, X_test, y_train, y_test = train_test_split(X[:, :2], y, test_size=0.4, random_state=0)
+    said = GaussianNB().fit(X_train, y_train).predict(X_test)
+    print(f'Accuracy: {accuracy_score(y_test == 0, said == 0):.4f}')
+    """
+POLYNOMIAL = """
+    from sklearn.preprocessing import PolynomialFeatures
+    print(f'Degree 1 R2: {LinearRegression().fit(X_train, y_train).score(X_test, y_test):.4f}')
+    model = make_pipeline(PolynomialFeatures(2), LinearRegression()).fit(X_train, y_train)
+    print(f'Degree 2 R2: {model.score(X_test, y_test):.4f}')
+    """
+RESCALED = """
+    scale = lambda labels: (labels - y_train.mean()) / y_train.std()
+    print(f'MAE: {mean_absolute_error(scale(y_test), Ridge().fit(X_train, scale(y_train)).predict(X_test)):.4f}')
+    """
 TRUE, FALSE = {"VERIFIED", "INCONCLUSIVE"}, {"REFUTED", "INCONCLUSIVE"}
 # Each claim takes the printed numbers by their place.
 CASES = {
@@ -83,8 +120,55 @@ CASES = {
             "Linear regression gives an R² of {1}.": {"REFUTED"},
         },
     ),
+    "relative errors": (
+        (DIABETES, RELATIVE),
+        {
+            "Adjusted R²: {0}": {"VERIFIED"},
+            "Adjusted R-squared on the test set: 0.6012": {"REFUTED"},
+            "sMAPE: {1}%": {"VERIFIED"},
+            "The test sMAPE is 12.34%.": {"REFUTED"},
+            "WAPE: {2}": {"VERIFIED"},
+        },
+    ),
+    "other definitions": (
+        (DIABETES, RELATIVE.replace("X_test.shape", "500, 3").replace("200 *", "100 *")),
+        {"Adjusted R²: {0}": TRUE, "sMAPE: {1}%": TRUE},
+    ),
     "thresholds": ((CANCER, THRESHOLDS), {"At the default threshold, recall is {1}.": FALSE}),
-    "a logarithm": ((DIABETES, LOGARITHM), {"Test R² on the original scale: {0}": FALSE}),
+    "rows of thresholds": (
+        (CANCER, THRESHOLDS),
+        {"| Rule | Recall |\n|-|-|\n| Default threshold | {1} |": FALSE},
+    ),
+    "a logarithm": ((DIABETES, LOGARITHM), {"Test R² on the original scale: {0}": FALSE, "R² in dollars: {0}": FALSE}),
+    "rescaled labels": ((DIABETES, RESCALED), {"On average it is off by ${0} (MAE).": FALSE}),
+    "variants that the run calls otherwise": (
+        (CANCER, VARIANTS),
+        {
+            "After reweighting, accuracy is {0}.": FALSE,
+            "Logistic regression with costs reaches an accuracy of {0}.": FALSE,
+            "Without class weights, accuracy is {1}.": FALSE,
+            "Accuracy: {1}": {"VERIFIED"},
+        },
+    ),
+    "measures that are made from others": (
+        (CANCER, DERIVED),
+        {
+            "Recall at 98% precision: {2}": TRUE,
+            "At 98% precision, recall is {2}.": TRUE,
+            "Test error (1 - accuracy): {3}": {*TRUE, "NOT_TESTED"},
+            "Weekly accuracy: {0}": FALSE,
+            "The worst fold has an accuracy of {5}.": FALSE,
+            "The decision tree has an accuracy of {5} on a separate test set.": FALSE,
+            "My submission scored 0.7751 accuracy.": {"INCONCLUSIVE"},
+            "The annotators agreed with a kappa of 0.312.": {"INCONCLUSIVE"},
+            "With a little care, the model has an accuracy of {0}.": TRUE,
+        },
+    ),
+    "classes that are merged for scoring": ((MERGED,), {"Three-class accuracy: {0}": FALSE, "Accuracy: {0}": FALSE}),
+    "a row that another names better": (
+        (DIABETES, POLYNOMIAL),
+        {"| Model | R² |\n|-|-|\n| Linear regression | {1} |": FALSE, "| Polynomial regression | {0} |": FALSE},
+    ),
     "either class may be the positive one": ((CANCER, REPORT), {"Specificity: {4}": TRUE}),
     "the run says which class is the positive one": (
         (CANCER, REPORT, ZERO_IS_POSITIVE),
@@ -97,11 +181,12 @@ CASES = {
 def test_no_verdict_is_wrong(name, tmp_path):
     parts, claims = CASES[name]
     files = {"run.py": script(*parts)}
-    numbers = re.findall(r"\d\.\d{4}", printed(tmp_path / "values", files))
+    numbers = re.findall(r"\d+\.\d{4}", printed(tmp_path / "values", files))
 
-    verdicts = lab_audit(tmp_path, files, "\n\n".join(claims).format(*numbers)).verdicts
+    audited = lab_audit(tmp_path, files, "\n\n".join(claims).replace("|\n\n|", "|\n|").format(*numbers))
 
-    assert {claim: each for claim, each in zip(claims, verdicts, strict=True) if each not in claims[claim]} == {}
+    wrong = {claim: each for claim, each in zip(claims, audited.verdicts, strict=True) if each not in claims[claim]}
+    assert (wrong, audited.serious & {"metric-fabricated"}) == ({}, set())
 
 
 def test_an_hour_that_the_model_is_given_as_a_sine_is_no_entity(tmp_path):
@@ -175,3 +260,38 @@ def test_a_sweep_of_thresholds_is_reported_where_they_are_scored(tmp_path):
     files = {"run.py": script(CANCER, program)}
     (finding,) = [each for each in audit_as_printed(tmp_path, files).findings if each["rule"] == "leak-selection"]
     assert files["run.py"].splitlines()[finding["line"] - 1].startswith("best =")
+
+
+@pytest.mark.parametrize("seed", [2, 3, 42])
+def test_a_threshold_from_the_test_curve_is_a_leak_beside_a_claimed_auc(seed, tmp_path):
+    program = f"""
+        X, y = datasets.make_classification(700, weights=[0.72], flip_y=0.1, random_state=1)
+        X_train, X_test, y_train, y_test = train_test_split(X, y, random_state={seed})
+        scores = LogisticRegression().fit(X_train, y_train).predict_proba(X_test)[:, 1]
+        false, true, cuts = metrics.roc_curve(y_test, scores)
+        print(f'Test AUC: {{roc_auc_score(y_test, scores):.4f}}')
+        print(f'Test F1: {{f1_score(y_test, scores >= cuts[np.argmax(true - false)]):.4f}}')
+        """
+    files = {"run.py": script(program)}
+    audited = lab_audit(tmp_path, files, printed(tmp_path / "values", files).replace("\n", "\n\n"))
+    assert (audited.verdicts, audited.serious) == (["VERIFIED", "INCONCLUSIVE"], {"leak-selection"})
+
+
+QUANTILES = """
+    from sklearn.ensemble import GradientBoostingRegressor
+    said = {}
+    for share in (0.1, 0.5, 0.9):
+        model = GradientBoostingRegressor(loss='quantile', alpha=share, n_estimators=10, random_state=0)
+        said[share] = model.fit(X_train, y_train).predict(X_test)
+    print(f'Test MAE: {mean_absolute_error(y_test, said[0.5]):.2f}')
+    """
+ABLATION = """
+    scores = [Ridge(0.1).fit(X_train[:, :kept], y_train).score(X_test[:, :kept], y_test) for kept in (10, 2, 1)]
+    print(f'Test R2: {scores[0]:.4f}')
+    """
+
+
+@pytest.mark.parametrize("program", [QUANTILES, ABLATION], ids=["quantiles", "ablation"])
+def test_a_loop_that_chooses_nothing_is_no_sweep(program, tmp_path):
+    audited = audit_as_printed(tmp_path, {"run.py": script(DIABETES, program)})
+    assert (audited.verdicts, audited.serious) == (["VERIFIED"], set())
