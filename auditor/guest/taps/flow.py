@@ -152,11 +152,20 @@ def note_column(tap: Any, value: Any, shape: tuple[int, ...], operands: list[Ope
         is_real = "float" in str(getattr(operand.value, "dtype", ""))
         if node.scores is None and is_real and operand.shape[0] == shape[0] and _is_rounded(value, shape, operand):
             node.scores = operand.value.detach() if hasattr(operand.value, "detach") else operand.value
+    if node.is_predicted and len(terms := _terms(tap, shape, known)) > 1:
+        node.is_blend = all(each and each.is_predicted for each in terms)
     if len(node.pieces) > 1:
         node.pieces = tuple(sorted(set(node.pieces), key=lambda piece: piece.tick)[-_NEAREST_PIECES:])
     if len(shape) == 1 and not callee.is_own and not callee.is_draw:
         node.copy_of = _copy(tap, value, known)
     return node
+
+
+def _terms(tap: Any, shape: tuple[int, ...], known: list[tuple[Operand, NumberNode | None]]) -> list[NumberNode | None]:
+    """The columns that are added up, row by row."""
+    if tap.name in ("mean", "average") and known[0][0].kind == LIST and known[0][0].shape[1:] == shape:
+        return [node_of(each) for each in known[0][0].value[:_MOST_FOLDS]]
+    return [node for operand, node in known if tap.is_arithmetic and operand.shape[0] == shape[0]]
 
 
 def _last_part(operand: Operand) -> NumberNode | None:
@@ -166,6 +175,7 @@ def _last_part(operand: Operand) -> NumberNode | None:
 
 def _inherit(node: NumberNode, parent: NumberNode, operand: Operand, shape: tuple[int, ...]) -> None:
     node.is_predicted = node.is_predicted or parent.is_predicted
+    node.is_blend = node.is_blend or parent.is_blend
     node.maker = node.maker or parent.maker
     node.filled = node.filled or (parent.filled if operand.shape[0] == shape[0] else ())
     if parent.maker or parent.is_predicted:

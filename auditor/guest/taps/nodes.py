@@ -27,6 +27,7 @@ class NumberNode:
         "depth",
         "filled",
         "inputs",
+        "is_blend",
         "is_column",
         "is_measured",
         "is_predicted",
@@ -50,6 +51,7 @@ class NumberNode:
         self.is_measured = False  # It, or one of its inputs, rests on a pair or a call.
         # The rest is for a column, which has a value for each row.
         self.is_column = self.is_predicted = False
+        self.is_blend = False  # Several predictions went into it, and no other column.
         self.maker: Any = None
         self.scores: Any = None  # The real numbers that it was rounded from.
         self.cut_from = 0  # How many estimates were made, where these are some of them.

@@ -175,7 +175,8 @@ def _record(pieces: list[PairPiece], sizes: list[int]) -> str | None:
     nodes = [node for node in last.nodes if node]
     is_predicted = any(node.is_predicted for node in nodes)
     taken_from = [node.taken_from if node else 0 for node in last.nodes] or [0, 0]
-    if last.call and is_predicted and not any(taken_from):
+    is_blend = any(node.is_blend for node in nodes)
+    if last.call and is_predicted and not any(taken_from) and not is_blend:
         return None  # The library's own events say all.
     try:
         tables = [store([piece.columns[side] for piece in pieces]) for side in (0, 1)]
@@ -205,7 +206,7 @@ def _record(pieces: list[PairPiece], sizes: list[int]) -> str | None:
         calls=[piece.call for piece in pieces if piece.call],
         scorer=last.scorer,
         place=last.tap.place,
-        maker=maker and maker.name,
+        maker="The blend" if is_blend else maker and maker.name,
         made_side=made[0] if len(made) == 1 else None,
         scores=None if is_predicted or any(each is None for each in scores) else _stored_scores(scores),
         cut_from=max((node.cut_from for node in nodes if node.maker or node.is_predicted), default=0),

@@ -295,3 +295,28 @@ ABLATION = """
 def test_a_loop_that_chooses_nothing_is_no_sweep(program, tmp_path):
     audited = audit_as_printed(tmp_path, {"run.py": script(DIABETES, program)})
     assert (audited.verdicts, audited.serious) == (["VERIFIED"], set())
+
+
+TWO_MODELS = """
+    first = Ridge(0.1).fit(X_train, y_train).predict(X_test)
+    second = RandomForestRegressor(5, random_state=0).fit(X_train, y_train).predict(X_test)
+    """
+BLENDS = {
+    "(first + second) / 2": ("VERIFIED", set()),
+    "np.mean([first, second], axis=0)": ("VERIFIED", set()),
+    "0.4 * first + 0.4 * second + 0.2 * y_test": ("INCONCLUSIVE", {"leak-target"}),
+}
+
+
+@pytest.mark.parametrize("estimate", BLENDS)
+def test_a_blend_of_models_is_verified_unless_the_labels_are_in_it(estimate, tmp_path):
+    program = f"print(f'Test R2: {{r2_score(y_test, {estimate}):.4f}}')"
+    audited = audit_as_printed(tmp_path, {"run.py": script(DIABETES, TWO_MODELS, program)})
+    assert (*audited.verdicts, audited.serious) == BLENDS[estimate]
+
+
+def test_a_blend_is_none_of_its_models(tmp_path):
+    files = {"run.py": script(DIABETES, TWO_MODELS, "print(f'R2: {r2_score(y_test, (first + second) / 2):.4f}')")}
+    value = printed(tmp_path / "values", files).split()[-1]
+    claims = f"Ridge has an R² of {value}.\n\nThe random forest has an R² of {value}."
+    assert "VERIFIED" not in lab_audit(tmp_path, files, claims).verdicts
