@@ -109,9 +109,8 @@ def _import_later_steps(runner: Runner) -> None:
     level = runner.audit.request.level
     for step in steps_for(level):
         importlib.import_module(f"auditor.pipeline.steps.{step}")
-    installed = {package.name for package in runner.environment.report.packages}
-    if level.reaches(Level.STANDARD) and "scikit-learn" in installed:
-        importlib.import_module("sklearn.metrics")
+    if level.reaches(Level.STANDARD):
+        importlib.import_module("pandas")  # Arrow does, at its first conversion.
     all_rules()
     template()
 
