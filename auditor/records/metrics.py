@@ -217,6 +217,7 @@ class ScorerSpecs(Record):
 
 REPORT_FUNCTIONS = ("classification_report", "precision_recall_fscore_support")
 BY_HAND = "the repository's code"  # For a calculation that is no function of its own.
+BLEND = "The blend"  # The estimator of a sum of several models' predictions.
 HARNESS = "lm-evaluation-harness"
 
 

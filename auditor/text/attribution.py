@@ -114,6 +114,12 @@ def aside_of_heading(heading: str) -> str | None:
     return list(_HEADINGS)[(found.lastindex or 1) - 1]
 
 
+def is_one_of_several_topics(heading: str) -> bool:
+    """As in "Conclusion and future work", under which a number may be of either."""
+    parts = re.split(r"\band\b|&|\bvs\b|\bversus\b|/", _plain(heading))
+    return len(parts) > 1 and not all(map(_HEADING.search, parts))
+
+
 def cites(name: str) -> bool:
     """Whether a name holds an author and a year. It may credit the method, or the number."""
     return bool(_CITATION.search(fold(name[:200])))

@@ -10,7 +10,7 @@ _ENTITIES = (
 )
 _GROUPS = re.compile(rf"\b(?:unseen|new|other|across|different) {_ENTITIES}s\b", re.I)
 _TIME = re.compile(
-    r"\b(?:out.of.time|(?:future|later|unseen) (?:data|days|weeks|months|years|seasons|periods)"
+    r"\b(?:out.of.time|(?:future|later) data|(?:future|later|unseen) (?:days|weeks|months|years|seasons|periods)"
     r"|generali[sz]\w+ (?:\w+ )?(?:over|across) time)\b",
     re.I,
 )

@@ -34,7 +34,13 @@ _HAS_SUBJECT = re.compile(rf"\b(?:{_HAVING.pattern}|with)\b", re.I)
 _SPEAKERS = word_set("we our my i this it its")
 _PARTS_OF_A_PROJECT = word_set("script code run program notebook experiment training method approach system")
 _OCCASIONS = word_set("run try attempt experiment version")
+_NAMES = ("metric", "split", "bare_split", "model")
 _STANDING = word_set("existing production original other rival competing first")
+_HAS_REACHED = re.compile(
+    r"\b(?:achieve[sd]|reache[sd]|scored|attain(?:s|ed)|obtain(?:s|ed)|currently)\b[^,;(]*$", re.I
+)
+_SUPPOSING = re.compile(r"\b(?:if|unless|whether|until|that|when|once|suppose|not|never)\b[^,;]*$", re.I)
+_NO_FACTS = (attribution.TARGET, attribution.HYPOTHETICAL)
 _OF_ANOTHER = (attribution.OTHERS, attribution.EARLIER, attribution.BASELINE)
 
 
@@ -51,6 +57,8 @@ def in_sentence(said: MetricStatement, lead: str, rest: str, inherited: str | No
     these = THESE_MODELS.search(lead) if said.aside == attribution.OTHERS and inherited not in _OF_ANOTHER else None
     if these and not any(map(attribution.aside_in, (lead[: these.end()], lead[these.end() :], rest))):
         return _unclear(said, f"it is said of “{these[0]}”, which may be this repository's")
+    if said.aside in _NO_FACTS and _was_reached(lead):
+        return _unclear(said, f"its words speak both of a result and of {_subject_of(said.aside)}")
     ours = _OURS_REACHES.search(fold(lead).lower())
     # Under "Related work", "the model" is someone else's, and "our previous model" says so itself.
     if not ours or said.aside == attribution.DIFFERENCE or inherited in _OF_ANOTHER:
@@ -59,6 +67,12 @@ def in_sentence(said: MetricStatement, lead: str, rest: str, inherited: str | No
     if is_quoted or attribution.aside_in(ours["subject"]) == attribution.EARLIER:
         return said
     return _unclear(said, f"its words speak both of this repository's model and of {_subject_of(said.aside)}")
+
+
+def _was_reached(lead: str) -> bool:
+    """Whether the number follows "achieves" or "scored", with no word of a goal or a possibility after that."""
+    verb = _HAS_REACHED.search(lead)
+    return bool(verb and not attribution.aside_in(lead[verb.start() :]) and not _SUPPOSING.search(lead))
 
 
 def is_praise(lead: str) -> bool:
@@ -75,7 +89,7 @@ def _only_mentions_others(lead: str, rest: str) -> bool:
         return bool(_LIKENED.match(rest))
     opening, _, clause = lead.rpartition(", ")
     subject = [token for token in tokenize(clause) if token.text not in words.ARTICLES]
-    is_a_new_subject = subject and (subject[0].kind in ("metric", "split", "bare_split") or subject[0].text == "model")
+    is_a_new_subject = subject and (subject[0].kind in _NAMES or subject[0].text == "model")
     return bool(opening and is_a_new_subject and not _CITING.match(opening) and not attribution.aside_in(clause))
 
 
@@ -158,7 +172,19 @@ def in_document(readings: Sequence[Reading]) -> list[Reading]:
         if _tells_of_training(found.statement):
             settled[index] = found.changed(aside=found.statement.aside or attribution.TRAINING_LOSS, unclear=None)
     has_results = any(not found.statement.aside for found in settled)
-    return [_baseline(found, has_results) for found in settled]
+    return [_measured(_baseline(found, has_results)) for found in settled]
+
+
+def _measured(found: Reading) -> Reading:
+    """People aim at round numbers, and suppose them. Whatever its words say, an 86.8% was measured."""
+    said = found.statement
+    digits = f"{abs(said.value):.8e}".partition("e")[0].replace(".", "").rstrip("0")
+    is_round = len(digits) < 3 or digits.endswith("5") or digits.startswith("99")
+    if said.aside not in _NO_FACTS or said.comparison not in ("equal", "about") or is_round:
+        return found
+    if attribution.names_trivial_model(found.text):  # Chance among three classes is 33.3%.
+        return found
+    return found._replace(statement=_unclear(said, f"it is given as {_subject_of(said.aside)}, but is no round number"))
 
 
 def _tells_of_training(said: MetricStatement) -> bool:

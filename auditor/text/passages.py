@@ -246,7 +246,8 @@ def _set_aside(scope: TextScope, text: str, aside: str | None) -> TextScope:
         and "for compar" not in text.lower()
     ):
         return replace(scope, unclear="it stands in a comparison with other people's results")
-    if aside and aside != attribution.EARLIER and is_praise(text):
+    is_mixed = aside == attribution.TARGET and len(text) < 60 and attribution.is_one_of_several_topics(text)
+    if is_mixed or (aside and aside != attribution.EARLIER and is_praise(text)):
         return replace(scope, unclear="the line that introduces it speaks both of a result and of something else")
     return replace(scope, aside=aside)
 

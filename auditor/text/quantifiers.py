@@ -5,7 +5,7 @@ from typing import Literal, cast
 
 from auditor.text.connectives import AND
 from auditor.text.tokens import Token, at, tokenize
-from auditor.text.vocabulary import ARTICLES, PLAIN
+from auditor.text.vocabulary import ARTICLES
 
 Members = Literal["models", "folds", "classes", "runs"]
 Rank = Literal["best", "worst", "highest", "lowest"]
@@ -46,14 +46,6 @@ def rank_among_models(label: str) -> Rank | None:
 def names_a_family(label: str) -> bool:
     """As "the best tree model" does, which may be a forest."""
     return bool(_OF_A_FAMILY.search(label))
-
-
-def acts_on_its_model(label: str) -> bool:
-    """Whether a word that we do not know has the model for its object, as in "replacing the tree"."""
-    tokens = tokenize(label)
-    place = next((place for place, token in enumerate(tokens) if token.kind == "model"), 0)
-    governing = at(tokens, place - 2)
-    return at(tokens, place - 1).text in ARTICLES and governing.kind == "word" and governing.text not in PLAIN
 
 
 def is_pooled(label: str) -> bool:

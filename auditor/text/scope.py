@@ -83,7 +83,7 @@ def _recomputable(quantity: Quantity, scope: TextScope) -> str:
         metric = "error_rate" if quantity.percent else OTHER
     if metric == OTHER and is_plausible(called := metric_called(scope.metric_words or ""), quantity):
         metric = called
-    if metric is None or metric == OTHER or quantity.multiplier != 1:
+    if metric is None or metric == OTHER or (quantity.multiplier != 1 and _is_bounded(metric)):
         return OTHER
     if not _is_bounded(metric):
         is_ambiguous = scope.decimal_commas and quantity.reads_either_way
@@ -119,6 +119,8 @@ def state(quantity: Quantity, written: str, scope: TextScope) -> MetricStatement
     condition = scope.condition
     if scope.class_label and metric not in _PER_CLASS:
         condition = condition or f"class {scope.class_label}"
+    if quantity.multiplier != 1 and metric != OTHER:
+        condition = condition or written.strip()[-1]  # The data may be in thousands already, or an "m" a metre.
     if metric == "average_precision" and _AREA.search(name):
         condition = condition or name  # The area may be by trapezoids, which gives another number.
 

@@ -29,6 +29,7 @@ _ROLES = {
 _ROLE = re.compile("|".join(f"(?P<{role}>{words})" for role, words in _ROLES.items()))
 _SUMMARY_ROW = re.compile(r"mean|average|avg|overall|total|all|final|ours?|this (?:repo\w*|work|project)")
 _OURS = re.compile(r"\b(?:ours?|this (?:repo\w*|work|project|implementation))\b", re.I)
+_REACHED = re.compile(r"achieved|actual|measured|current|results?")
 _CITED = "it stands beside a citation, and may be the cited work's result"
 _SPREAD_ROW = re.compile(r"count|min|max|\d\d%")
 _TRUTH = re.compile(r"\b(?:true|truth|actual|real|observed|measured|y test)\b")
@@ -80,6 +81,8 @@ def read_table(rows: Sequence[Row], outer: TextScope = OPEN, *, heading: str | N
             around = outer
             if _OURS.search(f"{row[0].text} {title}"):  # Whatever its heading says of the others.
                 around = replace(outer, aside=attribution.aside_in("ours", outer.aside), unclear=None)
+            elif outer.aside == attribution.TARGET and _REACHED.fullmatch(_plain(title)):
+                around = replace(outer, aside=None)
             elif is_cited or attribution.cites(title):
                 around = TextScope(aside=attribution.OTHERS if names_ours else None, unclear=_CITED).within(outer)
             yield from _read_cell(header, row, title, cell, row_scope, around, column in unnamed, is_turned)
@@ -201,7 +204,10 @@ def _row_scope(header: Sequence[str], row: Row) -> TextScope:
             continue
         elif role == "remark" or (seen_result and role is None):
             is_source = _plain(title) in ("source", "reference") or len(cell.text) < 30
-            said = TextScope(aside=attribution.aside_in(cell.text), split=read_label(cell.text).scope.split)
+            aside = attribution.aside_in(cell.text)  # "May underfit" is said of the model, and not of its numbers.
+            said = TextScope(
+                aside=None if aside == attribution.HYPOTHETICAL else aside, split=read_label(cell.text).scope.split
+            )
             scope = scope.within(said if is_source else OPEN)
         elif is_number and role in (None, "model") and (column or not title) and not is_report:
             continue  # An index, a size or a time.

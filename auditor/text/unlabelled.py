@@ -148,7 +148,7 @@ def _without_metric(text: str, tokens: Sequence[Token], index: int) -> TextScope
         return None if is_share_of_data else TextScope(metric=words.OTHER, unclear=NO_METRIC)
     is_share = number.quantity.percent or number.text.startswith("0")
     if is_share and len(number.text.replace(",", "").replace(".", "").lstrip("0")) >= 3:
-        if (named := at(tokens, index - 2)).kind == "model" and at(tokens, index - 1).text == "(":
+        if (named := at(tokens, index - 2)).kind == "model" and at(tokens, index - 1).text in ("(", *COLONS):
             return TextScope(metric=words.OTHER, model=text[named.start : named.end], unclear=NO_METRIC)
         if _may_say_result(text, lead):
             return TextScope(metric=words.OTHER, unclear=NO_METRIC)

@@ -119,7 +119,6 @@ UNKNOWN = [
     "Mean average precision: 0.61",
     "A METEOR of 27.3",
     "Test profit: $1,200.50",
-    "RMSE of $29k",
     "MAE: 4%",
     "Accuracy: 0.97%",
 ]
@@ -162,6 +161,7 @@ NAMED = {
     "Adjusted Rand index: 0.73": "ari",
     "Adj. R²: 0.71": "adjusted_r2",
     "sMAPE: 8.4%": "smape",
+    "RMSE: $27.5K": "rmse",
     "Cross-entropy loss: 0.2": "loss",
     "mAP@50: 0.6": "other",
     "Precision@k: 0.3": "other",

@@ -133,6 +133,11 @@ class ColumnOrigins:
     def sources(self, rows: Rows) -> list[Table]:
         return [table for load, _ in self.loads(rows) for table in map(self.trace.table, load.tables) if table]
 
+    def is_given(self, column: LoadedColumn) -> bool:
+        """False for one of a file that the run wrote itself."""
+        loads = (load for load, _ in self.tracker.distinct_loads if not self.tracker.is_handed_over(load))
+        return any(column.table.seen.id in load.tables for load in loads)
+
     def source_keys(self, rows: Rows) -> list[LoadedValues]:
         """The levels of the loaded index and the parts of the rows' names, where every row has one."""
         found: dict[str, Array] = {}

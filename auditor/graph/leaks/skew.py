@@ -1,13 +1,18 @@
 """Test rows that were prepared differently from the training rows."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
 from auditor.graph.leaks import steps
 from auditor.graph.leaks.case import Case, FoundLeak
 from auditor.graph.leaks.columns import Product
+from auditor.graph.rows.identity import Rows
+from auditor.graph.rows.relations import same
 from auditor.graph.trace.reader import Table
+
+_MOST_COMPARED = 100
 
 
 def detect(case: Case) -> Iterator[FoundLeak]:
@@ -46,7 +51,19 @@ def _is_raw(table: Table, product: Product, case: Case) -> bool:
     made_from = case.lineage.tracker.made_from
     if table in made_from and made_from[table] is made_from.get(product.given):
         return True
-    return any(
+    return _shares_a_loaded_column(table, product, case) or any(
         other.fit.weights == product.fit.weights and np.isin(table.hashes, other.given.hashes).all()
         for other in case.lineage.products
     )
+
+
+def _shares_a_loaded_column(table: Table, product: Product, case: Case) -> bool:
+    """One that the step changes. Through the run's own files, the two sides have nothing else in common."""
+    lineage, given, output = case.lineage, product.given.cells, product.output.cells
+    if table.cells is None or given is None or output is None or table.width != product.given.width:
+        return False
+    rows = Rows.joined([lineage.tracker.of_table(each) for each in (product.given, table)])
+    both = np.vstack([given, table.cells])
+    changed = [both[:, n] for n in range(min(table.width, _MOST_COMPARED)) if not same(given[:, n], output[:, n])]
+    loaded = filter(lineage.is_given, islice(lineage.each_source_column(rows), _MOST_COMPARED))
+    return any(same(values, column.values) for column in loaded for values in changed)

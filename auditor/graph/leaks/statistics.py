@@ -77,7 +77,8 @@ def _effects(
     table: Table, columns: list[LoadedColumn], taken: list[events.Statistic], case: Case
 ) -> Iterator[tuple[events.Statistic, str, bool]]:
     assert table.cells is not None
-    loaded = set(column_keys(np.column_stack([c.values for c in columns]))) if columns else set()
+    given = [column.values for column in columns if case.lineage.is_given(column)]
+    loaded = set(column_keys(np.column_stack(given))) if given else set()
     from_steps = {
         key
         for product in case.lineage.steps_into(table)

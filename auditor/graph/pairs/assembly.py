@@ -19,7 +19,7 @@ from auditor.graph.trace import events
 from auditor.graph.trace.reader import Array, Table, Trace
 from auditor.graph.trace.tap_events import Paired, Shown
 from auditor.records.base import Site
-from auditor.records.metrics import HARNESS, AskedMetric
+from auditor.records.metrics import BLEND, HARNESS, AskedMetric
 
 UNNAMED = "The model"
 _MOST_PAIRS = 120
@@ -277,7 +277,8 @@ def _predictions(followed: Followed, time: int, trace: Trace, tracker: RowTracke
     classes = None if reading.classes is None else _add(trace, pair, reading.classes)
     for method, output in reading.outputs.items():
         made = {"method": method, "output": _add(trace, pair, output), "classes": classes}
-        yield events.Predicted(kind="predict", estimator=pair.maker or UNNAMED, unseen=unseen, **made, **shared)
+        name = BLEND if pair.is_blend else pair.maker or UNNAMED
+        yield events.Predicted(kind="predict", estimator=name, unseen=unseen, **made, **shared)
 
 
 def _as_gathered(call: events.Predicted, reading: PairReading) -> Predictions:

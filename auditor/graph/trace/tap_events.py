@@ -39,6 +39,7 @@ class Paired(Event):
     scorer: str | None = None  # The function that turned them into a number.
     place: str  # Of the tap.
     maker: str | None = None  # The object or function that made one of them from features.
+    is_blend: bool = False  # One of them is a sum of several predictions.
     made_side: Literal[0, 1] | None = None  # Which of them that is.
     scores: str | None = None  # The real numbers that one of them was rounded from.
     filled: str | None = None  # Where one of them was filled in by index: for each row, in which turn.

@@ -16,6 +16,7 @@ from auditor.judge.results.naming import Naming, Words, all_words, opposite, tel
 from auditor.judge.results.roles import RoleBinder, of_saved_models
 from auditor.judge.results.spread import runs_claimed, without_runs
 from auditor.records.claims import SAME_LABEL, Claim, MetricStatement
+from auditor.records.metrics import BLEND
 from auditor.text.agreement import is_named_by
 from auditor.text.labels import variant_in
 from auditor.text.model_names import model_families
@@ -54,7 +55,10 @@ class Binder:
         return binding
 
     def _by_kind(self, binding: Binding) -> None:
-        if families := model_families(binding.said.model or ""):
+        members = [each for part in (binding.said.model or "").split("+") if (each := model_families(part))]
+        if len(members) > 1 and model_families(binding.said.model or "") >= members[0]:
+            self._by_members(binding, members)
+        elif families := model_families(binding.said.model or ""):
             of_kind = [result for result in binding.results if families & self.naming.of(result).families]
             # Nothing says what kind of model a function of the repository's own is.
             unseen = [r for r in binding.results if not r.evaluation.fit and not self.naming.of(r).families]
@@ -67,6 +71,16 @@ class Binder:
         elif (subject := among_rivals(binding.said.condition or "")) is not None:
             others = [r for r in binding.results if not model_families(subject) & self.naming.of(r).families]
             binding.doubt(others, "it names several models; put the one that is meant beside the number")
+
+    def _by_members(self, binding: Binding, members: Sequence[Words]) -> None:
+        """ "A + B" is what holds both or is printed with both, or else a blend. It is neither of the two."""
+        holding = [r for r in binding.results if all(each & self.naming.members(r) for each in members)]
+        if made := holding or [result for result in binding.results if result.evaluation.estimator == BLEND]:
+            binding.results = made
+        else:
+            binding.doubt(binding.results, f"no model that ran is “{binding.said.model}”; print that name to settle it")
+        if not holding:
+            binding.unsure = f"it is not clear that “{binding.said.model}” is a model that ran"
 
     def _of_unknown_name(self, binding: Binding) -> None:
         name = binding.said.model

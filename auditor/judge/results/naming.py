@@ -116,6 +116,12 @@ class Naming:
             self._of_results[result] = _with(shared, evaluation.estimator, result.reports, Words(repeats))
         return self._of_results[result]
 
+    def members(self, result: RunResult) -> Words:
+        """The kinds of model that it is, holds or is printed with."""
+        fit = self._run.fits.get(result.evaluation.fit)
+        names = [*(part.estimator for part in (fit.parts if fit else ())), *(said.label for said in result.reports)]
+        return self.of(result).families.union(*(model_families(name or "") for name in names))
+
     @cached_property
     def in_use(self) -> dict[str, set[str]]:
         """By metric: the words beside all that the run reports, whether or not it was traced."""
@@ -232,7 +238,9 @@ def _settings_given(text: str, fit: Fit) -> dict[Words, bool]:
 def _with(names: Names, estimator: str, reports: Sequence[MetricStatement], facts: Words) -> Names:
     titles = [text for said in reports for text in (said.model, said.condition) if text]
     is_known = model_families(estimator)  # The run's word says what kind of model a class of its own is.
-    named = names.families.union(*(model_families(said.model or "") for said in reports if not is_known))
+    printed = [model_families(said.model or "") for said in reports]
+    # A stack that is built by hand ends in an ordinary model.
+    named = names.families.union(*(each for each in printed if not is_known or each == {"stacking"}))
     return Names(
         names.exact | frozenset(map(all_words, titles)),
         names.labels | _union([*titles, *(said.label for said in reports)]),

@@ -36,7 +36,7 @@ from auditor.records.metrics import Evaluation
 from auditor.support.wording import count
 from auditor.text.agreement import agrees, is_precise, metric_title, shown_like, spread_agrees
 from auditor.text.model_names import model_families
-from auditor.text.quantifiers import acts_on_its_model, names_a_family
+from auditor.text.quantifiers import names_a_family
 
 
 class ResultJudge:
@@ -171,8 +171,8 @@ class ResultJudge:
             return None
         unnamed = self._binder.bind(binding.claim, said.model_copy(update={"model": None, "condition": None}))
         label = said.label or ""
-        is_qualified = telling_words(label.partition(f"{said.model} with ")[2])
-        is_loose = bool(binding.unknown or is_qualified) or names_a_family(label) or acts_on_its_model(label)
+        # Only in a clause of words that we know is the model surely the subject.
+        is_loose = bool(binding.unknown or telling_words(label) - binding.words) or names_a_family(label)
         others = model_families(label) - model_families(said.model)
         for result in self._matches(unnamed):
             if result.is_shown and (is_loose or others & naming.of(result).families):

@@ -99,6 +99,10 @@ CASES = {
             "The selected model has a test accuracy of {1}.": FALSE,
             "The decision tree has a test accuracy of {2}.": {"REFUTED"},
             "Replacing the decision tree raised accuracy to {2}.": TRUE,
+            "Despite being simpler than the decision tree, it achieved {2} accuracy.": TRUE,
+            "The decision tree underfits; the best accuracy is {2}.": TRUE,
+            "The random forest achieves {2} accuracy on unseen data.": {"VERIFIED"},
+            "| Model | Accuracy |\n|-|-|\n| Naive Bayes + Random forest | {0} |": FALSE,
             "My early run scored 71% accuracy.": {"INCONCLUSIVE"},
             "The random forest has a test accuracy of 0.8123 with 10 estimators.": {"REFUTED"},
         },
@@ -318,5 +322,7 @@ def test_a_blend_of_models_is_verified_unless_the_labels_are_in_it(estimate, tmp
 def test_a_blend_is_none_of_its_models(tmp_path):
     files = {"run.py": script(DIABETES, TWO_MODELS, "print(f'R2: {r2_score(y_test, (first + second) / 2):.4f}')")}
     value = printed(tmp_path / "values", files).split()[-1]
-    claims = f"Ridge has an R² of {value}.\n\nThe random forest has an R² of {value}."
-    assert "VERIFIED" not in lab_audit(tmp_path, files, claims).verdicts
+    claims = [f"Ridge has an R² of {value}.", f"The random forest has an R² of {value}."]
+    claims.append(f"| Model | R² |\n|-|-|\n| Ridge + Random forest | {value} |")
+    verdicts = lab_audit(tmp_path, files, "\n\n".join(claims)).verdicts
+    assert [verdict == "VERIFIED" for verdict in verdicts] == [False, False, True]
