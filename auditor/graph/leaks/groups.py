@@ -11,7 +11,7 @@ from auditor.graph.leaks.columns import LoadedValues
 from auditor.graph.leaks.distances import squared_distances, standardised
 from auditor.graph.leaks.sides import Sides
 from auditor.graph.rows.identity import Rows
-from auditor.graph.rows.relations import is_recoded, monotone, positions, same, unique
+from auditor.graph.rows.relations import determines, is_recoded, monotone, positions, same, unique
 from auditor.graph.trace import events
 from auditor.graph.trace.reader import Array
 from auditor.guest.fingerprints import TEXT_FLOOR
@@ -125,7 +125,7 @@ class _Evidence:
         is_a_name = column.is_text and _are_many_and_small(train)
         is_given = (self._case.evaluation.model_seen or not is_a_name) and self._is_given(column)
         # Where each of many small entities has one label, a model that is given the entity only looks the label up.
-        is_a_look_up = _are_many_and_small(train) and _have_one_label_each(train, labels[0])
+        is_a_look_up = _are_many_and_small(train) and determines(train, labels[0])
         if not is_a_look_up and (is_given or self._is_a_district(train)):
             return 0.0
         stranger = np.where(test[tried, None] == train, np.inf, distances).argmin(axis=1)
@@ -135,7 +135,7 @@ class _Evidence:
 
     def _is_the_finer_class(self, values: Array, labels: Array) -> bool:
         """The run makes the label from this column of a few large classes, as "odd" is made from a digit."""
-        if _are_many_and_small(values) or not _have_one_label_each(values, labels):
+        if _are_many_and_small(values) or not determines(values, labels):
             return False
         loaded = self._case.lineage.source_columns(self._case.first.train)
         return not any(is_recoded(column.values, labels) or same(column.values, labels) for column in loaded)
@@ -235,11 +235,6 @@ def _is_a_sine(by_entity: Array) -> bool:
 def _are_many_and_small(entities: Array) -> bool:
     """There are at least as many of them as one has rows, on average."""
     return len(unique(entities)) ** 2 >= len(entities)
-
-
-def _have_one_label_each(entities: Array, labels: Array) -> bool:
-    _, first, group = np.unique(entities, return_index=True, return_inverse=True)
-    return same(labels[first][group], labels)
 
 
 def _share_between(entities: Array, values: Array) -> float:

@@ -47,7 +47,7 @@ def recoding(source: Array, target: Array) -> dict[float, float] | None:
     """The table that turns each of a few distinct values of `source` into `target`, if there is one."""
     if len(source) > FIRST_LOOK and len(unique(source[:FIRST_LOOK])) > _MOST_CLASSES:
         return None
-    if len(source) > 2 * _GLANCE and not _is_a_function(source[:_GLANCE], target[:_GLANCE]):
+    if len(source) > 2 * _GLANCE and not determines(source[:_GLANCE], target[:_GLANCE]):
         return None
     values, first, inverse = np.unique(source, return_index=True, return_inverse=True)
     # With a value for nearly every row, anything would be a recoding.
@@ -56,7 +56,8 @@ def recoding(source: Array, target: Array) -> dict[float, float] | None:
     return dict(zip(values.tolist(), target[first].tolist(), strict=True))
 
 
-def _is_a_function(source: Array, target: Array) -> bool:
+def determines(source: Array, target: Array) -> bool:
+    """Whether rows that are equal in `source` are equal in `target`."""
     _, first, inverse = np.unique(source, return_index=True, return_inverse=True)
     return same(target[first][inverse], target)
 
