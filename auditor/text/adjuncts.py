@@ -2,11 +2,12 @@
 
 from itertools import takewhile
 
-from auditor.text.tokens import Token, tokenize
-from auditor.text.vocabulary import VERBS
+from auditor.text.tokens import Token, at, tokenize
+from auditor.text.vocabulary import ARTICLES, PLAIN, VERBS
 from auditor.text.words import word_set
 
 _HOW = word_set("with without after before using when once via")
+_NEW_SUBJECT = word_set("; it which")
 _FOR_WHOM = word_set("for among")
 
 
@@ -21,6 +22,15 @@ def circumstances(label: str) -> str:
 def group_in(label: str) -> str:
     """As "for customers on two-year contracts"."""
     return " ".join(label[token.start : token.end] for token in _after(_FOR_WHOM, tokenize(label)))
+
+
+def is_only_mentioned(label: str) -> bool:
+    """Whether its model is the object of a word that we do not know, or a new subject comes before the metric."""
+    tokens = [token for token in tokenize(label) if token.text not in ARTICLES]
+    place = next((place for place, token in enumerate(tokens) if token.kind == "model"), 0)
+    governing, later = at(tokens, place - 1), takewhile(lambda token: token.kind != "metric", tokens[place:])
+    is_an_object = governing.kind == "word" and governing.text not in PLAIN
+    return is_an_object or any(token.text in _NEW_SUBJECT for token in later)
 
 
 def _after(openers: frozenset[str], tokens: list[Token]) -> list[Token]:

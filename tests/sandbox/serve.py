@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import signal
 import sys
 
 from auditor.sandbox.choose import open_sandbox
@@ -21,6 +22,7 @@ while sys.stdin.buffer.peek(1):
             answer = sandboxes[-1].keeps_change_times
         elif method == "run_in_a_child":
             if not (answer := os.fork()):
+                signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell's background job ignores it.
                 try:
                     sandboxes[-1].run(*arguments)
                 finally:

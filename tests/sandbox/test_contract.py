@@ -192,9 +192,10 @@ def test_an_environment_appears_read_only_at_its_fixed_path(auditor: Auditor) ->
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda how: how.name)
 def test_nothing_outlives_an_auditor_that_is_interrupted_or_killed(auditor: Auditor, how: int) -> None:
     mark = secrets.token_hex(8)
-    child = auditor.call("run_in_a_child", auditor.job(["sh", "-c", f"{leaves_a_daemon(mark)}; sleep 60"]))
+    child = auditor.call("run_in_a_child", auditor.job(["sh", "-c", f"{leaves_a_daemon(mark)}; sleep 60; >slept"]))
     assert eventually((auditor.work / mark).exists)
     os.kill(child, how)
     auditor.call("wait_for_the_child")
+    assert not (auditor.work / "slept").exists()
     patience = 0 if how == signal.SIGINT else 30
     assert eventually(lambda: not processes_marked(mark) and not containers_of(auditor), patience)

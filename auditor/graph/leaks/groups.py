@@ -106,9 +106,8 @@ class _Evidence:
     @cached_property
     def _places(self) -> tuple[Array, Array]:
         """Of the first trial's training rows and test rows."""
-        return positions(self._rows.ids, self._case.first.train.ids), positions(
-            self._rows.ids, self._case.first.test.ids
-        )
+        ids, trial = self._rows.ids, self._case.first
+        return positions(ids, trial.train.ids), positions(ids, trial.test.ids)
 
     def strength(self, column: LoadedValues) -> float:
         """How plainly an entity's training rows give away the labels of its test rows; 0 where they do not."""

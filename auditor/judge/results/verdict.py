@@ -34,6 +34,7 @@ from auditor.records.claims import Claim, LinkName, LinkState, MetricStatement, 
 from auditor.records.evidence import Evidence
 from auditor.records.metrics import Evaluation
 from auditor.support.wording import count
+from auditor.text.adjuncts import is_only_mentioned
 from auditor.text.agreement import agrees, is_precise, metric_title, shown_like, spread_agrees
 from auditor.text.model_names import model_families
 from auditor.text.quantifiers import names_a_family
@@ -171,8 +172,8 @@ class ResultJudge:
             return None
         unnamed = self._binder.bind(binding.claim, said.model_copy(update={"model": None, "condition": None}))
         label = said.label or ""
-        # Only in a clause of words that we know is the model surely the subject.
-        is_loose = bool(binding.unknown or telling_words(label) - binding.words) or names_a_family(label)
+        is_qualified = telling_words(label.partition(f"{said.model} with ")[2])
+        is_loose = bool(binding.unknown or is_qualified) or names_a_family(label) or is_only_mentioned(label)
         others = model_families(label) - model_families(said.model)
         for result in self._matches(unnamed):
             if result.is_shown and (is_loose or others & naming.of(result).families):
