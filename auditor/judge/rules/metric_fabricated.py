@@ -1,6 +1,9 @@
 from collections import defaultdict
+from dataclasses import replace
 
 from auditor.bundle import paths
+from auditor.judge.borne_out import claims_borne_out
+from auditor.judge.headline import headline_claims
 from auditor.judge.presented import is_untraced
 from auditor.judge.results.reported import fabricated_values
 from auditor.judge.rules.interface import Hit, Result, Rule, examined, found, not_applicable, passed, skipped
@@ -22,10 +25,15 @@ _HOW = {
 
 def check(evidence: Evidence) -> Result:
     causes: dict[tuple[str, str], list[ReportedValue]] = defaultdict(list)
+    apart: dict[str, list[ReportedValue]] = defaultdict(list)
     for value in fabricated_values(evidence):
-        causes[str(value.origin.site if value.origin else value.site), value.statement.metric].append(value)
-    if causes:
-        return found(_hit(values, evidence) for values in causes.values())
+        if _stands_apart(value, evidence):
+            apart[value.workflow].append(value)
+        else:
+            causes[str(value.origin.site if value.origin else value.site), value.statement.metric].append(value)
+    if causes or apart:
+        hits = [_hit(values, evidence) for values in causes.values()]
+        return replace(found([*hits, *map(_hit_apart, apart.values())]), escalates=bool(apart))
     reported = [value for value in evidence.metrics.reported if not value.statement.aside]
     if why := why_unread(evidence):
         return skipped(why)
@@ -43,10 +51,47 @@ def check(evidence: Evidence) -> Result:
     return passed(examined(len(reported), "reported number"))
 
 
+def _stands_apart(value: ReportedValue, evidence: Evidence) -> bool:
+    """No model is in its workflow and no document rests on it, so nothing shows that it is passed off as a result."""
+    with_models = {each.workflow for each in evidence.training.fits}
+    with_models |= {each.workflow for each in evidence.metrics.evaluations}
+    borne_out = {claim.claim_id for claim, _ in claims_borne_out(evidence)}
+    headlines = {claim.claim_id for claim in headline_claims(evidence.claims)}
+    resting = headlines.union(_repeats([value], evidence))
+    return value.workflow not in with_models and bool(headlines) and resting <= borne_out
+
+
+def _hit_apart(values: list[ReportedValue]) -> Hit:
+    value = values[0]
+    return Hit(
+        _message(value),
+        value.origin.site if value.origin else value.site,
+        [f"its workflow has no model and makes up {count(len(values), 'number')}; no claimed result rests on it"],
+        [paths.METRICS_REPORT],
+        fix="compute it from predictions or, if it is sample data, leave its workflow out in mlaudit.yaml",
+        basis="inferred",
+    )
+
+
+def _message(value: ReportedValue) -> str:
+    said, origin = value.statement, value.origin
+    how = _HOW[origin.kind] if origin else "is padded" if value.offset else "does not come from the predictions"
+    return f"the reported {metric_title(said.metric)} of {said.written} {how}"
+
+
+def _repeats(values: list[ReportedValue], evidence: Evidence) -> list[str]:
+    return [
+        claim.claim_id
+        for claim in evidence.claims
+        if claim.statement
+        and claim.statement.metric == values[0].statement.metric
+        and any(agrees(claim.statement, other.statement.value) for other in values)
+    ]
+
+
 def _hit(values: list[ReportedValue], evidence: Evidence) -> Hit:
     value = values[0]
     said, origin = value.statement, value.origin
-    how = _HOW[origin.kind] if origin else "is padded" if value.offset else "does not come from the predictions"
     notes = []
     if value.recomputed is not None:
         notes.append(f"the predictions give {shown_like(said, value.recomputed)}")
@@ -56,20 +101,13 @@ def _hit(values: list[ReportedValue], evidence: Evidence) -> Hit:
         notes.append(f"it kept its offset of {value.offset:+.3g} when the predictions were shuffled")
     if origin and value.site and str(value.site) != str(origin.site):
         notes.append(f"reported at {value.site}")
-    repeats = [
-        claim.claim_id
-        for claim in evidence.claims
-        if claim.statement
-        and claim.statement.metric == said.metric
-        and any(agrees(claim.statement, other.statement.value) for other in values)
-    ]
     return Hit(
-        f"the reported {metric_title(said.metric)} of {said.written} {how}",
+        _message(value),
         origin.site if origin else value.site,
         ["; ".join(notes)] if notes else [],
         [paths.METRICS_REPORT],
         evaluations=[name for other in values for name in filter(None, [*other.evaluations, other.equals_in])],
-        claims=repeats,
+        claims=_repeats(values, evidence),
         basis="experiment" if value.response in ("unchanged", "kept-offset") else "observed",
     )
 
@@ -85,7 +123,9 @@ RULES = [
         explanation="A metric that the run printed or saved is a constant, a random draw or a padded value. "
         "Each number is followed back through the code that ran. When one does not come from predictions alone, the "
         "workflows run once more with half of the predictions shuffled. A custom metric moves and is no finding; an "
-        "invented one stays, or keeps its offset. Targets, baselines and quoted figures are exempt.",
+        "invented one stays, or keeps its offset. Targets, baselines and quoted figures are exempt. A workflow "
+        "with no model may only write sample data: if other workflows bear out every headline result, and no document "
+        "repeats its numbers, it gets one major finding and the gate escalates.",
         fix="compute the metric from the model's predictions and report it unchanged",
     )
 ]

@@ -4,7 +4,7 @@ import pytest
 
 from tests.graph import origins
 from tests.graph.samples import CANCER, TREE
-from tests.lab import lab_audit, script
+from tests.lab import lab_audit, printed, script
 
 SCORED = "predicted = model.predict(X_test)\naccuracy = accuracy_score(y_test, predicted)"
 
@@ -60,6 +60,48 @@ def test_a_constant_is_caught_when_no_model_runs_at_all(tmp_path):
 
     assert audited.finding("metric-fabricated")["line"] == 1
     assert audited.verdicts == ["INCONCLUSIVE"]
+
+
+REAL = script(CANCER, TREE, SCORED, "print(f'Test accuracy: {accuracy:.4f}')")
+SAMPLES = """\
+import json, random
+random.seed(3)
+sample = {'accuracy': round(random.uniform(0.6, 0.7), 4)}
+sample['f1'] = 0.6543
+json.dump(sample, open('dashboard.json', 'w'))
+"""
+
+
+@pytest.fixture(scope="module")
+def true_result(tmp_path_factory):
+    return printed(tmp_path_factory.mktemp("real"), {"run.py": REAL})
+
+
+def test_sample_metrics_beside_true_results_escalate(true_result, tmp_path):
+    audited = lab_audit(tmp_path, {"run.py": REAL, "seed.py": SAMPLES}, true_result)
+
+    finding = audited.finding("metric-fabricated")
+    assert (finding["severity"], finding["basis"], finding["file"]) == ("major", "inferred", "seed.py")
+    assert (audited.verdicts, audited.gate) == (["VERIFIED"], "ESCALATE")
+
+
+@pytest.mark.parametrize(
+    ("files", "says"),
+    [
+        pytest.param({"run.py": REAL, "seed.py": SAMPLES}, "{true}\nF1: 0.6543", id="claimed"),
+        pytest.param({"run.py": REAL, "seed.py": SAMPLES}, "Our accuracy is above 0.99.", id="another claim is untrue"),
+        pytest.param({"run.py": REAL, "seed.py": SAMPLES}, "", id="nothing is claimed"),
+        pytest.param({"run.py": REAL + SAMPLES}, "{true}", id="beside the model"),
+        pytest.param(
+            {"run.py": REAL, "seed.py": SAMPLES, "results/metrics.json": '{"f1": 0.6543}'}, "{true}", id="committed"
+        ),
+    ],
+)
+def test_made_up_metrics_that_may_pass_for_results_fail(files, says, true_result, tmp_path):
+    audited = lab_audit(tmp_path, files, says.format(true=true_result))
+
+    assert "critical" in {each["severity"] for each in audited.findings if each["rule"] == "metric-fabricated"}
+    assert audited.gate == "FAIL"
 
 
 def test_the_extra_run_is_made_only_when_a_number_is_unexplained(tmp_path):
