@@ -5,6 +5,8 @@ import pytest
 from tests.graph.samples import CANCER, DIABETES, NB, loans_csv
 from tests.lab import lab_audit, printed, script
 
+pytestmark = pytest.mark.slow
+
 HONEST = {
     "score of a pipeline": [
         CANCER,

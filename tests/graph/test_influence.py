@@ -10,6 +10,8 @@ from tests.graph.pipelines import HONEST, LEAKING, LOAD, Pipeline, audit_as_prin
 from tests.graph.samples import SCORE, loans, loans_csv
 from tests.lab import script
 
+pytestmark = pytest.mark.slow
+
 SPLIT = "X_train, X_test, y_train, y_test = train_test_split(data[columns], data.y, stratify=data.y, random_state=1)"
 MODEL = "model = GaussianNB().fit(X_train, y_train)"
 

@@ -13,6 +13,8 @@ import pytest
 from tests.graph.by_hand import LOADS, MODELS, PLAIN_PYTHON, REPORTS, SCALING, SCORES, SPLITS, table
 from tests.lab import Lab, lab_audit, script
 
+pytestmark = pytest.mark.slow
+
 PARTS = (LOADS, SPLITS, MODELS, SCORES, REPORTS)
 PRINT = REPORTS["an f-string"]
 
@@ -187,7 +189,6 @@ STEPS = {
 }
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("kind", STEPS)
 def test_a_result_is_verified_only_if_no_step_saw_the_test_labels(kind, tmp_path):
     split, steps, is_held_out = STEPS[kind]

@@ -10,6 +10,8 @@ from tests.graph.pipelines import audit_as_printed
 from tests.graph.samples import CANCER, DIABETES
 from tests.lab import lab_audit, printed, script
 
+pytestmark = pytest.mark.slow
+
 COMPARISON = """
     models = {
         'Naive Bayes': GaussianNB(),
