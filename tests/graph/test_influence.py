@@ -25,8 +25,8 @@ def audit_loans(folder, *parts):
 
 
 def steps(names):
-    """One way of writing each in the quick suite, another in the slow one, and a third before a release."""
-    marks = [(), pytest.mark.slow, [pytest.mark.slow, pytest.mark.release]]
+    """Two ways of writing each in the slow suite, and a third before a release."""
+    marks = [(), (), pytest.mark.release]
     return [pytest.param(Pipeline.drawn(n, s), id=f"{n} {s}", marks=marks[s]) for n in names for s in range(3)]
 
 
