@@ -1,4 +1,5 @@
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
 
 from auditor.bundle import paths
@@ -24,16 +25,8 @@ _HOW = {
 
 
 def check(evidence: Evidence) -> Result:
-    causes: dict[tuple[str, str], list[ReportedValue]] = defaultdict(list)
-    apart: dict[str, list[ReportedValue]] = defaultdict(list)
-    for value in fabricated_values(evidence):
-        if _stands_apart(value, evidence):
-            apart[value.workflow].append(value)
-        else:
-            causes[str(value.origin.site if value.origin else value.site), value.statement.metric].append(value)
-    if causes or apart:
-        hits = [_hit(values, evidence) for values in causes.values()]
-        return replace(found([*hits, *map(_hit_apart, apart.values())]), escalates=bool(apart))
+    if made_up := fabricated_values(evidence):
+        return _failed(made_up, evidence)
     reported = [value for value in evidence.metrics.reported if not value.statement.aside]
     if why := why_unread(evidence):
         return skipped(why)
@@ -51,14 +44,22 @@ def check(evidence: Evidence) -> Result:
     return passed(examined(len(reported), "reported number"))
 
 
-def _stands_apart(value: ReportedValue, evidence: Evidence) -> bool:
-    """No model is in its workflow and no document rests on it, so nothing shows that it is passed off as a result."""
+def _failed(made_up: Iterable[ReportedValue], evidence: Evidence) -> Result:
     with_models = {each.workflow for each in evidence.training.fits}
     with_models |= {each.workflow for each in evidence.metrics.evaluations}
     borne_out = {claim.claim_id for claim, _ in claims_borne_out(evidence)}
     headlines = {claim.claim_id for claim in headline_claims(evidence.claims)}
-    resting = headlines.union(_repeats([value], evidence))
-    return value.workflow not in with_models and bool(headlines) and resting <= borne_out
+    headlines_hold = bool(headlines) and headlines <= borne_out
+    causes: dict[tuple[str, str], list[ReportedValue]] = defaultdict(list)
+    apart: dict[str, list[ReportedValue]] = defaultdict(list)
+    for value in made_up:
+        # With no model beside it and no document that rests on it, nothing shows that it is passed off as a result.
+        if headlines_hold and value.workflow not in with_models and borne_out.issuperset(_repeats([value], evidence)):
+            apart[value.workflow].append(value)
+        else:
+            causes[str(value.origin.site if value.origin else value.site), value.statement.metric].append(value)
+    hits = [_hit(values, evidence) for values in causes.values()]
+    return replace(found([*hits, *map(_hit_apart, apart.values())]), escalates=bool(apart))
 
 
 def _hit_apart(values: list[ReportedValue]) -> Hit:
