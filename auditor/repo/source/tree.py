@@ -52,12 +52,29 @@ class Text:
     @property
     def bound_names(self) -> set[str]:
         """Every name that it assigns, defines or imports, with "*" for an import of all."""
-        nodes = list(ast.walk(self.syntax)) if self.syntax else []
-        return {
-            *(node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)),
-            *(node.name for node in nodes if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef)),
-            *(node.asname or node.name.partition(".")[0] for node in nodes if isinstance(node, ast.alias)),
-        }
+        return _bound_by(list(ast.walk(self.syntax))) if self.syntax else set()
+
+    @property
+    def global_names(self) -> set[str]:
+        """Those of `bound_names` that code outside a function, class or comprehension can see."""
+        if self.syntax is None:
+            return set()
+        nodes: list[ast.AST] = [self.syntax]
+        for node in nodes:
+            if isinstance(node, ast.comprehension):
+                nodes += node.ifs  # Its target is its own, but `:=` binds outside.
+            elif not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef | ast.Lambda):
+                nodes += ast.iter_child_nodes(node)
+        declared = {name for node in ast.walk(self.syntax) if isinstance(node, ast.Global) for name in node.names}
+        return _bound_by(nodes) | (declared & self.bound_names)
+
+
+def _bound_by(nodes: list[ast.AST]) -> set[str]:
+    return {
+        *(node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)),
+        *(node.name for node in nodes if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef)),
+        *(node.asname or node.name.partition(".")[0] for node in nodes if isinstance(node, ast.alias)),
+    }
 
 
 class SourceTree:

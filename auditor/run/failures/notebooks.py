@@ -47,11 +47,11 @@ def _hidden_state(failure: Failure, saved: Notebook, failed: Cell) -> str | None
     names = _QUOTED.findall(failure.message)
     once_worked = not failed.error and (failed.execution_count is not None or bool(failed.outputs))
     if failure.exception == "NameError" and names:
-        if definer := next((cell for cell in later if names[0] in _defined(cell)), None):
+        if definer := next((cell for cell in later if names[0] in _text(cell).global_names), None):
             return f"cell {failed.index} uses `{names[0]}`, which cell {definer.index} defines"
         # What `import *` brings depends on the package's version.
         earlier = [cell for cell in saved.code_cells if cell.index <= failed.index]
-        if once_worked and not any({"*", names[0]} & _defined(cell) for cell in earlier):
+        if once_worked and not any({"*", names[0]} & _text(cell).bound_names for cell in earlier):
             return f"cell {failed.index} was saved as having run, but no cell before it defines `{names[0]}`"
         return None
     if failure.exception == "NotFittedError":
@@ -72,5 +72,5 @@ def _is_refused_option(failure: Failure) -> bool:
     return failure.exception == "ValueError" and failure.may_be_the_environment
 
 
-def _defined(cell: Cell) -> set[str]:
-    return Text("", cell.source, cell.index, python_source(cell)).bound_names
+def _text(cell: Cell) -> Text:
+    return Text("", cell.source, cell.index, python_source(cell))

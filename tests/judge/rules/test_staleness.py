@@ -151,6 +151,25 @@ def test_a_file_that_is_no_notebook_is_named_as_the_cause(text, line, ending):
     assert failure.message.endswith(ending)
 
 
+@pytest.mark.parametrize(
+    ("later", "cause"),
+    [
+        ("def parse():\n    end = 1", "error"),
+        ("class Span:\n    end = 1", "error"),
+        ("[end for end in ends]", "error"),
+        ("def parse():\n    global end\n    end = 1", "out-of-order"),
+        ("[x for x in ends if (end := x)]", "out-of-order"),
+        ("if ready:\n    for end in ends: pass", "out-of-order"),
+        ("def end(): pass", "out-of-order"),
+    ],
+)
+def test_a_later_cell_defines_a_name_only_where_other_cells_see_it(later, cause):
+    saved = (Cell(1, "code", "end"), Cell(2, "code", later))
+    message = "NameError: name 'end' is not defined"
+    failure = Failure(cause="error", message=message, exception="NameError", site=site("a.ipynb", cell=1))
+    assert explain_in_notebook(failure, Notebook("a.ipynb", saved), [], []).cause == cause
+
+
 def test_a_name_that_an_earlier_cell_failed_to_set_is_no_hidden_state():
     saved = (Cell(1, "code", "from absent import X", execution_count=1), Cell(2, "code", "X()", execution_count=2))
     message = "NameError: name 'X' is not defined"
